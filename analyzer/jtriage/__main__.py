@@ -1,0 +1,3 @@
+from jtriage.cli import main
+
+main(prog_name="jtriage")

@@ -1,0 +1,34 @@
+"""The terminal as the commands see it: encoding, colour, width and errors."""
+
+import io
+import os
+import sys
+from typing import TextIO
+
+import click
+
+WIDEST = 100
+
+
+def prepare_streams() -> None:
+    """A GBK or ASCII console gets `?` for what it cannot show, not a UnicodeEncodeError."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+
+
+def wants_colour(stream: TextIO) -> bool:
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def width(stream: TextIO) -> int:
+    try:
+        return max(40, min(WIDEST, os.get_terminal_size(stream.fileno()).columns or 80))
+    except (OSError, ValueError):
+        return 80
+
+
+def complain(problem: object) -> None:
+    """One line on standard error. File names can hold control codes, so those are replaced."""
+    line = "".join(char if char.isprintable() else " " for char in str(problem))
+    click.echo(f"jtriage: {line}", err=True)

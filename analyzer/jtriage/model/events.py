@@ -1,0 +1,126 @@
+"""The typed things that a log says. Fields not marked INTERNAL are published in the report."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from jtriage.model.jsonable import INTERNAL
+from jtriage.model.ops import Operand
+
+
+class Frame(NamedTuple):
+    """A Python frame, outermost first in a traceback; or a native frame, innermost first."""
+
+    file: str
+    source_line: int | None
+    function: str
+    code: str  # the quoted source line; empty when the log has none
+    line: int  # where the log shows it: the quoted source line if there is one
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Event:
+    kind: str
+    lines: tuple[int, int]
+    #: The one line that says the most.
+    line: int = field(metadata=INTERNAL)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Record(Event):
+    """`[f 0117 03:55:26.195831 60 file.cc:128] message`. A nested record is an event of its own."""
+
+    kind: str = "record"
+    level: str
+    file: str
+    source_line: int | None
+    message: str  # with its continuation lines, without the records nested in it
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Command(Event):
+    kind: str = "command"
+    tool: str  # nvcc, cl, g++, clang
+    sources: tuple[str, ...] = ()
+    flags: tuple[str, ...] = ()
+    defines: tuple[str, ...] = ()
+    archs: tuple[int, ...] = ()
+    libraries: tuple[str, ...] = ()  # bare names: jittor_core, not jittor_core.cp39-win_amd64
+    status: int | None = None  # as printed
+    exit_code: int | None = None  # decoded from the status
+    signal: int | None = None  # decoded from the status
+    whole: bool = False  # the command was pasted to its end, so what it lacks is really absent
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Diagnostic(Event):
+    kind: str = "diagnostic"
+    tool: str  # nvcc, cl, link, g++, clang, ld, sh
+    severity: Literal["error", "warning", "note"]
+    code: str | None = None
+    file: str | None = None
+    source_line: int | None = None
+    message: str
+    detail: str = field(default="", metadata=INTERNAL)  # the quoted source and argument types under it
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Traceback(Event):
+    """Frames, an exception, or both: pastes often hold only one of the two."""
+
+    kind: str = "traceback"
+    frames: tuple[Frame, ...] = ()
+    exception: str | None = None
+    message: str = ""
+    binding: str | None = None  # X of the `help(jt.X)` wrapper
+    test: str | None = None  # the unittest that it belongs to
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class OpBlock(Event):
+    kind: str = "op"
+    phase: Literal["compile", "execute"]
+    ops: tuple[str, ...] = ()
+    inputs: tuple[Operand, ...] = ()
+    outputs: tuple[Operand, ...] = ()
+    jit_file: str | None = None  # the base name
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Check(Event):
+    """`Check failed: condition  message`; the plea to report the issue is left out of `message`."""
+
+    kind: str = "check"
+    condition: str
+    message: str
+    file: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class GpuError(Event):
+    kind: str = "gpu-error"
+    library: str  # cuda, cudnn, cublas, curand, cufft, cusparse, nccl, cutt
+    code: int | None = None
+    name: str
+    call: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Signal(Event):
+    kind: str = "signal"
+    number: int | None = None
+    address: str | None = None  # "0x0" for null, however it was printed
+    frames: tuple[Frame, ...] = ()
+    message: str = ""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Mismatch(Event):
+    kind: str = "mismatch"
+    test: str | None = None
+    mismatched: int | None = None
+    total: int | None = None
+    max_abs: float | None = None
+    max_rel: float | None = None
+    rtol: float | None = None
+    atol: float | None = None
+    message: str = field(default="", metadata=INTERNAL)

@@ -1,0 +1,117 @@
+"""The answer to a scan, in one language. docs/report.md describes its JSON form."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from jtriage.model.jsonable import INTERNAL, jsonable
+from jtriage.model.knowledge import Neighbour
+from jtriage.model.language import Lang
+from jtriage.model.ops import Op
+from jtriage.model.run import Location, Run
+
+SCHEMA = 1
+
+Status = Literal["diagnosed", "unexplained", "incomplete", "healthy", "no-log"]
+Fault = Literal["code", "setup", "jittor", "other"]
+Confidence = Literal["certain", "likely", "possible"]
+Severity = Literal["error", "warning"]
+Verdict = Literal["reproduced", "cleared", "contradicted", "not-run"]
+
+
+class Evidence(NamedTuple):
+    line: int
+    text: str
+
+
+class Remedy(NamedTuple):
+    text: str
+    command: str | None
+    kind: Literal["fix", "workaround"]
+    basis: Literal["verified", "reported", "untested"]
+    caution: str | None = None  # what it deletes or changes, and where it was not tried
+
+
+class Rerun(NamedTuple):
+    verdict: Verdict
+    method: str
+    detail: str
+    op: Op | None = None
+    assumed: tuple[str, ...] = ()
+    #: `[input, axis]` pairs whose sizes clash, where the op was refused for its shapes.
+    clash: tuple[tuple[int, int], ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    cause: str
+    run: int
+    runs: tuple[int, ...]
+    count: int
+    fault: Fault
+    confidence: Confidence
+    severity: Severity
+    basis: Literal["rule", "label", "similar"]
+    title: str
+    explanation: str
+    affects: str | None = None
+    evidence: tuple[Evidence, ...] = ()
+    location: Location | None = None
+    remedies: tuple[Remedy, ...] = ()
+    check: str | None = None  # a command that shows whether the fix worked
+    does_not_help: str | None = None
+    rerun: Rerun | None = None
+    fingerprints: tuple[str, ...] = ()  # of the failures that it explains
+
+    @property
+    def confident(self) -> bool:
+        return self.confidence != "possible"
+
+
+class FailureEntry(NamedTuple):
+    run: int
+    line: int
+    text: str
+    fingerprint: str
+
+
+class Ignore(NamedTuple):
+    id: str
+    line: int
+    why: str
+
+
+class Ask(NamedTuple):
+    id: str
+    text: str
+    command: str | None = None
+
+
+class Notice(NamedTuple):
+    id: str
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    source: str | None = None
+    status: Status
+    runs: tuple[Run, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    failures: tuple[FailureEntry, ...] = ()
+    ignore: tuple[Ignore, ...] = ()
+    similar: tuple[Neighbour, ...] = ()
+    ask: tuple[Ask, ...] = ()
+    notices: tuple[Notice, ...] = ()
+    lang: Lang = field(default="en", metadata=INTERNAL)
+
+    @property
+    def headline(self) -> Finding | None:
+        return self.findings[0] if self.findings else None
+
+    @property
+    def failed(self) -> bool:
+        return self.status in ("diagnosed", "unexplained")
+
+    def to_dict(self) -> dict[str, Any]:
+        """The report as JSON data."""
+        return {"schema": SCHEMA, **jsonable(self)}

@@ -1,0 +1,74 @@
+"""What parsing makes of one process run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from jtriage.model.events import Event
+from jtriage.model.jsonable import INTERNAL
+from jtriage.model.paste import Line
+
+Phase = Literal["compile", "execute", "exception", "signal", "mismatch", "message"]
+
+
+@dataclass(frozen=True)
+class Environment:
+    """None, or empty, where unknown."""
+
+    jittor: str | None = None
+    jittor_range: str | None = None  # ">=1.3.9,<1.3.10", where only that is known
+    os: str | None = None  # linux, windows, macos
+    python: str | None = None
+    numpy: str | None = None
+    compiler: str | None = None  # "g++ 12.2.0", "cl 19.29.30133", "clang 14.0.0"
+    cuda_enabled: bool | None = None  # a CUDA build; `Found nvcc` alone does not show that
+    nvcc: str | None = None
+    driver_cuda: str | None = None
+    cudnn: str | None = None
+    archs: tuple[int, ...] = ()
+    project: str | None = None
+    inferred: tuple[str, ...] = ()  # the fields above that were worked out, not printed
+    #: Further facts that rules may test, by the names in docs/rules.md.
+    facts: Mapping[str, str | bool] = field(default_factory=dict, metadata=INTERNAL)
+    #: Probed on the live machine by `jtriage doctor`, not read from a log.
+    measured: bool = field(default=False, metadata=INTERNAL)
+
+
+class Location(NamedTuple):
+    """The user's last own frame."""
+
+    file: str
+    line: int | None
+    forced: bool  # lazy work was only forced here; it was written earlier
+
+
+@dataclass(frozen=True, eq=False)
+class Failure:
+    """One thing that went wrong, with its wrappers unwrapped and its repeats folded in."""
+
+    line: int  # the deciding line
+    text: str  # that line, repaired
+    message: str  # the innermost reason, without any record prefix
+    template: str  # the message without paths, names and numbers
+    fingerprint: str
+    phase: Phase
+    events: tuple[Event, ...]  # all that belong to it, those of its repeats too, in log order
+    count: int = 1
+    cut: bool = False  # the paste shows that something failed, but not the reason
+    location: Location | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    lines: tuple[int, int]  # from the first to the last line of program output
+    environment: Environment
+    events: tuple[Event, ...]
+    failures: tuple[Failure, ...] = field(default=(), metadata=INTERNAL)
+    #: The whole segment, prose included.
+    text: tuple[Line, ...] = field(default=(), metadata=INTERNAL)
+    #: The lines of `text` that a person wrote.
+    prose: tuple[Line, ...] = field(default=(), metadata=INTERNAL)
+    #: False for a segment of prose or code alone.
+    is_log: bool = field(default=True, metadata=INTERNAL)
+    #: The output stops before it shows either a failure or any work done (a banner alone, say).
+    cut: bool = field(default=False, metadata=INTERNAL)

@@ -1,0 +1,121 @@
+"""Transactions on the user's database. Each has a connection of its own, so any thread may start one."""
+
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from sqlite_utils import Database
+
+from jtriage import paths
+from jtriage.store import file, schema
+from jtriage.store.file import StoreError
+
+_PATIENCE = 30.0  # seconds to wait for another writer
+
+#: Files that this process has checked for damage. The check reads the whole file, so it is made once.
+_sound: set[Path] = set()
+
+
+@contextmanager
+def reading() -> Iterator[Database]:
+    """One consistent view. A database that does not exist reads as empty, and is not created."""
+    path = paths.database()
+    with _explained(path):
+        connection = _open_current(path) if path.exists() else _open_empty()
+        with closing(connection):
+            db = Database(connection, execute_plugins=False)
+            connection.execute("BEGIN")
+            yield db
+
+
+@contextmanager
+def writing(*, erasing: bool = False) -> Iterator[Database]:
+    """One transaction, which is on the disk when the block ends. Do not nest them.
+
+    With `erasing`, the write-ahead log is emptied afterwards, since it holds copies of deleted rows.
+    """
+    path = paths.database()
+    with _explained(path), closing(_open_to_write(path)) as connection:
+        db = Database(connection, execute_plugins=False)
+        # A deferred transaction that reads and then writes fails at once if another one is writing.
+        connection.execute("BEGIN IMMEDIATE")
+        _migrate(db, file.format_of(connection, path))
+        yield db
+        connection.execute("COMMIT")
+        if erasing:
+            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _migrate(db: Database, version: int) -> None:
+    for reached, step in enumerate(schema.MIGRATIONS[version:], version + 1):
+        step(db)
+        db.execute(f"PRAGMA application_id = {file.APPLICATION_ID}")
+        db.execute(f"PRAGMA user_version = {reached}")
+
+
+def _open_empty() -> sqlite3.Connection:
+    connection = sqlite3.connect(":memory:", isolation_level=None)
+    _migrate(Database(connection, execute_plugins=False), 0)
+    return connection
+
+
+def _open_current(path: Path) -> sqlite3.Connection:
+    connection, version = file.connect_to_read(path, _PATIENCE)
+    if version == file.FORMAT:
+        return connection
+    connection.close()
+    if version == 0:
+        return _open_empty()
+    with writing():
+        pass  # beginning a write migrates
+    return file.connect_to_read(path, _PATIENCE)[0]
+
+
+def _open_to_write(path: Path) -> sqlite3.Connection:
+    if path.exists():
+        _refuse_if_unusable(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    connection = file.connect(path, "mode=rwc", _PATIENCE)
+    try:
+        _enable_wal(connection)
+        for setting in ("foreign_keys = ON", "secure_delete = ON", "synchronous = FULL"):
+            connection.execute(f"PRAGMA {setting}")
+    except BaseException:
+        connection.close()
+        raise
+    return connection
+
+
+def _refuse_if_unusable(path: Path) -> None:
+    connection, _ = file.connect_to_read(path, _PATIENCE)
+    with closing(connection):
+        if path not in _sound and connection.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+            raise file.refusal(path, sqlite3.SQLITE_CORRUPT)
+    _sound.add(path)
+
+
+def _enable_wal(connection: sqlite3.Connection) -> None:
+    """When two processes switch a new file at once, SQLite fails one without waiting."""
+    deadline = time.monotonic() + _PATIENCE
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if file.result_code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
+        raise  # a fault in the caller, not in the file
+    except sqlite3.DatabaseError as error:
+        raise file.refusal(path, file.result_code(error), error) from error
+    except OSError as error:
+        raise StoreError(f"{error.filename or path}: {error.strerror or error}") from error

@@ -1,0 +1,174 @@
+"""The rows of each table as typed values, and the few ways to read and write them."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from typing import Any, Literal, NamedTuple, Protocol, TypeVar
+
+from sqlite_utils import Database
+
+Origin = Literal["discourse", "github", "file", "share"]
+Reason = Literal["disputed", "fix-failed"]
+Action = Literal["confirm", "correct", "withdraw"]
+
+
+class ReportRow(NamedTuple):
+    id: str
+    key: str
+    origin: Origin
+    url: str | None = None
+    title: str = ""
+    state: str | None = None
+    created: str | None = None
+    revision: str = ""
+    facts: str = "{}"
+
+
+class PostRow(NamedTuple):
+    report: str
+    number: int
+    author: str
+    text: str
+    digest: str = ""
+    url: str | None = None
+    created: str | None = None
+    accepted: bool = False
+
+
+class CursorRow(NamedTuple):
+    source: str
+    position: str
+
+
+class DiagnosisRow(NamedTuple):
+    report: str
+    post: int
+    inputs: str
+    result: str
+
+
+class LabelRow(NamedTuple):
+    subject: str
+    cause: str
+    note: str
+    report: str | None
+    log: str | None
+    created: str
+
+
+class LabelledFailureRow(NamedTuple):
+    fingerprint: str
+    subject: str
+
+
+class ShareRow(NamedTuple):
+    id: str
+    report: str
+    delete_hash: str
+    expires: str
+
+
+class FeedbackRow(NamedTuple):
+    id: str
+    cause: str
+    helped: bool
+    report: str | None = None
+
+
+class DisputeRow(NamedTuple):
+    report: str
+    post: int
+    cause: str
+    reason: Reason
+    note: str
+    created: str
+    settled: bool = False
+
+
+class DecisionRow(NamedTuple):
+    report: str
+    post: int
+    cause: str
+    action: Action
+    corrected_to: str | None
+    note: str
+    created: str
+
+
+class MutedRuleRow(NamedTuple):
+    cause: str
+    note: str
+    created: str
+
+
+class _Row(Protocol):
+    def _asdict(self) -> dict[str, Any]: ...
+
+
+Row = TypeVar("Row", bound=_Row)
+
+#: Each kind of row has its table and the columns of its primary key. Parents come before children.
+TABLES: dict[type[Any], tuple[str, tuple[str, ...]]] = {
+    ReportRow: ("reports", ("id",)),
+    PostRow: ("posts", ("report", "number")),
+    CursorRow: ("cursors", ("source",)),
+    DiagnosisRow: ("diagnoses", ("report", "post")),
+    LabelRow: ("labels", ("subject",)),
+    LabelledFailureRow: ("labelled_failures", ("fingerprint", "subject")),
+    ShareRow: ("shares", ("id",)),
+    FeedbackRow: ("feedback", ("id",)),
+    DisputeRow: ("disputes", ("report", "post", "cause", "reason")),
+    DecisionRow: ("decisions", ("report", "post", "cause")),
+    MutedRuleRow: ("muted_rules", ("cause",)),
+}
+
+
+def timestamp(moment: datetime | None = None) -> str:
+    """A time as it is stored, by default the present. Such texts sort in time order."""
+    return (moment or datetime.now(UTC)).astimezone(UTC).isoformat(timespec="microseconds")
+
+
+def select(db: Database, kind: type[Row], **equal: object) -> list[Row]:
+    """The rows whose columns have the given values, in the order of their keys."""
+    table, key = TABLES[kind]
+    flags = [name for name, hint in kind.__annotations__.items() if hint is bool]
+    rows = db.table(table).rows_where(*_condition(equal), order_by=", ".join(key))
+    return [kind(**row | {name: bool(row[name]) for name in flags}) for row in rows]
+
+
+def find(db: Database, kind: type[Row], **equal: object) -> Row | None:
+    return next(iter(select(db, kind, **equal)), None)
+
+
+def stored_version(db: Database, row: Row) -> Row | None:
+    """The stored row that has the same key as this one."""
+    return find(db, type(row), **{name: getattr(row, name) for name in TABLES[type(row)][1]})
+
+
+def save(db: Database, *rows: _Row) -> None:
+    """Inserts rows, or updates those with the same key. Rows that refer to them stay."""
+    for row in rows:
+        table, key = TABLES[type(row)]
+        values = {name: _storable(value) for name, value in row._asdict().items()}
+        db.table(table).upsert(values, pk=key)
+
+
+def delete(db: Database, kind: type[Row], **equal: object) -> int:
+    """Deletes rows and whatever belongs to them, and returns how many of this kind there were."""
+    condition, values = _condition(equal)
+    return db.execute(f"DELETE FROM {TABLES[kind][0]} WHERE {condition}", values).rowcount
+
+
+def grouped(rows: Iterable[Row], column: str) -> dict[Any, list[Row]]:
+    groups: dict[Any, list[Row]] = {}
+    for row in rows:
+        groups.setdefault(getattr(row, column), []).append(row)
+    return groups
+
+
+def _condition(equal: dict[str, object]) -> tuple[str, list[object]]:
+    return " AND ".join(f"{name} IS ?" for name in equal) or "1", [_storable(v) for v in equal.values()]
+
+
+def _storable(value: object) -> object:
+    """JSON and file names can hold half of a surrogate pair, which SQLite cannot."""
+    return value.encode(errors="replace").decode() if isinstance(value, str) else value

@@ -1,0 +1,104 @@
+"""The tables, as a chain of migrations.
+
+A released step never changes. A new format appends a step, raises `file.FORMAT`, and adds a stored
+database to tests/store/formats (see tools/sample_database.py). A scan does not migrate, so the query
+in `labels.py` must work on every format. Times are ISO 8601 in UTC, and all text is redacted.
+"""
+
+from collections.abc import Callable
+
+from sqlite_utils import Database
+
+_FORMAT_1 = """
+CREATE TABLE reports (
+    id TEXT PRIMARY KEY,
+    key TEXT NOT NULL UNIQUE,  -- what makes it the same report again: its normalised link, or a digest
+    origin TEXT NOT NULL,      -- discourse, github, file or share
+    url TEXT,
+    title TEXT NOT NULL,
+    state TEXT,                -- open, closed or solved
+    created TEXT,
+    revision TEXT NOT NULL,    -- as its source listed it; while that is the same, it is not read again
+    facts TEXT NOT NULL        -- JSON: what a file of reports said of it
+);
+CREATE TABLE posts (
+    report TEXT NOT NULL REFERENCES reports ON DELETE CASCADE,
+    number INTEGER NOT NULL,
+    author TEXT NOT NULL,      -- a pseudonym
+    text TEXT NOT NULL,
+    digest TEXT NOT NULL,      -- of the text before redaction, to notice an edit
+    url TEXT,
+    created TEXT,
+    accepted INTEGER NOT NULL,
+    PRIMARY KEY (report, number)
+);
+CREATE TABLE cursors (source TEXT PRIMARY KEY, position TEXT NOT NULL);
+
+-- A cache. Here and below, `post` is the first post of one person in the report.
+CREATE TABLE diagnoses (
+    report TEXT NOT NULL REFERENCES reports ON DELETE CASCADE,
+    post INTEGER NOT NULL,
+    inputs TEXT NOT NULL,      -- a digest of the text, the rules and the labels that it was made from
+    result TEXT NOT NULL,      -- JSON
+    PRIMARY KEY (report, post)
+);
+
+CREATE TABLE labels (
+    subject TEXT PRIMARY KEY,  -- a case's id, or a name made from the log's digest
+    cause TEXT NOT NULL,
+    note TEXT NOT NULL,
+    report TEXT,               -- may be a bundled one, so no foreign key
+    log TEXT,
+    created TEXT NOT NULL
+);
+CREATE TABLE labelled_failures (
+    fingerprint TEXT NOT NULL,
+    subject TEXT NOT NULL REFERENCES labels ON DELETE CASCADE ON UPDATE CASCADE,
+    PRIMARY KEY (fingerprint, subject)
+);
+
+CREATE TABLE shares (
+    id TEXT PRIMARY KEY,       -- the secret in the link
+    report TEXT NOT NULL UNIQUE REFERENCES reports ON DELETE CASCADE,
+    delete_hash TEXT NOT NULL,
+    expires TEXT NOT NULL
+);
+CREATE INDEX shares_by_expiry ON shares (expires);
+CREATE TABLE feedback (
+    id TEXT PRIMARY KEY,       -- random, so that importing an export twice adds nothing
+    cause TEXT NOT NULL,
+    helped INTEGER NOT NULL,
+    report TEXT REFERENCES reports ON DELETE CASCADE
+);
+CREATE INDEX feedback_by_report ON feedback (report);
+
+CREATE TABLE disputes (
+    report TEXT NOT NULL REFERENCES reports ON DELETE CASCADE,
+    post INTEGER NOT NULL,
+    cause TEXT NOT NULL,
+    reason TEXT NOT NULL,      -- disputed or fix-failed
+    note TEXT NOT NULL,
+    created TEXT NOT NULL,
+    settled INTEGER NOT NULL,
+    PRIMARY KEY (report, post, cause, reason)
+);
+CREATE TABLE decisions (
+    report TEXT NOT NULL REFERENCES reports ON DELETE CASCADE,
+    post INTEGER NOT NULL,
+    cause TEXT NOT NULL,       -- the answer that was judged
+    action TEXT NOT NULL,      -- confirm, correct or withdraw
+    corrected_to TEXT,
+    note TEXT NOT NULL,
+    created TEXT NOT NULL,
+    PRIMARY KEY (report, post, cause)
+);
+CREATE TABLE muted_rules (cause TEXT PRIMARY KEY, note TEXT NOT NULL, created TEXT NOT NULL);
+"""
+
+
+def _create_format_1(db: Database) -> None:
+    db.executescript(_FORMAT_1)
+
+
+#: Step n takes a database from format n to n + 1.
+MIGRATIONS: tuple[Callable[[Database], None], ...] = (_create_format_1,)

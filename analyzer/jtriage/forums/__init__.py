@@ -1,0 +1,1 @@
+"""Clients for Discourse and GitHub."""

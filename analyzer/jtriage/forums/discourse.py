@@ -1,0 +1,123 @@
+"""A Discourse forum."""
+
+from collections.abc import Iterator, Mapping
+from itertools import count
+from typing import Any, Self
+
+from jtriage.forums.limits import discourse_wait
+from jtriage.forums.settings import DiscourseSettings
+from jtriage.forums.site import DEFAULT_PATIENCE, Patience, Site, moment
+from jtriage.model.posts import Listing, Post, Thread, ThreadState
+
+_CHUNK = 20
+_REGULAR_POST = 1
+_REVISION_FIELDS = ("title", "posts_count", "bumped_at", "closed", "archived", "has_accepted_answer")
+
+
+class Discourse:
+    def __init__(self, settings: DiscourseSettings, patience: Patience = DEFAULT_PATIENCE) -> None:
+        headers = {"Accept": "application/json"}
+        if settings.api_key:
+            headers["Api-Key"] = settings.api_key
+            if settings.user:
+                headers["Api-Username"] = settings.user
+        self.url = settings.url
+        self._site = Site(
+            settings.url,
+            headers=headers,
+            secret=settings.api_key,
+            asked_wait=discourse_wait,
+            denied_hint="check JTRIAGE_DISCOURSE_URL, JTRIAGE_DISCOURSE_API_KEY and JTRIAGE_DISCOURSE_USER",
+            patience=patience,
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._site.close()
+
+    def topic_url(self, number: int) -> str:
+        return f"{self.url}/t/{number}"
+
+    def listings(self) -> Iterator[Listing]:
+        """Every topic once, newest first. In this order a new topic can repeat one, but not hide one."""
+        seen: set[int] = set()
+        for page in count():
+            with self._site.expecting("a Discourse topic list"):
+                listed = self._get("/latest.json", {"order": "created", "page": page})["topic_list"]
+                fresh = [one for one in map(self._listing, listed["topics"]) if one.number not in seen]
+            seen.update(one.number for one in fresh)
+            yield from fresh
+            if not fresh or not listed.get("more_topics_url"):
+                return
+
+    def thread(self, number: int) -> Thread:
+        with self._site.expecting("a Discourse topic"):
+            topic = self._get(f"/t/{number}.json", {"include_raw": "true"})
+            answers = [topic.get("accepted_answer"), *(topic.get("accepted_answers") or ())]
+            accepted = {answer["post_number"] for answer in answers if answer}
+            posts = [self.post_from({"topic_id": number} | one) for one in self._all_posts(number, topic)]
+            posts = [post._replace(accepted=post.accepted or post.number in accepted) for post in posts]
+            state: ThreadState = "closed" if topic.get("closed") or topic.get("archived") else "open"
+            return Thread(
+                forum="discourse",
+                number=number,
+                url=self.topic_url(number),
+                title=str(topic["title"]),
+                state="solved" if accepted or any(post.accepted for post in posts) else state,
+                posts=tuple(sorted(posts, key=lambda post: post.number)),
+                public=topic.get("archetype") != "private_message",
+            )
+
+    def recent_posts(self, after: int = 0) -> Iterator[Post]:
+        """The posts of all topics whose id is above `after`, highest id first."""
+        before: int | None = None
+        while True:
+            with self._site.expecting("a Discourse post list"):
+                page = self._get("/posts.json", {} if before is None else {"before": before})
+                posts = [self.post_from(one) for one in page["latest_posts"]]
+            older = [post for post in posts if before is None or post.id < before]
+            yield from (post for post in older if post.id > after)
+            before = min((post.id for post in older), default=0)
+            if before <= after + 1:
+                return
+
+    def post(self, post_id: int) -> Post:
+        return self.post_from(self._get(f"/posts/{post_id}.json", {}))
+
+    def post_from(self, data: Mapping[str, Any]) -> Post:
+        """A post from the JSON of any route or webhook."""
+        with self._site.expecting("a Discourse post"):
+            topic, number = int(data["topic_id"]), int(data["post_number"])
+            gone = data.get("hidden") or data.get("deleted_at") or data.get("user_deleted")
+            private = data.get("topic_archetype") == "private_message"
+            return Post(
+                id=int(data["id"]),
+                thread=topic,
+                number=number,
+                author=str(data.get("username") or ""),
+                text=str(data.get("raw") or ""),
+                url=f"{self.topic_url(topic)}/{number}",
+                created=moment(data.get("created_at")),
+                accepted=bool(data.get("accepted_answer")),
+                by_bot=(data.get("user_id") or 0) < 0,  # system and discobot
+                public=data.get("post_type", _REGULAR_POST) == _REGULAR_POST and not gone and not private,
+            )
+
+    def _all_posts(self, number: int, topic: Mapping[str, Any]) -> list[dict[str, Any]]:
+        posts = {post["id"]: post for post in topic["post_stream"]["posts"]}
+        missing = [one for one in topic["post_stream"].get("stream", ()) if one not in posts]
+        for start in range(0, len(missing), _CHUNK):
+            query = {"post_ids[]": missing[start : start + _CHUNK], "include_raw": "true"}
+            chunk = self._get(f"/t/{number}/posts.json", query)["post_stream"]["posts"]
+            posts |= {post["id"]: post for post in chunk}
+        return list(posts.values())
+
+    def _listing(self, topic: Mapping[str, Any]) -> Listing:
+        number = int(topic["id"])
+        return Listing(number, self.topic_url(number), repr([topic.get(name) for name in _REVISION_FIELDS]))
+
+    def _get(self, path: str, params: Mapping[str, Any]) -> Any:
+        with self._site.expecting("JSON"):
+            return self._site.request("GET", path, params=params).json()

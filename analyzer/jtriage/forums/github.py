@@ -1,0 +1,126 @@
+"""The issues of one GitHub repository."""
+
+import re
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
+from typing import Any, NamedTuple, Self
+
+from jtriage.forums.errors import BadAnswerError, SettingsError
+from jtriage.forums.limits import github_wait
+from jtriage.forums.settings import GitHubSettings
+from jtriage.forums.site import DEFAULT_PATIENCE, Patience, Site, moment
+from jtriage.model.posts import Listing, Post, Thread
+
+_REPOSITORY = re.compile(r"[\w-]+/(?!\.+$)[\w.-]+", re.ASCII)
+_PER_PAGE = 100
+
+
+class Issue(NamedTuple):
+    """An issue without its comments."""
+
+    listing: Listing
+    opening: Thread
+    updated: datetime | None
+    has_comments: bool
+
+
+class GitHub:
+    def __init__(
+        self, settings: GitHubSettings, repository: str, patience: Patience = DEFAULT_PATIENCE
+    ) -> None:
+        if not _REPOSITORY.fullmatch(repository):
+            raise SettingsError("a GitHub repository is named OWNER/NAME")
+        headers = {"Accept": "application/vnd.github+json"}
+        if settings.token:
+            headers["Authorization"] = f"Bearer {settings.token}"
+        self.repository = repository
+        self.url = f"{settings.url}/repos/{repository}"
+        self._issues = f"/repos/{repository}/issues"
+        self._site = Site(
+            settings.url,
+            headers=headers,
+            secret=settings.token,
+            asked_wait=github_wait,
+            denied_hint="check JTRIAGE_GITHUB_TOKEN",
+            patience=patience,
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._site.close()
+
+    def issues(self, since: datetime | None = None) -> Iterator[Issue]:
+        """Issues changed since then, oldest first: an edit during the listing does not reorder it."""
+        query = {"state": "all", "sort": "created", "direction": "asc"}
+        if since:
+            query["since"] = f"{since.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
+        for item in self._pages(self._issues, query):
+            if item.get("pull_request") is None:
+                yield self._issue(item)
+
+    def issue(self, number: int) -> Issue:
+        with self._site.expecting("a GitHub issue"):
+            return self._issue(self._site.request("GET", f"{self._issues}/{number}").json())
+
+    def thread(self, issue: Issue) -> Thread:
+        """The issue with its comments. Comments are numbered by id, so that a deletion shifts none."""
+        opening = issue.opening
+        if not issue.has_comments:
+            return opening
+        comments = self._pages(f"{self._issues}/{opening.number}/comments", {})
+        with self._site.expecting("a list of GitHub comments"):
+            posts = [
+                _post(one, opening.number, 1 + int(one["id"]), f"{opening.url}#issuecomment-{one['id']}")
+                for one in comments
+            ]
+        return opening._replace(posts=(*opening.posts, *posts))
+
+    def _issue(self, data: Mapping[str, Any]) -> Issue:
+        with self._site.expecting("a GitHub issue"):
+            number, url = int(data["number"]), str(data["html_url"])
+            if not url.startswith(("https://", "http://")):
+                raise ValueError(url)
+            opening = Thread(
+                forum="github",
+                number=number,
+                url=url,
+                title=str(data.get("title") or ""),
+                state="closed" if data.get("state") == "closed" or data.get("locked") else "open",
+                posts=(_post(data, number, 1, url),),
+            )
+            # Two edits can fall in one second, so the time alone does not tell revisions apart.
+            revision = repr([data.get(name) for name in ("updated_at", "comments", "state", "title", "body")])
+            listing = Listing(number, url, revision)
+            return Issue(listing, opening, moment(data.get("updated_at")), data.get("comments") != 0)
+
+    def _pages(self, path: str, query: Mapping[str, str]) -> Iterator[dict[str, Any]]:
+        response = self._site.request("GET", path, params={**query, "per_page": _PER_PAGE})
+        followed = set()
+        while True:
+            with self._site.expecting("a GitHub list"):
+                items = response.json()
+                if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
+                    raise TypeError(items)
+            yield from items
+            if not (following := response.links.get("next", {}).get("url")):
+                return
+            if following in followed:
+                raise BadAnswerError(f"{self.url}: its pages lead in a circle")
+            followed.add(following)
+            response = self._site.request("GET", following)
+
+
+def _post(data: Mapping[str, Any], issue: int, number: int, url: str) -> Post:
+    user = data.get("user") or {}
+    return Post(
+        id=int(data.get("id", number)),
+        thread=issue,
+        number=number,
+        author=str(user.get("login") or ""),
+        text=str(data.get("body") or ""),
+        url=url,
+        created=moment(data.get("created_at")),
+        by_bot=user.get("type") == "Bot",
+    )

@@ -1,0 +1,155 @@
+"""Requests to one site: waiting out its limits, keeping its key at home, and naming each failure."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from math import ceil
+from typing import Any, NamedTuple
+
+import httpx
+
+from jtriage import __version__
+from jtriage.forums.errors import (
+    BadAnswerError,
+    DeniedError,
+    ForumError,
+    NotFoundError,
+    RateLimitedError,
+    RedirectedError,
+    RejectedError,
+    UnavailableError,
+)
+
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_LONGEST_QUOTE = 200
+
+
+class Patience(NamedTuple):
+    """How hard a client tries before it raises."""
+
+    attempts: int = 5
+    longest_wait: float = 900.0  # seconds
+    timeout: float = 30.0
+    sleep: Callable[[float], None] = time.sleep
+
+
+DEFAULT_PATIENCE = Patience()
+
+
+class Site:
+    def __init__(
+        self,
+        url: str,
+        *,
+        headers: Mapping[str, str],
+        secret: str | None,
+        asked_wait: Callable[[httpx.Response, int], float | None],
+        denied_hint: str,
+        patience: Patience,
+    ) -> None:
+        self.url = url
+        self._secret = secret
+        self._asked_wait = asked_wait
+        self._denied_hint = denied_hint
+        self._patience = patience
+        self._client = httpx.Client(
+            headers=httpx.Headers({"User-Agent": f"jtriage/{__version__}", **headers}, encoding="utf-8"),
+            timeout=patience.timeout,
+            follow_redirects=False,
+            trust_env=httpx.URL(url).host not in _LOOPBACK,  # a proxy cannot reach our loopback
+        )
+
+    def close(self) -> None:
+        self._client.close()
+
+    def request(
+        self, method: str, target: str, *, params: Mapping[str, Any] | None = None, json: object = None
+    ) -> httpx.Response:
+        """A 2xx answer. `target` is a path, or a whole address that the site gave.
+
+        A rate limit is waited out. Only a GET is repeated after a failure whose outcome is unknown.
+        """
+        url = self._own(target)
+        attempt = 0
+        while True:
+            try:
+                return self._send(method, url, params, json, attempt)
+            except (RateLimitedError, UnavailableError) as error:
+                limited = isinstance(error, RateLimitedError)
+                wait = error.wait if isinstance(error, RateLimitedError) else 2.0**attempt
+                attempt += 1
+                spent = attempt >= self._patience.attempts or wait > self._patience.longest_wait
+                if spent or not (limited or method == "GET"):
+                    raise
+                self._patience.sleep(wait)
+
+    @contextmanager
+    def expecting(self, what: str) -> Iterator[None]:
+        """Around the reading of an answer, which may have any shape."""
+        try:
+            yield
+        except (ValueError, KeyError, TypeError, AttributeError):
+            raise BadAnswerError(f"{self.url}: the answer is not {what}; check the address") from None
+
+    def _own(self, target: str) -> httpx.URL:
+        home = httpx.URL(self.url)
+        try:
+            url = httpx.URL(self.url + target if target.startswith("/") else target)
+        except httpx.InvalidURL:
+            url = httpx.URL()
+        if (url.scheme, url.netloc) != (home.scheme, home.netloc):
+            raise RedirectedError(
+                f"{self.url}: points to another host ({self._quote(url.host)}); not followed"
+            )
+        return url
+
+    def _send(
+        self, method: str, url: httpx.URL, params: Mapping[str, Any] | None, json: object, attempt: int
+    ) -> httpx.Response:
+        place = self._quote(str(url.copy_with(query=None)))
+        try:
+            response = self._client.request(method, url, params=params, json=json)
+        except httpx.RequestError as error:
+            reason = self._quote(str(error) or type(error).__name__)
+            raise UnavailableError(f"{place}: no answer ({reason})") from None
+        if response.is_success:
+            return response
+        if (wait := self._asked_wait(response, attempt)) is not None:
+            raise RateLimitedError(f"{place}: over the rate limit; try again in {ceil(wait)} s", wait)
+        raise self._failure(place, response)
+
+    def _failure(self, place: str, response: httpx.Response) -> ForumError:
+        status = response.status_code
+        if response.is_redirect:
+            elsewhere = self._quote(response.headers.get("location", "").partition("?")[0])
+            return RedirectedError(f"{place}: redirects to {elsewhere}; check the address and the key")
+        if status in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN):
+            return DeniedError(f"{place}: access denied ({status}); {self._denied_hint}")
+        if status in (httpx.codes.NOT_FOUND, httpx.codes.GONE):
+            return NotFoundError(f"{place}: not found, or not public ({status})")
+        if response.is_server_error:
+            return UnavailableError(f"{place}: the server failed ({status})")
+        return RejectedError(f"{place}: refused ({status}) {self._quote(_reason(response))}".strip(), status)
+
+    def _quote(self, text: str) -> str:
+        """Text from the network, fit for a one-line message. A server may echo the key."""
+        if self._secret:
+            text = text.replace(self._secret, "<key>")
+        return " ".join(text.split())[:_LONGEST_QUOTE]
+
+
+def moment(text: str | None) -> datetime | None:
+    """A time as both forums write it."""
+    if not text:
+        return None
+    parsed = datetime.fromisoformat(text)
+    return parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)
+
+
+def _reason(response: httpx.Response) -> str:
+    try:
+        body = response.json()
+        return str(body.get("message") or "; ".join(body["errors"]))
+    except (ValueError, KeyError, TypeError, AttributeError):
+        return ""

@@ -1,0 +1,37 @@
+"""Discourse topics and GitHub issues in one shape, as the forum gave them: nothing here is redacted."""
+
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+ThreadState = Literal["open", "closed", "solved"]
+
+
+class Post(NamedTuple):
+    id: int  # the forum's own
+    thread: int
+    number: int  # rises through the thread from 1, with gaps, and never changes
+    author: str  # a user name; empty for a deleted account
+    text: str  # as typed, not as rendered
+    url: str
+    created: datetime | None
+    accepted: bool = False
+    by_bot: bool = False
+    public: bool = True  # False for a whisper, a notice of the forum's, or a hidden or deleted post
+
+
+class Listing(NamedTuple):
+    """A thread as a list of threads shows it."""
+
+    number: int
+    url: str
+    revision: str  # changes when the thread gets a reply, a new title or a new state
+
+
+class Thread(NamedTuple):
+    forum: Literal["discourse", "github"]
+    number: int
+    url: str
+    title: str
+    state: ThreadState
+    posts: tuple[Post, ...]
+    public: bool = True  # False for a private message

@@ -1,0 +1,116 @@
+"""A fake Discourse, written from its API documentation. It was never compared with a real one."""
+
+import re
+
+from tests.fakes.server import FakeServer, Response, iso
+
+WHISPER = 4
+NOT_FOUND = Response(404, {"errors": ["The requested URL or resource could not be found."]})
+ADDRESS_LIMIT = Response(429, "Slow down, too many requests from this IP address.")
+
+
+def application_limit(seconds, *, header=True):
+    body = {"errors": ["Too many times."], "error_type": "rate_limit", "extras": {"wait_seconds": seconds}}
+    return Response(429, body, {"Retry-After": str(seconds)} if header else None)
+
+
+class FakeDiscourse(FakeServer):
+    def __init__(self, api_key="fake-discourse-key"):
+        super().__init__()
+        self.api_key = api_key
+        self.answers_as_list = False  # the newer shape of accepted answers
+        self.topics = {}
+        self.posts = {}
+
+    def add_topic(self, title, raw, username="asker", *, at=None, **fields):
+        number = max(self.topics, default=0) + 1
+        self.topics[number] = {
+            "id": number,
+            "title": title,
+            "closed": False,
+            "archetype": "regular",
+            **fields,
+        }
+        self.add_post(number, raw, username, at=at)
+        return number
+
+    def add_post(self, topic, raw, username="helper", *, at=None, **fields):
+        """Returns the stored post. Changing it is an edit, which no topic list shows."""
+        post_id = max(self.posts, default=0) + 1
+        self.posts[post_id] = {
+            "id": post_id,
+            "topic_id": topic,
+            "post_number": max((post["post_number"] for post in self.posts_of(topic)), default=0) + 1,
+            "post_type": 1,
+            "username": username,
+            "user_id": sum(username.encode()),
+            "raw": raw,
+            "cooked": "<p>rendered</p>",
+            "created_at": iso(at),
+            "hidden": False,
+            **fields,
+        }
+        self.topics[topic]["bumped_at"] = iso(at)
+        return self.posts[post_id]
+
+    def accept(self, post):
+        self.topics[post["topic_id"]]["answer"] = post["post_number"]
+
+    def posts_of(self, topic):
+        return [post for post in self.posts.values() if post["topic_id"] == topic]
+
+    def answer(self, request):
+        if request.headers.get("Api-Key", self.api_key) != self.api_key:
+            return Response(403, {"errors": ["The API username or key is invalid."]})
+        if request.path == "/latest.json":
+            return self._latest(int(request.value("page", 0)))
+        if request.path == "/posts.json":
+            return self._recent(int(request.value("before", 2**31)))
+        if match := re.fullmatch(r"/posts/(\d+)\.json", request.path):
+            post = self.posts.get(int(match[1]))
+            return Response(200, post) if post else NOT_FOUND
+        match = re.fullmatch(r"/t/(\d+)(/posts)?\.json", request.path)
+        if not match or int(match[1]) not in self.topics:
+            return NOT_FOUND
+        return (self._chunk if match[2] else self._topic)(int(match[1]), request)
+
+    def _latest(self, page):
+        public = [topic for topic in reversed(self.topics.values()) if topic["archetype"] == "regular"]
+        topics = [self._head(topic) for topic in public[page * 30 : page * 30 + 30]]
+        more = {"more_topics_url": f"/latest?page={page + 1}"} if len(topics) == 30 else {}
+        return Response(200, {"topic_list": {"topics": topics, **more}})
+
+    def _head(self, topic):
+        head = {name: value for name, value in topic.items() if name != "answer"}
+        return head | {
+            "posts_count": len(self.posts_of(topic["id"])),
+            "has_accepted_answer": "answer" in topic,
+        }
+
+    def _recent(self, before):
+        posts = [
+            post | {"topic_title": topic["title"]}
+            for post in reversed(self.posts.values())
+            if (topic := self.topics.get(post["topic_id"])) and topic["archetype"] == "regular"
+            if post["id"] < before and post["post_type"] == 1 and not post["hidden"]
+        ]
+        return Response(200, {"latest_posts": posts[:50]})
+
+    def _topic(self, number, request):
+        topic, posts = self.topics[number], self.posts_of(number)
+        stream = {"posts": _shown(posts[:20], request), "stream": [post["id"] for post in posts]}
+        body = self._head(topic) | {"post_stream": stream}
+        if "answer" in topic:
+            answer = {"post_number": topic["answer"]}
+            body |= {"accepted_answers": [answer]} if self.answers_as_list else {"accepted_answer": answer}
+        return Response(200, body)
+
+    def _chunk(self, number, request):
+        wanted = request.query["post_ids[]"][:20]  # whether Discourse caps them is unknown, so the fake does
+        posts = [post for post in self.posts_of(number) if str(post["id"]) in wanted]
+        return Response(200, {"post_stream": {"posts": _shown(posts, request)}})
+
+
+def _shown(posts, request):
+    left_out = () if "include_raw" in request.query else ("raw",)
+    return [{name: value for name, value in post.items() if name not in left_out} for post in posts]

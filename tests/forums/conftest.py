@@ -1,0 +1,1 @@
+from tests.fakes.fixtures import discourse, github, patience, waits  # noqa: F401

@@ -1,28 +1,76 @@
 """Bytes in; repaired lines, grouped into process runs, out."""
 
-import re
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
-from jtriage.model.errors import InputError
-from jtriage.model.paste import Line, Paste
+from jtriage.intake import limits, notebook, sources
+from jtriage.intake.encoding import decode
+from jtriage.intake.repair import repair
+from jtriage.intake.segments import split_runs
+from jtriage.intake.sieve import Sieve
+from jtriage.model.language import Text
+from jtriage.model.paste import Line, Paste, Remark
+
+_LINES_SKIPPED = Text(
+    "This log is large ({size:.1f} MB). Its start, its end and the lines round each distinct error "
+    "were read; the rest, repeats included, was skipped.",
+    "这份 log 很大（{size:.1f} MB），只分析了开头、结尾和每种报错附近的内容，其余部分（包括重复的报错）已跳过。",
+)
+_LINE_SHORTENED = Text(
+    "Only the start and the end of lines over {limit} characters were read. The first is line {number}.",
+    "超过 {limit} 个字符的行只读取了开头和结尾，第一处在第 {number} 行。",
+)
 
 
 def read(log: str | bytes | Path | BinaryIO) -> Paste:
-    """Read a log. A str is the text itself, never a path."""
-    try:
-        data = log.read_bytes() if isinstance(log, Path) else log if isinstance(log, str | bytes) else log.read()
-    except OSError as error:
-        raise InputError(error.strerror or str(error)) from error
-    text = data if isinstance(data, str) else data.decode(errors="replace")
-    text = re.sub(r"(?:\x1b|e(?=\[(?:38;5;\d)?m))\[[0-9;]*[mK]", "", text)
-    text = text.translate({0x2018: "'", 0x2019: "'", 0x201C: '"', 0x201D: '"'})
-    segments: list[list[Line]] = [[]]
-    seen_banner = False
-    for number, line in enumerate(text.split("\n"), 1):
-        if "] Jittor(" in line:
-            if seen_banner:
-                segments.append([])
-            seen_banner = True
-        segments[-1].append(Line(number, line.rstrip().rpartition("\r")[2], number))
-    return Paste(tuple(map(tuple, segments)))
+    """Read a log. A str is the text itself, never a path. An InputError does not name the file."""
+    rest = sources.blocks(log)
+    first = next(rest, b"")
+    blocks = chain([first], rest)
+    return _read_notebook(blocks) if notebook.is_notebook(first) else _read_blocks(blocks)
+
+
+def read_sieved(sieve: Sieve) -> Paste:
+    """Read what a sieve kept of a log that has ended."""
+    windows = sieve.finish()
+    lines = [line for window in windows for line in repair(decode(window.data), window.number)]
+    remarks = []
+    if len(windows) > 1:
+        remarks.append(_remark("lines-skipped", _LINES_SKIPPED, size=sieve.size / limits.MB))
+    if long := [line.number for line in lines if len(line.text) > limits.LINE_CHARACTERS]:
+        lines = [_shorten(line) for line in lines]
+        remarks.append(
+            _remark("line-shortened", _LINE_SHORTENED, limit=limits.LINE_CHARACTERS, number=long[0])
+        )
+    return Paste(split_runs(lines), tuple(remarks))
+
+
+def _read_blocks(blocks: Iterable[bytes]) -> Paste:
+    sieve = Sieve()
+    for block in blocks:
+        sieve.feed(block)
+    return read_sieved(sieve)
+
+
+def _read_notebook(blocks: Iterable[bytes]) -> Paste:
+    text, numbers = notebook.read_outputs(blocks)
+    paste = _read_blocks(sources.blocks(text))
+    segments = tuple(
+        tuple(Line(numbers[line.number - 1], line.text, numbers[line.last - 1]) for line in segment)
+        for segment in paste.segments
+    )
+    return replace(paste, segments=segments)
+
+
+def _shorten(line: Line) -> Line:
+    if len(line.text) <= limits.LINE_CHARACTERS:
+        return line
+    half = (limits.LINE_CHARACTERS - len(" ... ")) // 2
+    return line._replace(text=f"{line.text[:half]} ... {line.text[-half:]}")
+
+
+def _remark(name: str, message: Text, **values: object) -> Remark:
+    return Remark(name, Text(message.say("en", **values), message.say("zh", **values)))

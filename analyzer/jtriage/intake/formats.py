@@ -1,0 +1,48 @@
+"""Tell from a file's first bytes that it is not a log, and say what to do instead."""
+
+import re
+
+from jtriage.intake.encoding import Narrower
+from jtriage.model.errors import InputError
+
+_SAMPLE_BYTES = 64 * 1024
+_PICTURES = (b"\x89PNG\r\n\x1a\n", b"\xff\xd8\xff")
+_ARCHIVES = (b"PK\x03\x04", b"PK\x05\x06", b"Rar!\x1a", b"7z\xbc\xaf", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
+_BINARIES = (b"\x7fELF", b"%PDF-", b"\x93NUMPY", b"SQLite format 3\0", b"\xd0\xcf\x11\xe0", b"GIF8")
+_PICKLES = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")
+# Terminals use the bell, backspace, white space and escape. A crash can leave NULs in a log.
+_NEVER_IN_TEXT = bytes([*range(1, 7), *range(14, 27), *range(28, 32)])
+
+
+def is_gzip(start: bytes) -> bool:
+    return start.startswith(b"\x1f\x8b")
+
+
+def is_picture(start: bytes) -> bool:
+    return start.startswith(_PICTURES) or (start.startswith(b"RIFF") and start[8:12] == b"WEBP")
+
+
+def require_text(start: bytes) -> None:
+    """Raise InputError unless `start` begins a text file."""
+    if is_picture(start):
+        raise InputError("this is a picture; copy the log as text instead")
+    if _is_archive(start):
+        raise InputError("this is an archive or an Office document; take the log out of it first")
+    if start.startswith(_BINARIES + _PICKLES) or _is_binary(start[:_SAMPLE_BYTES]):
+        raise InputError("this is a binary file, not a log")
+
+
+def _is_archive(start: bytes) -> bool:
+    is_tar = start[257:263] in (b"ustar\0", b"ustar ") and b"\0" in start[:257]
+    is_bzip2 = start.startswith(b"BZh") and start[4:10] == b"1AY&SY"
+    return start.startswith(_ARCHIVES) or is_tar or is_bzip2
+
+
+def _is_binary(sample: bytes) -> bool:
+    narrow = Narrower().feed(sample, final=True)
+    filled = narrow.replace(b"\0", b"")
+    if len(filled) < len(narrow) / 2 and not re.search(rb"[ -~]{16}", filled):
+        return True
+    # Random bytes have 9% of these.
+    controls = len(filled) - len(filled.translate(None, _NEVER_IN_TEXT))
+    return controls > max(2, len(filled) * 0.03)

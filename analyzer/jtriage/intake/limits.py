@@ -1,0 +1,30 @@
+"""How much intake reads and keeps. docs/input.md says what happens past each limit."""
+
+KB = 1024
+MB = 1024 * KB
+
+#: A log within both of these is kept whole; a larger one is sieved.
+WHOLE_BYTES = 1 * MB
+WHOLE_LINES = 50_000
+
+#: The longest lines that Jittor prints, its link commands, have tens of thousands of characters.
+LINE_CHARACTERS = 64 * KB
+
+UNPACKED_BYTES = 1024 * MB
+NOTEBOOK_BYTES = 64 * MB
+NOTEBOOK_VALUES = 1_000_000
+
+#: The sieve reads this much at a time, and sees this far to either side of what it finds.
+BLOCK_BYTES = 256 * KB
+REACH_BYTES = 64 * KB
+
+HEAD_LINES = 100
+TAIL_LINES = 150
+#: What the windows in between may add up to. A long line counts once for each LINE_WEIGHT bytes.
+WINDOW_LINES = 3000
+LINE_WEIGHT = 256
+#: Banners kept for their own sake. The last one before each window is kept besides.
+BANNERS = 8
+#: Windows for lines that differ only in names and paths.
+WINDOWS_PER_FAMILY = 3
+REMEMBERED_LINES = 50_000

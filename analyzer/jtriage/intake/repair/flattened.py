@@ -1,0 +1,94 @@
+"""Split a line that holds several: a log whose newlines became spaces, or a record glued to a bar."""
+
+from itertools import pairwise
+
+from jtriage.intake import marks
+from jtriage.intake.marks import compiled
+
+# No program prints these in the middle of a line.
+_SURE = rf'\S(?:(?<!\d\]) |\s\s++)(?:{marks.FRAME}|{marks.BLOCK_LABEL}|{marks.CHAINING}|\[[iwe] \d{{4}} \d\d:|Segfault, exit)'
+_HINT = r' (?:File "|\[[A-Ziwe][ a-zA-Z]|The |Types |Failed r|Execute f|Compile |Async |During |Segfault)'
+_FILE = r"(?:[A-Za-z]:[\\/][^:\"]{1,400}?|[^\s\"]{1,600}?)"
+_STARTS = "|".join(
+    (
+        marks.OUTPUT,
+        rf"{marks.EXCEPTION}(?=\s\s| \[[iwef] | Traceback| During| The above| [=-]{{10}}| ?$| \"\"\")",
+        rf"{_FILE}\.\w{{1,4}}(?:{marks.DIAGNOSIS}|:\d++: \w{{1,40}}Warning: |: In (?:member )?function)",
+        r"/[^\s\"]{1,600}?(?::\d++:\d++: |\(\d++\): |: version `|: symbol lookup)",
+        r"(?:self|args?\d?|kwargs|[a-z])(?:\t| {2,6})= |(?:self|args|kwargs) = [\w({]",
+        r"[=*-]{10}|=== display|>>> |[~^]{2,}+(?!\S)|\^(?=  | [A-Z])|\"\"\"(?!\S)",
+        r"(?<=  )\d++ \| |(?<=     )\| |argument types are|Exception ignored in",
+        r"Max (?:absolute|relative) diff|(?:[xy]|ACTUAL|DESIRED): array\(|x and y nan",
+        r"\[(?:New |Thread |Current thread|Inferior )|Undefined command: |Killed(?: ?$| \[| Trace)",
+        r"Download(?:ing http| File failed)|jt\.Var\(|Process finished with|GPU memory is overflow",
+        r"(?:total_cpu_ram|hold_vars|cpu&gpu): |name: \w++ is_|free: cpu|swap: total|Error (?:message|String):",
+        r"(?:fatal|WARNING|which): |(?:Train )?Epoch:? \d|step \d++,? loss",
+    )
+)
+_ENDS = "|".join(
+    (
+        rf"{marks.TRACEBACK}:?|{marks.FRAME}(?:, in(?: [\w<>.]++)?)?",
+        r"(?:inputs|declarations) are:|report this issue\?|(?:exception occurred|following exception):",
+        r"during compilation:|flush log\.\.\.|(?:Segfault|signal \d\d?), exit|quick exit|\(core dumped\)",
+        r"compilation terminated\.|CUDA enabled\.|for compiling\.|distribution disabled\.",
+        r"Found cuda archs: \[[\d,]*+\]|Load (?:cc_path: \S*(?:g\+\+|clang|\.exe)|nvcc_path: (?:/\S++)?)",
+        r"(?<![=*-])[=*-]{10,}+|(?<= )[~^]{2,}+|eta: ++[\d.]++s|\?B/s\]|'std::\w++'",
+    )
+)
+_BARE_RECORD = rf"{marks.RECORD}[^\]]*+\]$"
+_PYTHON_STATEMENT = ("raise", "except", "class", "import")
+_FILE_PREPOSITIONS = ("from", "at", "of", "in", "by")
+
+
+def looks_flattened(text: str, *, alone: bool) -> bool:
+    """`alone` says that the paste has hardly another line, so that weaker marks are believed."""
+    return alone or bool(compiled(_HINT).search(text) and compiled(_SURE).search(text))
+
+
+def split_flattened(text: str) -> list[str]:
+    ends = {found.end() for found in compiled(rf"(?:{_ENDS})(?= )").finditer(text)}
+    starts = {found.end() for found in compiled(rf" (?=\S)(?={_STARTS})").finditer(text)}
+    cuts = [0]
+    for cut in sorted(starts | ends):
+        if cut in ends or _can_start_line(text, cuts[-1], cut):
+            cuts.append(cut)
+    if len(cuts) == 1:
+        return [text]
+    return [piece for start, end in pairwise([*cuts, len(text)]) if (piece := text[start:end].strip())]
+
+
+def _can_start_line(text: str, line_start: int, cut: int) -> bool:
+    """A mark may also be quoted by the line that it stands in."""
+    before = text[max(line_start, cut - 200) : cut].rstrip()
+    following = text[cut : cut + 40]
+    if following.startswith(("[i ", "[w ", "[e ", 'File "')):
+        return True
+    if following.startswith("Traceback"):
+        # IPython puts the exception's name first, and no colon last.
+        return following.startswith("Traceback (most recent call last):")
+    if text[cut - 2] == "]" and compiled(_BARE_RECORD).search(before):
+        return compiled(r"Execute fused operator\S++ failed\.").match(following) is not None
+    if following.startswith("[f "):
+        return not before.endswith(marks.NESTING)
+    if compiled(marks.BLOCK_LABEL).match(following):
+        return True
+    last_word = before.rpartition(" ")[2]
+    if last_word in _PYTHON_STATEMENT or last_word in _FILE_PREPOSITIONS:
+        return False
+    if text[cut - 2 : cut] == "  " and not before.endswith("what():"):
+        return True
+    if following.startswith("/") and before.endswith(":"):
+        return False
+    in_path = compiled(r"^[A-Za-z]:[\\/][^:]*+$").search(before)
+    return not (in_path or before.endswith((*marks.NESTING, "failed:", "error:")))
+
+
+def split_glued(text: str) -> list[str]:
+    """A progress bar or unittest's dots leave the line open, and the next output lands on it."""
+    cuts = [0]
+    for found in compiled(rf"{marks.RECORD}|{marks.TRACEBACK}:|Caught segfault at").finditer(text, 1):
+        before = text[max(cuts[-1], found.start() - 200) : found.start()].rstrip()
+        is_nested = found[0].startswith("[f") and not compiled(r"^[.EFs]++$|/s\]$|s/it\]$|\ds$").search(before)
+        if before and not is_nested and not before.endswith(marks.NESTING[:2]):
+            cuts.append(found.start())
+    return [text[start:end] for start, end in pairwise([*cuts, len(text)])]

@@ -1,0 +1,79 @@
+"""What HTML, Markdown and JSON do to a log."""
+
+import re
+
+from jtriage.intake.marks import compiled
+from jtriage.intake.repair.rows import Row
+
+_ENTITY = r"&(?:amp;){0,3}(lt|gt|amp|quot|apos|nbsp|hellip|[lr][sd]quo|#\d{2,6}|#[xX][0-9a-fA-F]{2,5});"
+_TAG = r"</?(?:pre|code|p|details|summary|blockquote)(?: (?:class|lang|dir)=\"[^\"\n]{0,80}\")?>"
+_FENCE = r"^ {0,3}(?:`{3,}+(?:[\w+-]{0,20}\s*+$)?|~~~[a-z]{0,20}$|\[/?code\]$)|(?<!`)`{3,}+\s*+$"
+_BOLD = r"(?<![^\s:])\*\*(?=[^\s*])((?:[^*]|\*(?!\*)){1,2000}+)(?<![\s(,])\*\*(?![\w*])"
+_BOLD_DUNDER = r"\*\*(init|main|call|iter|next|getitem|setitem|enter|exit|getattr|del)\*\*"
+_JSON_LOG_LINE = r'\{"log": ?"((?:[^"\\]|\\.)*+)"'
+_STRING_ESCAPES = {"n": "\r", "r": "\r", "t": "\t", '"': '"', "'": "'", "\\": "\\", "/": "/"}
+
+
+def strip_html(text: str) -> str:
+    if "</" in text:
+        text = compiled(_TAG).sub("", text)
+    if "<br" in text:
+        text = compiled(r"<br ?/?>").sub("\r", text)
+    if "&" in text and ";" in text:
+        text = compiled(_ENTITY).sub(_entity, text)
+    return text
+
+
+def _entity(found: re.Match[str]) -> str:
+    from html import unescape
+
+    return unescape(f"&{found[1]};").replace("\n", "\r")
+
+
+def unquote_strings(text: str) -> str:
+    """Docker's JSON log lines, and a traceback printed as one string with `\\n` in it."""
+    if '{"log":' not in text and "\\n  File " not in text:
+        return text
+    return "\n".join(_unquote(line) for line in text.split("\n"))
+
+
+def _unquote(line: str) -> str:
+    if record := compiled(_JSON_LOG_LINE).match(line):
+        line = record[1]
+    elif "\\n  File " not in line:
+        return line
+    return compiled(r"\\(u(?!000a|d[89a-f])[0-9a-f]{4}|.)").sub(_string_escape, line)
+
+
+def _string_escape(found: re.Match[str]) -> str:
+    code = found[1]
+    return chr(int(code[1:], 16)) if len(code) > 1 else _STRING_ESCAPES.get(code, found[0])
+
+
+def strip_markdown(rows: list[Row]) -> None:
+    """Fences, bold, and backticks round whole lines. Quotation marks go with the other prefixes."""
+    in_code = False
+    for row in rows:
+        text = row.text
+        if "```" in text or text.startswith(("~~~", "[code]", "[/code]")):
+            text = compiled(_FENCE).sub("", text)
+        if "**" in text:
+            text = compiled(_BOLD).sub(r"\1", compiled(_BOLD_DUNDER).sub(r"__\1__", text))
+        if "`" in text:
+            text, in_code = _strip_backticks(text.rstrip(), in_code)
+        if ".cache\\jittor" in text:
+            # Markdown reads the `\.` of `Name\.cache` as an escaped dot.
+            text = compiled(r"(?<=\w)(?=\.cache\\jittor)").sub(r"\\", text)
+        row.text = text
+
+
+def _strip_backticks(text: str, in_code: bool) -> tuple[str, bool]:
+    """Jittor and the linker print backticks too, but never first on a line."""
+    unpaired = text.count("`") % 2 == 1
+    if in_code and unpaired and text.endswith("`"):
+        return text[:-1], False
+    if text.startswith("`") and unpaired and not compiled(r"`[^`\s]++'").match(text):
+        return text[1:], True
+    if text.startswith("`") and text.endswith("`") and text.count("`") == 2:
+        return text[1:-1], False
+    return text, in_code

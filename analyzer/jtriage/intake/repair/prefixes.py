@@ -1,0 +1,104 @@
+"""What mail, CI, MPI and containers put in front of every line."""
+
+import re
+from collections import Counter
+from itertools import groupby
+
+from jtriage.intake import marks
+from jtriage.intake.marks import compiled
+from jtriage.intake.repair.rows import Row
+
+_MOST_LAYERS = 4
+_CLOCK = r"\d\d?:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z|[+-]\d\d:?\d\d| [+-]\d{4}| UTC)?"
+_TIME = rf"(?:\d{{2,4}}[-/]\d\d(?:[-/]\d{{2,4}})?[T _]|(?:\w{{3}} )?\w{{3}} [ \d]\d )?{_CLOCK}"
+_KNOWN = "|".join(
+    (
+        r"(?P<quote> {0,3}(?:>>?(?: |$)|>(?!>)))",
+        rf"(?P<time>(?:[^\t]{{1,60}}\t[^\t]{{1,60}}\t)?(?:\[{_TIME}\]:?|{_TIME}:?)"
+        r"(?: std(?:out|err) [FP]| [\w.-]{1,60} [\w.-]{1,40}\[\d++\]:| \|| -(?= ))?(?:[ \t]|$))",
+        r"(?P<mpi>(?:\[\d++,\d++\]|\[[\w.-]{1,60}:\d++\])<std(?:out|err)>:)",
+        r"(?P<rank>(?:\[(?:rank|default) ?\d++\]:|\[\d{1,4}\](?= )| {0,3}\d{1,4}:(?= |$)) ?)",
+        r"(?P<compose>[a-zA-Z][\w.-]{0,60} {1,30}+\|(?: |$))",
+        r"(?P<build>#\d++ \d++\.\d++(?: |$))",
+        r"(?P<ray>\(\w{1,60} pid=\d++[^)]{0,40}\) )",
+    )
+)
+_SURE_START = rf"\[[iwe] \d{{4}} \d\d:|{marks.TRACEBACK}|  {marks.FRAME}"
+_LONGEST_PREFIX = 100
+
+
+def strip_prefixes(rows: list[Row]) -> None:
+    """A prefix goes only where it hides log lines, so a script's own timestamps stay."""
+    for _ in range(_MOST_LAYERS):
+        if not (_strip_known(rows) or _strip_learned(rows)):
+            break
+    _dedent(rows)
+
+
+def _strip_known(rows: list[Row]) -> bool:
+    known = compiled(_KNOWN)
+    by_kind: dict[str | None, list[tuple[Row, str]]] = {}
+    for row in rows:
+        if found := known.match(row.text):
+            by_kind.setdefault(found.lastgroup, []).append((row, row.text[found.end() :]))
+    if not by_kind:
+        return False
+    lines = len({row.number for row in rows if row.text.strip()})
+    stripped = False
+    for kind, carriers in by_kind.items():
+        sure = kind == "mpi" or len(carriers) >= lines
+        if sure or any(_hides_output(rest, several=len(carriers) > 1) for _, rest in carriers):
+            for row, rest in carriers:
+                row.text = rest
+            stripped = True
+    return stripped
+
+
+def _hides_output(rest: str, *, several: bool) -> bool:
+    for _ in range(_MOST_LAYERS):
+        if found := compiled(_KNOWN).match(rest):
+            rest = rest[found.end() :]
+    return marks.is_output(rest) if several else bool(compiled(marks.OUTPUT).match(rest))
+
+
+def _strip_learned(rows: list[Row]) -> bool:
+    """Any other prefix shows itself by standing before several records or frames."""
+    sure_start = compiled(_SURE_START)
+    seen: Counter[str] = Counter()
+    for row in rows:
+        found = sure_start.search(row.text, 0, _LONGEST_PREFIX + 700)
+        if found and 0 < found.start() <= _LONGEST_PREFIX:
+            seen[compiled(r"\d+").sub("0", row.text[: found.start()])] += 1
+    for sample, count in seen.most_common(3):
+        if count >= 2 and _could_be_prefix(sample):
+            prefix = re.compile(_generalise(sample))
+            for row in rows:
+                if found := prefix.match(row.text):
+                    row.text = row.text[found.end() :]
+            return True
+    return False
+
+
+def _could_be_prefix(sample: str) -> bool:
+    if not sample.strip() or sample[-1] not in " \t:|>]" or marks.is_output(sample):
+        return False
+    return not compiled(r"0%\||\[0:0[<,]|/s\]|\.\.\. $").search(sample)
+
+
+def _generalise(sample: str) -> str:
+    """Any number for each number; on a blank line the spaces at the end may be missing."""
+    body = sample.rstrip()
+    return re.escape(body).replace("0", r"\d++") + rf"(?:{re.escape(sample[len(body) :])}|\s*+$)"
+
+
+def _dedent(rows: list[Row]) -> None:
+    """A log indented as a whole, as in a Markdown code block or pip's output."""
+    start = compiled(rf"[ \t]++(?={marks.RECORD}|{marks.TRACEBACK})")
+    margin = next((found[0] for row in rows if (found := start.match(row.text))), None)
+    if margin is None:
+        return
+    for indented, group in groupby(rows, lambda row: row.text.startswith(margin) or not row.text.strip()):
+        block = list(group)
+        if indented and any(start.match(row.text) for row in block):
+            for row in block:
+                row.text = row.text.removeprefix(margin)

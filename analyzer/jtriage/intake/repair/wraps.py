@@ -1,0 +1,135 @@
+"""Rejoin lines that a terminal or a mail program broke at a fixed width."""
+
+from collections import Counter
+from collections.abc import Callable
+from unicodedata import east_asian_width
+
+from jtriage.intake import marks
+from jtriage.intake.repair.rows import Row
+from jtriage.intake.repair.seams import is_open, proves_break
+
+_NARROWEST = 40
+_WIDEST = 500
+_USUAL_WIDTHS = (72, 76, 78, 79, 80, 100, 119, 120, 132, 160, 200)
+_COMMON_WIDTHS_TRIED = 3
+_SEAMS_TRIED = 24
+_NO_DIGITS = str.maketrans("", "", "0123456789")
+
+#: For the index of each row that was broken, what goes between it and the next.
+Joints = dict[int, str]
+
+
+def rejoin(rows: list[Row]) -> list[Row]:
+    measures: list[Callable[[str], int]] = [len]
+    if not all(row.shown.isascii() for row in rows):
+        measures.append(_columns)
+    joints = max((_Page(rows, measure).joints() for measure in measures), key=len)
+    if not joints:
+        return rows
+    joined: list[Row] = []
+    first, parts = 0, []
+    for index, row in enumerate(rows):
+        parts += [row.text, joints.get(index, "")]
+        if index not in joints:
+            joined.append(Row(rows[first].number, row.last, "".join(parts), row.shown, row.overwritten))
+            first, parts = index + 1, []
+    return joined
+
+
+def _columns(text: str) -> int:
+    return len(text) if text.isascii() else len(text) + sum(east_asian_width(c) in "WF" for c in text)
+
+
+class _Page:
+    """The rows with their widths, by one way of measuring."""
+
+    def __init__(self, rows: list[Row], measure: Callable[[str], int]) -> None:
+        self._texts = [row.text for row in rows]
+        self._log = "\n".join(self._texts)
+        self._measure = measure
+        self._widths = [measure(row.shown) + _lost_indentation(row) for row in rows]
+
+    def joints(self) -> Joints:
+        """A thread may hold several pastes, each wrapped at its own width or not at all."""
+        widest = max(self._widths, default=0)
+        counts = Counter(width for width in self._widths if _NARROWEST <= width <= _WIDEST)
+        common = [width for width, count in counts.most_common(_COMMON_WIDTHS_TRIED) if count > 1]
+        joints: Joints = {}
+        if widest in counts:
+            joints = self._at_width(widest, is_widest=True) | self._between_words(widest)
+        if not joints:
+            for width in common:
+                joints |= self._at_width(width, is_widest=False)
+        return joints
+
+    def _at_width(self, width: int, *, is_widest: bool) -> Joints:
+        seams = self._open([n for n, found in enumerate(self._widths) if found == width])
+        if not seams:
+            return {}
+        proofs = self._proofs(dict.fromkeys(seams, ""))
+        if is_widest:
+            wrapped = proofs > 0 or _is_margin(width, [self._texts[n] for n in seams])
+        else:
+            wrapped = proofs >= max(2, min(len(seams), _SEAMS_TRIED) / 3)
+        return self._one_short(width, seams) | dict.fromkeys(seams, "") if wrapped else {}
+
+    def _one_short(self, width: int, full: list[int]) -> Joints:
+        """Rows that lost a space at either end, or left a column free for a wide character."""
+        trimmed = not any(self._texts[n].endswith(" ") for n in full)
+        joints = {}
+        for n in self._open([n for n, found in enumerate(self._widths) if found == width - 1]):
+            text, following = self._texts[n : n + 2]
+            if self._measure(following[0]) == 2 or proves_break(text, following, "", self._log):
+                joints[n] = ""
+            elif trimmed and not following.startswith(" ") and self._lost_space(n, width):
+                joints[n] = " "
+            if len(joints) > len(full):
+                break
+        return joints
+
+    def _lost_space(self, n: int, width: int) -> bool:
+        text, following = self._texts[n : n + 2]
+        in_chain = n > 0 and self._widths[n - 1] == width
+        return in_chain or following[0] in '-"' or marks.is_output(text)
+
+    def _between_words(self, width: int) -> Joints:
+        """Mail and PowerShell break before the word that would not fit."""
+        crowded = [
+            n
+            for n, following in enumerate(self._texts[1:])
+            if 0 < self._widths[n] <= width <= self._widths[n] + len(following.partition(" ")[0])
+            and not following.startswith(" ")
+        ]
+        seams = {n: "" if self._texts[n].endswith(" ") else " " for n in self._open(crowded)}
+        short = {n: glue for n, glue in seams.items() if self._widths[n] < width - 1}
+        if self._proofs(short) < 2:
+            return {}
+        # A word is cut only where it is longer than a row; other full rows ended with a word.
+        return {n: "" if self._cuts_long_word(n, width) else glue for n, glue in seams.items()}
+
+    def _cuts_long_word(self, n: int, width: int) -> bool:
+        text, following = self._texts[n : n + 2]
+        word = len(text.rpartition(" ")[2]) + len(following.partition(" ")[0])
+        in_chain = n > 0 and self._widths[n - 1] == width and " " not in text
+        return self._widths[n] == width and (in_chain or word > width)
+
+    def _open(self, indexes: list[int]) -> list[int]:
+        texts = self._texts
+        return [n for n in indexes if n + 1 < len(texts) and is_open(texts[n], texts[n + 1])]
+
+    def _proofs(self, seams: Joints) -> int:
+        tried = list(seams)[:: len(seams) // _SEAMS_TRIED + 1]
+        pairs = {(self._texts[n], self._texts[n + 1], seams[n]) for n in tried}
+        return sum(proves_break(*pair, self._log) for pair in pairs)
+
+
+def _is_margin(width: int, full_rows: list[str]) -> bool:
+    """That no row is wider is evidence too: at a usual width, or where unlike lines stop there."""
+    endings = {text[-20:].translate(_NO_DIGITS) for text in full_rows if not text.endswith(".")}
+    if any(map(marks.is_output, full_rows)):
+        return len(endings) > (0 if width in _USUAL_WIDTHS else 1)
+    return width in _USUAL_WIDTHS and len(endings) > (0 if width > 100 else 1)
+
+
+def _lost_indentation(row: Row) -> int:
+    return 2 if row.text.startswith('File "') else 0

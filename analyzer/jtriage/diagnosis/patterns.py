@@ -1,0 +1,48 @@
+"""Runs rule patterns under a time limit."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from time import thread_time
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from regex import Match, Pattern
+
+SECONDS_PER_SEARCH = 0.25
+#: For one pattern over a whole log, which may try it on thousands of lines.
+SECONDS_PER_PATTERN = 1.0
+
+
+@lru_cache(maxsize=4096)
+def _compiled(pattern: str) -> "Pattern[str]":
+    import regex
+
+    return regex.compile(pattern, cache_pattern=False)
+
+
+class Searcher:
+    """For one scan. A pattern that has overrun raises TimeoutError from then on."""
+
+    def __init__(self, phrases: Mapping[str, list[str]]) -> None:
+        self._phrases = phrases
+        self._spent: dict[str, float] = {}
+
+    def could_match(self, pattern: str, lowered: str) -> bool:
+        phrases = self._phrases[pattern]
+        return not phrases or any(map(lowered.__contains__, phrases))
+
+    def search(self, pattern: str, text: str) -> "Match[str] | None":
+        if not self.could_match(pattern, text.lower()):
+            return None
+        spent = self._spent.get(pattern, 0.0)
+        if spent >= SECONDS_PER_PATTERN:
+            raise TimeoutError
+        compiled, start = _compiled(pattern), thread_time()
+        try:
+            # Holding the GIL keeps other threads' work from counting against this pattern's limit.
+            found = compiled.search(text, concurrent=False, timeout=SECONDS_PER_SEARCH)
+        except TimeoutError:
+            self._spent[pattern] = SECONDS_PER_PATTERN
+            raise
+        self._spent[pattern] = spent + thread_time() - start
+        return found

@@ -1,0 +1,32 @@
+"""Validates the bundled rules when the wheel is built, and ships them as JSON too.
+
+Parsing the TOML files would make the first scan after installing several times slower than later ones.
+"""
+
+import json
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+
+class PrebuiltRules(BuildHookInterface):
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        self._scratch = tempfile.TemporaryDirectory()
+        if version == "editable":
+            return
+        sys.path.insert(0, str(Path(self.root, "analyzer")))
+        from jtriage.diagnosis.bundles import PREBUILT
+        from jtriage.diagnosis.rule_files import read_bundled
+
+        bundle = read_bundled(Path(self.root, "rules"))
+        if bundle["problems"]:
+            raise ValueError("\n".join(bundle["problems"]))
+        file = Path(self._scratch.name, PREBUILT)
+        file.write_text(json.dumps(bundle, separators=(",", ":")), "utf-8")
+        build_data["force_include"][str(file)] = f"jtriage/data/rules/{PREBUILT}"
+
+    def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
+        self._scratch.cleanup()

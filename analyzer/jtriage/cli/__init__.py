@@ -1,5 +1,7 @@
 """The `jtriage` command. Each subcommand is the `command` of the module with its name."""
 
+import os
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -28,7 +30,11 @@ class LazyGroup(click.Group):
         prepare_streams()
         try:
             return super().invoke(ctx)
-        except JtriageError as error:
+        except BrokenPipeError:
+            # The reader has gone. Without this, flushing at exit would report the pipe again.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(2)
+        except (JtriageError, OSError) as error:
             complain(error)
             ctx.exit(2)
 

@@ -3,9 +3,12 @@
 import io
 import os
 import sys
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 import click
+
+if TYPE_CHECKING:
+    from jtriage.model.report import Report
 
 WIDEST = 100
 
@@ -32,3 +35,11 @@ def complain(problem: object) -> None:
     """One line on standard error. File names can hold control codes, so those are replaced."""
     line = "".join(char if char.isprintable() else " " for char in str(problem))
     click.echo(f"jtriage: {line}", err=True)
+
+
+def show_report(report: "Report", output_format: str, stream: TextIO, *, first: bool = True) -> None:
+    from jtriage.render import render
+
+    if not first and output_format != "json":
+        click.echo("\n---\n" if output_format == "markdown" else "", stream)
+    click.echo(render(report, output_format, width=width(stream), colour=wants_colour(stream)), stream)

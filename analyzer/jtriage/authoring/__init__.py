@@ -1,0 +1,1 @@
+"""For people who write rules: checking, drafting and describing them."""

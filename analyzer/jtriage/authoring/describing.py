@@ -1,0 +1,73 @@
+"""A rule as a reader sees it, apart from any log."""
+
+from collections.abc import Mapping
+from difflib import get_close_matches
+from typing import NamedTuple
+
+from jtriage.conclusion.remedies import RISKS
+from jtriage.diagnosis import load_rulebook
+from jtriage.model import templates
+from jtriage.model.errors import JtriageError
+from jtriage.model.language import Lang
+from jtriage.model.report import Fault, Remedy, Severity
+from jtriage.model.rules import RemedyRule, Rule
+from jtriage.render import wording
+
+
+class Cause(NamedTuple):
+    id: str
+    area: str
+    fault: Fault
+    severity: Severity
+    title: str
+    explanation: str
+    affects: str | None
+    remedies: tuple[Remedy, ...]
+    does_not_help: str | None
+    sources: tuple[str, ...]
+
+
+def describe(rule: Rule, lang: Lang) -> Cause:
+    return Cause(
+        id=rule.id,
+        area=rule.area,
+        fault=rule.fault,
+        severity=rule.severity,
+        title=templates.fill(rule.title.say(lang), {}),
+        explanation=templates.fill(rule.explanation.say(lang), {}),
+        affects=rule.affects,
+        remedies=tuple(_remedy(remedy, lang) for remedy in rule.remedies),
+        does_not_help=rule.does_not_help and templates.fill(rule.does_not_help.say(lang), {}),
+        sources=rule.sources,
+    )
+
+
+def _remedy(remedy: RemedyRule, lang: Lang) -> Remedy:
+    command = remedy.command
+    if isinstance(command, Mapping):
+        command = "\n".join(f"{line}  # {system}" for system, line in command.items())
+    if remedy.env:
+        command = "export " + " ".join(f'{name}="{value}"' for name, value in remedy.env.items())
+    caution = RISKS[remedy.risk].say(lang) if remedy.risk else None
+    text = templates.fill(remedy.text.say(lang), {})
+    return Remedy(text, command and templates.fill(command, {}), remedy.kind, remedy.basis, caution)
+
+
+def find_rule(cause: str) -> Rule:
+    rulebook = load_rulebook()
+    if rule := rulebook.resolve(cause):
+        return rule
+    near = get_close_matches(cause, rulebook.rules, n=3)
+    hint = f"did you mean {' or '.join(near)}?" if near else "`jtriage rules list` shows them all"
+    raise JtriageError(f"{cause}: no such cause; {hint}")
+
+
+def plain_text(cause: Cause, lang: Lang) -> str:
+    fault = wording.FAULTS[cause.fault].say(lang) + (f" (Jittor {cause.affects})" if cause.affects else "")
+    lines = [f"{cause.id}: {cause.title}", fault, "", cause.explanation, ""]
+    for remedy in cause.remedies:
+        lines.append(f"{wording.LABELS[remedy.kind].say(lang)}: {wording.remedy_text(remedy, lang)}")
+        lines += [f"    {line}" for line in (remedy.command or "").splitlines()]
+    if cause.does_not_help:
+        lines.append(f"{wording.LABELS['no-use'].say(lang)}: {cause.does_not_help}")
+    return "\n".join([*lines, "", *cause.sources]).rstrip()

@@ -1,0 +1,128 @@
+"""Drafts a rule, with its examples, from a log."""
+
+import re
+from pathlib import Path
+
+import tomli_w
+
+from jtriage import paths
+from jtriage.diagnosis.validation import CAUSE_ID
+from jtriage.intake.redaction import redact
+from jtriage.model.errors import JtriageError
+from jtriage.model.events import Frame, Signal, Traceback
+from jtriage.model.report import Report
+from jtriage.model.run import Failure, Run
+from jtriage.pipeline import parse_log
+
+LONGEST_PHRASE = 100
+LINES_PER_EVENT = 16
+LONGEST_LINE = 600
+# What differs between two people's logs of one failure: paths, quoted names, addresses and numbers.
+_INCIDENTAL = re.compile(
+    r"(?P<any>\S*[/\\]\S*|'[^' ]*'|\"[^\" ]*\"|\b0x[0-9a-f]+|\[[-\d, ]*\])|(?<![A-Za-z_\d])\d+"
+)
+_SPECIAL = re.compile(r"[.^$*+?{}\[\]\\|()]")
+TEMPLATE = """\
+# A draft. Write the texts, check the pattern, then run: jtriage rules check {cause}
+fault = "code"  # code, setup, jittor or other
+title.en = "What went wrong, in a few words"
+title.zh = "用几个字说明出了什么问题"
+explanation.en = "Why it happens."
+explanation.zh = "说明为什么会这样。"
+
+[[match]]
+confidence = "possible"  # likely or certain, once the pattern leaves no other cause
+{match}
+[[remedy]]
+text.en = "What to do."
+text.zh = "说明应该怎么做。"
+kind = "fix"
+basis = "untested"
+
+[[example]]
+{example}
+[[example]]  # Replace this with a log that looks alike but has another cause.
+fires = false
+log = "RuntimeError: some other failure"
+"""
+
+
+def draft_rule(cause: str, report: Report) -> str:
+    """A valid rule for the first failure that nothing explains, or else for the first failure."""
+    if not CAUSE_ID.fullmatch(cause):
+        raise JtriageError(f"{cause!r} cannot be a cause id: use a-z, 0-9 and single hyphens")
+    explained = {
+        each for finding in report.findings if finding.basis == "rule" for each in finding.fingerprints
+    }
+    failures = [(failure, run) for run in report.runs for failure in run.failures]
+    if not failures:
+        raise JtriageError(f"{report.source or 'the log'}: shows no failure to draft a rule from")
+    failure, run = min(failures, key=lambda pair: (pair[0].cut, pair[0].fingerprint in explained))
+    excerpt = redact(_excerpt(failure, run))
+    # The pattern comes from the redacted excerpt, so it holds no personal detail and fires on its example.
+    shown = [each for parsed in parse_log(excerpt) for each in parsed.failures]
+    failure = next(
+        (each for each in shown if each.fingerprint == failure.fingerprint), (shown or [failure])[0]
+    )
+    example = tomli_w.dumps({"log": excerpt + "\n"}, multiline_strings=True)
+    return TEMPLATE.format(cause=cause, match=_as_toml(_match(failure)), example=example)
+
+
+def save_draft(cause: str, draft: str) -> Path:
+    path = paths.user_rules() / f"{cause}.toml"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("x", encoding="utf-8") as file:
+            file.write(draft)
+    except OSError as error:
+        raise JtriageError(f"{path}: {error.strerror}") from None
+    return path
+
+
+def _excerpt(failure: Failure, run: Run) -> str:
+    wanted = {failure.line}
+    for event in failure.events[:LINES_PER_EVENT]:
+        first, last = event.lines
+        start = first if isinstance(event, Signal) else max(first, min(event.line, last) - LINES_PER_EVENT)
+        wanted.update(range(start, min(last, start + 2 * LINES_PER_EVENT) + 1))
+    return "\n".join(
+        line.text[:LONGEST_LINE] for line in run.text if line.number in wanted and line.text.strip()
+    )
+
+
+def _match(failure: Failure) -> dict[str, str]:
+    """A bare AssertionError or a crash says nothing by itself, so its innermost frame is matched."""
+    for event in failure.events:
+        if isinstance(event, Traceback) and not event.message and event.frames and event.frames[-1].code:
+            return {"event": "traceback", "last_code": _pattern(event.frames[-1].code)}
+        if isinstance(event, Signal) and (frame := next(filter(_is_telling, event.frames), None)):
+            return {"event": "signal", "frames": _pattern(frame.function)}
+    return {"event": "failure", "message": _pattern(redact(failure.message))}
+
+
+def _is_telling(frame: Frame) -> bool:
+    return "jittor" in frame.function and not re.search("print_trace|segfault_sigaction", frame.function)
+
+
+def _pattern(message: str) -> str:
+    words = " ".join(message.split())
+    if len(words) > LONGEST_PHRASE:
+        words = words[:LONGEST_PHRASE].rpartition(" ")[0] or words[:LONGEST_PHRASE]
+    parts, position = [], 0
+    for found in _INCIDENTAL.finditer(words):
+        parts += [
+            _SPECIAL.sub(r"\\\g<0>", words[position : found.start()]),
+            ".+?" if found["any"] else r"\d+",
+        ]
+        position = found.end()
+    return "".join([*parts, _SPECIAL.sub(r"\\\g<0>", words[position:])])
+
+
+def _as_toml(match: dict[str, str]) -> str:
+    """Patterns read better in literal strings, where those can hold them."""
+    return "".join(
+        f"{key} = '{value}'\n"
+        if "\\" in value and "'" not in value and value.isprintable()
+        else tomli_w.dumps({key: value})
+        for key, value in match.items()
+    )

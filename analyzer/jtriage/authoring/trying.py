@@ -1,0 +1,33 @@
+"""Tries the text of a rule on a log, without saving it."""
+
+import tomllib
+from typing import NamedTuple
+
+from jtriage.authoring.checking import check_rule
+from jtriage.diagnosis import load_rulebook
+from jtriage.diagnosis.rule_files import add_rule, empty_bundle
+from jtriage.diagnosis.validation import CAUSE_ID, validate_rule
+from jtriage.model.errors import RuleError
+from jtriage.model.report import Report
+from jtriage.pipeline import diagnose, parse_log
+
+
+class Trial(NamedTuple):
+    report: Report  # on the log, with the rule in force
+    problems: list[str]  # that `jtriage rules check` would report
+
+
+def try_rule(cause: str, source: str, log: str, *, lang: str | None = None) -> Trial:
+    """Raises RuleError if the rule is not valid."""
+    if not CAUSE_ID.fullmatch(cause):
+        raise RuleError(f"{cause!r} cannot be a cause id: use a-z, 0-9 and single hyphens")
+    try:
+        data = tomllib.loads(source)
+        validate_rule(data)
+    except (ValueError, RecursionError) as error:
+        raise RuleError(f"{cause}: {error}") from None
+    layer = empty_bundle()
+    add_rule(layer, "rules", cause, data | {"area": "yours"})
+    rulebook = load_rulebook().extended(layer)
+    report = diagnose(parse_log(log), lang=lang, use_labels=False, rulebook=rulebook)
+    return Trial(report, list(check_rule(cause, data, rulebook)))

@@ -1,0 +1,97 @@
+"""`jtriage rules`"""
+
+import json
+import sys
+from pathlib import Path
+
+import click
+
+from jtriage.cli.options import lang_option
+from jtriage.model.errors import JtriageError
+
+_format = click.option(
+    "--format", "output_format", type=click.Choice(["text", "json"]), default="text", show_default=True
+)
+
+
+@click.group("rules")
+def command() -> None:
+    """List, read, check and draft rules."""
+
+
+@command.command("list")
+@_format
+@lang_option
+def list_rules(output_format: str, lang: str | None) -> None:
+    """List every cause: its id, whose fault it is, and its title."""
+    from jtriage.authoring.describing import describe
+    from jtriage.cli.console import complain
+    from jtriage.diagnosis import load_rulebook
+    from jtriage.locales import language_of
+    from jtriage.model.jsonable import jsonable
+
+    rulebook = load_rulebook()
+    for problem in rulebook.problems:
+        complain(problem)
+    widest = max(map(len, rulebook.rules))
+    for _, rule in sorted(rulebook.rules.items()):
+        cause = describe(rule, language_of(lang))
+        mark = "  [yours]" if cause.area == "yours" else ""
+        row = f"{cause.id:{widest}}  {cause.fault:6}  {cause.title}{mark}"
+        click.echo(json.dumps(jsonable(cause)) if output_format == "json" else row)
+
+
+@command.command("show")
+@click.argument("cause")
+@click.option("--source", is_flag=True, help="Print the rule's file, to copy and change.")
+@_format
+@lang_option
+def show_rule(cause: str, source: bool, output_format: str, lang: str | None) -> None:
+    """Explain one cause and its remedies."""
+    from jtriage.authoring.checking import rule_source
+    from jtriage.authoring.describing import describe, find_rule, plain_text
+    from jtriage.locales import language_of
+    from jtriage.model.jsonable import jsonable
+
+    rule, language = find_rule(cause), language_of(lang)
+    if source:
+        click.echo(rule_source(rule.id), nl=False)
+    elif output_format == "json":
+        click.echo(json.dumps(jsonable(describe(rule, language))))
+    else:
+        click.echo(plain_text(describe(rule, language), language))
+
+
+@command.command("check")
+@click.argument("causes", nargs=-1, metavar="[CAUSE]...")
+def check(causes: tuple[str, ...]) -> None:
+    """Validate the rules, run their examples and report collisions.
+
+    Exits with 1 if there is a problem.
+    """
+    from jtriage.authoring.checking import check_rules
+
+    files, examples, problems = check_rules(causes)
+    for problem in problems:
+        click.echo(problem)
+    click.echo(f"{files} rule files, {examples} examples, {len(problems)} problems")
+    sys.exit(1 if problems else 0)
+
+
+@command.command("new")
+@click.argument("cause")
+@click.argument("log", type=click.Path(allow_dash=True, readable=False, path_type=Path))
+@click.option("--print", "only_print", is_flag=True, help="Print the draft and save nothing.")
+def new(cause: str, log: Path, only_print: bool) -> None:
+    """Draft a rule and its example from a log, in your own rules folder."""
+    from jtriage.authoring.drafting import draft_rule, save_draft
+    from jtriage.diagnosis import load_rulebook
+    from jtriage.pipeline import analyze
+
+    draft = draft_rule(cause, analyze(sys.stdin.buffer if str(log) == "-" else log))
+    if only_print:
+        click.echo(draft, nl=False)
+    elif load_rulebook().resolve(cause):
+        raise JtriageError(f"{cause}: this cause has a rule; `jtriage rules show {cause} --source` prints it")
+    else:
+        click.echo(f"Wrote {save_draft(cause, draft)}\nEdit it, then run: jtriage rules check {cause}")

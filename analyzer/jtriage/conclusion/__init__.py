@@ -1,0 +1,1 @@
+"""Weighs candidates, labels, neighbours and reruns, and words the findings."""

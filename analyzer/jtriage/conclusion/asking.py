@@ -1,0 +1,67 @@
+"""Chooses the one question whose answer would help most, and that the paste does not already answer."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from jtriage.conclusion.remedies import command_for
+from jtriage.model.facts import TABLE_FACTS, Facts
+from jtriage.model.language import Lang
+from jtriage.model.report import Ask, Status
+from jtriage.model.rules import Candidate, Question
+from jtriage.model.run import Run
+
+
+def choose_ask(
+    status: Status,
+    headline: Candidate | None,
+    runs: Sequence[Run],
+    facts: Sequence[Facts],
+    questions: Mapping[str, Question],
+    lang: Lang,
+) -> tuple[Ask, ...]:
+    if headline and headline.severity == "warning":
+        headline = None
+    if status == "healthy" or (headline and headline.confidence == "certain"):
+        return ()
+    if not runs:
+        return (_put(questions["whole-log"], Facts({}), lang),)
+    index = headline.run if headline else max(range(len(runs)), key=lambda each: _worth(runs[each]))
+    run, known = runs[index], facts[index]
+    for name in _wishes(headline, run, questions):
+        if name in questions and not _answered(questions[name], run, known):
+            return (_put(questions[name], known, lang),)
+    return ()
+
+
+def _worth(run: Run) -> tuple[bool, bool, int]:
+    """Of several pastes, the fullest one shows what is still missing."""
+    return any(not failure.cut for failure in run.failures), bool(run.failures), len(run.events)
+
+
+def _wishes(headline: Candidate | None, run: Run, questions: Mapping[str, Question]) -> Iterator[str]:
+    if headline:
+        for unknown in headline.unknown:
+            for fact in TABLE_FACTS.get(unknown, (unknown,)):
+                yield from (question.id for question in questions.values() if fact in question.facts)
+        if headline.match and headline.match.ask:
+            yield headline.match.ask
+        if headline.confidence != "possible":
+            return
+    if any(failure.phase == "compile" for failure in run.failures):
+        yield "compiler-output"
+    yield "whole-log"
+    yield "failing-code"
+
+
+def _answered(question: Question, run: Run, facts: Facts) -> bool:
+    if question.id == "compiler-output":
+        return any(getattr(event, "severity", None) == "error" for event in run.events)
+    if question.id == "whole-log":
+        has_banner = run.environment.jittor is not None and "jittor" not in run.environment.inferred
+        return has_banner and any(not failure.cut for failure in run.failures)
+    # A release known only as a range is still worth asking for.
+    known = facts.quotable().keys() | (facts.values.keys() - {"jittor"})
+    return bool(question.facts) and known >= set(question.facts)
+
+
+def _put(question: Question, facts: Facts, lang: Lang) -> Ask:
+    return Ask(question.id, question.text.say(lang), command_for(question.command, facts, {}))

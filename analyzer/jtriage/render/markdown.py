@@ -1,0 +1,69 @@
+"""A report as Markdown, to post on a forum. It quotes lines, since a forum page numbers none."""
+
+from collections.abc import Iterator
+
+from jtriage.model.language import Lang
+from jtriage.model.report import Finding, Remedy, Report
+from jtriage.render import wording
+from jtriage.render.outline import outline
+from jtriage.render.quoting import escaped, fenced, gist, link
+
+LONGEST_QUOTE = 400
+
+
+def render_markdown(report: Report) -> str:
+    return "\n\n".join(filter(None, _blocks(report)))
+
+
+def _blocks(report: Report) -> Iterator[str]:
+    lang, parts = report.lang, outline(report)
+    if report.status != "diagnosed":
+        yield f"**{escaped(wording.summary(report))}**"
+    for finding in parts.in_full:
+        yield from _finding(finding, wording.run_heading(report, finding.run), lang)
+    if parts.unexplained:
+        yield _label("failure", lang)
+        yield fenced("\n".join(gist(failure.text, LONGEST_QUOTE) for failure in parts.unexplained))
+    for ask in report.ask:
+        yield f"{_label('ask', lang)} {escaped(ask.text)}"
+        yield fenced(ask.command, "shell") if ask.command else ""
+    yield _list("also", lang, [f"{escaped(each.title)} (`{each.cause}`)" for each in parts.mentioned])
+    yield _list("ignore", lang, [escaped(why) for _, why in wording.grouped(report.ignore)])
+    yield _list(
+        "similar", lang, [f"{link(each.id, each.url)}: {escaped(each.why)}" for each in report.similar]
+    )
+    yield _list("notice", lang, [escaped(notice.text) for notice in report.notices])
+
+
+def _finding(finding: Finding, heading: str, lang: Lang) -> Iterator[str]:
+    warning = f"{wording.LABELS['warning'].say(lang)}: " if finding.severity == "warning" else ""
+    yield f"### {warning}{escaped(finding.title)}"
+    yield " · ".join(
+        filter(None, [escaped(wording.blame(finding, lang)), f"`{finding.cause}`", escaped(heading)])
+    )
+    yield escaped(finding.explanation)
+    if finding.evidence:
+        yield fenced("\n".join(gist(evidence.text, LONGEST_QUOTE) for evidence in finding.evidence))
+    if finding.location and finding.fault == "code":
+        yield f"{_label('where', lang)} {escaped(wording.location_text(finding.location, lang))}"
+    for remedy in finding.remedies:
+        yield remedy_block(remedy, lang)
+    if finding.check:
+        yield f"{_label('check', lang)}\n{fenced(finding.check, 'shell')}"
+    if finding.does_not_help:
+        yield f"{_label('no-use', lang)} {escaped(finding.does_not_help)}"
+    if rerun := finding.rerun:
+        yield f"{_label('rerun', lang)} {wording.VERDICTS[rerun.verdict].say(lang)}: {escaped(rerun.detail)}"
+
+
+def remedy_block(remedy: Remedy, lang: Lang) -> str:
+    text = f"{_label(remedy.kind, lang)} {escaped(wording.remedy_text(remedy, lang))}"
+    return f"{text}\n{fenced(remedy.command, 'shell')}" if remedy.command else text
+
+
+def _label(name: str, lang: Lang) -> str:
+    return f"**{wording.LABELS[name].say(lang)}**{'：' if lang == 'zh' else ':'}"
+
+
+def _list(label: str, lang: Lang, items: list[str]) -> str:
+    return "\n".join([_label(label, lang), "", *(f"- {item}" for item in items)]) if items else ""

@@ -1,0 +1,36 @@
+"""What a short form of the report shows in full, and what it only mentions."""
+
+from typing import NamedTuple
+
+from jtriage.model.report import FailureEntry, Finding, Report
+
+MOST_IN_FULL = 3
+MOST_MENTIONED = 5
+
+
+class Outline(NamedTuple):
+    in_full: list[Finding]
+    mentioned: list[Finding]
+    unexplained: list[FailureEntry]
+
+
+def outline(report: Report) -> Outline:
+    """In full: the headline, and the errors that are certain or likely.
+
+    A warning beside a failure is only mentioned, lest it be taken for the cause.
+    """
+    errors = [finding for finding in report.findings if finding.severity == "error"]
+    if errors:
+        in_full = [errors[0], *(finding for finding in errors[1:] if finding.confident)][:MOST_IN_FULL]
+    else:
+        in_full = [] if report.failures else list(report.findings[:MOST_IN_FULL])
+    mentioned = [finding for finding in report.findings if finding not in in_full]
+    explained = {fingerprint for finding in errors for fingerprint in finding.fingerprints}
+    shown = {evidence.line for finding in errors for evidence in finding.evidence}
+    cut = {failure.fingerprint for run in report.runs for failure in run.failures if failure.cut and errors}
+    unexplained = [
+        entry
+        for entry in report.failures
+        if entry.fingerprint not in explained | cut and entry.line not in shown
+    ]
+    return Outline(in_full, mentioned[:MOST_MENTIONED], unexplained[:MOST_MENTIONED])

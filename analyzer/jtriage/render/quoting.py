@@ -1,0 +1,45 @@
+"""Keeps text from a log harmless and short wherever it is written."""
+
+import re
+
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_RECORD_PREFIX = re.compile(r"\[[iwef] \d{4} [\d:.]{8,16} [^\]]{0,300}\] ?")
+_FOLDERS = re.compile(r"(?<![^\s\"'(=])(?:[A-Za-z]:|~)?(?:[\\/][^\s\\/\"']{0,200}){3,40}[\\/]")
+_LONG_NAME = re.compile(r"(\w{24})\w{20,}(\w{6})")
+_MARKDOWN = re.compile(r"[\\`*_\[\]<>|~#&!$]")
+_CODE_SPAN = re.compile(r"(`[^`\n]+`)")
+_LINK_OR_MENTION = re.compile(r"(?<=@)(?=\w)|(?<=:)(?=//)|(?<=www)(?=\.)")
+_WEB_ADDRESS = re.compile(r"https?://[\w.:@%/?=&#+~-]+", re.ASCII)
+
+
+def plain(text: str) -> str:
+    """One line with no control codes and no reordering marks."""
+    return _CONTROLS.sub(" ", text)
+
+
+def gist(line: str, longest: int = 200) -> str:
+    """A log line without its time stamps and folders, cut to its first and last words."""
+    line = " ".join(plain(line if len(line) < 4000 else f"{line[:3000]} ... {line[-500:]}").split())
+    if prefixes := list(_RECORD_PREFIX.finditer(line)):
+        line = line[prefixes[-1].end() :] or line
+    line = _LONG_NAME.sub(r"\1...\2", _FOLDERS.sub(".../", line))
+    if len(line) <= longest:
+        return line
+    return f"{line[: longest * 3 // 4]} ... {line[-(longest // 4 - 5) :]}"
+
+
+def fenced(text: str, language: str = "text") -> str:
+    """A Markdown code block that its contents cannot close."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{chr(10).join(map(plain, text.split(chr(10))))}\n{fence}"
+
+
+def escaped(text: str) -> str:
+    """Markdown prose that keeps its code spans, and cannot format, link or mention anyone otherwise."""
+    parts = _CODE_SPAN.split(plain(text))
+    parts[::2] = [_LINK_OR_MENTION.sub("\u2060", _MARKDOWN.sub(r"\\\g<0>", part)) for part in parts[::2]]
+    return "".join(parts)
+
+
+def link(label: str, url: str | None) -> str:
+    return f"[{escaped(label)}]({url})" if url and _WEB_ADDRESS.fullmatch(url) else escaped(label)

@@ -1,0 +1,106 @@
+"""A report for the terminal: the cause and the fix first, within one screen."""
+
+from collections.abc import Iterator
+
+from jtriage.model.report import Evidence, FailureEntry, Finding, Report
+from jtriage.render import wording
+from jtriage.render.outline import outline
+from jtriage.render.quoting import gist, plain
+from jtriage.render.wrapping import columns, pad, wrap
+
+BOLD, DIM, RED, YELLOW, CYAN = "1", "2", "1;31", "1;33", "36"
+LABEL_WIDTH = 11
+MOST_REMEDIES = 3
+MOST_IGNORED = 4
+
+
+def render_text(report: Report, *, width: int = 80, colour: bool = False) -> str:
+    return "\n".join(line.rstrip() for line in _Screen(report, width, colour).lines())
+
+
+class _Screen:
+    def __init__(self, report: Report, width: int, colour: bool) -> None:
+        self.report, self.lang, self.width, self.colour = report, report.lang, width, colour
+
+    def lines(self) -> Iterator[str]:
+        report, parts = self.report, outline(self.report)
+        yield self._styled(plain(": ".join(filter(None, [report.source, wording.summary(report)]))), BOLD)
+        for place, finding in enumerate(parts.in_full):
+            yield ""
+            yield from self._finding(finding, brief=place > 0)
+        if not parts.in_full and report.runs:
+            yield from self._heading(parts.unexplained[0].run if parts.unexplained else 0)
+        if rest := [*self._leftovers(parts.mentioned, parts.unexplained), *self._footer(bool(parts.in_full))]:
+            yield from ["", *rest] if len(parts.in_full) != 1 else rest
+
+    def _finding(self, finding: Finding, *, brief: bool) -> Iterator[str]:
+        yield from self._heading(finding.run)
+        warns = finding.severity == "warning"
+        title = f"{wording.LABELS['warning'].say(self.lang)}: {finding.title}" if warns else finding.title
+        yield from (self._styled(line, YELLOW if warns else RED) for line in wrap(plain(title), self.width))
+        blame = wording.blame(finding, self.lang)
+        gap = self.width - columns(blame) - len(finding.cause)
+        yield blame + (" " * gap if gap >= 2 else "\n") + self._styled(finding.cause, DIM)
+        yield from (f"  {line}" for line in wrap(plain(finding.explanation), self.width - 2))
+        for evidence in finding.evidence[: 1 if brief else 2]:
+            yield from self._quote(evidence)
+        if not brief:
+            yield ""
+        yield from self._advice(finding, brief)
+
+    def _advice(self, finding: Finding, brief: bool) -> Iterator[str]:
+        if finding.location and finding.fault == "code":
+            yield from self._row("where", wording.location_text(finding.location, self.lang))
+        for remedy in finding.remedies[: 1 if brief else MOST_REMEDIES]:
+            yield from self._row(remedy.kind, wording.remedy_text(remedy, self.lang), remedy.command)
+        if brief:
+            return
+        if finding.check:
+            yield from self._row("check", "", finding.check)
+        if finding.does_not_help:
+            yield from self._row("no-use", finding.does_not_help)
+        if rerun := finding.rerun:
+            yield from self._row("rerun", f"{wording.VERDICTS[rerun.verdict].say(self.lang)}: {rerun.detail}")
+
+    def _leftovers(self, mentioned: list[Finding], unexplained: list[FailureEntry]) -> Iterator[str]:
+        for failure in unexplained:
+            yield from self._row("failure", f"{failure.line} | {gist(failure.text)}")
+        for finding in mentioned:
+            sureness = f"{wording.CONFIDENCES[finding.confidence].say(self.lang)}, {finding.cause}"
+            label = "warning" if finding.severity == "warning" else "also"
+            yield from self._row(label, finding.title + wording.aside(sureness, self.lang))
+
+    def _footer(self, answered: bool) -> Iterator[str]:
+        report = self.report
+        for ask in report.ask:
+            yield from self._row("ask", ask.text, ask.command)
+        for place, (numbers, why) in enumerate(wording.grouped(report.ignore)[:MOST_IGNORED]):
+            listed = ", ".join(map(str, numbers[:2])) + (", ..." if numbers[2:] else "")
+            yield from self._row("" if place else "ignore", f"{listed}: {why}")
+        for place, similar in enumerate(report.similar[: 1 if answered else 3]):
+            yield from self._row("" if place else "similar", f"{similar.url or similar.id} {similar.why}")
+            if similar.worked and not answered:
+                yield from self._row("", f"{wording.LABELS['worked'].say(self.lang)}: {similar.worked}")
+        for notice in report.notices:
+            yield from self._row("notice", notice.text)
+
+    def _heading(self, run: int) -> Iterator[str]:
+        if heading := plain(wording.run_heading(self.report, run)):
+            yield from (self._styled(line, DIM) for line in wrap(heading, self.width))
+
+    def _quote(self, evidence: Evidence) -> Iterator[str]:
+        number = f"{evidence.line:>4}"
+        room = self.width - len(number) - 3
+        for place, line in enumerate(wrap(gist(evidence.text, 2 * room - 10), room)):
+            yield self._styled(f"{' ' * len(number) if place else number} | ", DIM) + line
+
+    def _row(self, label: str, text: str, command: str | None = None) -> Iterator[str]:
+        """A command is never wrapped, so that it can be copied."""
+        body = wrap(plain(text), self.width - LABEL_WIDTH) if text else []
+        body += [self._styled(plain(line), CYAN) for line in command.split("\n")] if command else []
+        name = pad(f"  {wording.LABELS[label].say(self.lang)}" if label else "", LABEL_WIDTH)
+        for place, line in enumerate(body):
+            yield (" " * LABEL_WIDTH if place else self._styled(name, BOLD)) + line
+
+    def _styled(self, text: str, style: str) -> str:
+        return f"\x1b[{style}m{text}\x1b[0m" if self.colour else text

@@ -1,0 +1,128 @@
+"""The phrases that every form of a report shares."""
+
+from collections.abc import Sequence
+
+from jtriage.model.language import Lang, Text
+from jtriage.model.report import Finding, Ignore, Remedy, Report
+from jtriage.model.run import Environment, Location
+
+FAULTS = {
+    "code": Text("A mistake in the code", "代码写法问题"),
+    "setup": Text("A problem with the set-up", "环境问题"),
+    "jittor": Text("A bug in Jittor, not in your code", "Jittor 的 bug，不是你的代码的问题"),
+    "other": Text("Not a Jittor problem", "和 Jittor 无关"),
+}
+CONFIDENCES = {
+    "certain": Text("certain", "可以确定"),
+    "likely": Text("likely", "很可能"),
+    "possible": Text("possible", "有可能"),
+}
+BASES = {
+    "verified": Text("verified", "已验证"),
+    "reported": Text("reported to work", "有人反馈有效"),
+    "untested": Text("untested", "未验证"),
+}
+VERDICTS = {
+    "reproduced": Text("reproduced", "已复现"),
+    "cleared": Text("cleared", "算子没问题"),
+    "contradicted": Text("contradicted", "与判断不符"),
+    "not-run": Text("not-run", "没有重跑"),
+}
+STATUSES = {
+    "unexplained": Text("It failed, and no known cause fits.", "运行失败了，但和已知的原因都对不上。"),
+    "incomplete": Text("This log does not show the cause.", "这段 log 还看不出原因。"),
+    "healthy": Text("No failure in this log.", "这段 log 里没有报错。"),
+    "no-log": Text("There is no log here.", "没有找到 log。"),
+}
+LABELS = {
+    "fix": Text("Fix", "解决"),
+    "workaround": Text("For now", "临时办法"),
+    "where": Text("Where", "位置"),
+    "check": Text("Check", "验证"),
+    "no-use": Text("No use", "没用的"),
+    "rerun": Text("Rerun", "重跑"),
+    "ignore": Text("Ignore", "可忽略"),
+    "similar": Text("Similar", "类似问题"),
+    "ask": Text("Send", "请补充"),
+    "notice": Text("Note", "注意"),
+    "warning": Text("Warning", "警告"),
+    "also": Text("Also", "另外"),
+    "failure": Text("Unknown", "原因不明"),
+    "worked": Text("Worked", "有效"),
+    "failed": Text("Did not work", "无效"),
+}
+SYSTEMS = {"linux": "Linux", "windows": "Windows", "macos": "macOS"}
+CAUSES = Text("{count} different causes", "{count} 个不同的原因")
+FAILED = Text("The cause is known.", "找到原因了。")
+GUESSED = Text("A possible cause.", "有一个可能的原因。")
+INFERRED = Text(" (inferred)", "（推断）")
+FORCED = Text(
+    "{place}, but Jittor is lazy: the op may have been written earlier",
+    "{place}；Jittor 是惰性执行的，出错的算子可能写在更前面",
+)
+RUN = Text("Run {number}, lines {first}-{last}", "第 {number} 次运行，第 {first}-{last} 行")
+TIMES = Text(", {count} times", "，出现 {count} 次")
+
+
+def aside(text: str, lang: Lang) -> str:
+    return f"（{text}）" if lang == "zh" else f" ({text})"
+
+
+def summary(report: Report) -> str:
+    if report.status != "diagnosed":
+        return STATUSES[report.status].say(report.lang)
+    sure = [finding for finding in report.findings if finding.severity == "error" and finding.confident]
+    if len(sure) > 1:
+        return CAUSES.say(report.lang, count=len(sure))
+    return (FAILED if sure else GUESSED).say(report.lang)
+
+
+def blame(finding: Finding, lang: Lang) -> str:
+    """Whose fault it is and how sure that is."""
+    sureness = CONFIDENCES[finding.confidence].say(lang)
+    times = TIMES.say(lang, count=finding.count) if finding.count > 1 else ""
+    return FAULTS[finding.fault].say(lang) + aside(sureness + times, lang)
+
+
+def remedy_text(remedy: Remedy, lang: Lang) -> str:
+    return (
+        remedy.text
+        + aside(BASES[remedy.basis].say(lang), lang)
+        + (f" {remedy.caution}" if remedy.caution else "")
+    )
+
+
+def environment_text(environment: Environment, lang: Lang) -> str:
+    release = environment.jittor or environment.jittor_range
+    guessed = not environment.jittor or "jittor" in environment.inferred
+    parts = [
+        release and f"Jittor {release}{INFERRED.say(lang) if guessed else ''}",
+        environment.os and SYSTEMS.get(environment.os, environment.os),
+        environment.python and f"Python {environment.python}",
+        environment.numpy and f"NumPy {environment.numpy}",
+        environment.nvcc and environment.cuda_enabled is not False and f"nvcc {environment.nvcc}",
+        " ".join(f"sm_{arch}" for arch in environment.archs),
+    ]
+    return ", ".join(part for part in parts if part)
+
+
+def run_heading(report: Report, index: int) -> str:
+    """The run's environment, and its place in the paste if there are several."""
+    run = report.runs[index]
+    place = RUN.say(report.lang, number=index + 1, first=run.lines[0], last=run.lines[1])
+    parts = [place if len(report.runs) > 1 else "", environment_text(run.environment, report.lang)]
+    return ": ".join(filter(None, parts))
+
+
+def location_text(location: Location, lang: Lang) -> str:
+    name = location.file.replace("\\", "/").rpartition("/")[2]
+    place = f"{name}:{location.line}" if location.line else name
+    return FORCED.say(lang, place=place) if location.forced else place
+
+
+def grouped(ignores: Sequence[Ignore]) -> list[tuple[list[int], str]]:
+    """The lines of each red herring, with why to ignore them."""
+    groups: dict[str, tuple[list[int], str]] = {}
+    for ignore in ignores:
+        groups.setdefault(ignore.id, ([], ignore.why))[0].append(ignore.line)
+    return list(groups.values())

@@ -1,0 +1,31 @@
+"""Wraps mixed Chinese and Latin text by terminal columns.
+
+textwrap counts characters and breaks only at spaces, and importing rich costs a third of a scan.
+"""
+
+import re
+from unicodedata import east_asian_width
+
+_WIDE = "\u2e80-\u9fff\uff00-\uffef"
+# A word or one Chinese character, with the brackets and stops that may not be parted from it.
+_UNIT = re.compile(rf" *[（「]?(?:[^ {_WIDE}]+|[{_WIDE}])[，。；：！？、）」]*")
+
+
+def columns(text: str) -> int:
+    return len(text) if text.isascii() else sum(2 if east_asian_width(char) in "WF" else 1 for char in text)
+
+
+def pad(text: str, width: int) -> str:
+    return text + " " * (width - columns(text))
+
+
+def wrap(text: str, width: int) -> list[str]:
+    """A word longer than the width stays whole, so that links and names can be copied."""
+    lines, used = [""], 0
+    for unit in _UNIT.findall(text):
+        if used and used + columns(unit) > width:
+            lines.append("")
+            used, unit = 0, unit.lstrip()
+        lines[-1] += unit
+        used += columns(unit)
+    return lines

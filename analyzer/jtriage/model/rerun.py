@@ -2,6 +2,9 @@
 
 from typing import Literal, NamedTuple
 
+from jtriage.model.language import Text
+from jtriage.model.ops import Op
+from jtriage.model.outcome import Check
 from jtriage.model.report import Remedy, Rerun
 
 
@@ -15,3 +18,37 @@ class Expectation(NamedTuple):
 class Judgement(NamedTuple):
     rerun: Rerun | None  # None when the failure involves no op
     remedies: tuple[Remedy, ...] = ()  # changes that were run
+
+
+class Rebuilt(NamedTuple):
+    """The failing op, as far as a log gives it."""
+
+    op: Op
+    #: The engine's names for the check that the log shows failing; empty if it shows none.
+    checks: tuple[Check, ...] = ()
+    #: The log gives, whole, all that decides the check. Only then can a rerun contradict a diagnosis.
+    firm: bool = False
+    #: The operands are stand-ins built round a few logged numbers, so no fix can be read from them.
+    stand_in: bool = False
+
+
+class Lack(NamedTuple):
+    """The failure involves an op, but the log does not give enough to rebuild it."""
+
+    text: Text
+
+
+class Trial(NamedTuple):
+    """A small change to a refused op, and the op that it leads to."""
+
+    advice: Text
+    op: Op
+
+
+class SelfTestCase(NamedTuple):
+    """One comparison in one of Jittor's self-tests."""
+
+    op: Op  # the forward op
+    result: Literal["y", "dx", "dw"]
+    #: The log names this test, and does not merely count as many elements as it has.
+    named: bool

@@ -1,0 +1,1 @@
+"""Turns what the engine found into a verdict that claims no more than was run."""

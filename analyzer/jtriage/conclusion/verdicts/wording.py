@@ -1,0 +1,81 @@
+"""Ops, shapes and assumptions in words."""
+
+from collections.abc import Iterable
+
+from jtriage.model.language import Lang, Text
+from jtriage.model.ops import Op, Operand
+from jtriage.model.report import Rerun
+
+_NOTHING_RUN = Text("nothing was run", "没有重跑")
+_OF = Text("{name} of {inputs}", "{inputs} 的 {name}")
+_AND = Text(" and ", " 和 ")
+_ASSUMED = Text(" Assumed: {names}.", "假设了：{names}。")
+_ASSUMED_ZH = {
+    "axes": "维度顺序",
+    "axis": "第几维",
+    "dims": "归约的维度",
+    "height": "高",
+    "index": "下标",
+    "operand order": "操作数顺序",
+    "operator": "算子",
+    "other sizes": "其余各维大小",
+    "scalar": "标量的值",
+    "second dtype": "另一个 dtype",
+    "shape": "形状",
+    "target shape": "目标形状",
+    "test": "是哪个测试",
+    "case": "是哪组参数",
+    "width": "宽",
+}
+_SHOWN = ("index", "shape", "axes", "dim", "dims", "num_features", "kernel_size")
+
+
+def shape_text(shape: Iterable[int]) -> str:
+    return f"[{','.join(map(str, shape))}]"
+
+
+def _value(value: object) -> str:
+    return shape_text(value) if isinstance(value, list | tuple) else str(value)
+
+
+def shapes_text(operands: Iterable[Operand], lang: Lang) -> str:
+    return _AND.say(lang).join(shape_text(operand.shape) for operand in operands)
+
+
+def describe(op: Op, lang: Lang) -> str:
+    """`reshape(shape=[5,5]) of float32 [2,3,4]`. A dtype that was assumed is left out."""
+    shown = ", ".join(f"{key}={_value(op.attrs[key])}" for key in _SHOWN if key in op.attrs)
+    name = f"{op.name}({shown})" if shown else op.name
+    dtypes = {operand.dtype for operand in op.inputs}
+    if not op.inputs:
+        return name
+    if "dtype" in op.assumed:
+        inputs = shapes_text(op.inputs, lang)
+    elif len(dtypes) == 1:
+        inputs = f"{op.inputs[0].dtype} {shapes_text(op.inputs, lang)}"
+    else:
+        inputs = _AND.say(lang).join(f"{x.dtype} {shape_text(x.shape)}" for x in op.inputs)
+    return _OF.say(lang, name=name, inputs=inputs)
+
+
+def assumptions(op: Op, lang: Lang) -> str:
+    """A sentence on what was assumed; a dtype, which changes no shape, is listed in the report only."""
+    names = [
+        f"{name} {_value(op.attrs[name])}"
+        if name in ("stride", "padding") and name in op.attrs
+        else _ASSUMED_ZH.get(name, name)
+        if lang == "zh"
+        else name
+        for name in op.assumed
+        if name != "dtype"
+    ]
+    return _ASSUMED.say(lang, names=("、" if lang == "zh" else ", ").join(names)) if names else ""
+
+
+def sentences(lang: Lang, *parts: str) -> str:
+    stop, space = ("。", "") if lang == "zh" else (".", " ")
+    return space.join(part.strip().rstrip(".。") + stop for part in parts if part)
+
+
+def not_run(detail: str, lang: Lang, op: Op | None = None) -> Rerun:
+    return Rerun("not-run", _NOTHING_RUN.say(lang), detail, op, op.assumed if op else ())

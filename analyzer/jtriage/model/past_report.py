@@ -30,6 +30,8 @@ class PastReport:
     cause_basis: CauseBasis | None = None
     remedies: tuple[TriedRemedy, ...] = ()
     log: str = ""  # redacted; an imported report may have prose round it
+    #: False where the cause is known from the discussion, and `log` alone would not prove it.
+    log_shows_cause: bool = True
 
     @property
     def is_reproduction(self) -> bool:

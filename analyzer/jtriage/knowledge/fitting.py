@@ -1,0 +1,110 @@
+"""Turns entries into the bytes of an index."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from jtriage.knowledge import table
+from jtriage.knowledge.cause_model import Example, Learner, fit_causes, ridge, worth_learning
+from jtriage.knowledge.entries import Entry, Vocabulary, duplicate_groups
+from jtriage.knowledge.features import VIEWS, View
+from jtriage.knowledge.index import FORMAT, SCALE, Card, id_key
+from jtriage.model.language import Text
+from jtriage.model.past_report import PastReport, RemedyOutcome
+
+#: A term that more reports hold is listed only for the shortest of them, where it weighs most.
+LONGEST_POSTINGS = 5000
+
+Record = tuple[str, Any]
+
+
+def fit_index(
+    entries: Sequence[Entry], *, corpus_digest: str = "", stamp: str | None = None, learner: Learner = ridge
+) -> bytes:
+    entries = sorted(entries, key=lambda entry: (entry.report.cause or "", _usefulness(entry.report)))
+    vocabulary = Vocabulary(entries)
+    groups = duplicate_groups(entries, vocabulary)
+    records = list(_cards(entries, groups))
+    calibration, votes = {}, {}
+    for view in VIEWS:
+        listed = _listed(entries, groups, view)
+        records += _wordings(entries, listed, view, vocabulary)
+        learnt = [listed[i] for i in worth_learning([entries[n].report.cause for n in listed])]
+        examples = [
+            Example(vocabulary.vector(entries[n].terms[view]), entries[n].report.cause, groups[n])
+            for n in learnt
+        ]
+        model = fit_causes(examples, learner)
+        calibration[view] = model.calibration
+        votes |= model.votes
+    records += [(f"term {term}", (n, votes.get(term, {}))) for term, n in vocabulary.holders.items()]
+    header = {
+        "format": FORMAT,
+        "size": len(entries),
+        "corpus": corpus_digest,
+        "stamp": stamp,
+        "causes": _spans(entries),
+        "calibration": calibration,
+    }
+    return table.encode([("header", header), *records])
+
+
+def _usefulness(report: PastReport) -> tuple[bool, bool, bool, bool, str]:
+    """Smaller is better. Among near-duplicates, and where wording cannot decide, this order does."""
+    return (
+        report.cause_basis != "label",
+        report.is_reproduction,
+        _remedies(report, "worked") is None,
+        report.cause_basis == "inferred",
+        report.id,
+    )
+
+
+def _cards(entries: Sequence[Entry], groups: Sequence[int]) -> Iterator[Record]:
+    for number, ((report, _), group) in enumerate(zip(entries, groups, strict=True)):
+        worked, failed = _remedies(report, "worked"), _remedies(report, "failed")
+        card = Card(
+            report.id, report.url, report.cause, report.is_reproduction, group, report.summary, worked, failed
+        )
+        yield f"card {number}", card._asdict()
+        yield id_key(report.id), number
+
+
+def _remedies(report: PastReport, outcome: RemedyOutcome) -> Text | None:
+    tried = [remedy.what for remedy in report.remedies if remedy.outcome == outcome]
+    return Text("; ".join(t.en for t in tried), "；".join(t.zh for t in tried)) if tried else None
+
+
+def _listed(entries: Sequence[Entry], groups: Sequence[int], view: View) -> list[int]:
+    """The reports that this view finds. One stands for all that repeat its failure and cause."""
+    firsts: dict[object, int] = {}
+    for number, (report, terms) in enumerate(entries):
+        if terms[view]:
+            firsts.setdefault((groups[number], report.cause) if view == "failure" else number, number)
+    return list(firsts.values())
+
+
+def _wordings(
+    entries: Sequence[Entry], listed: Sequence[int], view: View, vocabulary: Vocabulary
+) -> Iterator[Record]:
+    lengths = {}
+    for number, entry in enumerate(entries):
+        if terms := entry.terms[view]:
+            lengths[number] = vocabulary.length(terms)
+            yield f"{view} {number}", (" ".join(sorted(terms)), round(lengths[number] * SCALE))
+    postings: defaultdict[str, list[int]] = defaultdict(list)
+    for number in sorted(listed, key=lengths.__getitem__):
+        for term in entries[number].terms[view]:
+            postings[term].append(number)
+    inverse_lengths = {number: round(10 * SCALE / length) for number, length in lengths.items()}
+    for term, numbers in postings.items():
+        del numbers[LONGEST_POSTINGS:]
+        yield f"postings {term}", (numbers, [inverse_lengths[number] for number in numbers])
+
+
+def _spans(entries: Sequence[Entry]) -> dict[str, list[int]]:
+    spans: dict[str, list[int]] = {}
+    for number, (report, _) in enumerate(entries):
+        if report.cause:
+            spans.setdefault(report.cause, [number, number])[1] = number + 1
+    return spans

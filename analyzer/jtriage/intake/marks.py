@@ -46,8 +46,8 @@ NESTING = ("eason:", "eason]:", "Error:", "Exception:", "what():", "msg:")
 
 
 @cache
-def compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern)
+def compiled(pattern: str, flags: int = 0) -> re.Pattern[str]:
+    return re.compile(pattern, flags)
 
 
 def is_output(text: str) -> bool:

@@ -10,7 +10,7 @@ from jtriage.intake.voices import Voice, voices
 from jtriage.model.paste import Line
 
 _BANNER = r"\[i \d{4} (\d\d):(\d\d):(\d\d)[^\]]{0,80}+\] (Jittor\(\d.*)"
-_BEFORE_BANNER = ("Create lock file", "Create cache dir", "Installing MSVC", "msvc.zip", "B/s]")
+_BEFORE_BANNER = ("Create lock file", "Create cache dir", "Installing MSVC", "msvc.zip", "B/s]", "gdb_path")
 _FAILURE = rf"{marks.TRACEBACK}|{marks.EXCEPTION}:|{marks.CRASH}|Failed reason|\[f "
 _HOME = r"(?:/home/|/Users/|\\Users\\{1,2})([^\\/\s\"']{1,60})|(?<![\w.])/(root)/"
 _CACHE = r"jittor[\\/]{1,2}(jt\d[\d.]*+)[\\/]{1,2}([^\\/\s]++)[\\/]{1,2}(py[\d.]++)[\\/]"
@@ -29,14 +29,15 @@ class _Origin(NamedTuple):
     @classmethod
     def of(cls, texts: Sequence[str]) -> "_Origin":
         text = "\n".join(texts)
-        return cls(*({"".join(parts).lower() for parts in compiled(p).findall(text)} for p in _ORIGIN))
+        return cls(_found(_HOME, text), _found(_CACHE, text), _found(_SYSTEM, text))
 
     def differs(self, other: "_Origin", *, by_home: bool) -> bool:
         pairs = list(zip(self, other, strict=True))[0 if by_home else 1 :]
         return any(ours and theirs and ours.isdisjoint(theirs) for ours, theirs in pairs)
 
 
-_ORIGIN = (_HOME, _CACHE, _SYSTEM)
+def _found(pattern: str, text: str) -> set[str]:
+    return {"".join(groups).lower() for groups in compiled(pattern).findall(text)}
 
 
 class _Block(NamedTuple):
@@ -67,7 +68,7 @@ class _Run:
 
     def __init__(self, block: _Block) -> None:
         self._origin = _Origin(set(), set(), set())
-        self._banner = block.banner
+        self._banner: tuple[str, int] | None = None
         self._failed = self._awaits_traceback = self._restarting = False
         self._starting = True
         self.add(block)
@@ -80,24 +81,28 @@ class _Run:
                 self._failed, self._awaits_traceback = True, False
             elif marks.is_diagnostic(text) or compiled(marks.TOOL_MESSAGE).match(text):
                 self._awaits_traceback = True
-        self._restarting = "] restart " in block.texts[-1]
-        self._starting &= all(text.startswith("[i ") for text in block.texts)
+        if banner := block.banner:
+            self._banner, self._starting = banner, True
+        self._starting &= all(text.startswith(("[i ", "[w ", "Or you can")) for text in block.texts)
+        self._restarting = not self._failed and any("] restart " in text for text in block.texts[-3:])
 
     def continues_with(self, block: _Block, between: set[Voice]) -> bool:
-        if banner := block.banner:
-            return self._restarting or (not between and self._is_sibling(*banner))
         if self._origin.differs(_Origin.of(block.texts), by_home=not self._awaits_traceback):
             return False
+        if banner := block.banner:
+            return not between and self._expects(*banner)
         if self._awaits_traceback:
             return True
         if Voice.PROMPT in between and self._failed and block.fails:
             return False
         return Voice.HEADER not in between
 
-    def _is_sibling(self, text: str, time: int) -> bool:
-        if not self._starting or self._banner is None:
-            return False
-        return text == self._banner[0] and abs(time - self._banner[1]) <= _LAUNCH_SECONDS
+    def _expects(self, banner: str, time: int) -> bool:
+        """A banner comes after buffered output, after a restart, and from each process of an MPI job."""
+        if self._banner is None:
+            return not self._failed
+        is_sibling = banner == self._banner[0] and abs(time - self._banner[1]) <= _LAUNCH_SECONDS
+        return self._restarting or (self._starting and is_sibling)
 
 
 def split_runs(lines: Sequence[Line]) -> tuple[tuple[Line, ...], ...]:
@@ -107,17 +112,22 @@ def split_runs(lines: Sequence[Line]) -> tuple[tuple[Line, ...], ...]:
     heard = voices(lines)
     blocks = list(_blocks([line.text for line in lines], heard))
     cuts = {0, len(lines)}
-    run = _Run(blocks[0]) if len(blocks) > 1 else None
-    for previous, block in pairwise(blocks):
-        gap = range(previous.end, block.start)
-        if run and run.continues_with(block, {heard[n] for n in gap} - {Voice.UNKNOWN}):
-            run.add(block)
-        else:
-            run = _Run(block)
-            cuts.update(_cuts(gap, heard))
+    if len(blocks) > 1:
+        cuts.update(cut for gap in _gaps_between_runs(blocks, heard) for cut in _cuts(gap, heard))
     if blocks:
         cuts.update(_headers(range(blocks[-1].end, len(lines)), heard)[:1])
     return tuple(tuple(lines[start:end]) for start, end in pairwise(sorted(cuts)))
+
+
+def _gaps_between_runs(blocks: list[_Block], heard: list[Voice]) -> Iterator[range]:
+    run = _Run(blocks[0])
+    for previous, block in pairwise(blocks):
+        gap = range(previous.end, block.start)
+        if run.continues_with(block, {heard[index] for index in gap} - {Voice.UNKNOWN}):
+            run.add(block)
+        else:
+            run = _Run(block)
+            yield gap
 
 
 def _blocks(texts: list[str], heard: list[Voice]) -> Iterator[_Block]:

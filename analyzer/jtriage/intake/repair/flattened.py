@@ -1,5 +1,6 @@
 """Split a line that holds several: a log whose newlines became spaces, or a record glued to a bar."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 
 from jtriage.intake import marks
@@ -22,7 +23,9 @@ _STARTS = "|".join(
         r"\[(?:New |Thread |Current thread|Inferior )|Undefined command: |Killed(?: ?$| \[| Trace)",
         r"Download(?:ing http| File failed)|jt\.Var\(|Process finished with|GPU memory is overflow",
         r"(?:total_cpu_ram|hold_vars|cpu&gpu): |name: \w++ is_|free: cpu|swap: total|Error (?:message|String):",
-        r"(?:fatal|WARNING|which): |(?:Train )?Epoch:? \d|step \d++,? loss",
+        r"(?:fatal|WARNING|which): |Train Epoch|step \d++,? loss|Jit compiler error|\[[\w.-]{1,60}:\d++\] \S",
+        r"#\d++  ?\w++ \(|warning: File |Using host libthread|\?\? \?\?:0|python-BaseException",
+        r"(?<=\)  )(?:VarHolder|void|inline|vector)|(?:Assertion|Memory|NotImplemented)Error(?= )",
     )
 )
 _ENDS = "|".join(
@@ -32,12 +35,15 @@ _ENDS = "|".join(
         r"during compilation:|flush log\.\.\.|(?:Segfault|signal \d\d?), exit|quick exit|\(core dumped\)",
         r"compilation terminated\.|CUDA enabled\.|for compiling\.|distribution disabled\.",
         r"Found cuda archs: \[[\d,]*+\]|Load (?:cc_path: \S*(?:g\+\+|clang|\.exe)|nvcc_path: (?:/\S++)?)",
+        r"cuda key:\S++|cuda_driver_version: \[[\d, ]++\]|\d\) at /\S++|cache_path: \S*[\\/]default",
+        r"tests? in [\d.]++s|params, \d++ failed|(?:Assertion|Memory|NotImplemented)Error",
         r"(?<![=*-])[=*-]{10,}+|(?<= )[~^]{2,}+|eta: ++[\d.]++s|\?B/s\]|'std::\w++'",
     )
 )
 _BARE_RECORD = rf"{marks.RECORD}[^\]]*+\]$"
+_HEADS_A_LIST = r"\.py:\d++: \w++: |^\s*+(?:In file included|argument types|\[Async Backtrace\]: --)"
 _PYTHON_STATEMENT = ("raise", "except", "class", "import")
-_FILE_PREPOSITIONS = ("from", "at", "of", "in", "by")
+_LEADS_IN = ("from", "at", "of", "in", "by", "Peek", "occurred:", "Signal:", "|", "[bt]")
 
 
 def looks_flattened(text: str, *, alone: bool) -> bool:
@@ -46,7 +52,7 @@ def looks_flattened(text: str, *, alone: bool) -> bool:
 
 
 def split_flattened(text: str) -> list[str]:
-    ends = {found.end() for found in compiled(rf"(?:{_ENDS})(?= )").finditer(text)}
+    ends = {found.end() for found in compiled(rf"(?:{_ENDS})(?= |$)").finditer(text)}
     starts = {found.end() for found in compiled(rf" (?=\S)(?={_STARTS})").finditer(text)}
     cuts = [0]
     for cut in sorted(starts | ends):
@@ -54,7 +60,25 @@ def split_flattened(text: str) -> list[str]:
             cuts.append(cut)
     if len(cuts) == 1:
         return [text]
-    return [piece for start, end in pairwise([*cuts, len(text)]) if (piece := text[start:end].strip())]
+    return [line for piece in _pieces(text, cuts) for line in _split_echo(piece)]
+
+
+def _pieces(text: str, cuts: list[int]) -> Iterator[str]:
+    """One space stands for the newline. More are indentation, or the blank lines before a mark."""
+    spaces = 0
+    for start, end in pairwise([*cuts, len(text)]):
+        raw = text[start:end]
+        spaces += len(raw) - len(raw.lstrip())
+        if piece := raw.strip():
+            yield piece if marks.is_output(piece) or piece[0] in "=*->" else " " * (spaces - 1) + piece
+            spaces = len(raw) - len(raw.rstrip())
+
+
+def _split_echo(piece: str) -> list[str]:
+    """Compilers and warnings print the source, indented, under their message."""
+    if "   " in piece and (marks.is_diagnostic(piece) or compiled(_HEADS_A_LIST).search(piece)):
+        return compiled(r"(?<=\S)(?<!note:) (?=  ++\S)").split(piece)
+    return [piece]
 
 
 def _can_start_line(text: str, line_start: int, cut: int) -> bool:
@@ -67,18 +91,18 @@ def _can_start_line(text: str, line_start: int, cut: int) -> bool:
         # IPython puts the exception's name first, and no colon last.
         return following.startswith("Traceback (most recent call last):")
     if text[cut - 2] == "]" and compiled(_BARE_RECORD).search(before):
-        return compiled(r"Execute fused operator\S++ failed\.").match(following) is not None
+        return compiled(r"Execute fused operator\S++ failed\.|===|\*\*\*").match(following) is not None
     if following.startswith("[f "):
         return not before.endswith(marks.NESTING)
     if compiled(marks.BLOCK_LABEL).match(following):
         return True
     last_word = before.rpartition(" ")[2]
-    if last_word in _PYTHON_STATEMENT or last_word in _FILE_PREPOSITIONS:
-        return False
+    if last_word in _PYTHON_STATEMENT or last_word in _LEADS_IN:
+        return last_word == "|" and following[0] not in "~^|"
     if text[cut - 2 : cut] == "  " and not before.endswith("what():"):
         return True
     if following.startswith("/") and before.endswith(":"):
-        return False
+        return compiled(r"[\d')]:$|function:$").search(before) is not None
     in_path = compiled(r"^[A-Za-z]:[\\/][^:]*+$").search(before)
     return not (in_path or before.endswith((*marks.NESTING, "failed:", "error:")))
 

@@ -10,7 +10,7 @@ from jtriage.intake.repair.rows import Row
 
 _MOST_LAYERS = 4
 _CLOCK = r"\d\d?:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z|[+-]\d\d:?\d\d| [+-]\d{4}| UTC)?"
-_TIME = rf"(?:\d{{2,4}}[-/]\d\d(?:[-/]\d{{2,4}})?[T _]|(?:\w{{3}} )?\w{{3}} [ \d]\d )?{_CLOCK}"
+_TIME = rf"(?:\d{{2,4}}[-/]\d\d(?:[-/]\d{{2,4}})?[T _]|(?:\w{{3}} )?\w{{3}} [ \d]\d )?{_CLOCK}(?: 20\d\d)?"
 _KNOWN = "|".join(
     (
         r"(?P<quote> {0,3}(?:>>?(?: |$)|>(?!>)))",

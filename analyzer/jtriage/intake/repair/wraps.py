@@ -47,7 +47,11 @@ class _Page:
         self._texts = [row.text for row in rows]
         self._log = "\n".join(self._texts)
         self._measure = measure
-        self._widths = [measure(row.shown) + _lost_indentation(row) for row in rows]
+        self._widths = [measure(row.shown) for row in rows]
+        widest = max(self._widths, default=0)
+        for n, text in enumerate(self._texts):
+            if text.startswith('File "') and self._widths[n] == widest - 2:
+                self._widths[n] = widest  # it lost its indentation after it was wrapped
 
     def joints(self) -> Joints:
         """A thread may hold several pastes, each wrapped at its own width or not at all."""
@@ -125,11 +129,7 @@ class _Page:
 
 def _is_margin(width: int, full_rows: list[str]) -> bool:
     """That no row is wider is evidence too: at a usual width, or where unlike lines stop there."""
-    endings = {text[-20:].translate(_NO_DIGITS) for text in full_rows if not text.endswith(".")}
+    endings = {text[-20:].translate(_NO_DIGITS) for text in full_rows if width > 100 or text[-1] != "."}
     if any(map(marks.is_output, full_rows)):
         return len(endings) > (0 if width in _USUAL_WIDTHS else 1)
     return width in _USUAL_WIDTHS and len(endings) > (0 if width > 100 else 1)
-
-
-def _lost_indentation(row: Row) -> int:
-    return 2 if row.text.startswith('File "') else 0

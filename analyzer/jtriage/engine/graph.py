@@ -1,0 +1,106 @@
+"""A lazy graph like Jittor's own. Building it checks shapes and dtypes; `values` evaluates it later, if asked."""
+
+from collections.abc import Sequence
+from math import prod
+from typing import Any, NamedTuple
+
+from jtriage.engine.dtypes import is_float, is_unsigned
+from jtriage.engine.refusals import RefusedError
+from jtriage.engine.releases import LATEST, Release
+
+Shape = tuple[int, ...]
+MAX_RANK = 10
+
+
+class Draw(NamedTuple):
+    """Seeded values: integers from `low` to `high` inclusive, divided by `scale`."""
+
+    low: int
+    high: int
+    scale: int = 1
+
+
+class Var:
+    """The result of `kernel` on `operands`. As in Jittor, there is no rank 0: a scalar has shape (1,)."""
+
+    def __init__(
+        self,
+        kernel: str,
+        dtype: str,
+        shape: Sequence[int],
+        operands: Sequence["Var"] = (),
+        *,
+        scalar: bool = False,
+        **params: Any,
+    ) -> None:
+        if len(shape) > MAX_RANK:
+            raise RefusedError("rank-limit", len(shape), MAX_RANK)
+        if min(shape, default=0) < 0:
+            raise RefusedError("negative-size", min(shape))
+        self.kernel = kernel
+        self.dtype = dtype
+        self.shape: Shape = tuple(shape) or (1,)
+        self.operands = tuple(operands)
+        self.params = params
+        #: Jittor marks one-element arrays and full reductions, and does not let them widen a result.
+        self.scalar = scalar
+        self.release: Release = operands[0].release if operands else LATEST
+
+    @property
+    def rank(self) -> int:
+        return len(self.shape)
+
+    @property
+    def size(self) -> int:
+        return prod(self.shape)
+
+    def at(self, axis: int) -> tuple[tuple[int, int], ...]:
+        """The (input, axis) pair to blame, if this is one of the op's own inputs."""
+        return ()
+
+    def confine(self, low: float, high: float, *, whole: bool = False) -> None:
+        """Keep seeded values within an op's domain. Only inputs are seeded."""
+
+
+class Input(Var):
+    """One of the op's own inputs. Floats are multiples of 1/8, which every float dtype holds exactly."""
+
+    def __init__(self, position: int, dtype: str, shape: Shape, release: Release) -> None:
+        super().__init__("input", dtype, shape, scalar=all(size == 1 for size in shape) and len(shape) <= 1)
+        self.position = position
+        self.release = release
+        self.draw = default_draw(dtype)
+
+    def at(self, axis: int) -> tuple[tuple[int, int], ...]:
+        return ((self.position, axis % self.rank),)
+
+    def confine(self, low: float, high: float, *, whole: bool = False) -> None:
+        scale = 8 if is_float(self.dtype) and not whole else 1
+        floor = 0 if is_unsigned(self.dtype) or self.dtype == "bool" else -(2**30)
+        ceiling = {"bool": 1, "int8": 127, "uint8": 255, "int16": 2**15 - 1, "uint16": 2**16 - 1}
+        first = max(floor, int(-(-low * scale // 1)))
+        last = min(ceiling.get(self.dtype, 2**30), int(high * scale // 1))
+        self.draw = Draw(first, max(first, last), scale)
+
+
+def default_draw(dtype: str) -> Draw:
+    if is_float(dtype):
+        return Draw(-32, 32, 8)
+    if dtype == "bool":
+        return Draw(0, 1)
+    return Draw(0, 200) if is_unsigned(dtype) else Draw(-20, 20)
+
+
+def in_order(outputs: Sequence[Var]) -> list[Var]:
+    """Every Var that `outputs` depend on, each after its operands."""
+    ordered: dict[Var, None] = {}
+
+    def visit(var: Var) -> None:
+        if var not in ordered:
+            for operand in var.operands:
+                visit(operand)
+            ordered[var] = None
+
+    for output in outputs:
+        visit(output)
+    return list(ordered)

@@ -1,0 +1,108 @@
+"""Ops that rearrange or join Vars without changing a value."""
+
+import functools
+from collections.abc import Sequence
+from math import prod
+
+from jtriage.engine import attributes, dtypes, meta
+from jtriage.engine.attributes import Attr
+from jtriage.engine.graph import MAX_RANK, Var
+from jtriage.engine.operators.operator import Operator
+from jtriage.engine.refusals import RefusedError
+
+
+def reshape(x: Var, shape: Sequence[int]) -> Var:
+    """Any negative size stands for the unknown one."""
+    if not shape:
+        raise RefusedError("rank", 0, 1)
+    if len(shape) > MAX_RANK:
+        raise RefusedError("rank-limit", len(shape), MAX_RANK)
+    unknown = sum(size < 0 for size in shape)
+    known = prod(size for size in shape if size >= 0)
+    if unknown > 1:
+        raise RefusedError("unknown-sizes", unknown)
+    rest = x.size // known if known else 0
+    if x.size != known * (rest if unknown else 1):
+        raise RefusedError("element-count", x.size, known)
+    return Var("reshape", x.dtype, [rest if size < 0 else size for size in shape], [x])
+
+
+def transpose(x: Var, axes: Sequence[int]) -> Var:
+    """No axes means all of them reversed. Axes already in order pass unchecked, however many there are."""
+    if axes and list(axes) == list(range(len(axes))):
+        return x
+    axes = axes or range(x.rank)[::-1]
+    if sorted(axes) != list(range(x.rank)):
+        raise RefusedError("axes", x.rank, len(axes), axes=list(axes[: MAX_RANK + 1]))
+    return Var("transpose", x.dtype, [x.shape[axis] for axis in axes], [x], axes=tuple(axes))
+
+
+def squeeze(x: Var, dim: int | None) -> Var:
+    if dim is None:
+        return reshape(x, [size for size in x.shape if size > 1])
+    axis = meta.axis_of(dim, x.rank)
+    if x.shape[axis] != 1:
+        raise RefusedError("squeeze-size", x.shape[axis], clash=x.at(axis))
+    return reshape(x, x.shape[:axis] + x.shape[axis + 1 :])
+
+
+def unsqueeze(x: Var, dim: int) -> Var:
+    """A dim that is too negative wraps a second time."""
+    if dim > x.rank:
+        raise RefusedError("dim-range", dim, x.rank)
+    axis = dim + x.rank + 1 if dim < 0 else dim
+    return reshape(x, (*x.shape[:axis], 1, *x.shape[axis:]))
+
+
+def flatten(x: Var, start_dim: int, end_dim: int) -> Var:
+    start, end = meta.axis_of(start_dim, x.rank), meta.axis_of(end_dim, x.rank)
+    if end < start:
+        raise RefusedError("argument", name="end_dim", value=end_dim)
+    return reshape(x, (*x.shape[:start], prod(x.shape[start : end + 1]), *x.shape[end + 1 :]))
+
+
+def _require_alike(parts: Sequence[Var], joined: int | None) -> None:
+    """Older releases took the last part's shape, and let a size of 1 in the others stretch to it."""
+    strict = parts[0].release.checks_concat
+    model = parts[0] if strict else parts[-1]
+    for part in parts:
+        if part.rank != model.rank:
+            raise RefusedError("rank", model.rank, part.rank)
+        for axis, size in enumerate(part.shape):
+            if axis != joined and (strict or size != 1):
+                meta.same_size(model, axis, part, axis, "concat-size")
+
+
+def concat(*parts: Var, dim: int) -> Var:
+    axis = meta.axis_of(dim, parts[0].rank)
+    _require_alike(parts, axis)
+    shape = list(parts[-1].shape)
+    shape[axis] = sum(part.shape[axis] for part in parts)
+    dtype = functools.reduce(functools.partial(dtypes.binary_dtype, "add"), (part.dtype for part in parts))
+    return Var("concat", dtype, shape, parts, axis=axis)
+
+
+def stack(*parts: Var, dim: int) -> Var:
+    raised = [unsqueeze(part, dim) for part in parts]
+    _require_alike(parts, None)
+    return concat(*raised, dim=dim) if len(raised) > 1 else raised[0]
+
+
+_SHAPE = Attr("shape", attributes.integers)
+_JOINED = (Attr("dim", attributes.integer, 0),)
+
+OPERATORS = (
+    Operator("broadcast", meta.broadcast, "x", (_SHAPE, Attr("dims", attributes.integers, ()))),
+    Operator("reshape", reshape, "x", (_SHAPE,)),
+    Operator("transpose", transpose, "x", (Attr("axes", attributes.integers, ()),)),
+    Operator("squeeze", squeeze, "x", (Attr("dim", attributes.integer, None),)),
+    Operator("unsqueeze", unsqueeze, "x", (Attr("dim", attributes.integer),)),
+    Operator(
+        "flatten",
+        flatten,
+        "x",
+        (Attr("start_dim", attributes.integer, 0), Attr("end_dim", attributes.integer, -1)),
+    ),
+    Operator("concat", concat, "first rest*", _JOINED),
+    Operator("stack", stack, "first rest*", _JOINED),
+)

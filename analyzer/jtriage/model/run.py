@@ -72,3 +72,5 @@ class Run:
     is_log: bool = field(default=True, metadata=INTERNAL)
     #: The output stops before it shows either a failure or any work done (a banner alone, say).
     cut: bool = field(default=False, metadata=INTERNAL)
+    #: The line at which parsing stopped, because the run holds too many errors to read them all.
+    unread_from: int | None = field(default=None, metadata=INTERNAL)

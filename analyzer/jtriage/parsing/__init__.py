@@ -1,0 +1,41 @@
+"""Repaired lines -> events, the environment and the failures of each run.
+
+Lines are cut into `pieces` at record prefixes. The `scanner` has the `readers` turn those into
+blocks of events, `incidents` groups the blocks that one failure printed, and `failures` folds repeats.
+"""
+
+from jtriage.model.paste import Line, Paste
+from jtriage.model.run import Run
+from jtriage.parsing.authorship import attribute
+from jtriage.parsing.environment import read_environment
+from jtriage.parsing.failures import fold
+from jtriage.parsing.incidents import group
+from jtriage.parsing.pieces import cut_into_pieces
+from jtriage.parsing.scanner import scan
+
+__all__ = ["parse"]
+
+
+def parse(paste: Paste) -> tuple[Run, ...]:
+    """One run for each segment; a segment with no program output has `is_log` false."""
+    return tuple(_parse_run(lines) for lines in paste.segments if lines)
+
+
+def _parse_run(lines: tuple[Line, ...]) -> Run:
+    pieces = cut_into_pieces(lines)
+    blocks, stop = scan(pieces)
+    failures = fold(pieces, group(pieces, blocks))
+    events = tuple(event for block in blocks for event in block.events)
+    authorship = attribute(pieces[:stop], blocks)
+    is_log = authorship.output is not None
+    return Run(
+        lines=authorship.output or (lines[0].number, lines[-1].last),
+        environment=read_environment(lines, authorship.prose, events),
+        events=events,
+        failures=failures,
+        text=lines,
+        prose=authorship.prose,
+        is_log=is_log,
+        cut=is_log and not failures and not authorship.shows_work,
+        unread_from=pieces[stop].line.number if stop < len(pieces) else None,
+    )

@@ -1,0 +1,114 @@
+"""Tells what a program printed from what a person wrote round it."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from jtriage.model.paste import Line
+from jtriage.parsing.blocks import Block
+from jtriage.parsing.pieces import Piece, Pieces
+from jtriage.parsing.text import compiled, contains_any, has_chinese
+
+#: `work` is output which shows that the program got past starting up; `other` may be anything, such as code.
+_Kind = Literal["blank", "output", "work", "prose", "other"]
+
+_OUTPUT = (
+    *("Compiling ", "Downloading ", "Async error was detected", "In file included from", "Creating library"),
+    *(
+        ">>> export ",
+        ">>> set ",
+        ">>> $env:",
+        "export JT_SYNC",
+        "export trace_py_var",
+        "Or you can let jittor",
+    ),
+    *("compilation terminated", "fatal: ", "which: no ", "=== display_memory_info", "正在创建库", "编译中断"),
+)
+_WORK = (
+    r"(?i)\b(?:epoch|step|iter(?:ation)?|batch)\b[ :=\[#]{1,3}\d+\b.{0,80}\d"
+    r"|(?:loss|acc(?:uracy)?|error|psnr|m?iou|\bmap|损失|准确率)\w{0,8}['\"]? ?[:=： ] ?(?:-?\d+\.\d\d|nan)"
+    r"|\d%\||^jt\.Var\(\[|^Ran \d+ tests? in |^OK(?: \(\w+=\d+\))?$"
+)
+_PERSONAL = r"(?i)\b(?:i|my|we|you|how|why|what|anyone|thanks?|help|please|hi|hello)\b|\?$"
+_SENTENCE = r"[A-Za-z][a-z']*,? (?:[A-Za-z][a-z']*,? ){2}[A-Za-z]"
+_CODE = ("import ", "from ", "def ", "class ", "for ", "if ", "with ", "return ", "print(", "#", "|", "+-")
+_ASKING = ("我", "请", "吗", "？", "怎么", "为什么", "。")
+#: Records from other files show that the program was at work.
+_STARTUP_FILES = ("compile", "install_", "jit_compiler", "init.cc", "cuda_flags", "lock.py", "log.", "cache_")
+
+
+class Authorship(NamedTuple):
+    output: tuple[int, int] | None  # the first and last line of the program's output
+    prose: tuple[Line, ...]
+    shows_work: bool
+
+
+def attribute(pieces: Pieces, blocks: Sequence[Block]) -> Authorship:
+    known: dict[int, _Kind] = {}
+    for block in blocks:
+        kind: _Kind = "work" if _shows_work(pieces[block.start]) else "output"
+        known |= dict.fromkeys(range(block.start, block.stop), kind)
+    kinds = [known.get(at) or _kind(piece) for at, piece in enumerate(pieces)]
+    printed = [at for at, kind in enumerate(kinds) if kind in ("output", "work")]
+    if not printed:
+        return Authorship(None, _prose(pieces, kinds), shows_work=False)
+    first, last = printed[0], _end_of_output(pieces, kinds, printed)
+    for at in range(first, last):
+        if kinds[at] == "prose" and not _is_personal(pieces[at].text):
+            kinds[at] = "other"
+    shows_work = "work" in kinds or any(
+        _is_result(pieces, at) for at in range(first, last + 1) if kinds[at] == "other"
+    )
+    return Authorship((pieces[first].line.number, pieces[last].line.last), _prose(pieces, kinds), shows_work)
+
+
+def _shows_work(piece: Piece) -> bool:
+    if piece.prefix is None:
+        return piece.text.endswith((" code 0", "代码0", "代码为 0"))
+    return not piece.prefix.file.startswith(_STARTUP_FILES) and not piece.text.startswith(
+        ("Found ", "Total mem", "Load ", "Run cmd", "Create ")
+    )
+
+
+def _kind(piece: Piece) -> _Kind:
+    text = piece.text[:400]
+    if piece.prefix or text.startswith(_OUTPUT) or "Warning: " in text:
+        return "output"
+    if not text:
+        return "blank"
+    if text.startswith(_CODE):
+        return "prose" if has_chinese(text) else "other"
+    if compiled(_WORK).search(text) and not _is_personal(text):
+        return "work"
+    return "prose" if has_chinese(text) or compiled(_SENTENCE).search(text) or _is_personal(text) else "other"
+
+
+def _is_personal(text: str) -> bool:
+    if has_chinese(text):
+        return contains_any(text, *_ASKING, "，", "、", "：")
+    return " " in text and compiled(_PERSONAL).search(text) is not None
+
+
+def _end_of_output(pieces: Pieces, kinds: Sequence[_Kind], printed: Sequence[int]) -> int:
+    """A program's own prints match no pattern, so output runs on until a gap or a person's words."""
+    last = printed[-1]
+    while last + 1 < len(kinds):
+        kind = kinds[last + 1]
+        if kind == "blank" and pieces[last].prefix and kinds[last + 2 : last + 3] == ["other"]:
+            last += 1
+        elif kind == "blank" or (kind == "prose" and _is_personal(pieces[last + 1].text)):
+            break
+        last += 1
+    return last
+
+
+def _is_result(pieces: Pieces, at: int) -> bool:
+    """Whether an unknown line is the program's own print, and not what a warning or a compiler echoed."""
+    text = pieces[at].text
+    is_echo = "Warning: " in pieces[at - 1].text or text.endswith((".cc", ".cpp", ".cu")) or "B/s]" in text
+    return not is_echo and any(map(str.isalnum, text))
+
+
+def _prose(pieces: Pieces, kinds: Sequence[_Kind]) -> tuple[Line, ...]:
+    return tuple(
+        dict.fromkeys(piece.line for piece, kind in zip(pieces, kinds, strict=True) if kind == "prose")
+    )

@@ -1,0 +1,56 @@
+"""The environment of a run. The banner outranks paths, commands, other tools' output and prose, in that order."""
+
+from collections.abc import Sequence
+
+from jtriage.model.events import Command, Event, GpuError, Traceback
+from jtriage.model.paste import Line
+from jtriage.model.run import Environment
+from jtriage.parsing.environment.banner import read_banner
+from jtriage.parsing.environment.findings import Findings
+from jtriage.parsing.environment.paths import read_cache_path, read_other_paths
+from jtriage.parsing.environment.stated import read_prose, read_tool_output
+from jtriage.parsing.environment.tables import project_of
+from jtriage.parsing.limits import MAX_ENVIRONMENT_TEXT
+from jtriage.parsing.readers.commands import COMPILERS
+
+#: This warning lists every folder on the PATH: other Pythons and toolkits, none of them in use.
+_PATH_WARNING = "CUDA related path"
+
+
+def read_environment(lines: Sequence[Line], prose: Sequence[Line], events: Sequence[Event]) -> Environment:
+    written = set(prose)
+    text = _bounded([_without_path_list(line.text) for line in lines if line not in written]).replace(
+        "\\", "/"
+    )
+    found = Findings()
+    read_banner(text, found)
+    series = read_cache_path(text, found)
+    _read_events(events, found)
+    read_other_paths(text, found)
+    read_tool_output(f"\n{text}", found)
+    if found.lacks("jittor") and series:
+        head, _, last = series.rpartition(".")
+        found.note("jittor_range", f">={series},<{head}.{int(last) + 1}", inferred=True)
+    read_prose(_bounded([line.text for line in prose]), found)
+    return Environment(**found.values, inferred=tuple(found.inferred), facts=found.facts)
+
+
+def _without_path_list(text: str) -> str:
+    return _PATH_WARNING if _PATH_WARNING in text else text
+
+
+def _bounded(lines: list[str]) -> str:
+    text, half = "\n".join(lines), MAX_ENVIRONMENT_TEXT // 2
+    return text if len(text) <= MAX_ENVIRONMENT_TEXT else f"{text[:half]}\n{text[-half:]}"
+
+
+def _read_events(events: Sequence[Event], found: Findings) -> None:
+    for event in events:
+        if isinstance(event, GpuError) or (isinstance(event, Command) and event.tool == "nvcc"):
+            found.note("cuda_enabled", True)
+        if isinstance(event, Command):
+            found.note("archs", event.archs)
+            if event.tool in COMPILERS and event.tool not in ("nvcc", "hipcc"):
+                found.note("compiler", event.tool)
+        elif isinstance(event, Traceback) and found.lacks("project"):
+            found.note("project", project_of(frame.file for frame in event.frames))

@@ -1,0 +1,56 @@
+"""What the poster adds: the output of nvidia-smi, `nvcc -V` and pip, and their own words."""
+
+from jtriage.parsing.environment.banner import VERSION
+from jtriage.parsing.environment.findings import Findings, search
+from jtriage.parsing.environment.tables import gpu_archs
+from jtriage.parsing.text import compiled
+
+_IS = r"(?:[ \t]|[=:：]|版本号?|[为是]|version|is|v){0,8}"
+_STATED = (
+    ("jittor", "jittor", rf"jittor(?:{_IS}|-)(1\.\d\.\d{{1,2}}(?:\.\d{{1,3}})?)"),
+    ("python", "python", rf"python{_IS}(3\.\d{{1,2}}(?:\.\d{{1,2}})?)(?![-\d])"),
+    ("numpy", "numpy", rf"numpy(?:{_IS}|-)([12]\.\d{{1,2}}(?:\.\d{{1,2}})?)"),
+    ("cudnn", "cudnn", rf"cudnn{_IS}([789](?:\.\d{{1,2}}){{0,2}})(?!\d)"),
+    ("nvcc", "cuda", rf"(?:cuda|nvcc){_IS}((?:9|1\d)\.\d)"),
+)
+#: Words of advice and of hope: a version beside them is not the one in use.
+_ADVICE = ("install ", "upgrade", "downgrade", "try ", "升级", "降级", "降到", "试试", "尝试", "建议", "换成")
+_SYSTEMS = (
+    ("linux", r"ubuntu|centos|debian|linux|wsl"),
+    ("windows", r"windows|\bwin ?1[01]"),
+    ("macos", r"mac ?os|macbook"),
+)
+
+
+def read_tool_output(text: str, found: Findings) -> None:
+    found.look(
+        "driver_cuda", text, "CUDA Version", r"Driver Version: [\d.]{1,12} +CUDA Version: (\d{1,2}\.\d)"
+    )
+    found.look("nvcc", text, "Cuda compilation", rf"Cuda compilation tools, release [\d.]{{1,6}}, V{VERSION}")
+    for package in ("jittor", "numpy"):
+        listed = rf"(?m)(?:^{package}(?: +|==)|^Name: {package}\nVersion: |installed .{{0,300}}\b{package}-)"
+        if any(sign in text for sign in (f"\n{package} ", f"{package}==", f": {package}\n", f" {package}-")):
+            found.look(package, text, package, listed + VERSION)
+    found.look("numpy", text, "be run in", rf"cannot be run in\sNumPy {VERSION}")
+    found.look("python", text, "Python 3", r"(?m)^Python (3\.\d{1,2}\.\d{1,2})")
+    if found.lacks("archs") and "NVIDIA-SMI" in text:
+        cards = "\n".join(compiled(r"(?m)^\| +\d{1,2} +([A-Z][^|\n]{1,40})\|").findall(text))
+        found.note("archs", gpu_archs(cards.lower()), inferred=True)
+
+
+def read_prose(prose: str, found: Findings) -> None:
+    """A poster who names two versions or two kinds of card is comparing them, so neither is taken."""
+    lines = prose.lower().split("\n")
+    text = "\n".join(line for line in lines if not any(word in line for word in _ADVICE))
+    if not text:
+        return
+    for field, needed, pattern in _STATED:
+        if found.lacks(field) and needed in text and len(named := set(compiled(pattern).findall(text))) == 1:
+            found.note(field, named.pop(), inferred=True)
+    if found.lacks("os"):
+        systems = [name for name, pattern in _SYSTEMS if search(text, "", pattern)]
+        found.note(
+            "os", "linux" if "wsl" in text else systems[0] if len(systems) == 1 else None, inferred=True
+        )
+    if found.lacks("archs") and len(archs := gpu_archs(text)) == 1:
+        found.note("archs", archs, inferred=True)

@@ -1,0 +1,72 @@
+"""Cuts lines at Jittor's record prefixes, so that a nested record can be read like a line of its own."""
+
+from collections.abc import Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from jtriage.model.paste import Line
+from jtriage.parsing.limits import MAX_LINE, MAX_MESSAGE, MAX_NESTING
+from jtriage.parsing.text import base_name, compiled
+
+_PREFIX = r"\[([iwef]) \d{4} [\d:.]{8,16} \w{1,8}(?::\w{1,12})? (?:v\d{1,4} )?(\S{1,300}?):(\d{1,7})\]"
+_PYTEST_MARGIN = "E   "
+
+
+class Prefix(NamedTuple):
+    level: str
+    file: str
+    source_line: int
+
+
+class Piece(NamedTuple):
+    text: str  # stripped, and without the prefix
+    prefix: Prefix | None
+    indented: bool
+    line: Line
+
+    @property
+    def level(self) -> str:
+        return self.prefix.level if self.prefix else ""
+
+    @property
+    def blank(self) -> bool:
+        return not self.text and not self.prefix
+
+
+Pieces = Sequence[Piece]
+
+
+def cut_into_pieces(lines: Sequence[Line]) -> list[Piece]:
+    pieces = []
+    for line in lines:
+        text = line.text[:MAX_LINE]
+        if text.startswith(_PYTEST_MARGIN):
+            text = text[1:].lstrip()
+        prefix, start = None, 0
+        for found in islice(compiled(_PREFIX).finditer(text), MAX_NESTING) if "[" in text else ():
+            if (before := text[start : found.start()].strip()) or prefix:
+                pieces.append(Piece(before, prefix, False, line))
+            prefix, start = Prefix(found[1], base_name(found[2]), int(found[3])), found.end()
+        pieces.append(Piece(text[start:].strip(), prefix, not prefix and text[:1].isspace(), line))
+    return pieces
+
+
+def span(pieces: Pieces, start: int, stop: int) -> tuple[int, int]:
+    """The line numbers that `pieces[start:stop]` cover."""
+    return pieces[start].line.number, pieces[max(start, stop - 1)].line.last
+
+
+def joined(pieces: Pieces, start: int, stop: int) -> str:
+    return "\n".join(piece.text for piece in pieces[start:stop] if piece.text)[:MAX_MESSAGE]
+
+
+def skip_blanks(pieces: Pieces, at: int, most: int = 3) -> int:
+    """The index of the next piece that says anything, if it is near; it may be past the end."""
+    stop = min(at + most, len(pieces))
+    while at < stop and pieces[at].blank:
+        at += 1
+    return at
+
+
+def text_at(pieces: Pieces, at: int) -> str:
+    return pieces[at].text if at < len(pieces) else ""

@@ -1,0 +1,133 @@
+"""How a process died: in the words of Jittor's handler, the C library, a shell, MPI or an IDE."""
+
+from jtriage.model.events import Frame, Signal
+from jtriage.parsing.blocks import Block, Reason
+from jtriage.parsing.limits import MAX_BLOCK_LINES, MAX_FRAMES, MAX_MESSAGE
+from jtriage.parsing.pieces import Pieces, span, text_at
+from jtriage.parsing.readers.boundaries import TRACEBACK_HEADER
+from jtriage.parsing.readers.native_frames import read_native_frame
+from jtriage.parsing.text import compiled, contains_any
+
+# Linux's numbers, whatever the system that wrote the log or reads it.
+SIGINT, SIGILL, SIGABRT, SIGBUS, SIGFPE, SIGKILL, SIGSEGV, SIGTERM, SIGCHLD = 2, 4, 6, 7, 8, 9, 11, 15, 17
+
+_NAMES = {
+    **dict.fromkeys(("segmentation fault", "段错误", "access violation"), SIGSEGV),
+    **dict.fromkeys(("aborted", "abort trap", "abort", "iot instruction", "已放弃", "已中止"), SIGABRT),
+    **dict.fromkeys(("killed", "已杀死", "被杀死"), SIGKILL),
+    **dict.fromkeys(("illegal instruction", "illegal hardware instruction", "非法指令"), SIGILL),
+    **dict.fromkeys(("floating point exception", "浮点数例外", "浮点异常"), SIGFPE),
+    **dict.fromkeys(("bus error", "总线错误"), SIGBUS),
+    **dict.fromkeys(("terminated", "已终止"), SIGTERM),
+}
+_WINDOWS_STATUS = {0xC0000005: SIGSEGV, 0xC000001D: SIGILL, 0xC0000094: SIGFPE, 0xC0000409: SIGABRT}
+_REPORTER = (
+    r"\[\d{1,3}\][+-]? +(?:\d{1,8} )?|zsh: |.{0,200}?(?:line |行 ?|第 ?)\d{1,6}(?: 行)?[:：] *\d{1,8} "
+    r"|fatal python error: |windows fatal exception: |\[\S{1,100}\] signal: "
+)
+_SHELL = rf"({_REPORTER})?({'|'.join(_NAMES)})(?:: \d+)? *(?:[(（](?:core dumped|核心已转储)[)）])?(.*)"
+_ABORTS = (
+    *(
+        "free(): ",
+        "malloc(): ",
+        "realloc(): ",
+        "munmap_chunk(): ",
+        "malloc_consolidate(): ",
+        "*** Error in `",
+    ),
+    *("double free or corruption", "corrupted size vs.", "corrupted double-linked", "*** stack smashing"),
+    *("terminate called ", "libc++abi: terminating", "libc++abi.dylib: terminating", "*** buffer overflow"),
+)
+_EXIT_CODE = r"(?:finished with exit code |exited with code[= ]|退出代码为? ?)(-?\d{1,10})"
+_BY_NUMBER = r"(?:exited on signal|Caught SIGNAL) (\d{1,2})"
+_KERNEL_DEATHS = ("The kernel appears to have died", "The Kernel crashed while", "内核似乎挂掉了")
+_CAUGHT = "Caught segfault at address"
+_HANDLER_ENDINGS = ("Segfault, exit", "Get signal ")
+_HANDLER_CHATTER = ("[bt]", "[New LWP", "??", "[Inferior", "Undefined command", "Fault PC", "stack trace for")
+_MAX_GDB_CHATTER = 40
+
+
+def read_signal(pieces: Pieces, at: int) -> Block | None:
+    text = pieces[at].text
+    if _CAUGHT in text or text.startswith((*_HANDLER_ENDINGS, "[bt] ")) or read_native_frame(pieces[at]):
+        return _read_handler(pieces, at)
+    if text.startswith(_ABORTS):
+        # What was thrown is on the next line, so this one is only a wrapper.
+        thrown = text.endswith("'std::runtime_error'") or text_at(pieces, at + 1).startswith("what():")
+        return _death(pieces, at, SIGABRT, cut=thrown)
+    if text.startswith(("Caught SIGINT", "Caught SIGCHLD")):
+        return _death(pieces, at, SIGINT if "SIGINT" in text else SIGCHLD)
+    if contains_any(text, "on signal", "SIGNAL") and (found := compiled(_BY_NUMBER).search(text)):
+        return _death(pieces, at, int(found[1]))
+    if contains_any(text, " code", "退出代码") and (found := compiled(_EXIT_CODE).search(text)):
+        return _exit(pieces, at, int(found[1]))
+    if text.startswith(_KERNEL_DEATHS):
+        return _death(pieces, at, None, cut=True)
+    number = _named_by_shell(text)
+    return _death(pieces, at, number) if number else None
+
+
+def _named_by_shell(text: str) -> int | None:
+    # The shell writes straight after a progress bar, which ends in no newline.
+    text = text.rpartition("/s]")[2].rpartition("/it]")[2].strip().lower()
+    if not contains_any(text, *_NAMES) or not (found := compiled(_SHELL).match(text)):
+        return None
+    return _NAMES[found[2]] if found[1] or not found[3] else None
+
+
+def _exit(pieces: Pieces, at: int, code: int) -> Block:
+    status = code & 0xFFFFFFFF
+    if status >> 28 == 0xC:
+        return _death(pieces, at, _WINDOWS_STATUS.get(status))
+    if 128 < code < 160:
+        return _death(pieces, at, code - 128)
+    if code == 0:
+        return Block("aside", at, at + 1)
+    return Block("ending", at, at + 1, reason=Reason(at, pieces[at].text, "message", cut=True))
+
+
+def _death(pieces: Pieces, at: int, number: int | None, *, cut: bool = False) -> Block:
+    message = pieces[at].text[:MAX_MESSAGE]
+    event = Signal(
+        lines=span(pieces, at, at + 1), line=pieces[at].line.number, number=number, message=message
+    )
+    return Block("ending", at, at + 1, (event,), Reason(at, message, "signal", cut))
+
+
+def _read_handler(pieces: Pieces, start: int) -> Block:
+    """Jittor says "segfault" for every fatal signal; only its last line tells which."""
+    frames: list[Frame] = []
+    ending = ""
+    at, stop = start, start + 1
+    while at < min(len(pieces), start + MAX_BLOCK_LINES, stop + _MAX_GDB_CHATTER) and not ending:
+        piece = pieces[at]
+        if TRACEBACK_HEADER in piece.text or (
+            at > start and piece.prefix and piece.prefix.file != "tracer.cc"
+        ):
+            break
+        at += 1
+        if frame := read_native_frame(piece):
+            frames.append(frame)
+        elif piece.text.startswith(_HANDLER_ENDINGS):
+            ending = piece.text
+        elif not piece.text.startswith(_HANDLER_CHATTER) and _CAUGHT not in piece.text:
+            continue
+        stop = at
+    first = pieces[start].text
+    first = first[max(first.find(_CAUGHT), 0) :]
+    message = "\n".join(dict.fromkeys(filter(None, (first, ending))))[:MAX_MESSAGE]
+    numbered = compiled(r"Get signal (\d{1,2})").match(ending)
+    event = Signal(
+        lines=span(pieces, start, stop),
+        line=pieces[stop - 1 if numbered else start].line.number,
+        number=int(numbered[1]) if numbered else SIGSEGV if ending or frames else None,
+        address=_address(first),
+        frames=tuple(frames[:MAX_FRAMES]),
+        message=message,
+    )
+    return Block("ending", start, stop, (event,), Reason(stop - 1 if numbered else start, message, "signal"))
+
+
+def _address(text: str) -> str | None:
+    found = compiled(r"at address (?:(?:0x)?([0-9a-fA-F]{1,16})(?![a-z]{2})|\(nil\))").search(text)
+    return hex(int(found[1] or "0", 16)) if found else None

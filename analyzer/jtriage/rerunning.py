@@ -1,23 +1,28 @@
 """Wires a rerun: parsing rebuilds the op, the engine runs it, and conclusion gives the verdict."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from jtriage import engine
+from jtriage.conclusion.selection import select
 from jtriage.conclusion.verdicts import rounding
 from jtriage.conclusion.verdicts.changes import verified_remedy
 from jtriage.conclusion.verdicts.memory import judge_memory
 from jtriage.conclusion.verdicts.probes import judge_probe
 from jtriage.conclusion.verdicts.shapes import NO_OP, judge_op
 from jtriage.conclusion.verdicts.wording import not_run
+from jtriage.diagnosis import load_rulebook, match_rules
 from jtriage.engine.memory import memory_need
 from jtriage.model.events import Mismatch
 from jtriage.model.language import Lang
 from jtriage.model.report import Rerun
-from jtriage.model.rerun import Expectation, Judgement, Lack
+from jtriage.model.rerun import Expectation, Judgement, Lack, RerunEntry
 from jtriage.model.run import Failure, Run
 from jtriage.model.trials import Figures
 from jtriage.parsing.rebuild import rebuild_op
 from jtriage.parsing.rebuild.compiles import failed_compile
+
+_MOST_FAILURES = 20
 
 
 def rerun(failure: Failure, run: Run, expects: Expectation, *, lang: Lang, values: bool = False) -> Judgement:
@@ -35,6 +40,24 @@ def rerun(failure: Failure, run: Run, expects: Expectation, *, lang: Lang, value
     arch, errors, dtype = failed_compile(failure, run)
     result = probe(expects.probe, arch, dtype)
     return judgement._replace(rerun=judge_probe(result, arch, errors, judgement.rerun, lang))
+
+
+def rerun_all(runs: Sequence[Run], *, lang: Lang) -> list[RerunEntry]:
+    """Rerun, with values, every failure that involves an op, explained or not. A repeat is listed once."""
+    diagnosis = match_rules(runs, load_rulebook())
+    candidates = sorted(select(diagnosis.candidates), key=lambda each: -each.strength)
+    entries: dict[tuple[str | None, str], RerunEntry] = {}
+    for place, run in enumerate(diagnosis.runs):
+        for failure in run.failures[:_MOST_FAILURES]:
+            best = next((each for each in candidates if failure in each.failures), None)
+            cause, expects = (best.rule.id, best.expects) if best else (None, None)
+            verdict, remedies = rerun(failure, run, expects or Expectation(), lang=lang, values=True)
+            if verdict:
+                entry = RerunEntry(place, failure.line, run.environment, cause, verdict, remedies)
+                entries.setdefault((cause, verdict.detail), entry)
+            if len(entries) == _MOST_FAILURES:
+                return list(entries.values())
+    return list(entries.values())
 
 
 def _run_op(failure: Failure, run: Run, expects: Expectation, lang: Lang, values: bool) -> Judgement:

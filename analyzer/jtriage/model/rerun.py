@@ -6,6 +6,7 @@ from jtriage.model.language import Text
 from jtriage.model.ops import Op
 from jtriage.model.outcome import Check
 from jtriage.model.report import Remedy, Rerun
+from jtriage.model.run import Environment
 
 
 class Expectation(NamedTuple):
@@ -52,3 +53,22 @@ class SelfTestCase(NamedTuple):
     result: Literal["y", "dx", "dw"]
     #: The log names this test, and does not merely count as many elements as it has.
     named: bool
+
+
+class Comparison(NamedTuple):
+    """The user's own Jittor against the engine, on the generated script."""
+
+    agrees: bool | None  # None when the script stopped before it had a result
+    detail: str
+
+
+class RerunEntry(NamedTuple):
+    """One failure in the answer of `jtriage rerun`."""
+
+    run: int
+    line: int
+    environment: Environment
+    cause: str | None  # None where no rule explains the failure
+    rerun: Rerun
+    remedies: tuple[Remedy, ...] = ()
+    jittor: Comparison | None = None

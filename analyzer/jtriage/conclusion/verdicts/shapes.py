@@ -44,6 +44,10 @@ _OTHER_OUTPUT = Text(
     "the log does not pin the op down: {op} gives {out}, but the log shows {logged}",
     "log 不足以确定算子：{op} 输出 {out}，而 log 里是 {logged}",
 )
+_FIGURES = Text(
+    "On seeded inputs its {elements} values run from {minimum:.4g} to {maximum:.4g}, with mean {mean:.4g}",
+    "用固定种子的输入算出 {elements} 个值，最小 {minimum:.4g}，最大 {maximum:.4g}，均值 {mean:.4g}",
+)
 _CLEARED = Text("{op} gives {out} as logged", "{op} 输出 {out}，和 log 一致")
 _NO_PROOF = Text(
     "The shapes are fine; this alone does not prove the cause", "形状没问题；仅凭这一点不能证明原因"
@@ -70,8 +74,14 @@ def judge_op(rebuilt: Rebuilt, outcome: Outcome, expects: Expectation, lang: Lan
         why=refusal.message.say(lang).rstrip(".。") if refusal else "",
     )
     caveat = _NO_PROOF.say(lang) if verdict == "cleared" else ""
-    detail = sentences(lang, said, assumptions(op, lang), caveat)
+    detail = sentences(lang, said, assumptions(op, lang), _values(outcome, lang), caveat)
     return Rerun(verdict, method(outcome, lang), detail, op, op.assumed, refusal.clash if refusal else ())
+
+
+def _values(outcome: Outcome, lang: Lang) -> str:
+    said = [_FIGURES.say(lang, **figures._asdict()) for figures in outcome.figures[-1:]]
+    note = outcome.note.say(lang) if outcome.note else ""
+    return sentences(lang, note[:1].upper() + note[1:], *said)
 
 
 def _refused(rebuilt: Rebuilt, refusal: Refusal, expects: Expectation) -> tuple[Verdict, Text]:

@@ -5,6 +5,7 @@ from itertools import permutations, product
 
 from jtriage.model.events import OpBlock
 from jtriage.model.ops import Op, Operand
+from jtriage.parsing.rebuild.jit_keys import conv2d_key, key_hash
 from jtriage.parsing.rebuild.jit_names import JitName
 
 _FUSED_MATMUL = ["binary.multiply", "broadcast_to", "broadcast_to", "reduce.add"]
@@ -30,7 +31,25 @@ def contraction(block: OpBlock, name: JitName) -> Op | None:
         return None
     if is_matmul(block):
         return next(_matmuls(block), None)
-    return next(_convolutions(block, name), None) if is_conv(block) else None
+    if not is_conv(block):
+        return None
+    return _confirmed_conv2d(block, name) or next(_convolutions(block, name), None)
+
+
+def _confirmed_conv2d(block: OpBlock, name: JitName) -> Op | None:
+    """Several strides and paddings give the same output size; the hash tells which it was."""
+    weight, x = block.inputs
+    out = block.outputs[0].shape
+    if name.hash is None or {len(x.shape), len(weight.shape), len(out)} != {4}:
+        return None
+    for stride, padding, dilation in product(range(1, 5), range(8), range(1, 5)):
+        reach = (weight.shape[2] - 1) * dilation + 1
+        if (x.shape[2] + 2 * padding - reach) // stride + 1 != out[2]:
+            continue
+        if key_hash(conv2d_key(x.dtype, stride, padding, dilation)) == name.hash:
+            attrs = {"stride": stride, "padding": padding, "dilation": dilation}
+            return Op("conv2d", (x, weight), attrs, outputs=block.outputs)
+    return None
 
 
 def _matmuls(block: OpBlock) -> Iterator[Op]:

@@ -1,0 +1,90 @@
+"""`jtriage rerun`"""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from jtriage.cli.console import width
+from jtriage.cli.options import format_option, lang_option
+from jtriage.model.errors import InputError, JtriageError
+
+if TYPE_CHECKING:
+    from jtriage.model.run import Run
+
+
+@click.command("rerun")
+@click.argument("log", type=click.Path(allow_dash=True, readable=False))
+@click.option(
+    "--script",
+    metavar="[FILE]",
+    is_flag=False,
+    flag_value="-",
+    help="Write a standalone Jittor reproducer to a new FILE, or to standard output.",
+)
+@click.option(
+    "--python", metavar="PATH", help="Run the reproducer in this interpreter's Jittor, and compare."
+)
+@click.option(
+    "--timeout",
+    type=click.IntRange(1),
+    default=600,
+    metavar="SECONDS",
+    show_default=True,
+    help="For --python.",
+)
+@format_option
+@lang_option
+def command(
+    log: str, script: str | None, python: str | None, timeout: int, output_format: str, lang: str | None
+) -> None:
+    """Rebuild the op that failed in LOG, and run it on the reference engine.
+
+    Exits with 1 if a rerun contradicts the diagnosis or your Jittor differs from the engine, with 0 if
+    not, and with 2 if the job could not be done.
+    """
+    from jtriage.live import reproduce
+    from jtriage.locales import language_of
+    from jtriage.render.reruns import render_reruns
+    from jtriage.rerunning import rerun_all
+
+    if script == "-" and python:
+        raise click.UsageError("With --python, give --script a file name.")
+    language = language_of(lang)
+    entries = rerun_all(_parse(log), lang=language)
+    if script or python:
+        place, op = reproduce.first_scriptable(entries)
+        environment = entries[place].environment
+        if script == "-":
+            click.echo(reproduce.script_for(op, environment), nl=False)
+            return
+        if script:
+            _write_new(Path(script), reproduce.script_for(op, environment))
+        if python:
+            comparison = reproduce.compare_with_jittor(
+                op, environment, python, timeout=timeout, lang=language
+            )
+            entries[place] = entries[place]._replace(jittor=comparison)
+    click.echo(render_reruns(entries, output_format, source=log, lang=language, width=width(sys.stdout)))
+    agreements = [entry.jittor.agrees for entry in entries if entry.jittor]
+    contradicted = any(entry.rerun.verdict == "contradicted" for entry in entries)
+    sys.exit(2 if None in agreements else int(contradicted or False in agreements))
+
+
+def _parse(log: str) -> tuple["Run", ...]:
+    from jtriage.pipeline import parse_log
+
+    try:
+        return parse_log(sys.stdin.buffer if log == "-" else Path(log))
+    except InputError as error:
+        raise InputError(f"{'standard input' if log == '-' else log}: {error}") from None
+
+
+def _write_new(path: Path, script: str) -> None:
+    """Never over an existing file: `--script train.py` is an easy slip."""
+    try:
+        with path.open("x", encoding="utf-8") as file:
+            file.write(script)
+    except OSError as error:
+        raise JtriageError(f"{path}: cannot write the script: {error.strerror}") from None

@@ -1,4 +1,4 @@
-"""Readers that turn an op's JSON attrs into checked, hashable values. Each raises ValueError on anything else."""
+"""Readers that turn an op's JSON attrs into checked, hashable values, or raise ValueError."""
 
 import math
 from collections.abc import Callable, Hashable

@@ -3,7 +3,10 @@
 BITS = {
     "bool": 8,
     **{f"{kind}{bits}": bits for kind in ("int", "uint") for bits in (8, 16, 32, 64)},
-    **{"float16": 16, "bfloat16": 16, "float32": 32, "float64": 64},
+    "float16": 16,
+    "bfloat16": 16,
+    "float32": 32,
+    "float64": 64,
 }
 ALIASES = {"half": "float16", "float": "float32", "double": "float64", "int": "int32", "uint": "uint32"}
 #: NumPy has these and Jittor has not.

@@ -1,15 +1,16 @@
-"""A lazy graph like Jittor's own. Building it checks shapes and dtypes; `values` evaluates it later, if asked."""
+"""A lazy graph like Jittor's own. Building it checks shapes and dtypes; `values` evaluates it if asked."""
 
 from collections.abc import Sequence
-from math import prod
+from math import ceil, floor, prod
 from typing import Any, NamedTuple
 
-from jtriage.engine.dtypes import is_float, is_unsigned
+from jtriage.engine.dtypes import is_float, is_unsigned, limits
 from jtriage.engine.refusals import RefusedError
 from jtriage.engine.releases import LATEST, Release
 
 Shape = tuple[int, ...]
 MAX_RANK = 10
+_LARGEST_DRAW = 2**24  # float32 holds every integer up to here
 
 
 class Draw(NamedTuple):
@@ -44,7 +45,8 @@ class Var:
         self.params = params
         #: Jittor marks one-element arrays and full reductions, and does not let them widen a result.
         self.scalar = scalar
-        self.release: Release = operands[0].release if operands else LATEST
+        #: Constants belong to no release, so the oldest among the operands is that of the op's inputs.
+        self.release: Release = min((operand.release for operand in operands), default=LATEST)
 
     @property
     def rank(self) -> int:
@@ -66,7 +68,7 @@ class Input(Var):
     """One of the op's own inputs. Floats are multiples of 1/8, which every float dtype holds exactly."""
 
     def __init__(self, position: int, dtype: str, shape: Shape, release: Release) -> None:
-        super().__init__("input", dtype, shape, scalar=all(size == 1 for size in shape) and len(shape) <= 1)
+        super().__init__("input", dtype, shape, scalar=shape in ((), (1,)))
         self.position = position
         self.release = release
         self.draw = default_draw(dtype)
@@ -76,10 +78,9 @@ class Input(Var):
 
     def confine(self, low: float, high: float, *, whole: bool = False) -> None:
         scale = 8 if is_float(self.dtype) and not whole else 1
-        floor = 0 if is_unsigned(self.dtype) or self.dtype == "bool" else -(2**30)
-        ceiling = {"bool": 1, "int8": 127, "uint8": 255, "int16": 2**15 - 1, "uint16": 2**16 - 1}
-        first = max(floor, int(-(-low * scale // 1)))
-        last = min(ceiling.get(self.dtype, 2**30), int(high * scale // 1))
+        lowest, highest = limits(self.dtype)
+        first = ceil(max(low, lowest) * scale)
+        last = floor(min(high, highest, _LARGEST_DRAW) * scale)
         self.draw = Draw(first, max(first, last), scale)
 
 

@@ -41,7 +41,7 @@ def same_size(x: Var, x_axis: int, y: Var, y_axis: int, check: Check) -> None:
 
 
 def common_shape(x: Var, y: Var) -> list[int]:
-    shape = list(max(x.shape, y.shape, key=len))
+    shape = list(x.shape if x.rank > y.rank else y.shape)
     for axis in range(-1, -min(x.rank, y.rank) - 1, -1):
         shape[axis] = common_size(x, axis, y, axis)
     return shape
@@ -122,7 +122,7 @@ def reindex(
     overflow_conditions: Sequence[Expression] = (),
     extras: Sequence[Var] = (),
 ) -> Var:
-    """result[i0, i1, ...] = x[indexes], or `overflow_value` where that is out of range or a condition holds."""
+    """result[i0, i1, ...] = x[indexes], or `overflow_value` if out of range or if a condition holds."""
     mapping = _mapping(len(shape), x.rank, indexes, overflow_conditions, extras)
     return Var("reindex", x.dtype, shape, [x, *extras], scalar=False, fill=overflow_value, **mapping)
 
@@ -135,7 +135,7 @@ def reindex_reduce(
     overflow_conditions: Sequence[Expression] = (),
     extras: Sequence[Var] = (),
 ) -> Var:
-    """result[indexes] = op(result[indexes], y[i0, i1, ...]), skipping what is out of range. "void" assigns."""
+    """result[indexes] = op(result[indexes], y[i0, i1, ...]), where in range. "void" assigns."""
     mapping = _mapping(y.rank, len(shape), indexes, overflow_conditions, extras)
     return Var("reindex_reduce", y.dtype, shape, [y, *extras], scalar=False, op=op, **mapping)
 

@@ -16,8 +16,13 @@ from jtriage.model.outcome import Refusal
 _CAPS = (1024, 512, 256, 128, 64, 32, 16, 8, 4, 2, 1)
 #: Attrs that grow with the inputs, and how many times below the cap each is kept.
 _SIZED = {
-    **{"shape": 1, "input_size": 1, "num_features": 1},
-    **{"kernel_size": 2, "stride": 4, "padding": 4, "dilation": 4},
+    "shape": 1,
+    "input_size": 1,
+    "num_features": 1,
+    "kernel_size": 2,
+    "stride": 4,
+    "padding": 4,
+    "dilation": 4,
 }
 
 
@@ -70,7 +75,7 @@ def _cut_subscript(item: Subscript, cap: int) -> Subscript:
 
 
 def _settled(op: Op, release: Release) -> Op | None:
-    """Cutting can break a relation between sizes, as between a slice and its value. The refusal says which."""
+    """Cutting can set two sizes at odds, such as a slice's and its value's. The refusal says which."""
     for _ in range(MAX_RANK):
         try:
             traced = trace(checked(op), release)

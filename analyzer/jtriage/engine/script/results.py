@@ -89,4 +89,5 @@ def _spelled(outputs: tuple[Operand, ...]) -> str:
 
 
 def _summary(figures: Figures) -> str:
-    return f"min {figures.minimum:.6g}, max {figures.maximum:.6g}, mean {figures.mean:.6g}, NaN/inf {figures.non_finite}"
+    _, non_finite, minimum, maximum, mean = figures
+    return f"min {minimum:.6g}, max {maximum:.6g}, mean {mean:.6g}, NaN/inf {non_finite}"

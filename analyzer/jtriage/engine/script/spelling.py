@@ -1,6 +1,5 @@
 """How each op is written in Jittor. The values that fill these templates have all passed `checked`."""
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -14,21 +13,20 @@ _MAPPING = "{shape}, {indexes}, overflow_conditions={overflow_conditions}, extra
 
 #: The last line of a template is the result.
 _TEMPLATES = {
-    **{name: "jt.{name}({inputs})" for name in (*UNARY, *BINARY, "ternary", "array")},
-    **{name: "jt.{name}(x0, {dims}, keepdims={keepdims})" for name in REDUCTIONS},
-    **{name: "jt.{name}({shape}, dtype={dtype})" for name in ("ones", "zeros")},
-    **{name: "jt.{name}(x0, {dim}, keepdims={keepdims})" for name in ("argmax", "argmin")},
-    **{name: "jt.{name}(x0, {dim})" for name in ("squeeze", "unsqueeze")},
-    **{name: "jt.{name}([{inputs}], {dim})" for name in ("concat", "stack")},
-    **{name: "nn.{name}({inputs})" for name in ("matmul", "bmm", "linear", "l1_loss")},
-    **{
-        name: "nn.{name}({inputs}, reduction={reduction})"
-        for name in ("mse_loss", "smooth_l1_loss", "cross_entropy_loss", "nll_loss")
-    },
-    **{
-        name: "nn.{name}({inputs}, size_average={averaged})"
-        for name in ("bce_loss", "binary_cross_entropy_with_logits")
-    },
+    **dict.fromkeys((*UNARY, *BINARY, "ternary", "array"), "jt.{name}({inputs})"),
+    **dict.fromkeys(REDUCTIONS, "jt.{name}(x0, {dims}, keepdims={keepdims})"),
+    **dict.fromkeys(("ones", "zeros"), "jt.{name}({shape}, dtype={dtype})"),
+    **dict.fromkeys(("argmax", "argmin"), "jt.{name}(x0, {dim}, keepdims={keepdims})"),
+    **dict.fromkeys(("squeeze", "unsqueeze"), "jt.{name}(x0, {dim})"),
+    **dict.fromkeys(("concat", "stack"), "jt.{name}([{inputs}], {dim})"),
+    **dict.fromkeys(("matmul", "bmm", "linear", "l1_loss"), "nn.{name}({inputs})"),
+    **dict.fromkeys(
+        ("mse_loss", "smooth_l1_loss", "cross_entropy_loss", "nll_loss"),
+        "nn.{name}({inputs}, reduction={reduction})",
+    ),
+    **dict.fromkeys(
+        ("bce_loss", "binary_cross_entropy_with_logits"), "nn.{name}({inputs}, size_average={averaged})"
+    ),
     "cast": "x0.cast({dtype})",
     "var": "jt.var(x0, dims={dims} or None)",
     "std": "jt.std(x0{one_dim})",
@@ -76,7 +74,7 @@ def statements(call: Call) -> list[str]:
 
 def _literal(name: str, value: Any) -> str:
     if name == "index":
-        return re.sub("@", "x", value)
+        return str(value).replace("@", "x")
     if name in ("indexes", "overflow_conditions"):
         return repr([str(expression) for expression in value])
     if name in _PER_AXIS and value:

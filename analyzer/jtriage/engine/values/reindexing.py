@@ -12,11 +12,25 @@ from jtriage.engine.values.arithmetic import Array
 
 _PREFIX: dict[str, np.ufunc] = {"-": np.negative, "+": np.positive, "!": np.logical_not, "~": np.invert}
 _INFIX: dict[str, Callable[..., Array]] = {
-    **{"+": np.add, "-": np.subtract, "*": np.multiply, "/": arithmetic.truncating_divide, "%": np.fmod},
-    **{"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal},
-    **{"==": np.equal, "!=": np.not_equal, "&&": np.logical_and, "||": np.logical_or},
-    **{"&": np.bitwise_and, "|": np.bitwise_or, "^": np.bitwise_xor},
-    **{"<<": np.left_shift, ">>": np.right_shift, "?": np.where},
+    "+": np.add,
+    "-": np.subtract,
+    "*": np.multiply,
+    "/": arithmetic.truncating_divide,
+    "%": np.fmod,
+    "<": np.less,
+    "<=": np.less_equal,
+    ">": np.greater,
+    ">=": np.greater_equal,
+    "==": np.equal,
+    "!=": np.not_equal,
+    "&&": np.logical_and,
+    "||": np.logical_or,
+    "&": np.bitwise_and,
+    "|": np.bitwise_or,
+    "^": np.bitwise_xor,
+    "<<": np.left_shift,
+    ">>": np.right_shift,
+    "?": np.where,
 }
 
 

@@ -1,0 +1,22 @@
+"""`jtriage kb`"""
+
+import click
+
+from jtriage.cli.kb import browse, label, queue, transfer
+
+
+@click.group("kb")
+def command() -> None:
+    """Import, search and label past reports."""
+
+
+for _subcommand in (
+    transfer.import_command,
+    transfer.export_command,
+    browse.search_command,
+    browse.show_command,
+    browse.stats_command,
+    label.label_command,
+    queue.queue_command,
+):
+    command.add_command(_subcommand)

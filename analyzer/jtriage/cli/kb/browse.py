@@ -1,0 +1,156 @@
+"""`jtriage kb search`, `show` and `stats`"""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from jtriage.cli.kb.common import format_option, print_json, print_text, refresh_index
+from jtriage.cli.options import lang_option
+from jtriage.model.errors import JtriageError
+from jtriage.model.language import Lang, Text
+
+if TYPE_CHECKING:
+    from jtriage.kb.reports import Entry
+    from jtriage.model.past_report import PastReport
+
+_COMMONEST = 10
+_NO_MATCH = Text("No report matches.", "没有找到相关的报告。")
+_NO_CAUSE = Text("cause unknown", "原因不明")
+_ACCEPTED = Text("accepted answer", "已采纳的回答")
+_LABELS = {
+    "url": Text("Link", "链接"),
+    "date": Text("Date", "日期"),
+    "state": Text("State", "状态"),
+    "environment": Text("Environment", "环境"),
+    "cause": Text("Cause", "原因"),
+    "note": Text("Note", "备注"),
+    "worked": Text("Worked", "有效"),
+    "failed": Text("Failed", "无效"),
+    "untested": Text("Untested", "未验证"),
+}
+_COUNTS = {
+    "rules": Text("rules", "条规则"),
+    "reports": Text("reports", "份报告"),
+    "bundled": Text("  bundled", "  份内置"),
+    "yours": Text("  yours", "  份自己添加"),
+    "with_cause": Text("  with a cause", "  份已知原因"),
+    "labels": Text("labels", "条标注"),
+    "shares": Text("shares", "个分享"),
+    "open_disputes": Text("open disputes", "条待处理的异议"),
+    "decisions": Text("decisions", "条处理结果"),
+}
+_CAUSES = Text("Commonest causes", "最常见的原因")
+_FEEDBACK = Text("Did the fix work? (yes, no)", "改法是否有效（是、否）")
+
+
+@click.command("search")
+@click.argument("words", nargs=-1, required=True)
+@click.option(
+    "--limit", type=click.IntRange(min=1), default=10, show_default=True, help="Most reports shown."
+)
+@format_option
+@lang_option
+def search_command(words: tuple[str, ...], limit: int, output_format: str, lang: str | None) -> None:
+    """Find reports by words, in English or Chinese."""
+    from jtriage.kb.reports import search
+    from jtriage.locales import language_of
+
+    language, found = language_of(lang), search(" ".join(words), limit=limit)
+    for report in found:
+        if output_format == "json":
+            print_json(_described(report, language))
+        else:
+            print_text(f"{report.id}  {report.cause or _NO_CAUSE.say(language)}")
+            print_text("\n".join(filter(None, [report.summary.say(language), report.url])), indent=2)
+    if not found and output_format == "text":
+        print_text(_NO_MATCH.say(language))
+    refresh_index()
+
+
+@click.command("show")
+@click.argument("report_id", metavar="ID")
+@format_option
+@lang_option
+def show_command(report_id: str, output_format: str, lang: str | None) -> None:
+    """Print a report, with its posts or its log."""
+    from jtriage.kb.reports import get_report
+    from jtriage.locales import language_of
+
+    language, entry = language_of(lang), get_report(report_id, shares=True)
+    if entry is None:
+        raise JtriageError(f"no report has the id '{report_id}'; try `jtriage kb search`")
+    if output_format == "json":
+        shown = ("number", "author", "url", "created", "accepted", "text")
+        posts = [{name: getattr(post, name) for name in shown} for post in entry.posts]
+        details = {"note": entry.note, "log": entry.report.log, "posts": posts}
+        print_json(_described(entry.report, language) | details)
+    else:
+        _print_entry(entry, language)
+    refresh_index()
+
+
+@click.command("stats")
+@format_option
+@lang_option
+def stats_command(output_format: str, lang: str | None) -> None:
+    """Count the rules, reports, labels and feedback."""
+    from jtriage.kb.stats import stats
+    from jtriage.locales import language_of
+
+    language, numbers = language_of(lang), stats()
+    if output_format == "json":
+        print_json(numbers)
+    else:
+        for name, text in _COUNTS.items():
+            print_text(f"{getattr(numbers, name):6}  {text.say(language)}")
+        print_text(f"\n{_CAUSES.say(language)}")
+        for cause, count in list(numbers.causes.items())[:_COMMONEST]:
+            print_text(f"{count:6}  {cause}")
+        if numbers.feedback:
+            print_text(f"\n{_FEEDBACK.say(language)}")
+        for cause, votes in numbers.feedback.items():
+            print_text(f"{votes.helped:6}{votes.did_not:6}  {cause}")
+    refresh_index()
+
+
+def _described(report: "PastReport", lang: Lang) -> dict[str, Any]:
+    return {
+        "id": report.id,
+        "url": report.url,
+        "date": report.date,
+        "state": report.state,
+        "summary": report.summary.say(lang),
+        "environment": report.environment,
+        "cause": report.cause,
+        "cause_basis": report.cause_basis,
+        "remedies": [{"what": one.what.say(lang), "outcome": one.outcome} for one in report.remedies],
+    }
+
+
+def _print_entry(entry: "Entry", lang: Lang) -> None:
+    from jtriage.render.wrapping import pad
+
+    report = entry.report
+    settings = [
+        f"{name} {value if isinstance(value, str) else '/'.join(map(str, value))}"
+        for name, value in report.environment.items()
+    ]
+    fields = [
+        ("url", report.url),
+        ("date", report.date),
+        ("state", report.state),
+        ("environment", ", ".join(settings)),
+        ("cause", f"{report.cause} ({report.cause_basis})" if report.cause else _NO_CAUSE.say(lang)),
+        ("note", entry.note),
+        *((remedy.outcome, remedy.what.say(lang)) for remedy in report.remedies),
+    ]
+    print_text(f"{report.id}  {report.summary.say(lang)}")
+    for name, value in fields:
+        if value:
+            print_text(pad(_LABELS[name].say(lang), 13) + value, indent=2)
+    for post in entry.posts:
+        marks = [(post.created or "")[:10], post.url, _ACCEPTED.say(lang) if post.accepted else None]
+        print_text("\n" + "  ".join(filter(None, marks)))
+        print_text(post.text, indent=4)
+    if report.log and not entry.posts:
+        print_text(f"\n{report.log}", indent=4)

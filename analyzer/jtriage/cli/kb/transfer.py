@@ -1,0 +1,159 @@
+"""`jtriage kb import` and `jtriage kb export`"""
+
+import json
+import re
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import click
+
+from jtriage import paths
+from jtriage.cli.console import complain
+from jtriage.cli.kb.common import format_option, print_json, print_text, refresh_index
+from jtriage.cli.options import lang_option
+from jtriage.model.errors import InputError, JtriageError
+from jtriage.model.language import Lang, Text
+
+_REPOSITORY = re.compile(r"github:(.*)|(?:https?://)?(?:www\.)?github\.com/(.*?)(?:\.git|/issues)?/?", re.I)
+_PROGRESS_STEP = 25
+_CHANGES = {
+    "added": Text("{n} added", "新增 {n}"),
+    "updated": Text("{n} updated", "更新 {n}"),
+    "unchanged": Text("{n} unchanged", "未变 {n}"),
+    "bundled": Text("{n} already bundled", "已内置 {n}"),
+    "skipped": Text("{n} skipped", "跳过 {n}"),
+    "failed": Text("{n} failed", "失败 {n}"),
+}
+_NOTHING_NEW = Text("nothing new", "没有新内容")
+_PROGRESS = Text("{source}: {n} read", "{source}：已读取 {n}")
+_WAITING = Text("The forum is busy; waiting {seconds:.0f} s", "论坛正忙，等待 {seconds:.0f} 秒")
+_EXPORTED = Text("{n} records written to {file}", "已把 {n} 条记录写入 {file}")
+
+
+@click.command("import")
+@click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
+@click.option("--full", is_flag=True, help="Read every thread again, even those that seem unchanged.")
+@format_option
+@lang_option
+def import_command(sources: tuple[str, ...], full: bool, output_format: str, lang: str | None) -> None:
+    """Add reports, redacted. Run it again to resume, or to pick up what changed.
+
+    A SOURCE is the address of a Discourse forum, github:OWNER/NAME, a log file, a folder, a file of
+    reports (.jsonl), or an export.
+    """
+    from jtriage.forums.errors import ForumError
+    from jtriage.locales import language_of
+
+    language, failed = language_of(lang), False
+    for source in sources:
+        counts = Counter(dict.fromkeys(_CHANGES, 0))
+        name = re.sub(r"(?<=://)[^/]*@|(?<=[^/])\?.*=.*", "", source)  # a password or a key
+        try:
+            for change in _changes(source, full, language):
+                counts[change] += 1
+                if counts.total() % _PROGRESS_STEP == 0 and not _is_file(source):
+                    print_text(_PROGRESS.say(language, source=name, n=counts.total()), err=True)
+        except (ForumError, InputError) as error:
+            complain(error)
+            counts["failed"] += 1
+        failed = failed or counts["failed"] > 0
+        if output_format == "json":
+            print_json({"source": name, **counts})
+        else:
+            parts = [_CHANGES[change].say(language, n=n) for change, n in counts.items() if n]
+            print_text(f"{name}: {', '.join(parts) or _NOTHING_NEW.say(language)}")
+    refresh_index()
+    sys.exit(2 if failed else 0)
+
+
+def _changes(source: str, full: bool, lang: Lang) -> Iterator[str]:
+    from jtriage.forums.discourse import Discourse
+    from jtriage.forums.github import GitHub
+    from jtriage.forums.settings import DiscourseSettings, GitHubSettings
+    from jtriage.forums.site import Patience
+    from jtriage.kb.forum_import import import_discourse, import_github
+
+    patience = Patience(sleep=partial(_wait, lang))
+    if match := _REPOSITORY.fullmatch(source):
+        with GitHub(GitHubSettings.load(), match[1] or match[2] or "", patience) as repository:
+            yield from import_github(repository, full=full)
+    elif "://" in source:
+        with Discourse(DiscourseSettings.load(source), patience) as forum:
+            yield from import_discourse(forum, full=full)
+    else:
+        yield from _file_changes(source)
+
+
+def _file_changes(source: str) -> Iterator[str]:
+    from jtriage.intake.files import expand
+    from jtriage.kb.file_import import import_file
+
+    with suppress(OSError):
+        if not (source and Path(source).exists()):
+            raise InputError(
+                f"{source}: no such file; a forum is https://HOST, a repository github:OWNER/NAME"
+            )
+    for path in expand([Path(source)]):
+        try:
+            yield from import_file(path)
+        except InputError as error:
+            complain(error)
+            yield "failed"
+
+
+def _is_file(source: str) -> bool:
+    """One file is imported at a stroke, so it has no progress to show."""
+    with suppress(OSError):
+        return Path(source).is_file()
+    return False
+
+
+def _wait(lang: Lang, seconds: float) -> None:
+    print_text(_WAITING.say(lang, seconds=seconds), err=True)
+    time.sleep(seconds)
+
+
+@click.command("export")
+@click.argument("file", required=False, type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
+@format_option
+@lang_option
+def export_command(file: Path | None, output_format: str, lang: str | None) -> None:
+    """Write your reports, labels, decisions and feedback to FILE or standard output.
+
+    An export is always JSON lines; --format is that of the summary printed after writing a FILE.
+    """
+    from jtriage.kb.exchange import export
+    from jtriage.locales import language_of
+
+    lines = [json.dumps(line) for line in export()]
+    if file is None or str(file) == "-":
+        click.echo("\n".join(lines))
+        return
+    _write_whole(file, lines)
+    records = len(lines) - 1  # the first line is the header
+    if output_format == "json":
+        print_json({"file": str(file), "records": records})
+    else:
+        print_text(_EXPORTED.say(language_of(lang), n=records, file=file))
+
+
+def _write_whole(file: Path, lines: Iterable[str]) -> None:
+    """An earlier export under that name stays until the new one is complete."""
+    target = file.resolve()
+    if target == paths.database().resolve():
+        raise JtriageError(f"{file}: this is the database itself; name another file")
+    if file.exists() and not file.is_file():
+        raise JtriageError(f"{file}: not a regular file; leave FILE out to write to standard output")
+    draft = target.with_name(f".{target.name}.part")
+    try:
+        draft.write_bytes("".join(f"{line}\n" for line in lines).encode())
+        draft.replace(target)
+    except OSError as error:
+        with suppress(OSError):
+            draft.unlink()
+        raise JtriageError(f"{file}: {error.strerror or error}") from error

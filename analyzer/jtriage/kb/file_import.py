@@ -1,0 +1,86 @@
+"""Importing a file: a log, a file of reports, or an export. A file is taken whole or not at all."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from sqlite_utils import Database
+
+from jtriage import pipeline
+from jtriage.intake.redaction import redact
+from jtriage.kb import exchange, json_lines
+from jtriage.kb.facts import facts_from
+from jtriage.kb.logs import kept_text
+from jtriage.kb.names import REPORT_ID, bundled_by_id, bundled_by_key, digest, link_key, log_id
+from jtriage.kb.saving import Change, save_report
+from jtriage.model.errors import InputError
+from jtriage.store import rows
+from jtriage.store.database import writing
+from jtriage.store.rows import PostRow, ReportRow
+
+
+def import_file(path: Path) -> list[Change]:
+    """What became of each thing in the file."""
+    try:
+        first = json_lines.first_object(path) if path.is_file() else {}
+        if exchange.is_header(first):
+            return exchange.import_export(path)
+        if path.suffix == ".jsonl" or ("id" in first and "log" in first):
+            records = json_lines.read_objects(path, _record)
+            with writing() as db:
+                return [_save_record(db, *record) for record in records]
+        return [_import_log(path)]
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror or error}") from error
+
+
+def _import_log(path: Path) -> Change:
+    runs = pipeline.parse_log(path)
+    if not any(run.is_log or run.failures for run in runs):
+        return "skipped"
+    text = kept_text(runs)
+    if any(text == report.log.strip("\n") for report in bundled_by_id().values()):
+        return "bundled"
+    name = log_id(text)
+    report = ReportRow(name, f"id:{name}", "file", title=redact(path.name), created=rows.timestamp())
+    with writing() as db:
+        if rows.find(db, ReportRow, key=report.key):
+            return "unchanged"
+        return save_report(db, report, [_only_post(report, text)], [name]).change
+
+
+def _record(data: Mapping[str, Any]) -> tuple[ReportRow, PostRow]:
+    name = json_lines.field(data, "id", str)
+    if not REPORT_ID.fullmatch(name):
+        raise ValueError("'id' may hold only letters, digits and ._-")
+    if "log" not in data and "summary" not in data:
+        raise ValueError("a report needs a 'log' or a 'summary'")
+    url = json_lines.link(data)
+    report = ReportRow(
+        id=name,
+        key=link_key(url) if url else f"id:{name}",
+        origin="file",
+        url=url,
+        state=json_lines.field(data, "state", str | None),
+        created=json_lines.time(data, "date"),
+        facts=facts_from(data),
+    )
+    return report, _only_post(report, redact(json_lines.field(data, "log", str | None) or ""))
+
+
+def _only_post(report: ReportRow, text: str) -> PostRow:
+    """A file does not say who met the failure, so each report counts as one person."""
+    return PostRow(report.id, 1, digest(report.key), text, url=report.url, created=report.created)
+
+
+def _save_record(db: Database, report: ReportRow, post: PostRow) -> Change:
+    if report.key in bundled_by_key():
+        return "bundled"
+    known = rows.find(db, ReportRow, key=report.key)
+    if known and known.origin != "file":
+        # The forum's own posts say more than an excerpt of them.
+        posts = rows.select(db, PostRow, report=known.id)
+        return save_report(db, known._replace(facts=report.facts), posts, [known.id]).change
+    return save_report(db, report, [post], [report.id]).change

@@ -1,0 +1,85 @@
+"""Importing a forum or a repository. Each thread is saved as it is read, so a rerun resumes."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+
+from jtriage.forums.discourse import Discourse
+from jtriage.forums.errors import NotFoundError
+from jtriage.forums.github import GitHub
+from jtriage.kb.names import digest, link_key
+from jtriage.kb.saving import Change, save_thread
+from jtriage.model.posts import Listing, Thread
+from jtriage.store import rows
+from jtriage.store.database import reading, writing
+from jtriage.store.rows import CursorRow, PostRow, ReportRow
+
+#: The next import starts this much before this one did, in case the two clocks differ.
+_OVERLAP = timedelta(hours=1)
+
+
+def import_discourse(forum: Discourse, *, full: bool = False) -> Iterator[Change]:
+    """What became of each topic. With `full`, topics that seem unchanged are read as well."""
+    revisions = {} if full else _revisions()
+    edited = _edited_topics(forum) if revisions else set()
+    for listing in forum.listings():
+        if _is_stored(listing, revisions) and listing.number not in edited:
+            yield "unchanged"
+            continue
+        try:
+            yield _save(forum.thread(listing.number), listing)
+        except NotFoundError:
+            yield "skipped"  # deleted since it was listed
+
+
+def import_github(repository: GitHub, *, full: bool = False) -> Iterator[Change]:
+    """What became of each issue that changed since the last complete import."""
+    source = f"import {repository.url.lower()}"
+    revisions = {} if full else _revisions()
+    with reading() as db:
+        cursor = None if full else rows.find(db, CursorRow, source=source)
+    started = datetime.now(UTC)
+    times = []
+    for issue in repository.issues(since=datetime.fromisoformat(cursor.position) if cursor else None):
+        times.append(issue.updated)
+        if _is_stored(issue.listing, revisions):
+            yield "unchanged"
+            continue
+        try:
+            yield _save(repository.thread(issue), issue.listing)
+        except NotFoundError:
+            yield "skipped"
+    if newest := max(filter(None, times), default=None):
+        with writing() as db:
+            rows.save(db, CursorRow(source, rows.timestamp(min(newest, started - _OVERLAP))))
+
+
+def _revisions() -> dict[str, str]:
+    with reading() as db:
+        return {report.key: report.revision for report in rows.select(db, ReportRow)}
+
+
+def _is_stored(listing: Listing, revisions: dict[str, str]) -> bool:
+    return revisions.get(link_key(listing.url)) == digest(listing.revision)
+
+
+def _save(thread: Thread, listing: Listing) -> Change:
+    saved = save_thread(thread, listing.revision)
+    return saved.change if saved else "skipped"
+
+
+def _edited_topics(forum: Discourse) -> set[int]:
+    """A topic list does not show edits. The list of all posts does, at 50 posts a request."""
+    with reading() as db:
+        digests = {
+            post.url: post.digest
+            for report in rows.select(db, ReportRow, origin="discourse")
+            if (report.url or "").startswith(f"{forum.url}/")
+            for post in rows.select(db, PostRow, report=report.id)
+        }
+    edited = set()
+    with suppress(NotFoundError):
+        for post in forum.recent_posts() if digests else ():
+            if post.url in digests and digests[post.url] != digest(post.text):
+                edited.add(post.thread)
+    return edited

@@ -1,0 +1,111 @@
+"""Logs that their owners chose to share, and answers to "did this fix it?"."""
+
+import hmac
+import secrets
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from hashlib import sha256
+from typing import NamedTuple
+
+from sqlite_utils import Database
+
+from jtriage.intake.redaction import redact
+from jtriage.kb.names import known_cause
+from jtriage.store import rows
+from jtriage.store.database import reading, writing
+from jtriage.store.file import StoreError
+from jtriage.store.rows import DisputeRow, FeedbackRow, LabelRow, PostRow, ReportRow, ShareRow
+
+LIFETIME = timedelta(days=90)
+_SECRET_BYTES = 16
+
+
+class NewShare(NamedTuple):
+    id: str
+    delete_key: str  # only its hash is stored, so it cannot be shown again
+    expires: datetime
+
+
+class Share(NamedTuple):
+    id: str
+    case: str  # its id in the maintainer's queue
+    log: str
+    created: datetime
+    expires: datetime
+
+
+def create_share(log: str, lifetime: timedelta = LIFETIME) -> NewShare:
+    """Stores `redact(log)`. It is on the disk when this returns."""
+    now = datetime.now(UTC)
+    share = NewShare(
+        secrets.token_urlsafe(_SECRET_BYTES), secrets.token_urlsafe(_SECRET_BYTES), now + lifetime
+    )
+    report, created, text = f"share-{secrets.token_hex(8)}", rows.timestamp(now), redact(log)
+    expire_shares()
+    with writing() as db:
+        rows.save(
+            db,
+            ReportRow(report, f"share:{report}", "share", created=created),
+            PostRow(report, 1, author=report, text=text, created=created),
+            ShareRow(share.id, report, _hash(share.delete_key), rows.timestamp(share.expires)),
+        )
+    return share
+
+
+def open_share(share_id: str) -> Share | None:
+    """None if it never existed, was deleted or has expired."""
+    with suppress(StoreError):  # an expired share stays hidden even where it cannot be erased
+        expire_shares()
+    with reading() as db:
+        share = _live(db, share_id)
+        post = rows.find(db, PostRow, report=share.report) if share else None
+    if not (share and post and post.created):
+        return None
+    created, expires = datetime.fromisoformat(post.created), datetime.fromisoformat(share.expires)
+    return Share(share.id, share.report, post.text, created, expires)
+
+
+def delete_share(share_id: str, delete_key: str) -> bool:
+    """False if there is no such share or the key is wrong."""
+    with reading() as db:
+        share = rows.find(db, ShareRow, id=share_id)
+    if not (share and hmac.compare_digest(share.delete_hash, _hash(delete_key))):
+        return False
+    with writing(erasing=True) as db:
+        _erase(db, share.report)
+    return True
+
+
+def expire_shares() -> int:
+    """Erases the shares whose time is up, and returns how many. Cheap when there are none."""
+    with reading() as db:
+        due = db.execute("SELECT report FROM shares WHERE expires <= ?", [rows.timestamp()]).fetchall()
+    if not due:
+        return 0
+    with writing(erasing=True) as db:
+        return sum(_erase(db, report) for (report,) in due)
+
+
+def record_feedback(cause: str, *, helped: bool, share_id: str | None = None) -> None:
+    """Without a live share, only the cause and the yes or no are stored. With one, a no is a dispute."""
+    cause = known_cause(cause)
+    with writing() as db:
+        share = _live(db, share_id) if share_id else None
+        rows.save(db, FeedbackRow(secrets.token_hex(8), cause, helped, share.report if share else None))
+        if share and not helped:
+            rows.save(db, DisputeRow(share.report, 1, cause, "fix-failed", "", rows.timestamp()))
+
+
+def _live(db: Database, share_id: str) -> ShareRow | None:
+    share = rows.find(db, ShareRow, id=share_id)
+    return share if share and share.expires > rows.timestamp() else None
+
+
+def _erase(db: Database, report: str) -> int:
+    """A maintainer's label outlives the share as a fingerprint and a cause, without the log."""
+    rows.save(db, *(one._replace(report=None, log=None) for one in rows.select(db, LabelRow, report=report)))
+    return rows.delete(db, ReportRow, id=report)
+
+
+def _hash(key: str) -> str:
+    return sha256(key.encode(errors="replace")).hexdigest()

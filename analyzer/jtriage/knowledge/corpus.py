@@ -72,7 +72,9 @@ def _report(report_id: str, data: Mapping[str, Any]) -> PastReport:
             TriedRemedy(_text(remedy), _one_of(remedy, "outcome", get_args(RemedyOutcome)))
             for remedy in data.get("remedy", ())
         ),
-        log_shows_cause=_one_of(data, "log_shows_cause", (True, False)) if "log_shows_cause" in data else True,
+        log_shows_cause=_one_of(data, "log_shows_cause", (True, False))
+        if "log_shows_cause" in data
+        else True,
         **texts,
     )
 

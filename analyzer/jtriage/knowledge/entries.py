@@ -31,7 +31,9 @@ class Entry(NamedTuple):
 
 
 def entries_of(reports: Iterable[PastReport], parse: Parser) -> list[Entry]:
-    return [Entry(report, report_terms(report, parse(report.log) if report.log else ())) for report in reports]
+    return [
+        Entry(report, report_terms(report, parse(report.log) if report.log else ())) for report in reports
+    ]
 
 
 def digest(entries: Iterable[Entry]) -> str:

@@ -36,10 +36,11 @@ _MOST_FAILURES = 3
 _MOST_EVENTS = 40
 _MOST_WARNINGS = 5
 _MOST_WORDS = 40
+_MOST_QUOTED = 12
 _MOST_PROSE = 2000
 _INNERMOST_FRAMES = 3
-_JITTOR_FILE = re.compile(r"(?:^|[\\/])(?:jittor|jittor_utils|jtorch)[\\/]")
-_PLACEHOLDER = re.compile(r"<\w{1,12}>")
+_JITTOR_FILE = re.compile(r"(?:-packages|python|\.egg)[\\/]+(?:jittor|jittor_utils|jtorch)[\\/]")
+_PLACEHOLDER = re.compile(r"<\w{1,12}>|an unknown line")
 
 
 def kind_weight(term: str) -> float:
@@ -54,7 +55,7 @@ def failure_terms(runs: Iterable[Run]) -> Terms:
             terms.update(_of_failure(failure))
         warnings = [e for e in run.events if isinstance(e, events.Record) and e.level == "w"]
         for warning in warnings[-_MOST_WARNINGS:]:
-            terms.update(_tagged("n", _message_words(warning.message)))
+            terms.update(_tagged("n", _message_words(warning.message)[:_MOST_QUOTED]))
     return frozenset(terms)
 
 
@@ -67,8 +68,8 @@ def question_terms(question: str) -> tuple[View, Terms]:
 def report_terms(report: PastReport, runs: Sequence[Run]) -> dict[View, Terms]:
     """A question may quote a word of the error, so the prose views hold the failure's words too."""
     failure = failure_terms(runs)
-    messages = [f.template for run in runs for f in run.failures[:1]][:1]
-    quoted = " ".join(word for message in messages for word in _message_words(message)[:12])
+    first = next((run.failures[0] for run in runs if run.failures), None)
+    quoted = " ".join(_failure_words(first)[:_MOST_QUOTED]) if first else ""
     asked = "\n".join(line.text for run in runs for line in run.prose)[:_MOST_PROSE]
     english = [report.summary.en, *(remedy.what.en for remedy in report.remedies), quoted]
     chinese = [report.summary.zh, *(remedy.what.zh for remedy in report.remedies), quoted]
@@ -87,7 +88,7 @@ def _prose_terms(view: View, text: str) -> Terms:
 
 def _of_failure(failure: Failure) -> Iterator[str]:
     yield f"p:{failure.phase}"
-    words = _message_words(failure.template)
+    words = _failure_words(failure)
     yield from _tagged("w", words)
     yield from (f"b:{first}+{second}" for first, second in pairwise(words))
     for event in failure.events[:_MOST_EVENTS]:
@@ -113,6 +114,19 @@ def _of_event(event: events.Event) -> Iterator[str]:
             yield from _named("c", event.name)
         case events.Signal(number=int(number)):
             yield f"c:signal-{number}"
+
+
+def _failure_words(failure: Failure) -> list[str]:
+    """The template of a vague error quotes the line that raised it. That counts only if it is Jittor's."""
+    tracebacks = [e for e in failure.events[:_MOST_EVENTS] if isinstance(e, events.Traceback)]
+    quoted = " ".join(
+        f"{frame.function} {frame.code}"
+        for traceback in tracebacks
+        for frame in traceback.frames[-_MOST_WORDS:]
+        if failure.cut or not _JITTOR_FILE.search(frame.file)
+    )
+    own = set(latin_words(quoted)).difference(latin_words(failure.message[:_MOST_PROSE]))
+    return [word for word in _message_words(failure.template) if word not in own]
 
 
 def _message_words(message: str) -> list[str]:

@@ -22,6 +22,7 @@ REPRODUCTION_DISCOUNT = 0.75
 class Match(NamedTuple):
     card: Card
     relevance: float
+    score: float  # the relevance, calibrated
     closeness: float  # the cosine of the two wordings
     shared: tuple[str, ...]  # the terms in both, heaviest first
     comparable: bool  # false for a report that lacks this view: one with no log, say
@@ -39,8 +40,8 @@ class Query:
             share = term.weight / length / SCALE
             for cause, vote in term.votes.items():
                 votes[cause] += share * vote
-        self._beliefs = {cause: min(1.0, vote) for cause, vote in votes.items() if vote > 0}
-        self._beliefs |= dict.fromkeys(causes, 1.0)
+        self.beliefs = {cause: min(1.0, vote) for cause, vote in votes.items() if vote > 0}
+        self.beliefs |= dict.fromkeys(causes, 1.0)
 
     def matches(self, numbers: Iterable[int]) -> list[Match]:
         return [self._match(number) for number in numbers]
@@ -50,7 +51,7 @@ class Query:
         rough, complete = self._rough_closeness()
         wanted = places * CANDIDATES_PER_PLACE * (1 if complete else 6)
         chosen = set(nlargest(wanted, rough, key=rough.__getitem__))
-        likeliest = nlargest(LIKELIEST_CAUSES, self._beliefs, key=self._beliefs.__getitem__)
+        likeliest = nlargest(LIKELIEST_CAUSES, self.beliefs, key=self.beliefs.__getitem__)
         numbers = sorted(rough)
         for cause in {*self.causes, *likeliest} & self.index.causes.keys():
             span = self.index.causes[cause]
@@ -75,6 +76,8 @@ class Query:
         card, wording = self.index.card(number), self.index.wording(self.view, number)
         shared = sorted(sorted(self._products.keys() & wording.terms), key=self._products.__getitem__)[::-1]
         closeness = min(1.0, sum(map(self._products.__getitem__, shared)) / wording.length)
-        belief = self._beliefs.get(card.cause, 0.0) if card.cause else None
+        belief = self.beliefs.get(card.cause, 0.0) if card.cause else None
         discounted = closeness * REPRODUCTION_DISCOUNT if card.is_reproduction else closeness
-        return Match(card, relevance(discounted, belief), closeness, tuple(shared), bool(wording.terms))
+        mixed = relevance(discounted, belief)
+        score = self.index.score(self.view, mixed)
+        return Match(card, mixed, score, closeness, tuple(shared), bool(wording.terms))

@@ -1,25 +1,32 @@
 """Chooses the past reports to show for a scan."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from jtriage.knowledge.features import Terms, View, failure_terms, question_terms
 from jtriage.knowledge.index import Index
 from jtriage.knowledge.index_files import DAMAGE, bundled_index, user_index
+from jtriage.knowledge.places import fill_places
 from jtriage.knowledge.ranking import Match, Query
 from jtriage.knowledge.reasons import reason
+from jtriage.model.errors import JtriageError
 from jtriage.model.knowledge import Neighbour
 from jtriage.model.language import Lang, Text
 from jtriage.model.paste import Remark
 from jtriage.model.run import Run
 
-#: Below this score a report is nothing like the query, and is not shown.
-FLOOR = 0.08
 #: From this score a report's cause may be offered as `possible`.
 CLOSE = 0.9
 _MOST_RUNS = 3
 
-_INDEX_UNUSABLE = Remark(
+_BUNDLED_INDEX_UNUSABLE = Remark(
+    "index-unusable",
+    Text(
+        "The bundled index is damaged, so no similar reports were looked for. Install jtriage again.",
+        "内置的索引已损坏，这次没有查找相似报告。请重新安装 jtriage。",
+    ),
+)
+_USER_INDEX_UNUSABLE = Remark(
     "index-unusable",
     Text(
         "The index of your imported reports is damaged or out of date, so only the bundled reports were "
@@ -34,11 +41,6 @@ class _Question(NamedTuple):
     terms: Terms
     #: Prose, or a log cut before its reason, can resemble a report but says too little to borrow its cause.
     shows_reason: bool
-
-
-class _Scored(NamedTuple):
-    score: float
-    match: Match
 
 
 def find_similar(
@@ -64,12 +66,14 @@ def find_similar(
 
     if index:
         return search(index), ()
-    try:
-        if own := user_index():
-            return search(own), ()
-    except DAMAGE:
-        return search(bundled_index()), (_INDEX_UNUSABLE,)
-    return search(bundled_index()), ()
+    remarks: tuple[Remark, ...] = ()
+    for load, remark in ((user_index, _USER_INDEX_UNUSABLE), (bundled_index, _BUNDLED_INDEX_UNUSABLE)):
+        try:
+            if loaded := load():
+                return search(loaded), remarks
+        except (JtriageError, *DAMAGE):
+            remarks = (remark,)
+    return (), remarks
 
 
 def _questions(runs: Sequence[Run], causes: Sequence[str]) -> list[_Question]:
@@ -95,48 +99,26 @@ def _neighbours(
     limit: int,
 ) -> tuple[Neighbour, ...]:
     excluded = {index.card(n).group for name in exclude if (n := index.number_of(name)) is not None}
-    scored = []
+    matches = []
     for question in questions:
         query = Query(index, question.view, question.terms, causes)
         ceiling = 1.0 if question.shows_reason or causes else CLOSE - 0.01
-        for match in query.matches(query.candidates(limit + len(excluded))):
-            score = min(ceiling, index.score(question.view, match.relevance))
-            if match.card.group not in excluded and (score >= FLOOR or match.card.cause in causes):
-                scored.append(_Scored(score, match))
-    scored.sort(key=lambda s: (-s.score, -s.match.relevance, not s.match.card.worked, s.match.card.id))
-    return tuple(_described(chosen, causes, lang) for chosen in _fill_places(scored, causes, limit))
+        matches += [
+            match._replace(score=ceiling) if match.score > ceiling else match
+            for match in query.matches(query.candidates(limit + len(excluded)))
+            if match.card.group not in excluded
+        ]
+    return tuple(_described(match, causes, lang) for match in fill_places(matches, causes, limit))
 
 
-def _fill_places(ranked: Sequence[_Scored], causes: Sequence[str], limit: int) -> list[_Scored]:
-    """Each diagnosed cause gets its best report; the other places go by score."""
-    chosen: list[_Scored] = []
-
-    def place_first(offered: Iterable[_Scored]) -> None:
-        fresh = (s for s in offered if not any(_repeats(s.match, taken.match) for taken in chosen))
-        if len(chosen) < limit and (best := next(fresh, None)):
-            chosen.append(best)
-
-    for cause in dict.fromkeys(causes):
-        place_first(s for s in ranked if s.match.card.cause == cause)
-    for _ in range(limit):
-        place_first(ranked)
-    return sorted(chosen, key=lambda s: -s.score)
-
-
-def _repeats(match: Match, taken: Match) -> bool:
-    """A near-duplicate adds nothing, and nor does a second reproduction of one cause."""
-    new, old = match.card, taken.card
-    return new.group == old.group or (new.is_reproduction and old.is_reproduction and new.cause == old.cause)
-
-
-def _described(scored: _Scored, causes: Sequence[str], lang: Lang) -> Neighbour:
-    card = scored.match.card
+def _described(match: Match, causes: Sequence[str], lang: Lang) -> Neighbour:
+    card = match.card
     return Neighbour(
         id=card.id,
         url=card.url,
         cause=card.cause,
-        score=round(scored.score, 3),
-        why=reason(scored.match, card.cause in causes, lang),
+        score=round(match.score, 3),
+        why=reason(match, card.cause in causes, lang),
         worked=card.worked.say(lang) if card.worked else None,
         failed=card.failed.say(lang) if card.failed else None,
         summary=card.summary.say(lang),

@@ -1,0 +1,35 @@
+"""Decides which matches take the few places that an answer has."""
+
+from collections.abc import Iterable, Sequence
+
+from jtriage.knowledge.ranking import Match
+
+#: Below this score a report is nothing like the query, and is not shown.
+FLOOR = 0.08
+
+
+def fill_places(matches: Iterable[Match], causes: Sequence[str], limit: int) -> list[Match]:
+    """Each diagnosed cause gets its best report; the other places go by score. Best first."""
+    ranked = sorted((m for m in matches if m.score >= FLOOR or m.card.cause in causes), key=_order)
+    chosen: list[Match] = []
+
+    def place_first(offered: Iterable[Match]) -> None:
+        fresh = (match for match in offered if not any(_repeats(match, taken) for taken in chosen))
+        if len(chosen) < limit and (best := next(fresh, None)):
+            chosen.append(best)
+
+    for cause in dict.fromkeys(causes):
+        place_first(match for match in ranked if match.card.cause == cause)
+    for _ in range(limit):
+        place_first(ranked)
+    return sorted(chosen, key=_order)
+
+
+def _order(match: Match) -> tuple[float, float, bool, str]:
+    return -match.score, -match.relevance, not match.card.worked, match.card.id
+
+
+def _repeats(match: Match, taken: Match) -> bool:
+    """A near-duplicate adds nothing, and nor does a second reproduction of one cause."""
+    new, old = match.card, taken.card
+    return new.group == old.group or (new.is_reproduction and old.is_reproduction and new.cause == old.cause)

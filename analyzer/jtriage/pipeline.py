@@ -53,6 +53,7 @@ def diagnose(
     use_labels: bool = True,
     exclude: Collection[str] = (),
     rulebook: Rulebook | None = None,
+    index: knowledge.Index | None = None,
     values: bool = False,
 ) -> Report:
     """The report on parsed runs. `exclude` names past reports; `values` makes every rerun compute them."""
@@ -75,7 +76,13 @@ def diagnose(
     groups = selection.by_cause(findings.heed(each, judged[each.rule.id]) for each in candidates)
 
     causes = [group[0].rule.id for group in groups if group[0].severity == "error"]
-    similar, problems = knowledge.find_similar(runs, lang=language, causes=causes, exclude=exclude)
+    similar, problems = knowledge.find_similar(
+        runs,
+        lang=language,
+        causes=causes or selection.logged_warnings(groups, logs),
+        exclude=exclude,
+        index=index,
+    )
     remarks += problems
     if not causes and (borrowed := selection.borrow_cause(logs, similar, knowledge.CLOSE, rulebook.resolve)):
         groups = selection.by_cause([*candidates, *borrowed])

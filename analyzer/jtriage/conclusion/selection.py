@@ -144,6 +144,17 @@ def by_cause(candidates: Iterable[Candidate]) -> list[list[Candidate]]:
     return sorted((sorted(group, key=_support, reverse=True) for group in groups.values()), key=_rank)
 
 
+def logged_warnings(groups: Iterable[list[Candidate]], runs: Sequence[Run]) -> list[str]:
+    """In a log with no failure, the causes of the warnings that one of its lines shows."""
+    if any(run.failures for run in runs):
+        return []
+    return [group[0].rule.id for group in groups if not _from_environment(group[0])]
+
+
+def _from_environment(candidate: Candidate) -> bool:
+    return candidate.match is not None and candidate.match.test["event"] == "environment"
+
+
 def _rank(group: list[Candidate]) -> tuple[bool, bool, tuple[int, float], int]:
     best = group[0]
     first = min((each.run, _first_line(each)) for each in group if each.severity == best.severity)
@@ -154,6 +165,6 @@ def _first_line(candidate: Candidate) -> float:
     """Two causes of one failure tie here, so that the more confident one leads."""
     if candidate.failures:
         return min(failure.line for failure in candidate.failures)
-    if candidate.match and candidate.match.test["event"] == "environment":
-        return float("inf")
-    return candidate.evidence[0].line if candidate.evidence else float("inf")
+    return (
+        float("inf") if _from_environment(candidate) or not candidate.evidence else candidate.evidence[0].line
+    )

@@ -20,12 +20,12 @@ def plain(text: str) -> str:
 def gist(line: str, longest: int = 200) -> str:
     """A log line without its time stamps and folders, cut to its first and last words."""
     line = " ".join(plain(line if len(line) < 4000 else f"{line[:3000]} ... {line[-500:]}").split())
-    if prefixes := list(_RECORD_PREFIX.finditer(line)):
-        line = line[prefixes[-1].end() :] or line
+    line = next(filter(None, reversed(_RECORD_PREFIX.split(line))), line).strip()
     line = _LONG_NAME.sub(r"\1...\2", _FOLDERS.sub(".../", line))
     if len(line) <= longest:
         return line
-    return f"{line[: longest * 3 // 4]} ... {line[-(longest // 4 - 5) :]}"
+    head, tail = line[: longest * 3 // 4], line[-(longest // 4 - 5) :]
+    return f"{head.rpartition(' ')[0] or head} ... {tail.partition(' ')[2] or tail}"
 
 
 def fenced(text: str, language: str = "text") -> str:

@@ -91,7 +91,7 @@ class _Screen:
     def _quote(self, evidence: Evidence) -> Iterator[str]:
         number = f"{evidence.line:>4}"
         room = self.width - len(number) - 3
-        for place, line in enumerate(wrap(gist(evidence.text, 2 * room - 10), room)):
+        for place, line in enumerate(wrap(gist(evidence.text, 3 * room - 40), room, split_words=True)):
             yield self._styled(f"{' ' * len(number) if place else number} | ", DIM) + line
 
     def _row(self, label: str, text: str, command: str | None = None) -> Iterator[str]:

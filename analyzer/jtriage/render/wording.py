@@ -43,7 +43,7 @@ LABELS = {
     "rerun": Text("Rerun", "重跑"),
     "ignore": Text("Ignore", "可忽略"),
     "similar": Text("Similar", "类似问题"),
-    "ask": Text("Send", "请补充"),
+    "ask": Text("Need", "请补充"),
     "notice": Text("Note", "注意"),
     "warning": Text("Warning", "警告"),
     "also": Text("Also", "另外"),

@@ -19,10 +19,13 @@ def pad(text: str, width: int) -> str:
     return text + " " * (width - columns(text))
 
 
-def wrap(text: str, width: int) -> list[str]:
-    """A word longer than the width stays whole, so that links and names can be copied."""
+def wrap(text: str, width: int, *, split_words: bool = False) -> list[str]:
+    """By default a word longer than the width stays whole, so that links and names can be copied."""
+    units = _UNIT.findall(text)
+    if split_words:
+        units = [piece for unit in units for piece in (unit if columns(unit) > width // 2 else [unit])]
     lines, used = [""], 0
-    for unit in _UNIT.findall(text):
+    for unit in units:
         if used and used + columns(unit) > width:
             lines.append("")
             used, unit = 0, unit.lstrip()

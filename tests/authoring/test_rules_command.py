@@ -1,0 +1,87 @@
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from jtriage import analyze, paths
+from jtriage.authoring.trying import try_rule
+from jtriage.cli import main
+from jtriage.model.errors import RuleError
+from tests.own_rules import FAILURE, bent
+
+NOVEL = "Traceback (most recent call last):\n  File \"/home/{user}/venv/lib/site-packages/jittor/nn.py\", line 3, in execute\n    step()\nRuntimeError: widget {n} of '{user}' is bent (see /home/{user}/notes.txt)\n"
+EXAMPLES = f"[[example]]\nlog = '''\n{FAILURE}'''\n[[example]]\nfires = false\nlog = 'KeyError: 1'\n"
+
+
+def rules(*arguments, **options):
+    return CliRunner().invoke(main, ["rules", *arguments], **options)
+
+
+def save(name, source):
+    paths.user_rules().mkdir(parents=True, exist_ok=True)
+    (paths.user_rules() / f"{name}.toml").write_text(source, "utf-8")
+
+
+def test_a_draft_passes_its_check_and_fires_on_someone_elses_log():
+    assert rules("new", "bent-widget", "-", input=NOVEL.format(user="first", n=7)).exit_code == 0
+    assert "/home/first" not in rules("show", "bent-widget", "--source").output
+    assert rules("check", "bent-widget").exit_code == 0
+    assert analyze(NOVEL.format(user="second", n=128)).headline.cause == "bent-widget"
+
+
+@pytest.mark.parametrize(
+    ("cause", "log", "problem"),
+    [
+        ("disk-full", FAILURE, "has a rule"),
+        ("../up", FAILURE, "cannot be a cause id"),
+        ("fine", "hello", "no failure"),
+    ],
+)
+def test_new_refuses(cause, log, problem):
+    result = rules("new", cause, "-", input=log)
+    assert (result.exit_code, paths.user_rules().exists()) == (2, False)
+    assert problem in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("source", "problem"),
+    [
+        (bent(), "needs an example"),
+        (bent(rest=EXAMPLES).replace("widget (", "gadget ("), "does not fire"),
+        (
+            bent(rest=EXAMPLES + "[[example]]\nfires = false\nlog = 'ValueError: widget 2 is bent'"),
+            "near miss fires",
+        ),
+        (bent(top="overrides = ['nothing']", rest=EXAMPLES), "no rule 'nothing'"),
+        ("fault = 3", "fault: must be one of"),
+    ],
+)
+def test_check_finds(source, problem):
+    save("bent", source)
+    result = rules("check", "bent")
+    assert result.exit_code == 1
+    assert problem in result.output
+
+
+def test_check_reports_a_collision_until_one_rule_overrides():
+    save("first", bent(rest=EXAMPLES))
+    save("second", bent(rest=EXAMPLES))
+    assert "collides with second" in rules("check", "first").output
+    save("first", bent(top="overrides = ['second']", rest=EXAMPLES))
+    assert rules("check", "first").exit_code == 0
+
+
+def test_list_and_show():
+    listed = [json.loads(line) for line in rules("list", "--format", "json").stdout.splitlines()]
+    assert {"id": "disk-full", "fault": "setup"}.items() <= next(
+        row for row in listed if row["id"] == "disk-full"
+    ).items()
+    assert "环境问题" in rules("show", "disk-full", "--lang", "zh").output
+    assert "did you mean disk-full" in rules("show", "disc-full").stderr
+
+
+def test_trying_a_rule_saves_nothing():
+    trial = try_rule("bent", bent(rest=EXAMPLES), FAILURE)
+    assert (trial.report.headline.cause, trial.problems, paths.user_rules().exists()) == ("bent", [], False)
+    with pytest.raises(RuleError, match="confidence"):
+        try_rule("bent", bent("sure"), FAILURE)

@@ -1,0 +1,55 @@
+import pytest
+
+from tests.own_rules import FAILURE, HEAD, banner, bent, scan_with
+
+AFFECTS = "affects = '>=1.3.8.1,<1.3.9.10'"
+
+
+def remedy(keys):
+    return f"[[remedy]]\ntext = {{ en = 'Unbend {{n}}.', zh = '掰直 {{n}}。' }}\nkind = 'fix'\n{keys}\n" + (
+        "" if "basis" in keys else "basis = 'untested'\n"
+    )
+
+
+def remedies(start, keys, top="", **others):
+    return scan_with(start + FAILURE, bent=bent(top=top, rest=remedy(keys)), **others).headline.remedies
+
+
+@pytest.mark.parametrize(
+    ("installed", "release", "offered"),
+    [
+        ("1.3.8.5", "1.3.9.14", True),
+        ("1.3.9.12", "1.3.9.14", False),
+        ("1.3.11.0", "1.3.9.14", False),
+        ("1.3.8.5", "1.3.7.16", True),
+        ("1.3.11.0", "1.3.7.16", False),
+    ],
+)
+def test_no_change_of_release_for_someone_past_the_fix(installed, release, offered):
+    assert bool(remedies(banner(installed), f"release = '{release}'", AFFECTS)) is offered
+
+
+@pytest.mark.parametrize("windows", [True, False])
+def test_a_recommended_release_is_checked_against_other_bugs(windows):
+    other = (
+        HEAD
+        + "affects = '==1.3.9'\napplies = { os = 'windows' }\n[[match]]\nconfidence = 'certain'\nevent = 'line'\ntext = 'never'"
+    )
+    (offered,) = remedies(banner(windows=windows), "release = '1.3.9.14'", AFFECTS, breaks=other)
+    assert ("(breaks)" in (offered.caution or "")) is windows
+
+
+def test_variables_are_set_in_the_users_shell():
+    (on_linux,) = remedies(banner(), "env = { use_mkl = '0' }")
+    (on_windows,) = remedies(banner(windows=True), "env = { use_mkl = '0' }")
+    assert (on_linux.text, on_linux.command) == ("Unbend 7.", "export use_mkl=0")
+    assert (on_windows.command, on_windows.caution) == ('set "use_mkl=0"', 'In PowerShell: $env:use_mkl="0"')
+
+
+def test_a_command_for_another_system_is_left_out():
+    assert remedies(banner(windows=True), "command = { linux = 'apt install g++' }")[0].command is None
+
+
+def test_risk_and_an_untried_system_are_said():
+    (offered,) = remedies(banner(windows=True), "basis = 'verified'\nverified_on = 'linux'\nrisk = 'deletes'")
+    assert offered.caution == "This deletes files. Tried on Linux, not on Windows."

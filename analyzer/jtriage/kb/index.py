@@ -1,16 +1,20 @@
 """Keeps the user's part of the similarity index in step with the database. A scan only reads it."""
 
+from collections.abc import Callable
+
 from jtriage import pipeline
 from jtriage.kb.names import digest
 from jtriage.kb.reports import own_reports
 from jtriage.knowledge.training import fit_user_index, user_index_is_current
 
 
-def refresh() -> bool:
+def refresh(before_fitting: Callable[[], None] = lambda: None) -> bool:
     """Refits the index if it is missing, stale or damaged, which takes seconds. True if it did."""
     reports = own_reports()
     stamp = digest(reports)
     if user_index_is_current(stamp):
         return False
+    if reports:
+        before_fitting()
     fit_user_index(reports, parse=pipeline.parse_log, stamp=stamp)
     return bool(reports)

@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from jtriage.kb.cases import Case
 
 #: The share of their words that two symptoms must have in common.
-_ALIKE = 0.7
-_WORD = re.compile(r"[A-Za-z_]\w+|[^\W\x00-\x7f]", re.UNICODE)
+_ALIKE = 0.8
+#: A number that a symptom still holds is a code or a signal. Each Chinese character counts as a word.
+_WORD = re.compile(r"[a-z0-9_]+|\w")
 
 
 def by_symptom(cases: Iterable[Case]) -> list[list[Case]]:

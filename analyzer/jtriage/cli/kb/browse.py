@@ -64,7 +64,7 @@ def search_command(words: tuple[str, ...], limit: int, output_format: str, lang:
             print_text("\n".join(filter(None, [report.summary.say(language), report.url])), indent=2)
     if not found and output_format == "text":
         print_text(_NO_MATCH.say(language))
-    refresh_index()
+    refresh_index(lang)
 
 
 @click.command("show")
@@ -86,7 +86,7 @@ def show_command(report_id: str, output_format: str, lang: str | None) -> None:
         print_json(_described(entry.report, language) | details)
     else:
         _print_entry(entry, language)
-    refresh_index()
+    refresh_index(lang)
 
 
 @click.command("stats")
@@ -110,7 +110,7 @@ def stats_command(output_format: str, lang: str | None) -> None:
             print_text(f"\n{_FEEDBACK.say(language)}")
         for cause, votes in numbers.feedback.items():
             print_text(f"{votes.helped:6}{votes.did_not:6}  {cause}")
-    refresh_index()
+    refresh_index(lang)
 
 
 def _described(report: "PastReport", lang: Lang) -> dict[str, Any]:

@@ -47,7 +47,7 @@ def label_command(
         _remove(subject, output_format, language_of(lang))
     else:
         _label(subject, cause, note, line, output_format, language_of(lang))
-    refresh_index()
+    refresh_index(lang)
 
 
 def _label(

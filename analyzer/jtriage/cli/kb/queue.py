@@ -56,7 +56,7 @@ def queue_command(since: timedelta | None, unfolded: bool, output_format: str, l
         print_json({name: [_described(row, language) for row in rows] for name, rows in sections.items()})
     else:
         _print_sections({name: rows for name, rows in sections.items() if rows}, unfolded, language)
-    refresh_index()
+    refresh_index(lang)
 
 
 def _print_sections(sections: dict[str, list["QueueRow"]], unfolded: bool, lang: Lang) -> None:
@@ -81,7 +81,7 @@ def _print_row(row: "QueueRow", lang: Lang) -> None:
     marks = [
         (_PERSON if row.people == 1 else _PEOPLE).say(lang, n=row.people),
         None if days is None else (_DAYS if days else _TODAY).say(lang, n=days),
-        row.releases and f"Jittor {' '.join(row.releases)}",
+        row.releases and f"Jittor {' / '.join(row.releases)}",
         row.affects and _AFFECTS.say(lang, range=row.affects),
         row.regression and _REGRESSION.say(lang),
         *(" ".join([_REASONS[one.reason].say(lang), gist(one.note)]).strip() for one in row.disputes),

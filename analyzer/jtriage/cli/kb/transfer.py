@@ -67,7 +67,7 @@ def import_command(sources: tuple[str, ...], full: bool, output_format: str, lan
         else:
             parts = [_CHANGES[change].say(language, n=n) for change, n in counts.items() if n]
             print_text(f"{name}: {', '.join(parts) or _NOTHING_NEW.say(language)}")
-    refresh_index()
+    refresh_index(lang)
     sys.exit(2 if failed else 0)
 
 

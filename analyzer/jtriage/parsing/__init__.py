@@ -4,13 +4,16 @@ Lines are cut into `pieces` at record prefixes. The `scanner` has the `readers` 
 blocks of events, `incidents` groups the blocks that one failure printed, and `failures` folds repeats.
 """
 
+from jtriage.model.events import Event
 from jtriage.model.paste import Line, Paste
 from jtriage.model.run import Run
 from jtriage.parsing.authorship import attribute
+from jtriage.parsing.blocks import Block
 from jtriage.parsing.environment import read_environment
 from jtriage.parsing.failures import fold
 from jtriage.parsing.incidents import group
 from jtriage.parsing.pieces import cut_into_pieces
+from jtriage.parsing.readers.diagnostics import credited_to_clang
 from jtriage.parsing.scanner import scan
 
 __all__ = ["parse"]
@@ -24,14 +27,16 @@ def parse(paste: Paste) -> tuple[Run, ...]:
 def _parse_run(lines: tuple[Line, ...]) -> Run:
     pieces = cut_into_pieces(lines)
     blocks, stop = scan(pieces)
-    failures = fold(pieces, group(pieces, blocks))
-    events = tuple(event for block in blocks for event in block.events)
     authorship = attribute(pieces[:stop], blocks)
+    environment = read_environment(lines, authorship.prose, _events(blocks))
+    if (environment.compiler or "").startswith("clang"):
+        blocks = [credited_to_clang(block) for block in blocks]
+    failures = fold(pieces, group(pieces, blocks))
     is_log = authorship.output is not None
     return Run(
         lines=authorship.output or (lines[0].number, lines[-1].last),
-        environment=read_environment(lines, authorship.prose, events),
-        events=events,
+        environment=environment,
+        events=_events(blocks),
         failures=failures,
         text=lines,
         prose=authorship.prose,
@@ -39,3 +44,7 @@ def _parse_run(lines: tuple[Line, ...]) -> Run:
         cut=is_log and not failures and not authorship.shows_work,
         unread_from=pieces[stop].line.number if stop < len(pieces) else None,
     )
+
+
+def _events(blocks: list[Block]) -> tuple[Event, ...]:
+    return tuple(event for block in blocks for event in block.events)

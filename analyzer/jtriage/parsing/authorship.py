@@ -32,6 +32,7 @@ _PERSONAL = r"(?i)\b(?:i|my|we|you|how|why|what|anyone|thanks?|help|please|hi|he
 _SENTENCE = r"[A-Za-z][a-z']*,? (?:[A-Za-z][a-z']*,? ){2}[A-Za-z]"
 _CODE = ("import ", "from ", "def ", "class ", "for ", "if ", "with ", "return ", "print(", "#", "|", "+-")
 _ASKING = ("我", "请", "吗", "？", "怎么", "为什么", "。")
+_COMPLAINTS = ("error", "fail", "not found", "cannot", "unable", "mismatch", "错误", "失败")
 #: Records from other files show that the program was at work.
 _STARTUP_FILES = ("compile", "install_", "jit_compiler", "init.cc", "cuda_flags", "lock.py", "log.", "cache_")
 
@@ -51,7 +52,7 @@ def attribute(pieces: Pieces, blocks: Sequence[Block]) -> Authorship:
     printed = [at for at, kind in enumerate(kinds) if kind in ("output", "work")]
     if not printed:
         return Authorship(None, _prose(pieces, kinds), shows_work=False)
-    first, last = printed[0], _end_of_output(pieces, kinds, printed)
+    first, last = printed[0], _end_of_output(pieces, kinds, _before_afterword(pieces, kinds, blocks, printed))
     for at in range(first, last):
         if kinds[at] == "prose" and not _is_personal(pieces[at].text):
             kinds[at] = "other"
@@ -71,7 +72,7 @@ def _shows_work(piece: Piece) -> bool:
 
 def _kind(piece: Piece) -> _Kind:
     text = piece.text[:400]
-    if piece.prefix or text.startswith(_OUTPUT) or "Warning: " in text:
+    if piece.prefix or text.startswith(_OUTPUT) or contains_any(text, "Warning: ", ") used: "):
         return "output"
     if not text:
         return "blank"
@@ -88,9 +89,20 @@ def _is_personal(text: str) -> bool:
     return " " in text and compiled(_PERSONAL).search(text) is not None
 
 
-def _end_of_output(pieces: Pieces, kinds: Sequence[_Kind], printed: Sequence[int]) -> int:
+def _before_afterword(
+    pieces: Pieces, kinds: Sequence[_Kind], blocks: Sequence[Block], printed: list[int]
+) -> int:
+    """The last piece of known output. What is quoted after the poster's remarks is not the run's."""
+    failed_until = max((block.stop for block in blocks if block.reason), default=len(kinds))
+    remarks = (
+        at for at in range(failed_until, len(kinds)) if kinds[at] == "prose" and _is_personal(pieces[at].text)
+    )
+    afterword = next(remarks, len(kinds))
+    return max(at for at in printed if at < afterword)
+
+
+def _end_of_output(pieces: Pieces, kinds: Sequence[_Kind], last: int) -> int:
     """A program's own prints match no pattern, so output runs on until a gap or a person's words."""
-    last = printed[-1]
     while last + 1 < len(kinds):
         kind = kinds[last + 1]
         if kind == "blank" and pieces[last].prefix and kinds[last + 2 : last + 3] == ["other"]:
@@ -102,10 +114,10 @@ def _end_of_output(pieces: Pieces, kinds: Sequence[_Kind], printed: Sequence[int
 
 
 def _is_result(pieces: Pieces, at: int) -> bool:
-    """Whether an unknown line is the program's own print, and not what a warning or a compiler echoed."""
+    """Whether an unknown line is the program's own print: no complaint, and no echo of a source file."""
     text = pieces[at].text
     is_echo = "Warning: " in pieces[at - 1].text or text.endswith((".cc", ".cpp", ".cu")) or "B/s]" in text
-    return not is_echo and any(map(str.isalnum, text))
+    return not is_echo and any(map(str.isalnum, text)) and not contains_any(text.lower(), *_COMPLAINTS)
 
 
 def _prose(pieces: Pieces, kinds: Sequence[_Kind]) -> tuple[Line, ...]:

@@ -5,6 +5,7 @@ tests/parsing/test_fingerprint.py pins a fingerprint of each kind: keep those as
 """
 
 import hashlib
+import re
 from collections.abc import Sequence
 from typing import TypeVar
 
@@ -27,21 +28,29 @@ _PATH = (
     r"(?:\b[A-Za-z]:[\\/](?:[^\\/:\n'\"]{1,60}[\\/]){0,30}|(?<![^\s'\"(\[=,`])[\w.~+-]{0,80}[\\/])"
     r"[^\s'\",)\]]*"
 )
-_QUOTED_PATH = r"(?<=['\"])(?:[^'\"\n]{0,300}[\\/][^'\"\n]{0,300}|[\w .-]{1,100}\.[a-z]{1,4})(?=['\"])"
+_QUOTED = r"""((?:directory|denied|system): )?(?<!\w)(['"])([^'"\n]{1,300})\2"""
+_DATA_FILE = r"(?<![\w.>-])[\w.-]{1,100}(\.(?:pkl|pth|pt|bin|ckpt|npy|npz|json|zip|tgz|png|jpg|txt))\b"
 _SYSTEM_FILE = r"([a-zA-Z][\w+-]{0,30}\.(?:h|hpp|cuh|so|dll|dylib))[.\d]*:?$|(g\+\+|nvcc|cl\.exe):?$"
 _MASKS = (
+    (".", _DATA_FILE, r"<path>\1"),
     ("Var(", r"Var\(\w+:\S*", "<var>"),
+    ("main", r"\b_{0,2}main_{0,2}\.\w+", "<name>"),
     ("0x", r"\b0x[0-9a-fA-F]+", "<n>"),
     ("", r"\b(?:b?float|u?int)(?:8|16|32|64)\b", "<dtype>"),
     ("", r"\bop\d+_\w+", "<name>"),
-    ("", r"\b[0-9a-f]{12,}\b|-?\d+(?:\.\d+)*(?:e[-+]?\d+)?(?: ?[KMG]i?B)?", "<n>"),
+    ("", r"[0-9a-f]{12,}|-?\d+(?:\.\d+)*(?:e[-+]?\d+)?(?: ?[KMG]i?B)?", "<n>"),
     ("<n>", r"[(\[](?:<n>[, ]*+)++[)\]]", "<n>"),
 )
 #: Suggestions and echoes, which depend on the compiler's or Python's version, or on the machine.
-_TAILS = ("; did you mean", ". Did you mean", " cmd: ", " (required by", " [-", " referenced in ", " in [")
+_TAILS = (
+    *("; did you mean", ". Did you mean", " cmd: ", " (required by", " [-", " referenced in ", " in ["),
+    *(" (previous definition", ': function "', ", operable program", "! Total:"),
+)
 #: These say next to nothing without the line that raised them.
 _VAGUE_TYPES = ("ZeroDivisionError", "IndexError", "KeyError", "KeyboardInterrupt")
 _VAGUE_WORDS = ("NoneType", "values to unpack", "math domain error", "Expecting value")
+#: Libraries that raise on behalf of their caller.
+_MESSENGERS = ("/numpy/testing", "/contextlib.py", "/unittest/", "/json/")
 _HANDLER_FRAMES = ("segfault_sigaction", "print_trace", "signal handler", "_sigtramp")
 
 E = TypeVar("E", bound=Event)
@@ -75,7 +84,7 @@ def _describe(reason: Reason, events: Sequence[Event]) -> str:
             (word for word in ("nan location", "inf location", "shapes") if word in mismatch.message),
             "values",
         )
-        return f"mismatch of {what} in {mismatch.test or _site(traceback, outside='numpy')}"
+        return f"mismatch of {what} in {mismatch.test or _site(traceback)}"
     if reason.cut or "Run cmd failed" in reason.message:
         return _describe_wrappers(reason, events)
     if check := _first(events, Check):
@@ -123,11 +132,11 @@ def _describe_signal(signal: Signal) -> str:
     return f"signal {signal.number or 'unknown'}{null}" + (f" in {place}" if place else "")
 
 
-def _site(traceback: Traceback | None, outside: str | None = None) -> str:
+def _site(traceback: Traceback | None) -> str:
     """The line that raised, or else its function. File names and line numbers change between releases."""
     for frame in reversed(traceback.frames if traceback else ()):
-        if outside is None or not contains_any(frame.file, outside, "contextlib"):
-            return _masked(frame.code) or frame.function
+        if not contains_any(frame.file.replace("\\", "/"), *_MESSENGERS):
+            return compiled(r"\b\d+(?:\.\d+)?").sub("<n>", frame.code) or frame.function.strip("_")
     return "an unknown line"
 
 
@@ -138,12 +147,19 @@ def _masked(message: str) -> str:
     if "://" in text:
         text = compiled(r"https?://\S+").sub("<url>", text)
     if contains_any(text, "'", '"'):
-        text = compiled(_QUOTED_PATH).sub(lambda path: _masked_path(path[0]), text)
+        text = compiled(_QUOTED).sub(_masked_quotation, text)
     if contains_any(text, "/", "\\"):
         text = compiled(_PATH).sub(lambda path: _masked_path(path[0]), text)
     for needed, pattern, mask in _MASKS:
         text = compiled(pattern).sub(mask, text) if needed in text else text
     return text
+
+
+def _masked_quotation(found: re.Match[str]) -> str:
+    """Quoted names of functions and modules stay: they are what tells one cause from another."""
+    introduction, quote, text = found.groups("")
+    is_path = introduction or contains_any(text, "/", "\\")
+    return f"{introduction}{quote}{_masked_path(text) if is_path else text}{quote}"
 
 
 def _masked_path(path: str) -> str:

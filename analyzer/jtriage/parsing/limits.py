@@ -22,3 +22,5 @@ MAX_ASIDES = 2_000
 MAX_PROBLEMS = 2_000
 #: Characters of a run that are searched for its environment; the first and the last half of this many.
 MAX_ENVIRONMENT_TEXT = 400_000
+#: Distinct `file:line` marks that are used to date a run.
+MAX_MARKS = 100

@@ -8,7 +8,7 @@ from jtriage.model.paste import Line
 from jtriage.parsing.limits import MAX_LINE, MAX_MESSAGE, MAX_NESTING
 from jtriage.parsing.text import base_name, compiled
 
-_PREFIX = r"\[([iwef]) \d{4} [\d:.]{8,16} \w{1,8}(?::\w{1,12})? (?:v\d{1,4} )?(\S{1,300}?):(\d{1,7})\]"
+_PREFIX = r"\[([iwef]) \d{4} [\w:.]{8,16} \w{1,8}(?::\w{1,12})? (?:v\d{1,4} )?(\S{1,300}?):(\d{1,7})\]"
 _PYTEST_MARGIN = "E   "
 
 

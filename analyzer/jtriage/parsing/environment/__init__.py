@@ -1,4 +1,4 @@
-"""The environment of a run. The banner outranks paths, commands, other tools' output and prose, in that order."""
+"""The environment of a run, from the best source first: banner, paths, commands, other tools, prose."""
 
 from collections.abc import Sequence
 
@@ -6,6 +6,7 @@ from jtriage.model.events import Command, Event, GpuError, Traceback
 from jtriage.model.paste import Line
 from jtriage.model.run import Environment
 from jtriage.parsing.environment.banner import read_banner
+from jtriage.parsing.environment.dating import release_range
 from jtriage.parsing.environment.findings import Findings
 from jtriage.parsing.environment.paths import read_cache_path, read_other_paths
 from jtriage.parsing.environment.stated import read_prose, read_tool_output
@@ -27,11 +28,11 @@ def read_environment(lines: Sequence[Line], prose: Sequence[Line], events: Seque
     series = read_cache_path(text, found)
     _read_events(events, found)
     read_other_paths(text, found)
-    read_tool_output(f"\n{text}", found)
-    if found.lacks("jittor") and series:
-        head, _, last = series.rpartition(".")
-        found.note("jittor_range", f">={series},<{head}.{int(last) + 1}", inferred=True)
-    read_prose(_bounded([line.text for line in prose]), found)
+    read_tool_output(_bounded(["", *(line.text for line in lines)]), found)
+    dated = release_range(events, series) if found.lacks("jittor") else None
+    read_prose(_bounded([line.text for line in prose]), found, dated)
+    if found.lacks("jittor"):
+        found.note("jittor_range", dated, inferred=True)
     return Environment(**found.values, inferred=tuple(found.inferred), facts=found.facts)
 
 

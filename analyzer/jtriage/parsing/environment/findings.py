@@ -7,7 +7,7 @@ from jtriage.parsing.text import compiled
 
 
 class Findings:
-    """Values by the name of their `Environment` field. Sources are read best first, so the first value stays."""
+    """Values by the name of their `Environment` field. The first value noted for a field stays."""
 
     def __init__(self) -> None:
         self.values: dict[str, Any] = {}

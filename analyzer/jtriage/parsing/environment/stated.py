@@ -1,11 +1,13 @@
 """What the poster adds: the output of nvidia-smi, `nvcc -V` and pip, and their own words."""
 
+from jtriage.model.versions import satisfies
 from jtriage.parsing.environment.banner import VERSION
 from jtriage.parsing.environment.findings import Findings, search
 from jtriage.parsing.environment.tables import gpu_archs
 from jtriage.parsing.text import compiled
 
 _IS = r"(?:[ \t]|[=:：]|版本号?|[为是]|version|is|v){0,8}"
+_LISTED = r"(?m)^(?:PACKAGE(?: +|==)|Name: PACKAGE\nVersion: |Successfully installed.{0,300}\bPACKAGE-)"
 _STATED = (
     ("jittor", "jittor", rf"jittor(?:{_IS}|-)(1\.\d\.\d{{1,2}}(?:\.\d{{1,3}})?)"),
     ("python", "python", rf"python{_IS}(3\.\d{{1,2}}(?:\.\d{{1,2}})?)(?![-\d])"),
@@ -28,7 +30,7 @@ def read_tool_output(text: str, found: Findings) -> None:
     )
     found.look("nvcc", text, "Cuda compilation", rf"Cuda compilation tools, release [\d.]{{1,6}}, V{VERSION}")
     for package in ("jittor", "numpy"):
-        listed = rf"(?m)(?:^{package}(?: +|==)|^Name: {package}\nVersion: |installed .{{0,300}}\b{package}-)"
+        listed = _LISTED.replace("PACKAGE", package)
         if any(sign in text for sign in (f"\n{package} ", f"{package}==", f": {package}\n", f" {package}-")):
             found.look(package, text, package, listed + VERSION)
     found.look("numpy", text, "be run in", rf"cannot be run in\sNumPy {VERSION}")
@@ -38,15 +40,20 @@ def read_tool_output(text: str, found: Findings) -> None:
         found.note("archs", gpu_archs(cards.lower()), inferred=True)
 
 
-def read_prose(prose: str, found: Findings) -> None:
-    """A poster who names two versions or two kinds of card is comparing them, so neither is taken."""
+def read_prose(prose: str, found: Findings, dated: str | None) -> None:
+    """A poster who names two versions or two kinds of card is comparing them, so neither is taken.
+
+    Nor is a Jittor outside `dated`, the range that the log itself shows.
+    """
     lines = prose.lower().split("\n")
     text = "\n".join(line for line in lines if not any(word in line for word in _ADVICE))
     if not text:
         return
     for field, needed, pattern in _STATED:
         if found.lacks(field) and needed in text and len(named := set(compiled(pattern).findall(text))) == 1:
-            found.note(field, named.pop(), inferred=True)
+            version = named.pop()
+            if field != "jittor" or not dated or satisfies(version, dated):
+                found.note(field, version, inferred=True)
     if found.lacks("os"):
         systems = [name for name, pattern in _SYSTEMS if search(text, "", pattern)]
         found.note(

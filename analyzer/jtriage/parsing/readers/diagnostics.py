@@ -1,5 +1,6 @@
 """What compilers, linkers and the shell report."""
 
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from jtriage.model.events import Diagnostic
@@ -15,7 +16,8 @@ Severity = Literal["error", "warning", "note"]
 _SEVERITY_WORDS = ("rror", "arning", "note", "fatal", "错误", "警告", "附注")
 _SEVERITY = (
     r"(?:^|[:：;] ?|(?<=nvcc) |(?<=ptxas) |(?<=nvlink) )(?:Command line |命令行 ?)?"
-    r"((?:[Ff]atal |catastrophic |internal compiler )?[Ee]rror|fatal|[Ww]arning|note|(?:致命|编译器内部)?错误|警告|附注)"
+    r"((?:[Ff]atal |catastrophic |internal compiler )?[Ee]rror|fatal|[Ww]arning|note"
+    r"|(?:致命|编译器内部)?错误|警告|附注)"
     r"(?: ([A-Z]{1,3}\d{4}|#\d{1,6}(?:-D)?))? {0,4}[:：] *"
 )
 _PLACE = r"(?:\((\d{1,9})(?:,\d{1,5})?\)|:(\d{1,9})(?::\d{1,5})?)$"
@@ -79,7 +81,17 @@ def read_diagnostic(pieces: Pieces, at: int) -> Block | None:
     )
     if said.severity != "error":
         return Block("aside", at, stop, (event,))
-    return Block("compiler", at, stop, (event,), Reason(at, event.message, "compile", _only_sums_up(said)))
+    reason = Reason(at, event.message, "message" if said.tool == "sh" else "compile", _only_sums_up(said))
+    return Block("compiler", at, stop, (event,), reason)
+
+
+def credited_to_clang(block: Block) -> Block:
+    """Clang's diagnostics have GCC's form; only the rest of the log tells them apart."""
+    events = (
+        replace(event, tool="clang") if isinstance(event, Diagnostic) and event.tool == "g++" else event
+        for event in block.events
+    )
+    return block._replace(events=tuple(events))
 
 
 def _only_sums_up(said: _Said) -> bool:

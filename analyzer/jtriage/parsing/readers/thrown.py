@@ -120,7 +120,8 @@ def _with_reason(pieces: Pieces, start: int, at: int, text: str) -> Block:
     gpu_error = None if command else find_gpu_error(message, lines)
     events = tuple(filter(None, (find_op_block(pieces, start, at), check, command, gpu_error)))
     # A status says only that the command failed, unless it names a signal.
-    cut = command is not None and FAILED_COMMAND in text and command.signal is None
+    ran = FAILED_COMMAND in text or (check is not None and check.condition.startswith(("ret(", "ret>=0")))
+    cut = ran and not (command and command.signal)
     reason = Reason(
         _deciding(pieces, at, stop, gpu_error or check), message[:MAX_MESSAGE], _phase(events), cut
     )

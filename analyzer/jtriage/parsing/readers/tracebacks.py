@@ -13,10 +13,10 @@ from jtriage.parsing.readers.mismatches import compares_numbers, mismatch_from
 from jtriage.parsing.readers.thrown import is_thrown, unwrap
 from jtriage.parsing.text import compiled, contains_any, has_chinese
 
-_NAME = r"(?:\w{1,40}\.){0,6}(?:[A-Z]\w{0,60}?)?(?:Error|Exception|KeyboardInterrupt|StopIteration)"
+_NAME = r"(?:\w{1,40}\.){0,6}(?:_?[A-Z]\w{0,60}?)?(?:Error|Exception|KeyboardInterrupt|StopIteration)"
 # It may follow a progress bar, Markdown emphasis or the poster's own words.
 _EXCEPTION = rf"(?a)(?:.{{0,200}}?(?:[^\x00-\x7f]|[]`*]|: )\s?)??({_NAME})(?:: ?(.*)|$)"
-_ANY_EXCEPTION = r"(?a)((?:\w{1,40}\.){0,6}[A-Z]\w{2,60}|\w{1,40}\.(?:\w{0,20}error|timeout))(?:: ?(.*)|$)"
+_ANY_EXCEPTION = r"(?a)((?:\w{1,40}\.){0,6}_?[A-Z]\w{2,60}|\w{1,40}\.(?:\w{0,20}error|timeout))(?:: ?(.*)|$)"
 _TEST_HEADER = r"(?:ERROR|FAIL): (\w{1,200}) \([\w.]{1,300}\)"
 _BINDING = r"help\(jt\.([\w.]{1,100})\)"
 _DEBUGGER = "Exception has occurred: "
@@ -97,11 +97,15 @@ def _read_frames(pieces: Pieces, start: int, headed: bool) -> tuple[tuple[Frame,
         if frame := read_frame(piece):
             frames.append(frame)
             stop = at + 1
-        elif raised := _exception(
-            piece, at, after_frames=bool(frames), is_next=at == stop and not under_frame
+        elif (
+            (
+                raised := _exception(
+                    piece, at, after_frames=bool(frames), is_next=at == stop and not under_frame
+                )
+            )
+            or not (headed or frames)
+            or _ends_frames(piece)
         ):
-            break
-        elif not (headed or frames) or _ends_frames(piece):
             break
         elif frames and _is_source(pieces, at, under_frame, adjoins=at == stop):
             frames[-1] = with_source(frames[-1], piece)
@@ -172,8 +176,18 @@ def _plain_message(pieces: Pieces, raised: _Raised, frames: tuple[Frame, ...], t
     text = f"{raised.text}\n{joined(pieces, at + 1, stop)}".strip()[:MAX_MESSAGE]
     lines = span(pieces, at, stop)
     reason = Reason(at, f"{raised.name}: {text}" if text else raised.name, "exception")
+    if raised.name == "AssertionError" and frames and not any(map(str.isalpha, text)):
+        reason = reason._replace(at=_quoted_at(pieces, at, frames[-1]))
+    elif raised.name.endswith(("Err", "Erro")):
+        reason = reason._replace(cut=True)
     event: Event | None = find_gpu_error(text, lines)
     if raised.name == "AssertionError" and compares_numbers(text, frames[-1].code if frames else ""):
         event = Mismatch(lines=lines, line=lines[0], test=test, message=text)
         reason = reason._replace(phase="mismatch")
     return Block("error", at, stop, (event,) if event else (), reason)
+
+
+def _quoted_at(pieces: Pieces, raised_at: int, frame: Frame) -> int:
+    """The piece that quotes the frame's source, which says more than an assertion with no words."""
+    above = range(raised_at - 1, max(-1, raised_at - _MAX_STRAY_LINES), -1)
+    return next((at for at in above if frame.code and frame.code in pieces[at].text), raised_at)

@@ -11,7 +11,7 @@ from jtriage.intake.marks import compiled
 _NAME_CHARACTER = r"[^\\/\s\"'`:;,<>|*?\[\]\x00-\x1f‘’“”，。；：、]"
 # A name may hold spaces only where the path goes on after it.
 _NAME = (
-    rf"(?:{_NAME_CHARACTER}{{1,64}}+(?: (?!-){_NAME_CHARACTER}{{1,32}}+){{1,3}}(?=\\|/\w|/\.)"
+    rf"(?:{_NAME_CHARACTER}{{1,64}}+(?: (?!-){_NAME_CHARACTER}{{1,32}}+){{1,3}}(?=[\\>\"']|/[\w.])"
     rf"|{_NAME_CHARACTER}{{1,64}}+)"
 )
 _HOME = (
@@ -23,7 +23,11 @@ _OTHER_HOME = (
     r"(?P<parent>/[\w.-]{1,40}+/)(?P<name>[\w.-]{1,64}+)"
     r"(?=/(?:\.cache|\.local|\.conda|\.pyenv|(?:ana|mini)conda\d?|miniforge\d?)/)"
 )
-_NOBODY = {"public", "default", "shared", "root", "local", "share", "software", "opt", ".cache", "...", ""}
+_WORK_FOLDER = (
+    r"(?P<parent>(?:/mnt|/media)?/(?:data|media|scratch|disk|ssd|hdd|nfs|public|share|workspace)\w{0,8}+/"
+    r"|/mnt/|\b[D-Z]:(?:/|\\{1,2}+))(?P<name>[\w.-]{1,64}+)"
+)
+_NOBODY = {"public", "default", "shared", "root", "local", "share", "software", "opt", "jittor", "data"}
 _SWALLOWED_FOLDER = r"\.(?:cache|conda|venv|local)$"
 
 _PROMPT = r"(?<![\w.@/-])(?P<user>\w[\w.-]{0,39}+)@(?P<host>[A-Za-z][\w.-]{0,62}+)(?=:[~/]| [^\s$#%]{1,80}+ ?[$#%]| [^\s\]]{1,80}+\][$#])"
@@ -61,9 +65,16 @@ _PRIVATE_HOST = r"(?a)(?<![\w./\\-])(?:[\w-]{1,63}+\.){1,4}(?:internal|lan|corp|
 
 def redact(text: str) -> str:
     """`text` with names, addresses and secrets masked. It has as many lines, and masking again changes nothing."""
+    text = _mask_work_folders(text)
     for pattern, mask in _MASKS:
         text = compiled(pattern, re.MULTILINE).sub(mask, text)
     return text
+
+
+def _mask_work_folders(text: str) -> str:
+    """People name a folder on the data disk after themselves; their home folder tells which it is."""
+    names = {found["name"] for found in compiled(_HOME).finditer(text)}
+    return compiled(_WORK_FOLDER).sub(lambda found: _home(found) if found["name"] in names else found[0], text)
 
 
 def _user(name: str) -> str:
@@ -81,7 +92,7 @@ def _home(found: re.Match[str]) -> str:
     swallowed = compiled(_SWALLOWED_FOLDER).search(name)
     bare = name[: swallowed.start()] if swallowed else name
     bare = bare.rstrip(".") if "(" in bare else bare.rstrip(".)")
-    if bare.lower() in _NOBODY:
+    if not bare or bare.lower() in _NOBODY or bare.startswith((".", "miniconda", "anaconda")):
         return found[0]
     return found["parent"] + _user(bare) + found["name"][len(bare) :]
 

@@ -90,19 +90,19 @@ class _Run:
         if self._origin.differs(_Origin.of(block.texts), by_home=not self._awaits_traceback):
             return False
         if banner := block.banner:
-            return not between and self._expects(*banner)
+            return between <= {Voice.UNKNOWN} and self._expects(*banner, adjacent=not between)
         if self._awaits_traceback:
             return True
         if Voice.PROMPT in between and self._failed and block.fails:
             return False
         return Voice.HEADER not in between
 
-    def _expects(self, banner: str, time: int) -> bool:
+    def _expects(self, banner: str, time: int, *, adjacent: bool) -> bool:
         """A banner comes after buffered output, after a restart, and from each process of an MPI job."""
         if self._banner is None:
             return not self._failed
         is_sibling = banner == self._banner[0] and abs(time - self._banner[1]) <= _LAUNCH_SECONDS
-        return self._restarting or (self._starting and is_sibling)
+        return self._restarting or (self._starting and adjacent and is_sibling)
 
 
 def split_runs(lines: Sequence[Line]) -> tuple[tuple[Line, ...], ...]:
@@ -123,7 +123,7 @@ def _gaps_between_runs(blocks: list[_Block], heard: list[Voice]) -> Iterator[ran
     run = _Run(blocks[0])
     for previous, block in pairwise(blocks):
         gap = range(previous.end, block.start)
-        if run.continues_with(block, {heard[index] for index in gap} - {Voice.UNKNOWN}):
+        if run.continues_with(block, {heard[index] for index in gap}):
             run.add(block)
         else:
             run = _Run(block)

@@ -32,19 +32,21 @@ def _remove(pattern: re.Pattern[str] | None, rows: list[Row]) -> None:
 
 
 def _split(rows: list[Row]) -> list[Line]:
-    alone = len({row.number for row in rows if row.text}) == 1
+    filled = [row for row in rows if row.text]
+    one_line = len({row.number for row in filled}) == 1
+    # A paste of one line is flattened, unless its carriage returns are its line ends.
+    all_flat = one_line and (len(filled) == 1 or any(flattened.looks_flattened(row.text) for row in filled))
     lines: list[Line] = []
     for index, row in enumerate(rows):
         text = row.text if row.text.isascii() else characters.narrow_record(row.text)
-        pieces = _pieces(text, alone=alone)
-        if row.overwritten and progress.is_redrawn(pieces[-1], rows[index + 1].text):
+        pieces = _pieces(text, is_flat=all_flat or flattened.looks_flattened(text))
+        if row.overwritten and progress.is_redrawn(pieces[-1], "" if one_line else rows[index + 1].text):
             pieces.pop()
         lines += [Line(row.number, piece.rstrip(), row.last) for piece in pieces]
     return lines
 
 
-def _pieces(text: str, *, alone: bool) -> list[str]:
-    is_flat = flattened.looks_flattened(text, alone=alone)
+def _pieces(text: str, *, is_flat: bool) -> list[str]:
     return [
         piece
         for line in (flattened.split_flattened(text) if is_flat else [text])

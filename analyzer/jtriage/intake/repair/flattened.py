@@ -23,7 +23,7 @@ _STARTS = "|".join(
         r"\[(?:New |Thread |Current thread|Inferior )|Undefined command: |Killed(?: ?$| \[| Trace)",
         r"Download(?:ing http| File failed)|jt\.Var\(|Process finished with|GPU memory is overflow",
         r"(?:total_cpu_ram|hold_vars|cpu&gpu): |name: \w++ is_|free: cpu|swap: total|Error (?:message|String):",
-        r"(?:fatal|WARNING|which): |Train Epoch|step \d++,? loss|Jit compiler error|\[[\w.-]{1,60}:\d++\] \S",
+        r"(?:fatal|WARNING|which): |[WEN]: [A-Z][a-z]|Train Epoch|step \d++,? loss|Jit compiler error|\[[\w.-]{1,60}:\d++\] \S",
         r"#\d++  ?\w++ \(|warning: File |Using host libthread|\?\? \?\?:0|python-BaseException",
         r"(?<=\)  )(?:VarHolder|void|inline|vector)|(?:Assertion|Memory|NotImplemented)Error(?= )",
     )
@@ -46,9 +46,10 @@ _PYTHON_STATEMENT = ("raise", "except", "class", "import")
 _LEADS_IN = ("from", "at", "of", "in", "by", "Peek", "occurred:", "Signal:", "|", "[bt]")
 
 
-def looks_flattened(text: str, *, alone: bool) -> bool:
-    """`alone` says that the paste has hardly another line, so that weaker marks are believed."""
-    return alone or bool(compiled(_HINT).search(text) and compiled(_SURE).search(text))
+def looks_flattened(text: str) -> bool:
+    if text.count(": error") > 1 and len(compiled(r"\d\)?: error").findall(text)) > 1:
+        return True
+    return bool(compiled(_HINT).search(text) and compiled(_SURE).search(text))
 
 
 def split_flattened(text: str) -> list[str]:
@@ -76,8 +77,8 @@ def _pieces(text: str, cuts: list[int]) -> Iterator[str]:
 
 def _split_echo(piece: str) -> list[str]:
     """Compilers and warnings print the source, indented, under their message."""
-    if "   " in piece and (marks.is_diagnostic(piece) or compiled(_HEADS_A_LIST).search(piece)):
-        return compiled(r"(?<=\S)(?<!note:) (?=  ++\S)").split(piece)
+    if marks.is_diagnostic(piece) or compiled(_HEADS_A_LIST).search(piece):
+        return compiled(r"(?<=\S)(?<!note:) (?=  ++\S|\d++ \| )").split(piece)
     return [piece]
 
 

@@ -97,7 +97,11 @@ def _dedent(rows: list[Row]) -> None:
     margin = next((found[0] for row in rows if (found := start.match(row.text))), None)
     if margin is None:
         return
-    for indented, group in groupby(rows, lambda row: row.text.startswith(margin) or not row.text.strip()):
+
+    def fits(row: Row) -> bool:
+        return row.text.startswith(margin) or not row.text.strip() or row.overwritten or "\r" in row.shown
+
+    for indented, group in groupby(rows, fits):
         block = list(group)
         if indented and any(start.match(row.text) for row in block):
             for row in block:

@@ -23,8 +23,7 @@ def split_after_bar(text: str) -> list[str]:
 
 def is_redrawn(text: str, following: str) -> bool:
     """Whether `text`, which a carriage return followed, was only an earlier state of a bar."""
-    if not text.strip() or text.startswith("Compiling ") and "eta:" in text:
+    if not text.strip() or (text.lstrip().startswith("Compiling ") and "eta:" in text):
         return True
-    alike = text[:24].translate(_NUMBERS)[:8] == following[:24].translate(_NUMBERS)[:8]
-    is_counter = alike and not text.startswith(" ") and text.translate(_NUMBERS) != text.replace(" ", "")
+    is_counter = text.translate(_NUMBERS) == following.translate(_NUMBERS)
     return bool(is_counter or compiled(marks.PROGRESS).search(text)) and not marks.is_output(text)

@@ -5,6 +5,7 @@ from jtriage.intake.marks import compiled
 
 _OTHER_START = (
     r"[=*-]{10}|>>> |\s*+[~^]{3}|\s*+\d++ \| |\s++\| |\s*+\d++%\||\[(?:New |Thread |Inferior )|Killed$"
+    r"|0x[0-9a-f]{16} in "
     r"|Downloading http|Download File|jt\.Var\(|Max (?:abs|rel)|\s?(?:self|args|kwargs)\s++= |\"\"\"$"
 )
 _WHOLE_FRAME = rf"\s*+{marks.FRAME}, in [\w<>]++\s*+$"
@@ -23,7 +24,7 @@ your code with two enviroment variables set: not found, please set env JT_SYNC=1
 cannot open shared object file: No such file or directory, object has no attribute
 got an unexpected keyword argument, undefined symbol: undefined reference to, Permission denied
 /site-packages/jittor/__init__.py", line /site-packages/jittor_utils/ \\site-packages\\jittor\\
-/.cache/jittor/ \\.cache\\jittor\\ ", line 1, in <module>
+/.cache/jittor/ \\.cache\\jittor\\ ", line 1, in <module> /default/jit/ IntelRCoreTM undefined unsupported
 """
 _CONTEXT = 7
 
@@ -41,7 +42,7 @@ def is_open(text: str, following: str) -> bool:
     # Commands have runs of spaces before their flags; elsewhere such a run is indentation.
     if following.startswith(("   ", "\t", '  File "')) and following.lstrip()[:1] not in ("", "-", '"'):
         return False
-    if not (text + following).strip(" ~^"):
+    if text[-1] in " ~^" and not (text[-10:] + following).strip(" ~^"):
         return True
     if text.rstrip().endswith(_LAST_WORDS) or _starts_alike(text, following):
         return False
@@ -52,7 +53,8 @@ def is_open(text: str, following: str) -> bool:
 
 
 def _is_message(following: str) -> bool:
-    return marks.is_diagnostic(following) or compiled(r"\S++ In |\S+Warning: ").match(following) is not None
+    rest = rf"(?:[A-Za-z]:[^:]{{1,400}}?|\S{{1,600}}?)(?:{marks.DIAGNOSIS}|: In |:\d++: \w+Warning: )"
+    return compiled(rest).match(following) is not None
 
 
 def _starts_alike(text: str, following: str) -> bool:
@@ -61,10 +63,19 @@ def _starts_alike(text: str, following: str) -> bool:
     return first == second and "/" not in first and "\\" not in first
 
 
-def proves_break(text: str, following: str, glue: str, log: str) -> bool:
-    """Whether the rows show that they are one line: by words that run on, or by a quote left open."""
+def runs_on(text: str, following: str, glue: str, log: str) -> bool:
+    """Whether the characters across the seam, or the word that it cuts, stand unbroken elsewhere."""
     across = text[-_CONTEXT:] + glue + following[:_CONTEXT].rstrip()
     if len(set(across)) > _CONTEXT - 2 and (across in _PHRASES or across in log):
+        return True
+    halves = compiled(r"([A-Za-z]++)\n([a-z]++)").search(f"{text[-20:]}{glue}\n{following[:20]}")
+    word = halves[1] + halves[2] if halves else ""
+    return len(word) >= _CONTEXT and (word in _PHRASES or word in log)
+
+
+def proves_break(text: str, following: str, glue: str, log: str) -> bool:
+    """Whether the rows show that they are one line: by words that run on, or by a quote left open."""
+    if runs_on(text, following, glue, log):
         return True
     if text.lstrip().startswith('File "'):
         whole_frame = compiled(_WHOLE_FRAME)
@@ -72,6 +83,8 @@ def proves_break(text: str, following: str, glue: str, log: str) -> bool:
     if text.rstrip().endswith((",", "(", "[", "{", "\\")) or glue:
         return False
     if text.count('"') % 2 and following.count('"') % 2:
+        return True
+    if text.rpartition(" ")[2].startswith("'") and text.count("'") % 2 and following.count("'") % 2:
         return True
     return any(
         text.count(opening) - text.count(closing) == following.count(closing) - following.count(opening) > 0

@@ -2,17 +2,23 @@
 
 from collections import Counter
 from collections.abc import Callable
+from itertools import pairwise
 from unicodedata import east_asian_width
 
 from jtriage.intake import marks
+from jtriage.intake.marks import compiled
 from jtriage.intake.repair.rows import Row
-from jtriage.intake.repair.seams import is_open, proves_break
+from jtriage.intake.repair.seams import is_open, proves_break, runs_on
 
 _NARROWEST = 40
 _WIDEST = 500
-_USUAL_WIDTHS = (72, 76, 78, 79, 80, 100, 119, 120, 132, 160, 200)
+_WIDEST_PROSE = 120
+_USUAL_WIDTHS = (80, 100, 119, 120, 132, 160, 200)
 _COMMON_WIDTHS_TRIED = 3
 _SEAMS_TRIED = 24
+_LONGEST_GAP = 12
+_ROWS_OF_A_PATH = 10
+_FIRST_WIDE = "\u2e80"
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 
 #: For the index of each row that was broken, what goes between it and the next.
@@ -21,7 +27,7 @@ Joints = dict[int, str]
 
 def rejoin(rows: list[Row]) -> list[Row]:
     measures: list[Callable[[str], int]] = [len]
-    if not all(row.shown.isascii() for row in rows):
+    if any(not row.shown.isascii() and max(row.shown) >= _FIRST_WIDE for row in rows):
         measures.append(_columns)
     joints = max((_Page(rows, measure).joints() for measure in measures), key=len)
     if not joints:
@@ -67,7 +73,7 @@ class _Page:
         return joints
 
     def _at_width(self, width: int, *, is_widest: bool) -> Joints:
-        seams = self._open([n for n, found in enumerate(self._widths) if found == width])
+        seams = self._full(width)
         if not seams:
             return {}
         proofs = self._proofs(dict.fromkeys(seams, ""))
@@ -75,7 +81,20 @@ class _Page:
             wrapped = proofs > 0 or _is_margin(width, [self._texts[n] for n in seams])
         else:
             wrapped = proofs >= max(2, min(len(seams), _SEAMS_TRIED) / 3)
-        return self._one_short(width, seams) | dict.fromkeys(seams, "") if wrapped else {}
+        if not wrapped:
+            return {}
+        return self._before_flags(width, seams) | self._one_short(width, seams) | dict.fromkeys(seams, "")
+
+    def _before_flags(self, width: int, full: list[int]) -> Joints:
+        """A command has runs of spaces, and a row that ended in one was trimmed."""
+        short = [n + 1 for n in full if width - _LONGEST_GAP <= self._widths[n + 1] < width]
+        return {n: " " for n in self._open(short) if compiled(r' *(?:-[A-Za-z]|"[/A-Z])').match(self._texts[n + 1])}
+
+    def _full(self, width: int) -> list[int]:
+        """Open seams after rows of this width, but not before a row that elsewhere is a whole line."""
+        texts, seams = self._texts, list(enumerate(pairwise(self._widths)))
+        whole = {texts[n + 1] for n, pair in seams if max(pair) < width - 2 and len(texts[n + 1]) > 20}
+        return self._open([n for n, pair in seams if pair[0] == width and texts[n + 1] not in whole])
 
     def _one_short(self, width: int, full: list[int]) -> Joints:
         """Rows that lost a space at either end, or left a column free for a wide character."""
@@ -83,7 +102,7 @@ class _Page:
         joints = {}
         for n in self._open([n for n, found in enumerate(self._widths) if found == width - 1]):
             text, following = self._texts[n : n + 2]
-            if self._measure(following[0]) == 2 or proves_break(text, following, "", self._log):
+            if self._measure(following[0]) == 2 or runs_on(text, following, "", self._log):
                 joints[n] = ""
             elif trimmed and not following.startswith(" ") and self._lost_space(n, width):
                 joints[n] = " "
@@ -106,10 +125,15 @@ class _Page:
         ]
         seams = {n: "" if self._texts[n].endswith(" ") else " " for n in self._open(crowded)}
         short = {n: glue for n, glue in seams.items() if self._widths[n] < width - 1}
-        if self._proofs(short) < 2:
+        unlike = {self._texts[n][-20:].translate(_NO_DIGITS) for n in short if marks.is_output(self._texts[n])}
+        if self._proofs(short) + len(unlike) * (width <= _WIDEST_PROSE) < 2 or self._cuts_words(seams, width):
             return {}
         # A word is cut only where it is longer than a row; other full rows ended with a word.
         return {n: "" if self._cuts_long_word(n, width) else glue for n, glue in seams.items()}
+
+    def _cuts_words(self, seams: Joints, width: int) -> bool:
+        full = [n for n in seams if self._widths[n] == width and not self._cuts_long_word(n, width)]
+        return any(runs_on(self._texts[n], self._texts[n + 1], "", self._log) for n in full[:_SEAMS_TRIED])
 
     def _cuts_long_word(self, n: int, width: int) -> bool:
         text, following = self._texts[n : n + 2]
@@ -119,7 +143,15 @@ class _Page:
 
     def _open(self, indexes: list[int]) -> list[int]:
         texts = self._texts
-        return [n for n in indexes if n + 1 < len(texts) and is_open(texts[n], texts[n + 1])]
+        return [n for n in indexes if n + 1 < len(texts) and is_open(texts[n], self._row_after(n))]
+
+    def _row_after(self, n: int) -> str:
+        """A path that fills the row is read on to its end, where a compiler's message may follow."""
+        rows = self._texts[n + 1 : n + 1 + _ROWS_OF_A_PATH]
+        if not rows[0].startswith("/"):
+            return rows[0]
+        count = next((k for k, text in enumerate(rows) if " " in text or len(text) < len(rows[0])), 0)
+        return "".join(rows[: count + 1])
 
     def _proofs(self, seams: Joints) -> int:
         tried = list(seams)[:: len(seams) // _SEAMS_TRIED + 1]
@@ -132,4 +164,4 @@ def _is_margin(width: int, full_rows: list[str]) -> bool:
     endings = {text[-20:].translate(_NO_DIGITS) for text in full_rows if width > 100 or text[-1] != "."}
     if any(map(marks.is_output, full_rows)):
         return len(endings) > (0 if width in _USUAL_WIDTHS else 1)
-    return width in _USUAL_WIDTHS and len(endings) > (0 if width > 100 else 1)
+    return width in _USUAL_WIDTHS and len(endings) > (0 if width > 100 else 1) and " " in full_rows[0]

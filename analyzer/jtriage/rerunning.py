@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import partial
 
-from jtriage import engine
 from jtriage.conclusion.selection import select
 from jtriage.conclusion.verdicts import rounding
 from jtriage.conclusion.verdicts.changes import verified_remedy
@@ -12,7 +11,6 @@ from jtriage.conclusion.verdicts.probes import judge_probe
 from jtriage.conclusion.verdicts.shapes import NO_OP, judge_op
 from jtriage.conclusion.verdicts.wording import not_run
 from jtriage.diagnosis import load_rulebook, match_rules
-from jtriage.engine.memory import memory_need
 from jtriage.model.events import Mismatch
 from jtriage.model.language import Lang
 from jtriage.model.report import Rerun
@@ -66,6 +64,10 @@ def _run_op(failure: Failure, run: Run, expects: Expectation, lang: Lang, values
         return Judgement(not_run(NO_OP.say(lang), lang) if expects.op == "fails" else None)
     if isinstance(rebuilt, Lack):
         return Judgement(not_run(rebuilt.text.say(lang), lang))
+    # Most failures never get here, and importing the engine takes longer than diagnosing them.
+    from jtriage import engine
+    from jtriage.engine.memory import memory_need
+
     execute = partial(engine.compute if values else engine.infer, release=run.environment.jittor)
     op = rebuilt.op
     outcome = execute(op)

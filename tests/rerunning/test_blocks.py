@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.rerunning.logs import block, judged, verdict
+from tests.rerunning.logs import banner, block, judged, verdict
 
 FUSED_CONV = "fused_op:( broadcast_to, reindex, binary.multiply, reduce.add,)"
 FUSED_MATMUL = "fused_op:( broadcast_to, broadcast_to, binary.multiply, reduce.add,)"
@@ -116,3 +116,11 @@ def test_running_out_of_memory_is_reproduced_only_by_the_logged_size(asked, expe
     rerun = judged(block(FUSED_MATMUL, inputs, output, reason=NO_MEMORY.format(asked)), "memory").rerun
     assert rerun.verdict == expected
     assert "149 GiB" in rerun.detail
+
+
+def test_the_size_of_a_var_that_could_not_be_allocated_is_worked_out():
+    var = "Var(63:1:2:2:i0:o1:s1:n1,float16,embed.weight,0)[131072,4096,]"
+    log = f"{banner()}RuntimeError: [f 0427 07:20:53.935562 76 swap.cc:129] unable to alloc var {var}"
+    rerun = judged(log, "memory").rerun
+    assert rerun.verdict == "not-run"
+    assert "take 1 GiB" in rerun.detail

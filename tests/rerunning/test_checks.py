@@ -37,6 +37,10 @@ POOL = "RuntimeError: size of var should be larger than kernel_size"
         (check("getitem", ": s.is_ellipsis()  Too many slices [::,::,0,] shape: [3,4,]"), "getitem", [(3, 4)]),
         (check("setitem", ": data_shape[i]==out_shape[j]  Data shape not match [2,4,] [2,3,]"), "setitem", [(2, 3), (2, 4)]),
         (raised(CONCAT.format(4)), "concat", [(1, 3), (1, 4)]),
+        (raised("IndexError: Dimension out of range (expected to be in range of [-2, 1], but got 4)", inner=[("__init__.py", "flatten", "raise")]), "flatten", [(1, 1)]),
+        (raised("ValueError: Target size ([8,]) must be the same as output size ([8,1,])"), "binary_cross_entropy_with_logits", [(8, 1), (8,)]),
+        (check("where", ": shape==shape2  Shape not match [4,] [4,] [3,]"), "ternary", [(3,), (4,), (4,)]),
+        (check("reindex", ": need_sync->num >= 0  Var(1,float32,,0)[1,8,3,-2,-2,-2,5,5,5,] 's shape is error", inner=[("nn.py", "conv3d", "xx = x.reindex([N,out_channels,C], [")]), "conv3d", [(1, 3, 2, 2, 2), (8, 3, 5, 5, 5)]),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 20 else "",
 )  # fmt: skip
@@ -115,6 +119,12 @@ def test_the_clashing_axes_are_named():
         (linear([4, 16, 4, 4], [10, 256]), ".flatten(1)", "[4,10]"),
         (conv_layer("nn.Conv2d(3, 8, 3)(jt.ones((2,28,28,3)))"), ".permute(0, 3, 1, 2)", "[2,8,26,26]"),
         (conv_layer("nn.Conv2d(3, 8, 3, stride=2)(jt.ones((2,1,28,28)))"), "in_channels=1", "[2,8,13,13]"),
+        (conv_layer("nn.Conv1d(3, 8, 3)(jt.ones((2,10,3)))"), ".transpose(-1, -2)", "[2,8,8]"),
+        (
+            check("broadcast", " xshape(3) == yshape(4) Shape not match [8,3,3,3,] [2,8,4,6,6,3,3,] 25"),
+            "weight the shape [8,4,3,3]",
+            "[2,8,6,6]",
+        ),
         (check("sum", WRONG_DIMS, code="jt.ones((3,4)).sum(dim=2)"), "dim=-1", "[3]"),
         (raised(CONCAT.format(4), code="jt.concat([jt.ones((2,3)), jt.ones((2,4))])"), "dim=1", "[2,7]"),
     ],
@@ -124,7 +134,7 @@ def test_the_smallest_change_that_runs_is_offered(log, change, output):
     (remedy,) = judged(log, "fails").remedies
     assert remedy.basis == "verified"
     assert change in remedy.text
-    assert f"reference engine, {judged(log).rerun.op.name} then runs and gives {output}" in remedy.text
+    assert f"reference engine: {judged(log).rerun.op.name} then runs and gives {output}" in remedy.text
 
 
 @pytest.mark.parametrize(
@@ -132,3 +142,11 @@ def test_the_smallest_change_that_runs_is_offered(log, change, output):
 )
 def test_no_outer_product_and_no_change_to_a_stand_in_is_offered(log):
     assert judged(log, "fails").remedies == ()
+
+
+def test_no_change_is_offered_to_a_var_inside_one_of_jittors_layers():
+    message = " xshape(4) == yshape(3) Shape not match, x:float32[4,]  y:float32[4,3,]"
+    judgement = judged(
+        check("__mul__", message, inner=[("nn.py", "execute", "w = self.weight * s")]), "fails"
+    )
+    assert (judgement.rerun.verdict, judgement.remedies) == ("reproduced", ())

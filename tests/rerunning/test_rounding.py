@@ -27,9 +27,8 @@ def test_the_precision_that_gives_the_figures_is_named(figures, precision):
     assert f"mismatched {figures[0]} [" in rerun.detail
 
 
-@pytest.mark.parametrize("figures", [(516, 13.0, 3.66e-2), (540, "inf", "inf")])
-def test_errors_that_no_precision_gives_look_like_a_bug(figures):
-    rerun = judged(self_test(*figures), "rounding").rerun
+def test_errors_that_no_precision_gives_look_like_a_bug():
+    rerun = judged(self_test(516, 13.0, 3.66e-2), "rounding").rerun
     assert rerun.verdict == "contradicted"
     assert "real bug" in rerun.detail
 

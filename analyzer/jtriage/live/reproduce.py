@@ -1,6 +1,7 @@
 """Runs a generated reproducer in the user's own Jittor, and compares the result with the engine's."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -16,9 +17,9 @@ from jtriage.model.language import Lang, Text
 from jtriage.model.ops import Op
 from jtriage.model.rerun import Comparison, RerunEntry
 from jtriage.model.run import Environment
+from jtriage.render.quoting import gist
 
 _TAIL_BYTES = 1 << 20
-_LONGEST_QUOTE = 240
 
 _SAME_OUTPUT = Text(
     "runs the op and gives the engine's shapes and dtypes.", "能运行这个算子，形状和 dtype 都和参考引擎一致。"
@@ -72,7 +73,8 @@ def compare_with_jittor(
 
 
 def _last_line(text: str) -> str:
-    return text.strip().rpartition("\n")[2].strip()[-_LONGEST_QUOTE:]
+    lines = re.sub(r"\x1b\[[\d;]*[mK]", "", text).strip().split("\n")
+    return gist(lines[-1]).rstrip(":")
 
 
 def _execute(script: str, python: str, timeout: int) -> tuple[int | None, str]:

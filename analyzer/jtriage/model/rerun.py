@@ -29,7 +29,7 @@ class Rebuilt(NamedTuple):
     checks: tuple[Check, ...] = ()
     #: The log gives, whole, all that decides the check. Only then can a rerun contradict a diagnosis.
     firm: bool = False
-    #: The operands are stand-ins built round a few logged numbers, so no fix can be read from them.
+    #: The operands stand in for the user's own Vars, so no fix can be read from them.
     stand_in: bool = False
 
 

@@ -12,12 +12,12 @@ from jtriage.model.report import Remedy
 from jtriage.model.rerun import Rebuilt, Trial
 
 _VERIFIED = Text(
-    "{advice} On jtriage's reference engine, {name} then runs and gives {out}.",
-    "{advice}在 jtriage 的参考引擎上，这样改之后 {name} 能运行，输出 {out}。",
+    "{advice} Verified on jtriage's reference engine: {name} then runs and gives {out}.",
+    "{advice}已在 jtriage 的参考引擎上验证：这样改之后 {name} 能运行，输出 {out}。",
 )
 _CAUTION = Text(
-    "Verified on the reference engine, not in your program: check that this is the result you mean.",
-    "只在参考引擎上验证过，没有运行你的程序；请确认这是你想要的结果。",
+    "Not tried in your program: check that this is the result you mean.",
+    "没有在你的程序里试过，请确认这是你想要的结果。",
 )
 _APPLY = Text("Use {code} on the Var of shape {shape}.", "对形状为 {shape} 的 Var 使用 {code}。")
 _APPLY_SECOND = Text("Use {code} on the second operand, {shape}.", "对第二个操作数 {shape} 使用 {code}。")
@@ -26,6 +26,7 @@ _FROM_NHWC = Text(
     "输入 {shape} 的通道在最后一维，对它使用 .permute(0, 3, 1, 2)。",
 )
 _BUILD = Text("Build the layer with {code}.", "创建这一层时改用 {code}。")
+_REFIT = Text("Give the weight the shape {shape}.", "把权重的形状改成 {shape}。")
 _PASS = Text("Pass {code}.", "改成传入 {code}。")
 
 Shape = tuple[int, ...]
@@ -93,13 +94,22 @@ def _matmul(op: Op) -> Iterator[Trial]:
     yield from _transposed(op, 0)
 
 
+def _refitted(op: Op, argument: str, size: int) -> Trial:
+    """The weight made to take `size` input features or channels."""
+    weight = op.inputs[1].shape
+    fitted = (weight[0], size, *weight[2:])
+    if op.attrs.get("module"):
+        return Trial(_fill(_BUILD, code=f"{argument}={size}"), _with_shape(op, 1, fitted))
+    return Trial(_fill(_REFIT, shape=shape_text(fitted)), _with_shape(op, 1, fitted))
+
+
 def _linear(op: Op) -> Iterator[Trial]:
     x, weight = op.inputs[0].shape, op.inputs[1].shape
     if len(x) > 2:
         yield _applying(op, 0, ".flatten(1)", (x[0], prod(x[1:])))
         yield from _transposed(op, 0)
     if x and len(weight) == 2:
-        yield Trial(_fill(_BUILD, code=f"in_features={x[-1]}"), _with_shape(op, 1, (weight[0], x[-1])))
+        yield _refitted(op, "in_features", x[-1])
 
 
 def _convolution(op: Op) -> Iterator[Trial]:
@@ -107,11 +117,10 @@ def _convolution(op: Op) -> Iterator[Trial]:
     if len(x) < len(weight):
         yield _applying(op, 0, ".unsqueeze(0)", (1, *x))
         yield _applying(op, 0, ".unsqueeze(1)", (*x[:1], 1, *x[1:]))
-    elif len(x) > 2 and x[1] != weight[1]:
+    elif x[1] != weight[1]:
         if x[-1] == weight[1]:
-            yield from _from_nhwc(op, 0)
-        changed = _with_shape(op, 1, (weight[0], x[1], *weight[2:]))
-        yield Trial(_fill(_BUILD, code=f"in_channels={x[1]}"), changed)
+            yield from _transposed(op, 0) if len(x) == 3 else _from_nhwc(op, 0)
+        yield _refitted(op, "in_channels", x[1])
 
 
 def _batch_norm(op: Op) -> Iterator[Trial]:

@@ -31,16 +31,16 @@ _PRECISIONS = {
     "bf16": Text("8 significant bits (bf16)", "8 位有效数字（bf16）"),
 }
 _WITHIN = Text(
-    "{op} gives the logged errors at {precision}", "{op} 按 {precision} 计算，得到和 log 一致的误差"
+    "{op} gives the logged errors at {precision}", "{op} 能算出和 log 一致的误差，所用精度是 {precision}"
 )
 _NEAR = Text(
     "the logged errors are near those of {op} at {precision}, but outside their range",
-    "log 里的误差和 {op} 按 {precision} 计算的结果接近，但不在其范围内",
+    "log 里的误差接近 {op} 的舍入误差，但不在其范围内；所用精度是 {precision}",
 )
 _LARGER = Text(
     "no precision explains the logged errors of {op}: they exceed even those at {precision}, "
     "so this looks like a real bug",
-    "没有哪种精度能解释 {op} 在 log 里的误差：它比按 {precision} 计算的还大，像是真正的 bug",
+    "没有哪种精度能解释 {op} 在 log 里的误差：它像是真正的 bug，因为误差超过了最低的精度 {precision}",
 )
 _APART = Text(
     "no precision explains the logged errors of {op}; the nearest is {precision}",
@@ -78,7 +78,7 @@ def judge_rounding(tried: Sequence[tuple[Op, Spread]], logged: Figures, *, firm:
     op, spread = min(tried, key=lambda pair: list(_FITS).index(pair[1].fit))
     verdict, text = _FITS[spread.fit]
     if verdict == "contradicted" and not firm:
-        return Rerun("not-run", _METHOD.say(lang), NO_TEST.say(lang))
+        return Rerun("not-run", _METHOD.say(lang), sentences(lang, NO_TEST.say(lang)))
     said = text.say(lang, op=describe(op, lang), precision=_PRECISIONS[spread.precision].say(lang))
     detail = sentences(lang, said, _ranges(logged, spread, lang), assumptions(op, lang))
     return Rerun(verdict, _METHOD.say(lang), detail, op, op.assumed)

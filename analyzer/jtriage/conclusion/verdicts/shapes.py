@@ -19,8 +19,8 @@ _SHRUNK = Text(
 )
 
 NO_OP = Text(
-    "the log does not give the op's shapes or arguments, or the line that has them is cut short",
-    "log 没有给出算子的形状和参数，或者那一行被截断了",
+    "the log does not give the op's operands in a form that jtriage reads, or that line is cut short",
+    "log 里没有 jtriage 能识别的算子输入，或者那一行被截断了",
 )
 _UNSUPPORTED = Text("the engine has no op {name}", "参考引擎不支持算子 {name}")
 _SAME_ERROR = Text("{op} fails as in the log: {why}", "{op} 和 log 里一样报错：{why}")
@@ -87,8 +87,8 @@ def _values(outcome: Outcome, lang: Lang) -> str:
 def _refused(rebuilt: Rebuilt, refusal: Refusal, expects: Expectation) -> tuple[Verdict, Text]:
     if refusal.check not in rebuilt.checks:
         return "not-run", _OTHER_ERROR
-    if expects.op in ("runs", "memory"):
-        return ("contradicted", _FAULTY) if rebuilt.firm else ("not-run", _OTHER_ERROR)
+    if expects.op in ("runs", "memory") and rebuilt.firm:
+        return "contradicted", _FAULTY
     return "reproduced", _SAME_ERROR
 
 

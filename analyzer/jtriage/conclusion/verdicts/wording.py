@@ -9,12 +9,12 @@ from jtriage.model.report import Rerun
 _NOTHING_RUN = Text("nothing was run", "没有重跑")
 _OF = Text("{name} of {inputs}", "{inputs} 的 {name}")
 _AND = Text(" and ", " 和 ")
-_ASSUMED = Text(" Assumed: {names}.", "假设了：{names}。")
+_ASSUMED = Text("Assumed: {names}", "假设了：{names}")
 _ASSUMED_ZH = {
     "axes": "维度顺序",
     "axis": "第几维",
     "dims": "归约的维度",
-    "height": "高",
+    "image size": "输入的空间尺寸",
     "index": "下标",
     "operand order": "操作数顺序",
     "operator": "算子",
@@ -25,9 +25,8 @@ _ASSUMED_ZH = {
     "target shape": "目标形状",
     "test": "是哪个测试",
     "case": "是哪组参数",
-    "width": "宽",
 }
-_SHOWN = ("index", "shape", "axes", "dim", "dims", "num_features", "kernel_size")
+_SHOWN = ("index", "shape", "axes", "dim", "dims", "end_dim", "num_features", "kernel_size")
 
 
 def shape_text(shape: Iterable[int]) -> str:
@@ -58,17 +57,15 @@ def describe(op: Op, lang: Lang) -> str:
     return _OF.say(lang, name=name, inputs=inputs)
 
 
+def _assumption(op: Op, name: str, lang: Lang) -> str:
+    if name in ("stride", "padding"):
+        return f"{name} {_value(op.attrs[name])}"
+    return _ASSUMED_ZH.get(name, name) if lang == "zh" else name
+
+
 def assumptions(op: Op, lang: Lang) -> str:
     """A sentence on what was assumed; a dtype, which changes no shape, is listed in the report only."""
-    names = [
-        f"{name} {_value(op.attrs[name])}"
-        if name in ("stride", "padding") and name in op.attrs
-        else _ASSUMED_ZH.get(name, name)
-        if lang == "zh"
-        else name
-        for name in op.assumed
-        if name != "dtype"
-    ]
+    names = [_assumption(op, name, lang) for name in op.assumed if name != "dtype"]
     return _ASSUMED.say(lang, names=("、" if lang == "zh" else ", ").join(names)) if names else ""
 
 
@@ -78,4 +75,4 @@ def sentences(lang: Lang, *parts: str) -> str:
 
 
 def not_run(detail: str, lang: Lang, op: Op | None = None) -> Rerun:
-    return Rerun("not-run", _NOTHING_RUN.say(lang), detail, op, op.assumed if op else ())
+    return Rerun("not-run", _NOTHING_RUN.say(lang), sentences(lang, detail), op, op.assumed if op else ())

@@ -1,4 +1,4 @@
-"""A convolution and its gradients as matrix products, in the dtype of their operands.
+"""A convolution and its gradients as contractions, in the dtype of their operands.
 
 The engine's graph gives the same values, but is too slow for hundreds of draws.
 """
@@ -15,6 +15,9 @@ from jtriage.model.ops import Op
 
 Array = NDArray[Any]
 Result = Literal["y", "dx", "dw"]
+
+#: n: batch; o: output channel; k: input channel and kernel position; p: output position.
+_AXES = {"image": "nkp", "weight": "ok", "response": "nop"}
 
 
 class Convolution:
@@ -47,17 +50,18 @@ class Convolution:
         return int(np.prod([self._response[0], *self._weight[1:], *self._response[2:]]))
 
     def __call__(self, *operands: Array) -> Array:
+        """With einsum, not `@`: on a busy machine, BLAS's threads stall on products this small."""
         given = dict(zip(self._roles, operands, strict=True))
         batch, channels = self._response[:2]
-        if "response" not in given:
-            product = given["weight"].reshape(channels, -1) @ self._patches(given["image"])
-        elif "weight" not in given:
-            response = given["response"].reshape(batch, channels, -1)
-            product = (response @ self._patches(given["image"]).swapaxes(1, 2)).sum(0)
-        else:
-            response = given["response"].reshape(batch, channels, -1)
-            product = self._scattered(given["weight"].reshape(channels, -1).T @ response)
-        return np.asarray(product).reshape(self.shape)
+        if "image" in given:
+            given["image"] = self._patches(given["image"])
+        if "weight" in given:
+            given["weight"] = given["weight"].reshape(channels, -1)
+        if "response" in given:
+            given["response"] = given["response"].reshape(batch, channels, -1)
+        (wanted,) = _AXES.keys() - given
+        product = np.einsum(f"{','.join(_AXES[role] for role in given)}->{_AXES[wanted]}", *given.values())
+        return (self._scattered(product) if wanted == "image" else np.asarray(product)).reshape(self.shape)
 
     def _taps(self) -> Iterator[tuple[slice, ...]]:
         """For each position in the kernel, the part of the padded image that it meets."""

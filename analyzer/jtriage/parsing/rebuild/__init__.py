@@ -7,7 +7,7 @@ from jtriage.model.language import Text
 from jtriage.model.rerun import Lack, Rebuilt
 from jtriage.model.run import Failure, Run
 from jtriage.parsing.rebuild import arithmetic, indexing, layers, reshaping
-from jtriage.parsing.rebuild.blocks import from_block
+from jtriage.parsing.rebuild.blocks import allocation, from_block
 from jtriage.parsing.rebuild.clues import Clues
 
 #: A layer comes before the meta-operator whose check it fails in.
@@ -17,6 +17,8 @@ _READERS: tuple[Callable[[Clues], Rebuilt | Lack | None], ...] = (
     layers.conv_module,
     layers.pool,
     arithmetic.elementwise,
+    arithmetic.ternary,
+    arithmetic.logits_loss,
     arithmetic.broadcast,
     arithmetic.matmul,
     arithmetic.cublas_matmul,
@@ -31,6 +33,8 @@ _READERS: tuple[Callable[[Clues], Rebuilt | Lack | None], ...] = (
     reshaping.reduction,
     reshaping.item,
     reshaping.concat,
+    reshaping.dim_outside_range,
+    allocation,
 )
 _NO_INDEX_VALUES = Text(
     "a crash in an indexing kernel gives neither the Var's shape nor the index values",

@@ -53,7 +53,26 @@ def elementwise(clues: Clues) -> Rebuilt | None:
     name = _operator(named or clues.binding)
     inputs = (Operand(x_dtype or "float32", sizes(x)), Operand(y_dtype or "float32", sizes(y)))
     assumed = (() if name else ("operator",)) + (() if x_dtype and y_dtype else ("dtype",))
-    return Rebuilt(Op(name or "add", inputs, assumed=assumed), ("broadcast",), firm=True)
+    return Rebuilt(
+        Op(name or "add", inputs, assumed=assumed), ("broadcast",), firm=True, stand_in=clues.inside_a_layer
+    )
+
+
+def ternary(clues: Clues) -> Rebuilt | None:
+    found = clues.find("shape==shape2", rf"shape==shape2 Shape not match {SHAPE} {SHAPE} {SHAPE}")
+    if not found:
+        return None
+    x, y, condition = map(sizes, found.groups())
+    inputs = (Operand("bool", condition), floats(*x), floats(*y))
+    return Rebuilt(Op("ternary", inputs, assumed=("dtype",)), ("broadcast", "rank"))
+
+
+def logits_loss(clues: Clues) -> Rebuilt | None:
+    found = clues.find("Target size", rf"Target size \({SHAPE}\) must be the same as output size \({SHAPE}\)")
+    if not found:
+        return None
+    inputs = (floats(*sizes(found[2])), floats(*sizes(found[1])))
+    return Rebuilt(Op("binary_cross_entropy_with_logits", inputs, assumed=("dtype",)), ("broadcast", "rank"))
 
 
 def broadcast(clues: Clues) -> Rebuilt | None:
@@ -99,5 +118,7 @@ def linear(clues: Clues) -> Rebuilt | None:
     if clues.frames and not known:
         return None
     inputs = (floats(*sizes(found[1])), floats(*sizes(found[2])))
-    op = Op("linear", inputs, assumed=("dtype",) if known else ("operator", "dtype"))
+    callers = [frame.code for frame in clues.frames[:-1] if "matmul_transpose" in frame.code]
+    attrs = {"module": all("self.weight)" in code for code in callers)}
+    op = Op("linear", inputs, attrs, assumed=("dtype",) if known else ("operator", "dtype"))
     return Rebuilt(op, ("inner-size",), firm=known)

@@ -6,6 +6,7 @@ from jtriage.model.events import OpBlock
 from jtriage.model.language import Text
 from jtriage.model.ops import Op, Operand
 from jtriage.model.rerun import Lack, Rebuilt
+from jtriage.parsing.rebuild.clues import SHAPE, Clues, sizes
 from jtriage.parsing.rebuild.contractions import contraction, is_conv, is_matmul
 from jtriage.parsing.rebuild.jit_names import JitName, read_jit_name
 
@@ -34,6 +35,14 @@ def from_block(block: OpBlock) -> Rebuilt | Lack:
     # The engine will call this one unsupported, but its shapes still tell how much memory it needs.
     listed = Op(f"[{', '.join(block.ops[:8]) or '?'}]", block.inputs, outputs=block.outputs)
     return Rebuilt(op or listed)
+
+
+def allocation(clues: Clues) -> Rebuilt | None:
+    """A Var that could not be allocated: no op is named, but its size can be worked out."""
+    found = clues.find(
+        "unable to alloc var", rf"unable to alloc var Var\([^,()]*,(\w{{1,12}}),[^()]*\){SHAPE}"
+    )
+    return Rebuilt(Op("empty", (), outputs=(Operand(found[1], sizes(found[2])),))) if found else None
 
 
 def _integer_only(operator: str, block: OpBlock, name: JitName) -> Rebuilt | None:

@@ -49,18 +49,25 @@ class Clues:
         """The innermost quoted line, without its spaces."""
         return "".join(self.frames[-1].code.split()) if self.frames else ""
 
+    @property
+    def inside_a_layer(self) -> bool:
+        """The op was written in Jittor's own Python, on Vars that the user never sees."""
+        last = self.frames[-1] if self.frames else None
+        own = last and re.search(r"[\\/]jittor[\\/]\w+\.py$", last.file)
+        return bool(last and own and not last.function.endswith("loss"))
+
     def passed_through(self, function: str) -> bool:
         return any(frame.function == function for frame in self.frames[-4:])
 
     @cached_property
-    def _calls(self) -> tuple[Call, ...]:
+    def calls(self) -> tuple[Call, ...]:
         location = self.failure.location
         own = [f for f in self.frames if location and (f.file, f.source_line) == location[:2]]
         return read_calls(own[-1].code) if own else ()
 
     def call(self, *names: str) -> Call | None:
         """The call by one of these names on the user's own line, if there is exactly one."""
-        calls = [call for call in self._calls if call.name in names]
+        calls = [call for call in self.calls if call.name in names]
         calls = [call for call in calls if call.applied_to] or calls
         return calls[0] if len(calls) == 1 else None
 

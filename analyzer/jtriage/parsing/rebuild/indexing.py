@@ -13,11 +13,6 @@ _NO_AXIS_SIZE = Text(
 )
 
 
-def _written_index(clues: Clues) -> str:
-    call = clues.call("getitem")
-    return str(call.args[1]) if call else ""
-
-
 def integer_index(clues: Clues) -> Rebuilt | None:
     found = clues.find("not in [", rf"slice overflow, ?{NUMBER} not in \[0, ?(\d{{1,30}})\)")
     if not found:
@@ -34,7 +29,8 @@ def slice_start(clues: Clues) -> Rebuilt | Lack | None:
     if not found:
         return None
     start, stop = int(found[1]), int(found[2])
-    for part in _written_index(clues).split(", "):
+    indexes = (str(call.args[1]) for call in clues.calls if call.name == "getitem" and len(call.args) == 2)
+    for part in ", ".join(indexes).split(", "):
         if not (written := re.fullmatch(r"(-?\d+):(\d*)", part)):
             continue
         first, last = int(written[1]), int(written[2]) if written[2] else None

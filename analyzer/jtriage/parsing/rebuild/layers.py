@@ -23,10 +23,11 @@ _CONV_CHECKS: dict[str, Check] = {
     "assertC==self.in_channels": "channels",
     "assertoh>0": "output-size",
     "N,C,H,W=x.shape": "rank",
-    "N,C,H,W,D=x.shape": "rank",
+    "N,C,D,H,W=x.shape": "rank",
+    "N,C,D=x.shape": "rank",
 }
-#: The axes over which conv2d broadcasts its weight, in (N, Cout, Cin, oh, ow, kh, kw).
-_WEIGHT_MASK = 0b11001
+#: The axes over which conv2d and conv3d broadcast their weight: the batch and the output's positions.
+_WEIGHT_MASKS = f"{0b11001}|{0b111001}"
 
 
 def _settings(call: Call, first: int, names: tuple[str, ...]) -> dict[str, Any] | None:
@@ -56,29 +57,32 @@ def conv_module(clues: Clues) -> Rebuilt | Lack | None:
     check = next((check for code, check in _CONV_CHECKS.items() if clues.last_code.startswith(code)), None)
     if not check or not clues.frames[-1].file.endswith("nn.py"):
         return None
-    op = _conv_layer(clues.call(*_CONV_LAYERS))
-    return Rebuilt(op, (check,)) if op else Lack(_NO_CONV_NUMBERS)
+    if op := _conv_layer(clues.call(*_CONV_LAYERS)):
+        return Rebuilt(op, (check,))
+    return None if check == "rank" else Lack(_NO_CONV_NUMBERS)  # other layers unpack their input too
 
 
 def conv_function(clues: Clues) -> Rebuilt | None:
-    """`nn.conv2d` checks nothing itself. Its meta-operators fail, and print the seven-axis shape."""
+    """`nn.conv2d` checks nothing itself. Its meta-operators fail, and print (N, Cout, Cin, *out, *kernel)."""
     weight: tuple[int, ...] = ()
     checks: tuple[Check, ...]
-    if found := clues.find("Shape not match", rf"Shape not match {SHAPE} {SHAPE} {_WEIGHT_MASK}\b"):
+    reindexes = clues.last_code.startswith("xx=x.reindex([N,") or clues.passed_through("conv2d")
+    if found := clues.find("Shape not match", rf"Shape not match {SHAPE} {SHAPE} (?:{_WEIGHT_MASKS})\b"):
         weight, spread, checks = sizes(found[1]), sizes(found[2]), ("channels", "broadcast")
-    elif (found := clues.find("shape is error", rf"\){SHAPE} ?'s shape is error")) and clues.passed_through(
-        "conv2d"
-    ):
+    elif reindexes and (found := clues.find("shape is error", rf"\){SHAPE} ?'s shape is error")):
         spread, checks = sizes(found[1]), ("output-size", "negative-size")
     else:
         return None
-    if len(spread) != 7 or len(weight) not in (0, 4):
+    rank = {7: 2, 9: 3}.get(len(spread))
+    if rank is None or len(weight) not in (0, rank + 2):
         return None
-    batch, out_channels, channels, height, width, *kernel = spread
-    x = floats(batch, channels, max(1, height + kernel[0] - 1), max(1, width + kernel[1] - 1))
-    inputs = (x, floats(*(weight or (out_channels, channels, *kernel))))
-    assumed = ("height", "width", "stride", "padding", "dtype")
-    return Rebuilt(Op("conv2d", inputs, {"stride": 1, "padding": 0}, assumed), checks)
+    (batch, out_channels, channels), out, kernel = spread[:3], spread[3:-rank], spread[-rank:]
+    image = [size + reach - 1 for size, reach in zip(out, kernel, strict=True)]
+    if min(image) < 1:
+        return None  # no input gives this output at stride 1
+    inputs = (floats(batch, channels, *image), floats(*(weight or (out_channels, channels, *kernel))))
+    assumed = ("image size", "stride", "padding", "dtype")
+    return Rebuilt(Op(f"conv{rank}d", inputs, {"stride": 1, "padding": 0}, assumed), checks)
 
 
 def pool(clues: Clues) -> Rebuilt | Lack | None:

@@ -151,3 +151,15 @@ def concat(clues: Clues) -> Rebuilt | None:
         return Rebuilt(literal, (check,))
     op = Op("concat", tuple(floats(*shape) for shape in shapes), attrs, ("other sizes", "dtype"))
     return Rebuilt(op, (check,), firm=check == "concat-size", stand_in=True)
+
+
+def dim_outside_range(clues: Clues) -> Rebuilt | None:
+    found = clues.find("Dimension out", rf"in range of \[-{_RANK}, -?\d+\], but got {NUMBER}\)")
+    name = next((name for name in ("concat", "flatten") if clues.passed_through(name)), None)
+    if not found or not name:
+        return None
+    rank, dim = int(found[1]), int(found[2])
+    # Both print a negative dim after adding the rank.
+    attrs = {"dim" if name == "concat" else "end_dim": dim - rank if dim < 0 else dim}
+    inputs = (floats(*(1,) * rank),) * (2 if name == "concat" else 1)
+    return Rebuilt(Op(name, inputs, attrs, ("shape", "dtype")), ("dim-range",), stand_in=True)

@@ -82,7 +82,9 @@ def test_a_flattened_log_gets_its_lines_back(example):
 
 def test_a_flattened_compile_failure_keeps_its_deciding_lines():
     log = colourless(EXAMPLES["bitwise-on-floats"])
-    deciding = [text for text in words(log) if re.search(r" error: |^(Failed r|R)eason|^Compile|^Runtime", text)]
+    deciding = [
+        text for text in words(log) if re.search(r" error: |^(Failed r|R)eason|^Compile|^Runtime", text)
+    ]
     assert len(deciding) >= 5
     assert set(deciding) <= set(words("It fails like this:\n" + " ".join(log.split()) + "\nThanks"))
 
@@ -110,7 +112,9 @@ def test_real_logs_are_never_rejoined(shared_logs, shared):
 
 
 def test_a_thread_with_one_wrapped_post(shared_logs):
-    joined = [(line.number, line.last) for line in lines(shared_logs["thread-000"]) if line.last > line.number]
+    joined = [
+        (line.number, line.last) for line in lines(shared_logs["thread-000"]) if line.last > line.number
+    ]
     assert joined == [(20, 36), (38, 54), (68, 69), (80, 81), (95, 96), (101, 111)]
 
 
@@ -120,14 +124,22 @@ def test_a_single_wrapped_line():
     assert last == (4, log.splitlines()[-1], 5)
 
 
-@pytest.mark.parametrize("following", [RECORD, '  File "a.py", line 1, in f', "ValueError: bad", "/src/a.cc:3:1: error: no"])
+@pytest.mark.parametrize(
+    "following", [RECORD, '  File "a.py", line 1, in f', "ValueError: bad", "/src/a.cc:3:1: error: no"]
+)
 def test_a_full_line_is_not_glued_to_the_next_mark(following):
     full = RECORD.ljust(80, "x")
-    assert texts(f"{full}\n{following}\n{wrapped(80)(TRACEBACK)}") == [full, following, *TRACEBACK.splitlines()]
+    assert texts(f"{full}\n{following}\n{wrapped(80)(TRACEBACK)}") == [
+        full,
+        following,
+        *TRACEBACK.splitlines(),
+    ]
 
 
 def test_wide_characters_take_two_columns():
-    line = "FileNotFoundError: [Errno 2] No such file or directory: 'D:/数据集/训练用的图片们/第一批/0001.png'"
+    line = (
+        "FileNotFoundError: [Errno 2] No such file or directory: 'D:/数据集/训练用的图片们/第一批/0001.png'"
+    )
     assert texts(f"{line[:70]}\n{line[70:]}\n") == [line]
 
 
@@ -168,7 +180,17 @@ def test_powershell_dressing_comes_off():
 
 
 FRAGMENTS = st.sampled_from(
-    [*TRACEBACK.splitlines(), *banner().splitlines(), *"\n\n\n\r \t\b\x1b`>", "e[38;5;2m", "**", "&#10;", "你好", "2", "x" * 80]
+    [
+        *TRACEBACK.splitlines(),
+        *banner().splitlines(),
+        *"\n\n\n\r \t\b\x1b`>",
+        "e[38;5;2m",
+        "**",
+        "&#10;",
+        "你好",
+        "2",
+        "x" * 80,
+    ]
 )
 
 

@@ -14,7 +14,9 @@ ON_WINDOWS = TRACEBACK.replace("/home/user/project/", "D:\\project\\")
     ("parts", "expected"),
     [
         pytest.param([banner(), TRACEBACK, banner(), TRACEBACK], [(1, 6), (7, 12)], id="new-banner"),
-        pytest.param([banner(), "loss 0.1\n", banner(), TRACEBACK], [(1, 3), (4, 9)], id="after-a-healthy-run"),
+        pytest.param(
+            [banner(), "loss 0.1\n", banner(), TRACEBACK], [(1, 3), (4, 9)], id="after-a-healthy-run"
+        ),
         pytest.param([banner(), TRACEBACK, LOCK, banner()], [(1, 6), (7, 9)], id="first-import"),
         pytest.param([banner(), RESTART, banner(time="08:16:00"), TRACEBACK], [(1, 9)], id="restart"),
         pytest.param([banner() * 4, TRACEBACK], [(1, 12)], id="mpi-ranks"),
@@ -26,7 +28,9 @@ ON_WINDOWS = TRACEBACK.replace("/home/user/project/", "D:\\project\\")
         pytest.param([DIAGNOSTIC, "然后是报错：\n", ELSEWHERE], [(1, 6)], id="compiler-then-traceback"),
         pytest.param([TRACEBACK, "user@host:~$ python b.py\n", TRACEBACK], [(1, 4), (5, 9)], id="prompt"),
         pytest.param(
-            [TRACEBACK, "显卡是 3090\n\n换了版本之后：\n", banner()], [(1, 6), (7, 9)], id="prose-before-and-after"
+            [TRACEBACK, "显卡是 3090\n\n换了版本之后：\n", banner()],
+            [(1, 6), (7, 9)],
+            id="prose-before-and-after",
         ),
         pytest.param(
             [TRACEBACK, "a commented on May 3\nTry again.\nb commented on May 4\n", TRACEBACK],

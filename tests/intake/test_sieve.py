@@ -22,7 +22,9 @@ NOISE = {
     "metric": lambda n: f"epoch {n // 100} step {n} top1_error: {1 / (n + 1):.6f} train error: 0.1\n",
     "bars": lambda n: f"\r {n % 100}%|████▌     | {n}/20000 [00:{n % 60:02}<00:12, 9.1it/s]",
     "warnings": lambda n: f"[w 0301 08:15:02.000001 20 grad.cc:77] '{word(n)}' doesn't have gradient\n",
-    "repeated": lambda n: f'Traceback (most recent call last):\n  File "a.py", line {n}, in f\nKeyError: {n}\n',
+    "repeated": lambda n: (
+        f'Traceback (most recent call last):\n  File "a.py", line {n}, in f\nKeyError: {n}\n'
+    ),
     "same-exception": lambda n: f"RuntimeError: cannot read '{word(n)}' from the folder of samples\n",
     "all-different": lambda n: f"RuntimeError: {word(n)} {word(-n)} while reading the samples\n",
 }

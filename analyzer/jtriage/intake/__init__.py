@@ -17,7 +17,8 @@ from jtriage.model.paste import Line, Paste, Remark
 _LINES_SKIPPED = Text(
     "This log is large ({size:.1f} MB). Its start, its end and the lines round each distinct error "
     "were read; the rest, repeats included, was skipped.",
-    "这份 log 很大（{size:.1f} MB），只分析了开头、结尾和每种报错附近的内容，其余部分（包括重复的报错）已跳过。",
+    "这份 log 很大（{size:.1f} MB），只分析了开头、结尾和每种报错附近的内容，"
+    "其余部分（包括重复的报错）已跳过。",
 )
 _LINE_SHORTENED = Text(
     "Only the start and the end of lines over {limit} characters were read. The first is line {number}.",

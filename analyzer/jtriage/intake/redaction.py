@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 from jtriage.intake.marks import compiled
 
+_MOST_PASSES = 5
 _NAME_CHARACTER = r"[^\\/\s\"'`:;,<>|*?\[\]\x00-\x1f‘’“”，。；：、]"
 # A name may hold spaces only where the path goes on after it.
 _NAME = (
@@ -30,7 +31,10 @@ _WORK_FOLDER = (
 _NOBODY = {"public", "default", "shared", "root", "local", "share", "software", "opt", "jittor", "data"}
 _SWALLOWED_FOLDER = r"\.(?:cache|conda|venv|local)$"
 
-_PROMPT = r"(?<![\w.@/-])(?P<user>\w[\w.-]{0,39}+)@(?P<host>[A-Za-z][\w.-]{0,62}+)(?=:[~/]| [^\s$#%]{1,80}+ ?[$#%]| [^\s\]]{1,80}+\][$#])"
+_PROMPT = (
+    r"(?<![\w.@/-])(?P<user>\w[\w.-]{0,39}+)@(?P<host>[A-Za-z][\w.-]{0,62}+)"
+    r"(?=:[~/]| [^\s$#%]{1,80}+ ?[$#%]| [^\s\]]{1,80}+\][$#])"
+)
 _EMAIL = r"(?a)(?<![\w.+@-])[\w.+-]{1,64}+@(?:[A-Za-z0-9-]{1,63}+\.){1,6}[A-Za-z]{2,10}+(?![@\d])"
 _CREDENTIALS = r"(?<=://)[^\s/@]{1,300}+@"
 _MENTION = r"(?:^|(?<=[\s(（，。：\u4e00-\u9fff]))@(?P<name>[A-Za-z\u4e00-\u9fff][\w-]{1,38}+)(?![(./@\[=*])"
@@ -40,13 +44,16 @@ _NOT_MENTIONS = (
     r"|(?:in|out)\d*(?:_\w+)?|[A-Z][A-Z_\d]+|T[a-z]|i\d?|if|for|define|expand_\w+|strcmp|alias|param|pyjt"
 )
 _TOKEN = (
-    r"(?<![A-Za-z0-9_-])(?:gh[pousr]_[A-Za-z0-9]{20,}+|github_pat_\w{20,}+|glpat-[\w-]{20,}+|hf_[A-Za-z0-9]{20,}+"
+    r"(?<![A-Za-z0-9_-])(?:gh[pousr]_[A-Za-z0-9]{20,}+|github_pat_\w{20,}+|glpat-[\w-]{20,}+"
+    r"|hf_[A-Za-z0-9]{20,}+"
     r"|sk-[\w-]{20,}+|xox[abprs]-[\w-]{10,}+|pypi-[\w-]{40,}+|(?:AKIA|ASIA|LTAI|AKID)[A-Za-z0-9]{12,}+"
     r"|AIza[\w-]{30,}+|eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+)"
 )
 _SECRET_VALUE = (
-    r"(?i)(?P<label>(?:(?:api|access|secret|private|auth)[_-]?key(?:[_-]?id)?|(?<![a-z])token|secret|passw(?:or)?d|密码|signature)"
-    r"[\"']?(?:[ \t]?[=:：][ \t]?)[\"']?|(?:Bearer|Authorization: (?:Basic|token)) |--(?:token|password|api-key) )"
+    r"(?i)(?P<label>(?:(?:api|access|secret|private|auth)[_-]?key(?:[_-]?id)?"
+    r"|(?<![a-z])token|secret|passw(?:or)?d|密码|signature)"
+    r"[\"']?(?:[ \t]?[=:：][ \t]?)[\"']?"
+    r"|(?:Bearer|Authorization: (?:Basic|token)) |--(?:token|password|api-key) )"
     r"(?P<value>[A-Za-z0-9_.+/=~!@#$%^*-]{4,}+)(?![(\[])"
 )
 _KEY_BLOCK = r"(-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----)((?:[^-]|-(?!----))*+)(?=-----END )"
@@ -55,16 +62,32 @@ _OCTET = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
 _IPV4 = rf"(?a)(?<![\w.+-])(?:{_OCTET}\.){{3}}{_OCTET}(?![\w-]|\.\w)"
 _IPV6 = r"(?a)(?<![\w:])(?:2[0-9a-f]{3}|fe80|f[cd][0-9a-f]{2}):(?::?[0-9a-f]{1,4}+:?){2,7}+(?![\w:])"
 _BEFORE_ADDRESS = r"(?i)(?://|@|\b(?:host|ip|addr|address|server|proxy|inet|ssh|ping|connect\w*+ to)\W{1,3})$"
-_BEFORE_VERSION = r"(?i)(?:version|release|driver|cuda|cudnn|nccl|tensorrt|jittor|[=<>~]=|\w\(|[a-z]/|版本)\W{0,3}$"
+_BEFORE_VERSION = (
+    r"(?i)(?:version|release|driver|cuda|cudnn|nccl|tensorrt|jittor|[=<>~]=|\w\(|[a-z]/|版本)\W{0,3}$"
+)
 _HOST = (
     r"(?P<before>\[(?=[\w.-]{1,63}+:\d{3,7}\] )|\b(?:[Hh]ost ?name|HOSTNAME|Local host)[:=][ \t]{0,20}+"
-    r"|\bon node |^Linux (?=\S++ \d\.\d)|^(?=[\w.-]{1,63}+:\d++:\d++ \[\d++\] NCCL))(?P<host>[A-Za-z][\w.-]{0,62}+)"
+    r"|\bon node |^Linux (?=\S++ \d\.\d)|^(?=[\w.-]{1,63}+:\d++:\d++ \[\d++\] NCCL))"
+    r"(?P<host>[A-Za-z][\w.-]{0,62}+)"
 )
-_PRIVATE_HOST = r"(?a)(?<![\w./\\-])(?:[\w-]{1,63}+\.){1,4}(?:internal|lan|corp|localdomain)(?![\w.(])|\b(?:DESKTOP|LAPTOP)-[A-Z0-9]{7,8}\b"
+_PRIVATE_HOST = (
+    r"(?a)(?<![\w./\\-])(?:[\w-]{1,63}+\.){1,4}(?:internal|lan|corp|localdomain)(?![\w.(])"
+    r"|\b(?:DESKTOP|LAPTOP)-[A-Z0-9]{7,8}\b"
+)
 
 
 def redact(text: str) -> str:
-    """`text` with names, addresses and secrets masked. It has as many lines, and masking again changes nothing."""
+    """Mask names, addresses and secrets. The lines stay as many, and masking again changes nothing."""
+    # One placeholder can complete another's pattern, so mask until the text settles.
+    for _ in range(_MOST_PASSES):
+        masked = _mask(text)
+        if masked == text:
+            break
+        text = masked
+    return text
+
+
+def _mask(text: str) -> str:
     text = _mask_work_folders(text)
     for pattern, mask in _MASKS:
         text = compiled(pattern, re.MULTILINE).sub(mask, text)
@@ -74,7 +97,9 @@ def redact(text: str) -> str:
 def _mask_work_folders(text: str) -> str:
     """People name a folder on the data disk after themselves; their home folder tells which it is."""
     names = {found["name"] for found in compiled(_HOME).finditer(text)}
-    return compiled(_WORK_FOLDER).sub(lambda found: _home(found) if found["name"] in names else found[0], text)
+    return compiled(_WORK_FOLDER).sub(
+        lambda found: _home(found) if found["name"] in names else found[0], text
+    )
 
 
 def _user(name: str) -> str:

@@ -7,7 +7,10 @@ from jtriage.intake import marks
 from jtriage.intake.marks import compiled
 
 # No program prints these in the middle of a line.
-_SURE = rf'\S(?:(?<!\d\]) |\s\s++)(?:{marks.FRAME}|{marks.BLOCK_LABEL}|{marks.CHAINING}|\[[iwe] \d{{4}} \d\d:|Segfault, exit)'
+_SURE = (
+    rf"\S(?:(?<!\d\]) |\s\s++)(?:{marks.FRAME}|{marks.BLOCK_LABEL}|{marks.CHAINING}"
+    rf"|\[[iwe] \d{{4}} \d\d:|Segfault, exit)"
+)
 _HINT = r' (?:File "|\[[A-Ziwe][ a-zA-Z]|The |Types |Failed r|Execute f|Compile |Async |During |Segfault)'
 _FILE = r"(?:[A-Za-z]:[\\/][^:\"]{1,400}?|[^\s\"]{1,600}?)"
 _STARTS = "|".join(
@@ -22,8 +25,10 @@ _STARTS = "|".join(
         r"Max (?:absolute|relative) diff|(?:[xy]|ACTUAL|DESIRED): array\(|x and y nan",
         r"\[(?:New |Thread |Current thread|Inferior )|Undefined command: |Killed(?: ?$| \[| Trace)",
         r"Download(?:ing http| File failed)|jt\.Var\(|Process finished with|GPU memory is overflow",
-        r"(?:total_cpu_ram|hold_vars|cpu&gpu): |name: \w++ is_|free: cpu|swap: total|Error (?:message|String):",
-        r"(?:fatal|WARNING|which): |[WEN]: [A-Z][a-z]|Train Epoch|step \d++,? loss|Jit compiler error|\[[\w.-]{1,60}:\d++\] \S",
+        r"(?:total_cpu_ram|hold_vars|cpu&gpu): "
+        r"|name: \w++ is_|free: cpu|swap: total|Error (?:message|String):",
+        r"(?:fatal|WARNING|which): |[WEN]: [A-Z][a-z]|Train Epoch|step \d++,? loss"
+        r"|Jit compiler error|\[[\w.-]{1,60}:\d++\] \S",
         r"#\d++  ?\w++ \(|warning: File |Using host libthread|\?\? \?\?:0|python-BaseException",
         r"(?<=\)  )(?:VarHolder|void|inline|vector)|(?:Assertion|Memory|NotImplemented)Error(?= )",
     )
@@ -113,7 +118,9 @@ def split_glued(text: str) -> list[str]:
     cuts = [0]
     for found in compiled(rf"{marks.RECORD}|{marks.TRACEBACK}:|Caught segfault at").finditer(text, 1):
         before = text[max(cuts[-1], found.start() - 200) : found.start()].rstrip()
-        is_nested = found[0].startswith("[f") and not compiled(r"^[.EFs]++$|/s\]$|s/it\]$|\ds$").search(before)
+        is_nested = found[0].startswith("[f") and not compiled(r"^[.EFs]++$|/s\]$|s/it\]$|\ds$").search(
+            before
+        )
         if before and not is_nested and not before.endswith(marks.NESTING[:2]):
             cuts.append(found.start())
     return [text[start:end] for start, end in pairwise([*cuts, len(text)])]

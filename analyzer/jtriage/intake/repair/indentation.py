@@ -23,4 +23,6 @@ def reindent(lines: list[Line]) -> list[Line]:
 
 
 def _is_source(text: str) -> bool:
-    return text[:1].strip() != "" and not marks.is_output(text) and not compiled(_NOT_SOURCE).match(text[:200])
+    return (
+        text[:1].strip() != "" and not marks.is_output(text) and not compiled(_NOT_SOURCE).match(text[:200])
+    )

@@ -53,7 +53,8 @@ def is_open(text: str, following: str) -> bool:
 
 
 def _is_message(following: str) -> bool:
-    rest = rf"(?:[A-Za-z]:[^:]{{1,400}}?|\S{{1,600}}?)(?:{marks.DIAGNOSIS}|: In |:\d++: \w+Warning: )"
+    path = r"(?:[A-Za-z]:[^:]{1,400}?|\S{1,600}?)"
+    rest = rf"{path}(?:{marks.DIAGNOSIS}|: In |:\d++:\d++:$|:\d++: \w+Warning: )"
     return compiled(rest).match(following) is not None
 
 

@@ -88,7 +88,11 @@ class _Page:
     def _before_flags(self, width: int, full: list[int]) -> Joints:
         """A command has runs of spaces, and a row that ended in one was trimmed."""
         short = [n + 1 for n in full if width - _LONGEST_GAP <= self._widths[n + 1] < width]
-        return {n: " " for n in self._open(short) if compiled(r' *(?:-[A-Za-z]|"[/A-Z])').match(self._texts[n + 1])}
+        return {
+            n: " "
+            for n in self._open(short)
+            if compiled(r' *(?:-[A-Za-z]|"[/A-Z])').match(self._texts[n + 1])
+        }
 
     def _full(self, width: int) -> list[int]:
         """Open seams after rows of this width, but not before a row that elsewhere is a whole line."""
@@ -125,7 +129,9 @@ class _Page:
         ]
         seams = {n: "" if self._texts[n].endswith(" ") else " " for n in self._open(crowded)}
         short = {n: glue for n, glue in seams.items() if self._widths[n] < width - 1}
-        unlike = {self._texts[n][-20:].translate(_NO_DIGITS) for n in short if marks.is_output(self._texts[n])}
+        unlike = {
+            self._texts[n][-20:].translate(_NO_DIGITS) for n in short if marks.is_output(self._texts[n])
+        }
         if self._proofs(short) + len(unlike) * (width <= _WIDEST_PROSE) < 2 or self._cuts_words(seams, width):
             return {}
         # A word is cut only where it is longer than a row; other full rows ended with a word.

@@ -30,7 +30,7 @@ _FAILURES = (
     *(b"undefined ", b"not found", b"No such file", b"No space", b"out of memory", b"is overflow"),
     *(b"FAIL", b"ERROR", b"Mismatch", b"Caught ", b"Segfault", b"Segmentation", b"signal "),
     *(b"Killed", b"Aborted", b"terminate called", b"core dumped", b"Bus error", b"Illegal instr"),
-    *(b"free()", b"double free", b"invalid pointer", b"exit code"),
+    *(b"free()", b"double free", b"invalid pointer", b"exit code", b"mismatch", b"has no attr"),
     *("错误".encode(), "错误".encode("gbk"), "已放弃".encode(), "已杀死".encode()),
 )
 _WARNINGS = (b"[w 0", b"[w 1", b"Warning", b"WARNING", b" nan", b"=nan", b":nan", b"NaN", b"= inf")

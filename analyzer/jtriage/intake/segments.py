@@ -11,6 +11,7 @@ from jtriage.model.paste import Line
 
 _BANNER = r"\[i \d{4} (\d\d):(\d\d):(\d\d)[^\]]{0,80}+\] (Jittor\(\d.*)"
 _BEFORE_BANNER = ("Create lock file", "Create cache dir", "Installing MSVC", "msvc.zip", "B/s]", "gdb_path")
+_MOST_BEFORE_BANNER = 12
 _FAILURE = rf"{marks.TRACEBACK}|{marks.EXCEPTION}:|{marks.CRASH}|Failed reason|\[f "
 _HOME = r"(?:/home/|/Users/|\\Users\\{1,2})([^\\/\s\"']{1,60})|(?<![\w.])/(root)/"
 _CACHE = r"jittor[\\/]{1,2}(jt\d[\d.]*+)[\\/]{1,2}([^\\/\s]++)[\\/]{1,2}(py[\d.]++)[\\/]"
@@ -150,7 +151,7 @@ def _blocks(texts: list[str], heard: list[Voice]) -> Iterator[_Block]:
 def _banner_opening(texts: list[str], start: int, banner: int) -> int:
     """A first import prints a few lines before its banner."""
     opening = banner
-    for index in range(banner - 1, start - 1, -1):
+    for index in reversed(range(max(start, banner - _MOST_BEFORE_BANNER), banner)):
         if not any(mark in texts[index] for mark in _BEFORE_BANNER):
             break
         if texts[index].startswith("[i "):

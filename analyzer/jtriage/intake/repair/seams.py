@@ -21,6 +21,8 @@ CUDA related path found in LD_LIBRARY_PATH or PATH, This path may cause jittor f
 please unset LD_LIBRARY_PATH and remove cuda lib path in Path.
 Async error was detected. To locate the async backtrace and get better error report, please rerun
 your code with two enviroment variables set: not found, please set env JT_SYNC=1, trace_py_var=3
+doesn't have gradient. It will be set to zero: Var(
+Unable to alloc cuda device memory, use unify memory instead.
 cannot open shared object file: No such file or directory, object has no attribute
 got an unexpected keyword argument, undefined symbol: undefined reference to, Permission denied
 /site-packages/jittor/__init__.py", line /site-packages/jittor_utils/ \\site-packages\\jittor\\

@@ -13,6 +13,7 @@ from jtriage.intake.repair.seams import is_open, proves_break, runs_on
 _NARROWEST = 40
 _WIDEST = 500
 _WIDEST_PROSE = 120
+_MAIL_WIDTHS = range(70, 81)
 _USUAL_WIDTHS = (80, 100, 119, 120, 132, 160, 200)
 _COMMON_WIDTHS_TRIED = 3
 _SEAMS_TRIED = 24
@@ -132,14 +133,17 @@ class _Page:
         unlike = {
             self._texts[n][-20:].translate(_NO_DIGITS) for n in short if marks.is_output(self._texts[n])
         }
-        if self._proofs(short) + len(unlike) * (width <= _WIDEST_PROSE) < 2 or self._cuts_words(seams, width):
+        evidence = self._proofs(short) + (len(unlike) if width <= _WIDEST_PROSE else 0)
+        if evidence < (1 if width in _MAIL_WIDTHS else 2) or self._cuts_words(seams, width):
             return {}
         # A word is cut only where it is longer than a row; other full rows ended with a word.
         return {n: "" if self._cuts_long_word(n, width) else glue for n, glue in seams.items()}
 
     def _cuts_words(self, seams: Joints, width: int) -> bool:
         full = [n for n in seams if self._widths[n] == width and not self._cuts_long_word(n, width)]
-        return any(runs_on(self._texts[n], self._texts[n + 1], "", self._log) for n in full[:_SEAMS_TRIED])
+        tried = full[:_SEAMS_TRIED]
+        cut = sum(runs_on(self._texts[n], self._texts[n + 1], "", self._log) for n in tried)
+        return cut > len(tried) / 4
 
     def _cuts_long_word(self, n: int, width: int) -> bool:
         text, following = self._texts[n : n + 2]

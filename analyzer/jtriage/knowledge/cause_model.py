@@ -1,7 +1,7 @@
 """The fitted part of the index: which terms speak for which cause, and what a relevance is worth."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from jtriage.knowledge.entries import Vector
+from jtriage.knowledge.features import VIEWS, View
 from jtriage.knowledge.index import SCALE, relevance
 
 #: Takes a sparse matrix of examples and a column of 0 and 1 for each cause (a row of zeros where the
@@ -17,24 +18,28 @@ from jtriage.knowledge.index import SCALE, relevance
 Learner = Callable[[Any, NDArray[np.float64]], NDArray[np.float64]]
 
 _MOST_OF_A_CAUSE = 50
-_MOST_EXAMPLES = 3000
-_CALIBRATION_FOLDS = 5
+_MOST_REPORTS = 1500
+_CALIBRATION_FOLDS = 4
 _PLACES = 3
 #: Smaller weights are dropped, which keeps the index small and a query short.
 _LEAST_VOTE = 0.015
 #: Used where there are too few examples to fit a slope and an intercept.
-_DEFAULT_CALIBRATION = (8.0, -3.0)
+_DEFAULT_CURVE = (8 * SCALE, -3 * SCALE)
+_FEWEST_TRIALS = 10
 
 
 class Example(NamedTuple):
+    """One view of a report; or, with no view and no report, the words of a cause's own id."""
+
     vector: Vector
     cause: str | None
-    group: int
+    view: View | None
+    report: int | None
 
 
 class CauseModel(NamedTuple):
     votes: dict[str, dict[str, int]]  # by term, then by cause
-    calibration: tuple[int, int]  # the slope and intercept of a logistic curve
+    calibration: dict[View, tuple[int, int]]  # the slope and intercept of a logistic curve
 
 
 def ridge(examples: Any, targets: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -43,21 +48,28 @@ def ridge(examples: Any, targets: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.asarray(model.coef_).reshape(targets.shape[1], -1)
 
 
-def worth_learning(causes: Sequence[str | None]) -> list[int]:
-    """The positions of the first few of each cause, so that a large collection takes no longer to fit."""
-    seen: Counter[str | None] = Counter()
-    ranked = []
-    for position, cause in enumerate(causes):
-        seen[cause] += 1
-        if seen[cause] <= _MOST_OF_A_CAUSE:
-            ranked.append((seen[cause], position))
-    return [position for _, position in sorted(ranked)[:_MOST_EXAMPLES]]
+def worth_learning(causes: Sequence[str | None], groups: Sequence[int]) -> list[int]:
+    """The positions of a few reports of each cause, so that a large collection takes no longer to fit.
+
+    Near-duplicates come last, so that they never crowd out a different failure.
+    """
+    copies: Counter[object] = Counter()
+    by_cause: defaultdict[str | None, list[tuple[int, int]]] = defaultdict(list)
+    for position, (cause, group) in enumerate(zip(causes, groups, strict=True)):
+        copies[cause, group] += 1
+        by_cause[cause].append((copies[cause, group], position))
+    ranked = [
+        (rank, position)
+        for reports in by_cause.values()
+        for rank, (_, position) in enumerate(sorted(reports)[:_MOST_OF_A_CAUSE])
+    ]
+    return [position for _, position in sorted(ranked)[:_MOST_REPORTS]]
 
 
 def fit_causes(examples: Sequence[Example], learner: Learner) -> CauseModel:
     causes = sorted({example.cause for example in examples if example.cause})
     if not causes:
-        return CauseModel({}, _scaled(*_DEFAULT_CALIBRATION))
+        return CauseModel({}, dict.fromkeys(VIEWS, _DEFAULT_CURVE))
     vectorizer = DictVectorizer()
     matrix = vectorizer.fit_transform(example.vector for example in examples)
     targets = np.array([[float(example.cause == cause) for cause in causes] for example in examples])
@@ -65,34 +77,39 @@ def fit_causes(examples: Sequence[Example], learner: Learner) -> CauseModel:
     votes: defaultdict[str, dict[str, int]] = defaultdict(dict)
     for row, column in zip(*np.nonzero(abs(weights) >= _LEAST_VOTE), strict=True):
         votes[vectorizer.feature_names_[column]][causes[row]] = round(float(weights[row, column]) * SCALE)
-    groups = np.array([example.group for example in examples])
-    return CauseModel(dict(votes), _scaled(*_calibrate(matrix, targets, groups, learner)))
+    trials = list(_held_out_matches(examples, matrix, targets, learner))
+    return CauseModel(dict(votes), {view: _curve([t for t in trials if t.view == view]) for view in VIEWS})
 
 
-def _calibrate(
-    matrix: Any, targets: NDArray[np.float64], groups: NDArray[np.int_], learner: Learner
-) -> tuple[float, float]:
-    """Fits the chance of the same cause to the relevance of the best matches of held-out examples."""
-    folds = np.unique(groups, return_inverse=True)[1] % _CALIBRATION_FOLDS
+class _Trial(NamedTuple):
+    view: View
+    relevance: float
+    same_cause: bool
+
+
+def _held_out_matches(
+    examples: Sequence[Example], matrix: Any, targets: NDArray[np.float64], learner: Learner
+) -> Iterator[_Trial]:
+    """The best matches of each report, by a model that was fitted without it."""
+    folds = np.array([-1 if e.report is None else e.report % _CALIBRATION_FOLDS for e in examples])
     labelled, causes = targets.any(axis=1), targets.argmax(axis=1)
-    relevances, hits = [], []
     for fold in range(_CALIBRATION_FOLDS):
-        asked, known = np.flatnonzero(folds == fold), np.flatnonzero((folds != fold) & labelled)
-        if not len(asked) or not len(known):
-            continue
         weights = learner(matrix[folds != fold], targets[folds != fold])
-        beliefs = np.clip(matrix[asked] @ weights.T, 0, 1)[:, causes[known]]
-        table = np.asarray(relevance((matrix[asked] @ matrix[known].T).toarray(), beliefs))
-        for query, row in zip(asked, table, strict=True):
-            best = np.argsort(-row, kind="stable")[:_PLACES]
-            relevances += row[best].tolist()
-            hits += (labelled[query] & (causes[known[best]] == causes[query])).tolist()
-    if min(hits.count(True), hits.count(False)) < 10:
-        return _DEFAULT_CALIBRATION
-    curve = LogisticRegression(C=100).fit(np.array(relevances)[:, None], hits)
-    slope, intercept = float(curve.coef_[0, 0]), float(curve.intercept_[0])
-    return (slope, intercept) if slope > 0 else _DEFAULT_CALIBRATION
+        for view in VIEWS:
+            in_view = np.array([example.view == view for example in examples])
+            asked = np.flatnonzero(in_view & (folds == fold))
+            known = np.flatnonzero(in_view & (folds != fold) & labelled)
+            beliefs = np.clip(matrix[asked] @ weights.T, 0, 1)[:, causes[known]]
+            table = np.asarray(relevance((matrix[asked] @ matrix[known].T).toarray(), beliefs))
+            for query, row in zip(asked, table, strict=True):
+                for best in np.argsort(-row, kind="stable")[:_PLACES]:
+                    yield _Trial(view, row[best], labelled[query] and causes[known[best]] == causes[query])
 
 
-def _scaled(slope: float, intercept: float) -> tuple[int, int]:
-    return round(slope * SCALE), round(intercept * SCALE)
+def _curve(trials: Sequence[_Trial]) -> tuple[int, int]:
+    hits = [bool(trial.same_cause) for trial in trials]
+    if min(hits.count(True), hits.count(False)) < _FEWEST_TRIALS:
+        return _DEFAULT_CURVE
+    curve = LogisticRegression(C=100).fit([[trial.relevance] for trial in trials], hits)
+    slope, intercept = round(float(curve.coef_[0, 0]) * SCALE), round(float(curve.intercept_[0]) * SCALE)
+    return (slope, intercept) if slope > 0 else _DEFAULT_CURVE

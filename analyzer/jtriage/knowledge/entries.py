@@ -8,7 +8,7 @@ from math import hypot
 from typing import NamedTuple
 
 from jtriage.knowledge.features import KIND_WEIGHTS, VIEWS, Terms, View, report_terms
-from jtriage.knowledge.index import FORMAT, term_weight
+from jtriage.knowledge.index import CAUSE_SHARE, FORMAT, term_weight
 from jtriage.model.past_report import PastReport
 from jtriage.model.run import Run
 
@@ -38,7 +38,7 @@ def entries_of(reports: Iterable[PastReport], parse: Parser) -> list[Entry]:
 
 def digest(entries: Iterable[Entry]) -> str:
     """Changes whenever the index would, and is the same on every machine, unlike fitted weights."""
-    checksum = hashlib.sha256(json.dumps([FORMAT, KIND_WEIGHTS, NEAR_DUPLICATE]).encode())
+    checksum = hashlib.sha256(json.dumps([FORMAT, CAUSE_SHARE, KIND_WEIGHTS, NEAR_DUPLICATE]).encode())
     for report, terms in entries:
         facts = [report.id, report.url, report.date, report.cause, report.cause_basis, report.summary]
         checksum.update(json.dumps([facts, report.remedies, [sorted(terms[v]) for v in VIEWS]]).encode())
@@ -49,7 +49,7 @@ class Vocabulary:
     """How much each term counts: more the fewer reports hold it."""
 
     def __init__(self, entries: Sequence[Entry]) -> None:
-        self.holders = Counter(term for entry in entries for view in VIEWS for term in entry.terms[view])
+        self.holders = Counter(term for entry in entries for term in Terms().union(*entry.terms.values()))
         self.weights = {term: term_weight(term, n, len(entries)) for term, n in self.holders.items()}
 
     def length(self, terms: Terms) -> float:

@@ -7,7 +7,7 @@ from typing import Any
 from jtriage.knowledge import table
 from jtriage.knowledge.cause_model import Example, Learner, fit_causes, ridge, worth_learning
 from jtriage.knowledge.entries import Entry, Vocabulary, duplicate_groups
-from jtriage.knowledge.features import VIEWS, View
+from jtriage.knowledge.features import VIEWS, View, prose_terms
 from jtriage.knowledge.index import FORMAT, SCALE, Card, id_key
 from jtriage.model.language import Text
 from jtriage.model.past_report import PastReport, RemedyOutcome
@@ -25,26 +25,17 @@ def fit_index(
     vocabulary = Vocabulary(entries)
     groups = duplicate_groups(entries, vocabulary)
     records = list(_cards(entries, groups))
-    calibration, votes = {}, {}
     for view in VIEWS:
-        listed = _listed(entries, groups, view)
-        records += _wordings(entries, listed, view, vocabulary)
-        learnt = [listed[i] for i in worth_learning([entries[n].report.cause for n in listed])]
-        examples = [
-            Example(vocabulary.vector(entries[n].terms[view]), entries[n].report.cause, groups[n])
-            for n in learnt
-        ]
-        model = fit_causes(examples, learner)
-        calibration[view] = model.calibration
-        votes |= model.votes
-    records += [(f"term {term}", (n, votes.get(term, {}))) for term, n in vocabulary.holders.items()]
+        records += _wordings(entries, _listed(entries, groups, view), view, vocabulary)
+    model = fit_causes(list(_examples(entries, groups, vocabulary)), learner)
+    records += [(f"term {term}", (n, model.votes.get(term, {}))) for term, n in vocabulary.holders.items()]
     header = {
         "format": FORMAT,
         "size": len(entries),
         "corpus": corpus_digest,
         "stamp": stamp,
         "causes": _spans(entries),
-        "calibration": calibration,
+        "calibration": model.calibration,
     }
     return table.encode([("header", header), *records])
 
@@ -58,6 +49,17 @@ def _usefulness(report: PastReport) -> tuple[bool, bool, bool, bool, str]:
         report.cause_basis == "inferred",
         report.id,
     )
+
+
+def _examples(entries: Sequence[Entry], groups: Sequence[int], vocabulary: Vocabulary) -> Iterator[Example]:
+    """A failure with no known cause teaches too: that its terms alone point nowhere."""
+    causes = [entry.report.cause for entry in entries]
+    for number in worth_learning(causes, groups):
+        for view, terms in entries[number].terms.items():
+            if terms and (causes[number] or view == "failure"):
+                yield Example(vocabulary.vector(terms), causes[number], view, number)
+    for cause in _spans(entries):
+        yield Example(vocabulary.vector(prose_terms(cause)), cause, None, None)
 
 
 def _cards(entries: Sequence[Entry], groups: Sequence[int]) -> Iterator[Record]:
@@ -99,7 +101,7 @@ def _wordings(
     inverse_lengths = {number: round(10 * SCALE / length) for number, length in lengths.items()}
     for term, numbers in postings.items():
         del numbers[LONGEST_POSTINGS:]
-        yield f"postings {term}", (numbers, [inverse_lengths[number] for number in numbers])
+        yield f"postings {view} {term}", (numbers, [inverse_lengths[number] for number in numbers])
 
 
 def _spans(entries: Sequence[Entry]) -> dict[str, list[int]]:

@@ -13,7 +13,7 @@ FORMAT = 1
 #: Fitted numbers are stored as whole multiples of 1 / SCALE.
 SCALE = 1000
 #: How much of a report's relevance comes from its cause; the rest comes from its wording.
-CAUSE_SHARE = 0.5
+CAUSE_SHARE = 0.65
 
 
 class Card(NamedTuple):
@@ -85,9 +85,9 @@ class Index:
         holders, votes = self._table.get(f"term {term}") or (0, {})
         return Term(term_weight(term, holders, self.size), holders, votes)
 
-    def _postings(self, term: str) -> list[tuple[int, int]]:
+    def _postings(self, view: View, term: str) -> list[tuple[int, int]]:
         """The reports that hold the term, each with the inverse of its vector's length."""
-        numbers, inverse_lengths = self._table.get(f"postings {term}") or ((), ())
+        numbers, inverse_lengths = self._table.get(f"postings {view} {term}") or ((), ())
         return list(zip(numbers, inverse_lengths, strict=True))
 
     def _card(self, number: int) -> Card:

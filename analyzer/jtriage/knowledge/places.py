@@ -6,11 +6,16 @@ from jtriage.knowledge.ranking import Match
 
 #: Below this score a report is nothing like the query, and is not shown.
 FLOOR = 0.08
+#: Beside a diagnosed cause, a report of another cause needs this much.
+_FLOOR_BESIDE_DIAGNOSIS = 0.3
+#: Below this score a match is a guess, and a second guess at one cause would waste a place.
+_GUESS = 0.5
 
 
 def fill_places(matches: Iterable[Match], causes: Sequence[str], limit: int) -> list[Match]:
     """Each diagnosed cause gets its best report; the other places go by score. Best first."""
-    ranked = sorted((m for m in matches if m.score >= FLOOR or m.card.cause in causes), key=_order)
+    floor = _FLOOR_BESIDE_DIAGNOSIS if causes else FLOOR
+    ranked = sorted((m for m in matches if m.score >= floor or m.card.cause in causes), key=_order)
     chosen: list[Match] = []
 
     def place_first(offered: Iterable[Match]) -> None:
@@ -30,6 +35,9 @@ def _order(match: Match) -> tuple[float, float, bool, str]:
 
 
 def _repeats(match: Match, taken: Match) -> bool:
-    """A near-duplicate adds nothing, and nor does a second reproduction of one cause."""
+    """A near-duplicate adds nothing, and nor does a second reproduction of one cause, or a second guess at it."""
     new, old = match.card, taken.card
-    return new.group == old.group or (new.is_reproduction and old.is_reproduction and new.cause == old.cause)
+    if new.group == old.group:
+        return True
+    is_redundant = match.score < _GUESS or (new.is_reproduction and old.is_reproduction)
+    return is_redundant and new.cause is not None and new.cause == old.cause

@@ -66,7 +66,7 @@ class Query:
         for term in sorted(self._products, key=lambda term: self._terms[term].holders):
             if budget <= 0:
                 return rough, False
-            product, postings = self._products[term], self.index.postings(term)
+            product, postings = self._products[term], self.index.postings(self.view, term)
             budget -= len(postings)
             for number, inverse_length in postings:
                 rough[number] += product * inverse_length

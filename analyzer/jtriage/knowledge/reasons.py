@@ -7,8 +7,8 @@ from jtriage.model.language import Lang, Text
 _NEARLY_THE_SAME = 0.8
 _UNLIKE = 0.15
 _MOST_NAMED = 3
-#: Codes, message words, ops, functions, source files, exceptions, warnings and prose, the most telling first.
-_KINDS_NAMED = "cwofsxnez"
+#: Codes, message words, ops, functions, source files, exceptions and prose, the most telling first.
+_KINDS_NAMED = "cwofsxze"
 
 _SAME_CAUSE = Text("same cause", "原因相同")
 _SAME_ERROR = Text("nearly the same error", "报错几乎一样")
@@ -26,7 +26,7 @@ def reason(match: Match, same_cause: bool, lang: Lang) -> str:
     words = _telling_words(match)
     if not match.comparable and same_cause:
         clauses.append(_NO_ERROR_LINES.say(lang))
-    elif match.closeness >= _NEARLY_THE_SAME and match.shared[0][0] not in "ez":
+    elif match.closeness >= _NEARLY_THE_SAME and any(term.startswith("p:") for term in match.shared):
         clauses.append(_SAME_ERROR.say(lang))
     elif same_cause and (match.closeness < _UNLIKE or not words):
         clauses.append(_OTHER_WORDING.say(lang))

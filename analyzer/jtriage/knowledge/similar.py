@@ -1,12 +1,11 @@
 """Chooses the past reports to show for a scan."""
 
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
 
-from jtriage.knowledge.features import Terms, View, failure_terms, question_terms
 from jtriage.knowledge.index import Index
 from jtriage.knowledge.index_files import DAMAGE, bundled_index, user_index
 from jtriage.knowledge.places import fill_places
+from jtriage.knowledge.questions import Question, questions_of
 from jtriage.knowledge.ranking import Match, Query
 from jtriage.knowledge.reasons import reason
 from jtriage.model.errors import JtriageError
@@ -17,7 +16,6 @@ from jtriage.model.run import Run
 
 #: From this score a report's cause may be offered as `possible`.
 CLOSE = 0.9
-_MOST_RUNS = 3
 
 _BUNDLED_INDEX_UNUSABLE = Remark(
     "index-unusable",
@@ -36,13 +34,6 @@ _USER_INDEX_UNUSABLE = Remark(
 )
 
 
-class _Question(NamedTuple):
-    view: View
-    terms: Terms
-    #: Prose, or a log cut before its reason, can resemble a report but says too little to borrow its cause.
-    shows_reason: bool
-
-
 def find_similar(
     runs: Sequence[Run],
     *,
@@ -57,7 +48,7 @@ def find_similar(
     `causes` are those diagnosed, the headline first: each gets a place if any report has it. `exclude` names
     reports to leave out, with their near-duplicates. `index` replaces the installed indexes.
     """
-    questions = _questions(runs, causes)
+    questions = questions_of(runs, diagnosed=bool(causes))
     if not questions:
         return (), ()
 
@@ -76,23 +67,9 @@ def find_similar(
     return (), remarks
 
 
-def _questions(runs: Sequence[Run], causes: Sequence[str]) -> list[_Question]:
-    if failed := [run for run in runs if run.failures]:
-        return [
-            _Question("failure", failure_terms([run]), not all(failure.cut for failure in run.failures))
-            for run in failed[:_MOST_RUNS]
-        ]
-    if causes:
-        return [_Question("failure", failure_terms(runs[:_MOST_RUNS]), False)]
-    if any(run.is_log for run in runs):
-        return []
-    view, terms = question_terms("\n".join(line.text for run in runs for line in run.text))
-    return [_Question(view, terms, False)] if terms else []
-
-
 def _neighbours(
     index: Index,
-    questions: Sequence[_Question],
+    questions: Sequence[Question],
     lang: Lang,
     causes: Sequence[str],
     exclude: Collection[str],
@@ -102,12 +79,11 @@ def _neighbours(
     matches = []
     for question in questions:
         query = Query(index, question.view, question.terms, causes)
+        candidates = query.matches(query.candidates(limit + len(excluded)))
+        found = [match for match in candidates if match.card.group not in excluded]
         ceiling = 1.0 if question.shows_reason or causes else CLOSE - 0.01
-        matches += [
-            match._replace(score=ceiling) if match.score > ceiling else match
-            for match in query.matches(query.candidates(limit + len(excluded)))
-            if match.card.group not in excluded
-        ]
+        if question.is_on_topic(found):
+            matches += [m._replace(score=ceiling) if m.score > ceiling else m for m in found]
     return tuple(_described(match, causes, lang) for match in fill_places(matches, causes, limit))
 
 

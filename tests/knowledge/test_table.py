@@ -1,0 +1,22 @@
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from jtriage.knowledge.table import Table, encode
+
+keys = st.text(st.characters(min_codepoint=32, exclude_categories=["Cs"]), max_size=4)
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(st.dictionaries(keys, st.text(max_size=30) | st.lists(st.integers())), keys)
+def test_finds_exactly_what_was_written(records, other):
+    table = Table(encode(records.items()))
+    assert {key: table.get(key) for key in records} == records
+    assert table.get(other) == records.get(other)
+
+
+def test_any_changed_or_missing_byte_is_noticed():
+    data = encode([("a", 1), ("b", [2, 3])])
+    assert Table(data).is_intact()
+    for position in range(len(data)):
+        assert not Table(data[:position] + b"?" + data[position + 1 :]).is_intact()
+        assert not Table(data[:position]).is_intact()

@@ -32,6 +32,7 @@ from tests.engine.ops import op
         (op("getitem", [3, 4], index="5:9"), "index-range", (5, 3), ((0, 0),)),
         (op("getitem", [3, 4], index="0,1,2"), "index-count", (3, 2), ()),
         (op("getitem", [100, 64], index="[1,200]"), "unchecked-index", (200, 100), ((0, 0),)),
+        (op("setitem", [4, 5], [1], index=":, [-1]"), "unchecked-index", (-1, 5), ((0, 1),)),
         (op("sum", [3, 4], dim=2), "dim-range", (2, 2), ()),
         (op("argmax", [3, 4], dim=-2), "dim-range", (-2, 2), ()),
         (op("transpose", [2, 3, 4], axes=[0, 1, 1]), "axes", (3, 3), ()),
@@ -66,6 +67,7 @@ def test_a_refusal_names_its_check_and_the_axes_at_fault(given, check, numbers, 
         (op("array", ("float64", [3])), "float32", (3,)),
         (op("getitem", [5], index="0"), "float32", (1,)),
         (op("getitem", [2, 3, 4, 5], index=":, [0,1,0], :, [1]"), "float32", (2, 3, 4)),
+        (op("linear", [2, 0, 4], [3, 4]), "float32", (2, 0, 0)),
         (op("mse_loss", [8, 1], [8]), "float32", (1,)),
         (op("conv2d", [2, 1, 9, 9], [8, 3, 3, 3]), "float32", (2, 8, 7, 7)),
         (op("conv2d", [10, 100, 100, 3], [5, 3, 3, 3], layout="nhwc", stride=2), "float32", (10, 49, 49, 5)),
@@ -89,6 +91,11 @@ def test_checks_that_came_with_a_release(given):
         infer(given, release).state for release in ("1.3.5.37", "<1.3.9", "1.3.9", "1.3.11.0", "?", None)
     ]
     assert states == ["ran", "ran", "raised", "raised", "raised", "raised"]
+
+
+def test_a_negative_listed_index_did_not_wrap_in_older_releases():
+    given = op("getitem", [4], index="[-1]")
+    assert [infer(given, release).state for release in ("1.3.5.37", "1.3.11.0")] == ["raised", "ran"]
 
 
 def test_a_scalar_widened_the_result_in_older_releases():

@@ -174,7 +174,7 @@ def reindexing(dice: Dice) -> Op:
 
 def product(dice: Dice) -> Op:
     batch, n, m, k = (dice.size() for _ in range(4))
-    shapes = {
+    choices: dict[str, list[tuple[list[int], ...]]] = {
         "matmul": [([n, m], [m, k]), ([batch, 1, n, m], [2, m, k]), ([m], [m, k])],
         "bmm": [
             ([batch, n, m], [batch, m, k]),
@@ -182,7 +182,8 @@ def product(dice: Dice) -> Op:
             ([2, batch, n, m], [batch, m, k]),
         ],
         "linear": [([n, m], [k, m], [k]), ([batch, n, m], [k, m]), ([m], [k, m], [k])],
-    }[dice.name][dice.template]
+    }
+    shapes = choices[dice.name][dice.template]
     return dice.op(*((dice.dtype((*FLOATS, "int32")), shape) for shape in shapes))
 
 

@@ -16,6 +16,8 @@ class Release(NamedTuple):
     checks_concat: bool = True
     #: binary_cross_entropy_with_logits demands equal shapes.
     checks_logits_shape: bool = True
+    #: getitem counts a negative entry of a list or a Var from the end. setitem never does.
+    wraps_listed_reads: bool = True
 
 
 LATEST = Release()
@@ -24,6 +26,7 @@ SINCE = {
     "checks_pool_window": "1.3.9.8",
     "checks_concat": "1.3.9.8",
     "checks_logits_shape": "1.3.9.8",
+    "wraps_listed_reads": "1.3.9.11",
 }
 
 

@@ -20,8 +20,9 @@ class _Selection:
     integer never joins in their broadcast.
     """
 
-    def __init__(self, x: Var, index: str, inputs: Sequence[Var]) -> None:
+    def __init__(self, x: Var, index: str, inputs: Sequence[Var], *, wraps: bool) -> None:
         self._x = x
+        self._wraps = wraps
         self.shape: list[int] = []
         self.indexes: list[str] = []
         self.extras: list[Var] = []
@@ -71,7 +72,7 @@ class _Selection:
     def _gather(self, indexer: Var) -> None:
         size = self._size
         for position in indexer.params.get("values", ()):
-            if not -size <= position < size:
+            if not (-size if self._wraps else 0) <= position < size:
                 raise RefusedError("unchecked-index", position, size, clash=self._blamed)
         indexer.confine(0, size - 1, whole=True)
         if not self.extras:
@@ -125,13 +126,13 @@ def _bounds(span: Span, step: int, size: int) -> tuple[int, int]:
 
 
 def getitem(x: Var, *indexers: Var, index: str) -> Var:
-    selection = _Selection(x, index, indexers)
+    selection = _Selection(x, index, indexers, wraps=x.release.wraps_listed_reads)
     return meta.reindex(x, selection.shape, selection.indexes, extras=selection.extras)
 
 
 def setitem(x: Var, *rest: Var, index: str) -> Var:
     *indexers, value = rest
-    selection = _Selection(x, index, indexers)
+    selection = _Selection(x, index, indexers, wraps=False)
     if value.rank > len(selection.shape):
         raise RefusedError("assign-shape", len(selection.shape), value.rank)
     for axis in range(-value.rank, 0):

@@ -38,8 +38,10 @@ def linear(x: Var, weight: Var, bias: Var | None = None) -> Var:
     meta.same_size(x, -1, weight, -1, "inner-size")
     if weight.rank != 2:
         raise RefusedError("rank", weight.rank, 2)
-    rows = x if x.rank == 2 else reshape(x, (-1, x.shape[-1]))
-    y = reshape(matmul(rows, transpose(weight, (1, 0))), (*x.shape[:-1], weight.shape[0]))
+    if x.rank == 2:
+        y = matmul(x, transpose(weight, (1, 0)))
+    else:
+        y = reshape(linear(reshape(x, (-1, x.shape[-1])), weight), (*x.shape[:-1], -1))
     return y if bias is None else binary("add", y, bias)
 
 

@@ -1,0 +1,86 @@
+"""Write docs/operators.md from the engine's operator table and the recordings of real Jittor."""
+
+import json
+import tomllib
+from collections import Counter
+from itertools import groupby
+from pathlib import Path
+
+import click
+
+from jtriage.engine.attributes import REQUIRED, Attr
+from jtriage.engine.operators import FAMILIES
+from jtriage.engine.operators.operator import Operator
+from jtriage.engine.releases import SINCE
+from tools.oracle import recording
+from tools.oracle.replay import differences
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGE = ROOT / "docs" / "operators.md"
+TEMPLATE = Path(__file__).with_name("operators.template.md")
+RECORDINGS = ROOT / "tests" / "engine" / "recordings"
+SEEDS = {"seed-0": "used to correct the engine", "seed-1": "recorded once, afterwards"}
+
+
+def _attr(attr: Attr) -> str:
+    if attr.default is REQUIRED:
+        return f"`{attr.name}`"
+    return f"`{attr.name}={json.dumps(attr.default, separators=(',', ':'))}`"
+
+
+def _signature(operator: Operator) -> tuple[str, str]:
+    return ", ".join(f"`{name}`" for name in operator.inputs.split()), ", ".join(map(_attr, operator.attrs))
+
+
+def _operator_tables(valid: Counter[str]) -> str:
+    lines = []
+    for family, operators in FAMILIES.items():
+        lines += [f"### {family}", "", "| Op (valid programs) | Inputs | Attrs |", "|---|---|---|"]
+        for (inputs, attrs), alike in groupby(operators, _signature):
+            names = ", ".join(f"`{operator.name}` ({valid[operator.name]})" for operator in alike)
+            lines.append(f"| {names} | {inputs} | {attrs} |")
+        lines.append("")
+    return "\n".join(lines).rstrip()
+
+
+def _agreement(seed: str, seen: set[str]) -> str:
+    programs = recording.load(RECORDINGS / f"{seed}.jsonl.xz")
+    new = {repr(op) for op, _ in programs} - seen
+    seen |= new
+    valid = sum(answer["state"] == "ran" for _, answer in programs)
+    agreed = len(programs) - differences(programs).total()
+    shares = " | ".join(f"{count} ({count / len(programs):.1%})" for count in (valid, agreed))
+    return f"| `{seed}`, {SEEDS[seed]} | {len(programs)} | {len(new)} | {shares} |"
+
+
+def _known_differences() -> str:
+    known = tomllib.loads((RECORDINGS / "known-differences.toml").read_text("utf-8"))["difference"]
+    rows = (
+        [f"`{each['op']}`", each["what"], *(each.get(seed, 0) for seed in SEEDS), each["why"]]
+        for each in known
+    )
+    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in rows)
+
+
+def page() -> str:
+    programs = recording.load(RECORDINGS / "seed-0.jsonl.xz")
+    seen: set[str] = set()
+    return TEMPLATE.read_text("utf-8").format(
+        operators=_operator_tables(Counter(op.name for op, answer in programs if answer["state"] == "ran")),
+        agreement="\n".join(_agreement(seed, seen) for seed in SEEDS),
+        differences=_known_differences(),
+        **SINCE,
+    )
+
+
+@click.command(help=__doc__)
+@click.option("--check", is_flag=True, help="Fail if the page is stale, and write nothing.")
+def main(check: bool) -> None:
+    if not check:
+        PAGE.write_text(page(), "utf-8", newline="\n")
+    elif PAGE.read_text("utf-8") != page():
+        raise click.ClickException("docs/operators.md is stale; run `python -m tools.operator_docs`")
+
+
+if __name__ == "__main__":
+    main()

@@ -37,14 +37,15 @@ FUNCTIONS = {
     "jittor/optim.py": "backward pre_step",
     "jittor_utils/__init__.py": "do_compile find_exe run_cmd run_cmds",
 }
+#: A group is named for the levels at which its statements log.
 STATEMENT = re.compile(
-    r"\b(?:(?P<f>LOG\.?f|CHECK(?:op)?|ASSERT(?:op)?|LOG_IF)|(?P<e>LOG\.?e)|(?P<w>LOG\.?w)"
-    r"|(?P<i>LOG\.?(?:i|v+|V)|DEFINE_FLAG(?:_WITH_SETTER)?))\b"
+    r"\b(?:(?P<f>LOG\.?f|CHECK(?:op)?|ASSERT(?:op)?|LOG_IF|__FILELINE__, 'f)|(?P<e>LOG\.?e)|(?P<w>LOG\.?w)"
+    r"|(?P<i>LOG\.?(?:i|v+|V)|DEFINE_FLAG(?:_WITH_SETTER)?)|(?P<ie>display_memory_info))\b"
 )
 DEFINITION = re.compile(r"( *)def (\w+)\(")
-VERSION = re.compile(r"""^__version__ = ['"]([\d.]+)['"]""", re.MULTILINE)
-#: The first commits had no `__version__`.
-FIRST_VERSION = "1.0.0"
+VERSION = re.compile(r"""^__version__ = ['"](\d+(?:\.\d+)+)""", re.MULTILINE)
+#: The first and the last release that had no `__version__`. A snapshot without one may be any of those.
+UNNUMBERED = ("1.0.0", "1.1.5.5")
 
 
 class Mark(NamedTuple):
@@ -88,7 +89,7 @@ def statements(file: str, lines: list[str]) -> Iterator[Mark]:
             while depth > 0 and last < min(len(lines), number + 12):
                 depth += lines[last].count("(") - lines[last].count(")")
                 last += 1
-            yield Mark(f"{file} {found.lastgroup}", number, last)
+            yield from (Mark(f"{file} {level}", number, last) for level in found.lastgroup or "")
 
 
 def functions(file: str, names: list[str], lines: list[str]) -> Iterator[Mark]:
@@ -148,12 +149,21 @@ def archive_snapshot(path: Path) -> list[Source]:
         return [read_source(name, file.read()) for name, file in files if file]
 
 
+def version_of(snapshot: list[Source]) -> str:
+    return next((source.version for source in snapshot if source.version), UNNUMBERED[0])
+
+
+def in_order(version: str) -> list[int]:
+    return [int(part) for part in version.split(".")]
+
+
 def tabulate(snapshots: Iterable[list[Source]]) -> str:
     seen: dict[str, set[Source]] = defaultdict(set)
     for sources in snapshots:
-        version = next((source.version for source in sources if source.version), FIRST_VERSION)
-        seen[version].update(source for source in sources if source.marks)
-    releases = sorted(seen, key=lambda version: [int(part) for part in version.split(".")])
+        seen[version_of(sources)].update(source for source in sources if source.marks)
+    if UNNUMBERED[0] in seen:
+        seen[UNNUMBERED[1]] |= seen[UNNUMBERED[0]]
+    releases = sorted(seen, key=in_order)
     # Only the first and the last release are kept: one between them that was not read then still fits.
     lives: dict[Mark, tuple[int, int]] = {}
     for position, version in enumerate(releases):
@@ -178,8 +188,12 @@ def main() -> None:
     parser.add_argument("--output", type=Path, default=TABLE)
     options = parser.parse_args()
     commits = git(options.repository, "rev-list", options.branch).decode().split() + options.tip
-    snapshots = [*commit_snapshots(options.repository, commits), *map(archive_snapshot, options.archives)]
-    header = HEADER.format(commits=len(commits), archives=len(options.archives))
+    history = list(commit_snapshots(options.repository, commits))
+    # A few commits carry made-up versions such as 1.3.2412.29, beyond the branch's own.
+    newest = in_order(version_of(history[0]))
+    history = [snapshot for snapshot in history if in_order(version_of(snapshot)) <= newest]
+    snapshots = [*history, *map(archive_snapshot, options.archives)]
+    header = HEADER.format(commits=len(history), archives=len(options.archives))
     options.output.write_text(header + tabulate(snapshots), "utf-8", newline="\n")
 
 

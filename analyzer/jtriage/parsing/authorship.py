@@ -52,8 +52,10 @@ def attribute(pieces: Pieces, blocks: Sequence[Block]) -> Authorship:
     printed = [at for at, kind in enumerate(kinds) if kind in ("output", "work")]
     if not printed:
         return Authorship(None, _prose(pieces, kinds), shows_work=False)
-    first, last = printed[0], _end_of_output(pieces, kinds, _before_afterword(pieces, kinds, blocks, printed))
-    for at in range(first, last):
+    first, known_end = printed[0], _before_afterword(pieces, kinds, blocks, printed)
+    last = _end_of_output(pieces, kinds, known_end)
+    # After a failure the program says no more, so a sentence there is the poster's.
+    for at in range(first, known_end if any(block.reason for block in blocks) else last + 1):
         if kinds[at] == "prose" and not _is_personal(pieces[at].text):
             kinds[at] = "other"
     shows_work = "work" in kinds or any(

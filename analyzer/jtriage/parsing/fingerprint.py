@@ -44,7 +44,7 @@ _MASKS = (
 #: Suggestions and echoes, which depend on the compiler's or Python's version, or on the machine.
 _TAILS = (
     *("; did you mean", ". Did you mean", " cmd: ", " (required by", " [-", " referenced in ", " in ["),
-    *(" (previous definition", ': function "', ", operable program", "! Total:"),
+    *(" (previous definition", ': function "', ", operable program", "! Total:", "，"),
 )
 #: These say next to nothing without the line that raised them.
 _VAGUE_TYPES = ("ZeroDivisionError", "IndexError", "KeyError", "KeyboardInterrupt")
@@ -72,8 +72,7 @@ def _describe(reason: Reason, events: Sequence[Event]) -> str:
     if diagnostic := _first(events, Diagnostic):
         # MSVC words its messages in the user's language, but the code and the quoted names stay.
         if diagnostic.tool in ("cl", "link") and diagnostic.code:
-            quoted = compiled(r"""['"“]([^'"”]{1,200})['"”]""").search(diagnostic.message)
-            return f"{diagnostic.code} {_masked(quoted[0]) if quoted else ''}"
+            return f"{diagnostic.code} {_masked(_first_name(diagnostic.message))}"
         return _masked(diagnostic.message)
     if signal := _first(events, Signal):
         return _describe_signal(signal)
@@ -90,6 +89,14 @@ def _describe(reason: Reason, events: Sequence[Event]) -> str:
     if check := _first(events, Check):
         return f"Check failed: {_masked(check.condition)} {_masked(check.message)}"
     return _describe_exception(reason.message, traceback)
+
+
+def _first_name(message: str) -> str:
+    """The first quotation that is a name from the code, and no phrase such as 'type cast'."""
+    for quoted in compiled(r"""['"]([^'"]{1,400})['"]""").findall(message):
+        if contains_any(quoted, "::", "/", "\\") or (quoted.isascii() and " " not in quoted):
+            return f"'{quoted}'"
+    return ""
 
 
 def _describe_exception(message: str, traceback: Traceback | None) -> str:

@@ -14,6 +14,8 @@ _NEAR = 30
 _LOOK_BACK = 50
 #: The characters that tell generated files apart: the end of the name holds the hash.
 _NAME_END = 24
+#: Exceptions that code raises and catches in its ordinary course.
+_EXPECTED = ("KeyError", "StopIteration", "queue.Empty", "_queue.Empty")
 
 E = TypeVar("E", bound=Event)
 
@@ -131,7 +133,13 @@ def _follows_from(pieces: Pieces, last: Incident, block: Block) -> bool:
         only_printed = (
             before.role == "error" and pieces[before.start].level == "f" and before.stop == block.start
         )
-        return only_printed or (cut and (last.awaits_command or not _has_exception(block)))
+        # A debugger prints the message above its traceback.
+        announced = (
+            before.role == "error"
+            and block.reason is not None
+            and last.reason.message == block.reason.message
+        )
+        return only_printed or announced or (cut and (last.awaits_command or not _has_exception(block)))
     if block.role == "error":
         return last.reason.cut or (cut and not _has_exception(block)) or (cut and last.awaits_command)
     if block.role == "compiler":
@@ -144,16 +152,20 @@ def _has_exception(block: Block) -> bool:
 
 
 def _says_more(incident: Incident, block: Block) -> bool:
-    """The first reason given is the innermost, unless it gave none."""
-    if block.reason is None or not incident.reason.cut:
+    """The first reason given is the innermost, unless it gave none or was only control flow."""
+    if block.reason is None:
         return False
+    if not incident.reason.cut:
+        return (
+            block.role == "chained" and not block.reason.cut and incident.reason.message.startswith(_EXPECTED)
+        )
     if block.reason.cut:
         return not _has_exception(incident.deciding) and _has_exception(block)
     return block.reason.phase != "signal"
 
 
 def _was_a_probe(incident: Incident) -> bool:
-    """Jittor tries out tools such as git and mpicc, lets them complain, and goes on."""
+    """Jittor tries out tools such as git, lets them complain, and goes on."""
     return (
         incident.outlived
         and incident.awaits_command

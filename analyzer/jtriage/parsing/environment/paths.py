@@ -97,7 +97,9 @@ def _read_homes(text: str, found: Findings) -> None:
         found.facts["odd_path"] = True
     elif cache and package:
         found.facts["odd_path"] = False
-    if any(sign in package.lower() for sign in _CONDA):
+    # A package in the user's own folder does not show whose Python it is, but the standard library does.
+    library = search(text, "runpy.py", r'File "([^"\n]{1,300})/runpy\.py')
+    if any(sign in f"{package} {library[1] if library else ''}".lower() for sign in _CONDA):
         found.facts["conda"] = True
     elif any(sign in package.lower() for sign in _NOT_CONDA):
         found.facts["conda"] = False

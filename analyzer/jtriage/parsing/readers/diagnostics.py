@@ -41,6 +41,8 @@ _COMPILER_WORDS = (
     *("expected ", "calling a ", "namespace ", "attribute ", "invalid operands", "unrecognized command", "'"),
     *("extra text after", "parameter packs", "there are no arguments", "type name is", 'function "'),
 )
+#: Jittor asks mpicc for its version with Open MPI's option, and goes on whatever the answer.
+_MPI_PROBE = "--showme:"
 _LINKER = r"(?:\S{0,300}[/-])?ld(?:\.\w{1,8})?: ?(.+)"
 _SHELL = r"(?:/usr)?(?:/bin/|-)?(?:ba|da|z)?sh: (?:-c: )?(?:(?:line |行 ?|第 ?)?\d{1,6}(?: 行)?[:：] ?)?(.+)"
 _WINDOWS_SHELL = ("is not recognized as ", "不是内部或外部命令", "项识别为 cmdlet")
@@ -79,7 +81,7 @@ def read_diagnostic(pieces: Pieces, at: int) -> Block | None:
         message=said.message[:MAX_MESSAGE],
         detail=joined(pieces, at + 1, stop),
     )
-    if said.severity != "error":
+    if said.severity != "error" or _MPI_PROBE in said.message:
         return Block("aside", at, stop, (event,))
     reason = Reason(at, event.message, "message" if said.tool == "sh" else "compile", _only_sums_up(said))
     return Block("compiler", at, stop, (event,), reason)

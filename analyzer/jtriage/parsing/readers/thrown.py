@@ -31,7 +31,11 @@ def read_thrown(pieces: Pieces, at: int) -> Block | None:
     if not is_thrown(piece.text, piece.level):
         return None
     block = unwrap(pieces, at, piece.text)
-    if piece.level == "w" or _HARMLESS_AT_EXIT in piece.text:
+    # Jittor quotes an error that it has caught inside a warning.
+    caught = piece.level == "w" or (
+        at > 0 and pieces[at - 1].level == "w" and pieces[at - 1].line is piece.line
+    )
+    if caught or _HARMLESS_AT_EXIT in piece.text:
         return block._replace(role="aside", reason=None)
     if piece.text.startswith(("what():", "Peek CUDA error")):
         return block._replace(role="ending")

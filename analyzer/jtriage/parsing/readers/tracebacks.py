@@ -43,6 +43,8 @@ def read_traceback(pieces: Pieces, start: int) -> Block | None:
     frames, stop, raised = _read_frames(pieces, heading.stop, heading.found)
     if not (heading.found or frames or raised):
         return None
+    if start and "most recent call first" in pieces[start - 1].text:  # faulthandler's order
+        frames = frames[::-1]
     role = heading.role if heading.found or frames else "error"
     if raised is None:
         stop = max(stop, start + 1)

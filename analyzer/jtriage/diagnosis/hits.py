@@ -47,6 +47,10 @@ class Finder:
                     shown = next((line for line in (*main, *lines) if words in tidy(line.text)), None)
                     if words and shown:
                         return Evidence(shown.number, shown.text.strip())
+        return self.main_line(hit)
+
+    def main_line(self, hit: Hit) -> Evidence:
+        main = [line for line in self.clues.lines_in(hit.clue.span) if line.number == hit.clue.line]
         failure = hit.clue.failure
         if failure and failure.line == hit.clue.line and len(main) != 1:
             return Evidence(failure.line, failure.text.strip())

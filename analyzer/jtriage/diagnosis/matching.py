@@ -103,7 +103,7 @@ def _candidate(
     if from_environment and not run.environment.measured:
         confidence, severity = "possible", "warning"
     first = hits[0]
-    shown = [finder.evidence(hit) for hit in (first, *first.companions) if hit.test["event"] != "environment"]
+    shown = [finder.evidence(first), finder.main_line(first), *map(finder.evidence, first.companions)]
     shown += _banner_evidence(run, match)
     failures = _failures(hits, run) if severity == "error" and not from_environment else ()
     return Candidate(

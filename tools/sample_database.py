@@ -19,7 +19,8 @@ from jtriage.store.file import FORMAT
 
 _WHEN = "2025-01-17T08:00:00.000000+00:00"
 _NEVER = "9999-01-01T00:00:00.000000+00:00"
-_TOPIC = "https://forum.example/t/1"
+_FORUM = "https://forum.example"
+_TOPIC = f"{_FORUM}/t/1"
 _LOG = "ValueError: 样例 sample failure"
 
 SAMPLE = (
@@ -42,6 +43,11 @@ SAMPLE = (
     rows.DisputeRow("share-1", 1, "sample-cause", "fix-failed", "", _WHEN),
     rows.DecisionRow("forum-1", 1, "other-cause", "correct", "sample-cause", "", _WHEN),
     rows.MutedRuleRow("other-cause", "", _WHEN),
+    rows.InboxRow(1, 2, is_new=True),
+    rows.WatchRow(_FORUM, 1, _WHEN, first=1),
+    rows.ReplyRow(
+        "0123456789ab", _FORUM, 1, 1, f"{_TOPIC}/1", "author-1", "forum-1", _WHEN, text="样例 reply"
+    ),
 )
 
 

@@ -9,6 +9,8 @@ from sqlite_utils import Database
 Origin = Literal["discourse", "github", "file", "share"]
 Reason = Literal["disputed", "fix-failed"]
 Action = Literal["confirm", "correct", "withdraw"]
+ReplyKind = Literal["answer", "request", "retraction"]
+ReplyState = Literal["draft", "sending", "held", "sent", "rejected", "dropped", "refused"]
 
 
 class ReportRow(NamedTuple):
@@ -100,6 +102,45 @@ class MutedRuleRow(NamedTuple):
     created: str
 
 
+class InboxRow(NamedTuple):
+    thread: int
+    post: int
+    is_new: bool
+
+
+class WatchRow(NamedTuple):
+    site: str
+    thread: int
+    active: str
+    first: int | None = None
+    since: str | None = None
+    stirred: bool = True
+    checked: str | None = None
+    revision: str = ""
+    failures: int = 0
+
+
+class ReplyRow(NamedTuple):
+    id: str
+    site: str
+    thread: int
+    post: int
+    url: str
+    author: str
+    case_id: str
+    created: str
+    kind: ReplyKind = "answer"
+    causes: str = ""
+    text: str = ""
+    gist: str = ""
+    source: str = ""
+    state: ReplyState = "draft"
+    approved: bool = False
+    note: str = ""
+    attempted: str | None = None
+    remote: int | None = None
+
+
 class _Row(Protocol):
     def _asdict(self) -> dict[str, Any]: ...
 
@@ -119,6 +160,9 @@ TABLES: dict[type[Any], tuple[str, tuple[str, ...]]] = {
     DisputeRow: ("disputes", ("report", "post", "cause", "reason")),
     DecisionRow: ("decisions", ("report", "post", "cause")),
     MutedRuleRow: ("muted_rules", ("cause",)),
+    InboxRow: ("bot_inbox", ("thread", "post", "is_new")),
+    WatchRow: ("bot_watches", ("site", "thread")),
+    ReplyRow: ("bot_replies", ("id",)),
 }
 
 

@@ -93,6 +93,48 @@ CREATE TABLE decisions (
     PRIMARY KEY (report, post, cause)
 );
 CREATE TABLE muted_rules (cause TEXT PRIMARY KEY, note TEXT NOT NULL, created TEXT NOT NULL);
+
+-- The bot's. A `site` is a forum's or a repository's address; `thread` and `post` are its numbers.
+CREATE TABLE bot_inbox (
+    thread INTEGER NOT NULL,
+    post INTEGER NOT NULL,
+    is_new INTEGER NOT NULL,   -- the post was created, not changed
+    PRIMARY KEY (thread, post, is_new)
+);
+CREATE TABLE bot_watches (
+    site TEXT NOT NULL,
+    thread INTEGER NOT NULL,
+    active TEXT NOT NULL,      -- when it last had news
+    first INTEGER,             -- posts from this number on may be answered,
+    since TEXT,                -- and so may those from this time on
+    stirred INTEGER NOT NULL,  -- it has news that was not dealt with yet
+    checked TEXT,
+    revision TEXT NOT NULL,    -- a digest of what was read then
+    failures INTEGER NOT NULL, -- in a row
+    PRIMARY KEY (site, thread)
+);
+-- No foreign key to reports: forgetting a reply would let it be sent again.
+CREATE TABLE bot_replies (
+    id TEXT PRIMARY KEY,       -- also in the text, by which the reply is found on the forum
+    site TEXT NOT NULL,
+    thread INTEGER NOT NULL,
+    post INTEGER NOT NULL,     -- the one that is answered
+    url TEXT NOT NULL,         -- of that post
+    author TEXT NOT NULL,      -- a pseudonym
+    case_id TEXT NOT NULL,
+    created TEXT NOT NULL,
+    kind TEXT NOT NULL,        -- answer, request or retraction
+    causes TEXT NOT NULL,      -- separated by spaces
+    text TEXT NOT NULL,
+    gist TEXT NOT NULL,        -- a digest of the text without its links
+    source TEXT NOT NULL,      -- a digest of the posts that it was made from
+    state TEXT NOT NULL,       -- draft, sending, held, sent, rejected, dropped or refused
+    approved INTEGER NOT NULL,
+    note TEXT NOT NULL,        -- why it was dropped or refused
+    attempted TEXT,            -- when it last was, or may have been, posted
+    remote INTEGER             -- the forum's id of the reply; a draft that has one is an edit
+);
+CREATE INDEX bot_replies_by_thread ON bot_replies (site, thread);
 """
 
 

@@ -127,6 +127,7 @@ def test_wrappers_alone_are_cut(log):
         (failed_command('"g++" "a.cc"', status=35072), "compile"),
         ("npm ERR! code ENOENT\nnpm ERR! syscall open", "message"),
         ('Exception in thread "main" java.lang.NullPointerException', "message"),
+        ("step 1 loss 0.25\nError: the dataset folder is empty", "message"),
         ("ERROR: No matching distribution found for jittor", "message"),
     ],
 )
@@ -155,6 +156,7 @@ def test_a_traced_op_is_located_where_it_was_written():
         record(
             "w", "compile_extern.py:9", "MKL install failed, msg:" + record("f", "misc.py:3", "no file\n")
         ),
+        "ERROR: one image could not be read",
         "/p/init.py:511: SyntaxWarning: invalid escape sequence",
         "MeanAbsoluteError: 0.25\nError: 0.25\nerror: 0.1\ntop1_error: 0.31",
         "Process finished with exit code 0",
@@ -173,6 +175,7 @@ def test_alarming_output_that_is_no_failure(output):
         (BANNER + "the weights were saved", True, False),
         ("Epoch 1 [100/600] loss: 0.4312\nEpoch 2 [100/600] loss: 0.2210", True, False),
         ("测试时提示\nFAILED (failures=2)\n请问怎么办？", False, False),
+        ("第 1 轮，损失：0.4312\n第 2 轮，损失：0.2210", True, False),
         ("Why is my loss = 0.6931 after every epoch?", False, False),
         (
             'import jittor as jt\ntry:\n    loss = 0.0\nexcept ValueError:\n    raise RuntimeError("no")',

@@ -2,7 +2,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jtriage.model.paste import Line, Paste
-from jtriage.parsing import limits, parse
+from jtriage.parsing import limits, parse, unread_remarks
 from tests.parsing.logs import BANNER, compile_block, failed_command, record, traceback, wrapped
 
 PARTS = [
@@ -34,6 +34,8 @@ def test_reading_stops_after_too_many_errors_and_says_where():
     run = parsed(traceback("ValueError: no") * (limits.MAX_PROBLEMS + 10))
     assert [failure.count for failure in run.failures] == [limits.MAX_PROBLEMS]
     assert run.unread_from == 4 * limits.MAX_PROBLEMS + 1
+    (remark,) = unread_remarks([run])
+    assert str(run.unread_from) in remark.text.en
 
 
 def test_many_records_do_not_hide_a_failure():

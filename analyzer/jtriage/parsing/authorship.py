@@ -13,14 +13,7 @@ _Kind = Literal["blank", "output", "work", "prose", "other"]
 
 _OUTPUT = (
     *("Compiling ", "Downloading ", "Async error was detected", "In file included from", "Creating library"),
-    *(
-        ">>> export ",
-        ">>> set ",
-        ">>> $env:",
-        "export JT_SYNC",
-        "export trace_py_var",
-        "Or you can let jittor",
-    ),
+    *(">>> export ", ">>> set ", ">>> $env:", "export JT_SYNC", "export trace_py_var", "Or you can let"),
     *("compilation terminated", "fatal: ", "which: no ", "=== display_memory_info", "正在创建库", "编译中断"),
 )
 _WORK = (
@@ -80,14 +73,18 @@ def _kind(piece: Piece) -> _Kind:
         return "blank"
     if text.startswith(_CODE):
         return "prose" if has_chinese(text) else "other"
-    if compiled(_WORK).search(text) and not _is_personal(text):
+    if compiled(_WORK).search(text) and not _asks(text):
         return "work"
     return "prose" if has_chinese(text) or compiled(_SENTENCE).search(text) or _is_personal(text) else "other"
 
 
 def _is_personal(text: str) -> bool:
+    return contains_any(text, "，", "、", "：") or _asks(text)
+
+
+def _asks(text: str) -> bool:
     if has_chinese(text):
-        return contains_any(text, *_ASKING, "，", "、", "：")
+        return contains_any(text, *_ASKING)
     return " " in text and compiled(_PERSONAL).search(text) is not None
 
 

@@ -129,22 +129,22 @@ def _follows_from(pieces: Pieces, last: Incident, block: Block) -> bool:
     if not _is_near(last, block):
         return False
     if block.role == "traceback":
-        # Before the core is loaded, a fatal record is only printed, and Python fails a moment later.
-        only_printed = (
-            before.role == "error" and pieces[before.start].level == "f" and before.stop == block.start
-        )
-        # A debugger prints the message above its traceback.
-        announced = (
-            before.role == "error"
-            and block.reason is not None
-            and last.reason.message == block.reason.message
-        )
-        return only_printed or announced or (cut and (last.awaits_command or not _has_exception(block)))
+        return _announces(pieces, last, block) or (cut and (last.awaits_command or not _has_exception(block)))
     if block.role == "error":
         return last.reason.cut or (cut and not _has_exception(block)) or (cut and last.awaits_command)
     if block.role == "compiler":
         return last.reason.cut and last.reason.phase == "compile"
     return block.role == "ending" or before.role == "message"
+
+
+def _announces(pieces: Pieces, last: Incident, traceback: Block) -> bool:
+    """Whether the error with no frames that `last` ends in is the one that the traceback reports."""
+    before = last.blocks[-1]
+    # Before the core is loaded, a fatal record is only printed, and Python fails a moment later.
+    only_printed = pieces[before.start].level == "f" and before.stop == traceback.start
+    # A debugger prints the message above its traceback.
+    repeated = traceback.reason is not None and traceback.reason.message == last.reason.message
+    return before.role == "error" and (only_printed or repeated)
 
 
 def _has_exception(block: Block) -> bool:

@@ -16,20 +16,8 @@ _EXCEPTION = r"[\w.]{0,80}(?:Error|Exception)(?::|$)"
 _AFTERTHOUGHTS = (
     *("*****", "Async error was detected", "python-BaseException", "Compiling ", "```", "$ ", "PS "),
     *("free(): ", "double free", "Failed reason:", "[Reason]", "Reason:", "CUDA error at"),
-    *(
-        "I ",
-        "I'm ",
-        "My ",
-        "Hi",
-        "How ",
-        "What ",
-        "Why ",
-        "Any ",
-        "Can ",
-        "Could you",
-        "Thank",
-        "Please help",
-    ),
+    *("I ", "I'm ", "My ", "Hi", "How ", "What "),
+    *("Why ", "Any ", "Can ", "Could you", "Thank", "Please help"),
 )
 
 

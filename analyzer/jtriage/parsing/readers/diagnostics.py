@@ -29,15 +29,8 @@ _HELPERS = {
 }
 #: How a compiler's message starts, for when it is quoted without its file.
 _COMPILER_WORDS = (
-    *(
-        "identifier ",
-        "no instance of",
-        "no matching",
-        "no operator",
-        "no suitable",
-        "more than one",
-        "#error",
-    ),
+    *("identifier ", "no instance of", "no matching"),
+    *("no operator", "no suitable", "more than one", "#error"),
     *("expected ", "calling a ", "namespace ", "attribute ", "invalid operands", "unrecognized command", "'"),
     *("extra text after", "parameter packs", "there are no arguments", "type name is", 'function "'),
 )

@@ -2,19 +2,12 @@
 
 from jtriage.parsing.blocks import Block, Reason
 from jtriage.parsing.limits import MAX_MESSAGE
-from jtriage.parsing.pieces import Pieces
+from jtriage.parsing.pieces import Pieces, skip_blanks
 from jtriage.parsing.text import compiled, contains_any
 
 _OPENINGS = (
-    *(
-        "npm ERR!",
-        "npm error ",
-        'Exception in thread "',
-        "Caused by: java",
-        "java.lang.",
-        "panic: ",
-        "error[E",
-    ),
+    *("npm ERR!", "npm error ", 'Exception in thread "'),
+    *("Caused by: java", "java.lang.", "panic: ", "error[E"),
     *("ERROR: Could not ", "ERROR: No matching distribution", "ERROR: Failed ", "ERROR: Command errored"),
     *("ERROR: Cannot install", "error: subprocess-exited", "error: command '", "error: externally-managed"),
     *("E: ", "make: ***", "CMake Error", "docker: Error", "Error: Cannot find module", "MIOpen Error: "),
@@ -22,6 +15,7 @@ _OPENINGS = (
 )
 _LOADER = (": symbol lookup error: ", ": error while loading shared libraries: ", "' not found (required by ")
 _INTERPRETER = r"\S{0,300}python[\d.]{0,5}(?:\.exe)?: (?:No module named|can't open file|Error while finding)"
+_ERROR_CAPTIONS = ("Error: ", "ERROR: ", "FATAL: ", "Fatal error: ")
 _TESTS_FAILED = r"FAILED \((?:failures|errors)=\d[\w=, ]*\)$"
 
 
@@ -38,7 +32,17 @@ def read_message(pieces: Pieces, at: int) -> Block | None:
     if (
         text.startswith(_OPENINGS)
         or contains_any(text, *_LOADER)
+        or _is_last_word(pieces, at)
         or ("python" in text and compiled(_INTERPRETER).match(text))
     ):
         return Block("message", at, at + 1, reason=Reason(at, text[:MAX_MESSAGE], "message"))
     return None
+
+
+def _is_last_word(pieces: Pieces, at: int) -> bool:
+    """Programs log errors and go on, but one that ends the output is what stopped it."""
+    text = pieces[at].text
+    if at == 0 or not text.startswith(_ERROR_CAPTIONS) or skip_blanks(pieces, at + 1) < len(pieces):
+        return False
+    said = text.partition(": ")[2]
+    return said[:1].isalpha() and " " in said and not said.startswith(("test", "pip's dependency resolver"))

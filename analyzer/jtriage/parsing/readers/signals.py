@@ -27,14 +27,8 @@ _REPORTER = (
 )
 _SHELL = rf"({_REPORTER})?({'|'.join(_NAMES)})(?:: \d+)? *(?:[(（](?:core dumped|核心已转储)[)）])?(.*)"
 _ABORTS = (
-    *(
-        "free(): ",
-        "malloc(): ",
-        "realloc(): ",
-        "munmap_chunk(): ",
-        "malloc_consolidate(): ",
-        "*** Error in `",
-    ),
+    *("free(): ", "malloc(): ", "realloc(): "),
+    *("munmap_chunk(): ", "malloc_consolidate(): ", "*** Error in `"),
     *("double free or corruption", "corrupted size vs.", "corrupted double-linked", "*** stack smashing"),
     *("terminate called ", "libc++abi: terminating", "libc++abi.dylib: terminating", "*** buffer overflow"),
 )

@@ -1,10 +1,11 @@
 """A run as rules see it: events, frames, failures and lines, each as a table of tidy fields."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from jtriage.diagnosis.fields import FLAG_FIELDS, NUMBER_FIELDS, PATH_FIELDS, TEXT_FIELDS
+from jtriage.diagnosis.phrases import PhraseBook
 from jtriage.model.events import Event, Frame, Signal, Traceback
 from jtriage.model.ops import Operand
 from jtriage.model.paste import Line
@@ -30,6 +31,8 @@ def tidy(text: str) -> str:
 
 
 def _written(value: Any) -> str:
+    if isinstance(value, str):
+        return value
     if isinstance(value, Frame):
         return f"{value.file}:{value.function} {value.code}"
     if isinstance(value, Operand):
@@ -50,7 +53,7 @@ def _fields(kind: str, source: object, **derived: Any) -> dict[str, Any]:
 
 
 class Clues:
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, phrase_book: PhraseBook) -> None:
         self.run = run
         self._numbers = [line.number for line in run.text]
         self._owners = {id(event): failure for failure in run.failures for event in failure.events}
@@ -62,10 +65,24 @@ class Clues:
             )
         for event in run.events:
             self._add_event(event)
-        self.haystacks = {
-            kind: "\n".join(clue.fields[name] for clue in clues for name in TEXT_FIELDS[kind]).lower()
+        self._phrase_book = phrase_book
+        self.phrases = {
+            kind: phrase_book.locate(
+                ["\n".join(map(clue.fields.__getitem__, TEXT_FIELDS[kind])).lower() for clue in clues]
+            )
             for kind, clues in self.by_kind.items()
         }
+
+    def worth_testing(self, kind: str, patterns: Iterable[str]) -> list[Clue]:
+        """The clues of this kind that hold a phrase of every pattern."""
+        clues, found = self.by_kind.get(kind, []), self.phrases.get(kind, {})
+        places: set[int] | None = None
+        for pattern in patterns:
+            if phrases := self._phrase_book.by_pattern[pattern]:
+                holding = {place for phrase in phrases if phrase in found for place in found[phrase]}
+                if not (places := holding if places is None else places & holding):
+                    return []
+        return clues if places is None else [clues[place] for place in sorted(places)]
 
     def lines_in(self, span: tuple[int, int]) -> tuple[Line, ...]:
         return self.run.text[bisect_left(self._numbers, span[0]) : bisect_right(self._numbers, span[1])]

@@ -80,13 +80,12 @@ class Finder:
 
     def _passing(self, test: EventTest) -> Iterator[Hit]:
         kind = test["event"]
-        haystack = self.clues.haystacks.get(kind, "")
         patterns = [(field, test[field]) for field in TEXT_FIELDS[kind] if field in test]
-        if not all(self._searcher.could_match(pattern, haystack) for _, pattern in patterns):
+        if not (clues := self.clues.worth_testing(kind, [pattern for _, pattern in patterns])):
             return
         numbers = [(field, test[field]) for field in NUMBER_FIELDS.get(kind, ()) if field in test]
         flags = [(field, wanted) for field, wanted in test.items() if isinstance(wanted, bool)]
-        for clue in self.clues.by_kind.get(kind, ()):
+        for clue in clues:
             if numbers and not all(number_passes(clue.fields[field], wanted) for field, wanted in numbers):
                 continue
             if flags and any(clue.fields.get(field, wanted) != wanted for field, wanted in flags):

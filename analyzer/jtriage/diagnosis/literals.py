@@ -7,7 +7,7 @@ from typing import Any
 
 SHORTEST = 3
 # POSIX classes and fuzzy matching: `re` parses these too, but reads them otherwise than `regex`.
-_REGEX_ONLY = re.compile(r"\[:|\{[\d<= ]*[eids]")
+_REGEX_ONLY = re.compile(r"\[:\^?[a-z]+:\]|\{[\d<= ]*[eids]")
 
 
 def required_phrases(pattern: str) -> list[str] | None:
@@ -28,7 +28,7 @@ def _of_sequence(items: Any) -> list[str]:
     choices: list[list[str]] = []
     phrase = ""
     for opcode, argument in items:
-        if opcode.name == "LITERAL":
+        if opcode.name == "LITERAL" and chr(argument).isprintable():
             phrase += chr(argument).lower()
         else:
             choices += [[phrase], _of_item(opcode.name, argument)]
@@ -50,4 +50,4 @@ def _of_item(opcode: str, argument: Any) -> list[str]:
 
 def selectivity(phrases: list[str]) -> int:
     """The length in bytes of the shortest phrase, so that one Chinese word counts."""
-    return min((len(phrase.encode(errors="replace")) for phrase in phrases), default=0)
+    return min((len(phrase.encode()) for phrase in phrases), default=0)

@@ -44,13 +44,13 @@ class Diagnosis(NamedTuple):
 def match_rules(runs: Sequence[Run], rulebook: Rulebook, *, use_rules: bool = True) -> Diagnosis:
     remarks = [Remark("bad-rule", Text(BAD_RULE.en + each, BAD_RULE.zh + each)) for each in rulebook.problems]
     diagnosis = Diagnosis([], [], [], [], remarks)
-    searcher = Searcher(rulebook.phrases)
+    searcher = Searcher()
     overran: set[str] = set()
     for run in runs:
         facts = facts_of(run.environment, rulebook.tables)
         found = Diagnosis([run], [facts], [], [], [])
         if use_rules:
-            finder = Finder(Clues(run), searcher)
+            finder = Finder(Clues(run, rulebook.phrase_book), searcher)
             for entry in _worth_trying(rulebook, finder.clues):
                 try:
                     _try(entry, len(diagnosis.runs), finder, found)
@@ -68,19 +68,21 @@ def match_rules(runs: Sequence[Run], rulebook: Rulebook, *, use_rules: bool = Tr
 
 
 def _worth_trying(rulebook: Rulebook, clues: Clues) -> Iterator[Entry]:
-    for kind, entries in rulebook.entries.items():
-        if kind in clues.haystacks and (kind != "environment" or clues.run.is_log):
-            holds = clues.haystacks[kind].__contains__
-            yield from [entry for entry in entries if not entry.phrases or any(map(holds, entry.phrases))]
+    for kind, phrases in clues.phrases.items():
+        if kind != "environment" or clues.run.is_log:
+            yield from rulebook.entries_for(kind, phrases)
 
 
 def _try(entry: Entry, index: int, finder: Finder, found: Diagnosis) -> None:
-    owner, match, _ = entry
+    _, owner, match = entry
     (facts,) = found.facts
     affects = owner.affects if isinstance(owner, Rule) else None
-    if not (facts.prove(match.given, affects) and facts.allow(match.when, affects)):
-        return
-    if not facts.allow(match.needs, affects) or not (hits := finder.hits(match)):
+    holds = (
+        facts.prove(match.given, affects)
+        and facts.allow(match.when, affects)
+        and facts.allow(match.needs, affects)
+    )
+    if not holds or not (hits := finder.hits(match)):
         return
     if isinstance(owner, Herring):
         lines = {finder.evidence(hit).line: hit.captures for hit in hits}

@@ -1,6 +1,5 @@
 """Runs rule patterns under a time limit."""
 
-from collections.abc import Mapping
 from functools import lru_cache
 from time import thread_time
 from typing import TYPE_CHECKING
@@ -23,17 +22,10 @@ def _compiled(pattern: str) -> "Pattern[str]":
 class Searcher:
     """For one scan. A pattern that has overrun raises TimeoutError from then on."""
 
-    def __init__(self, phrases: Mapping[str, list[str]]) -> None:
-        self._phrases = phrases
+    def __init__(self) -> None:
         self._spent: dict[str, float] = {}
 
-    def could_match(self, pattern: str, lowered: str) -> bool:
-        phrases = self._phrases[pattern]
-        return not phrases or any(map(lowered.__contains__, phrases))
-
     def search(self, pattern: str, text: str) -> "Match[str] | None":
-        if not self.could_match(pattern, text.lower()):
-            return None
         spent = self._spent.get(pattern, 0.0)
         if spent >= SECONDS_PER_PATTERN:
             raise TimeoutError

@@ -1,5 +1,6 @@
 """The rules in force: the bundled ones, with the user's own laid over them."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,15 +9,16 @@ from jtriage import paths
 from jtriage.diagnosis import bundles
 from jtriage.diagnosis.building import build_herring, build_question, build_rule
 from jtriage.diagnosis.fields import TEXT_FIELDS
+from jtriage.diagnosis.phrases import PhraseBook
 from jtriage.model.rules import Herring, Match, Rule
+
+ALWAYS = ""  # the phrase of a match that needs none
 
 
 class Entry(NamedTuple):
-    """A match, with the phrases of which a run must hold one for it to be tried."""
-
+    place: int  # in the rulebook, which keeps the order of results fixed
     owner: Rule | Herring
     match: Match
-    phrases: list[str]
 
 
 class Rulebook:
@@ -31,19 +33,28 @@ class Rulebook:
         self.herrings = {name: build_herring(name, data) for name, data in merged("herrings").items()}
         self.questions = {name: build_question(name, data) for name, data in merged("questions").items()}
         self.tables = merged("tables")
-        self.phrases: dict[str, list[str]] = merged("phrases")
+        self.phrase_book = PhraseBook(merged("phrases"))
         self.problems = tuple(problem for layer in layers for problem in layer["problems"])
         self._aliases = {alias: rule for rule in self.rules.values() for alias in rule.aliases}
-        self.entries: dict[str, list[Entry]] = {kind: [] for kind in TEXT_FIELDS}
+        self._entries: dict[str, dict[str, list[Entry]]] = {kind: {} for kind in TEXT_FIELDS}
         owners: list[Rule | Herring] = [*self.rules.values(), *self.herrings.values()]
-        for owner in owners:
-            for match in owner.matches:
-                self.entries[match.test["event"]].append(Entry(owner, match, self._best_phrases(match)))
+        matches = [(owner, match) for owner in owners for match in owner.matches]
+        for place, (owner, match) in enumerate(matches):
+            for phrase in self._best_phrases(match) or [ALWAYS]:
+                self._entries[match.test["event"]].setdefault(phrase, []).append(Entry(place, owner, match))
 
     def _best_phrases(self, match: Match) -> list[str]:
         test = match.test
-        choices = [self.phrases[test[field]] for field in TEXT_FIELDS[test["event"]] if field in test]
+        choices = [
+            self.phrase_book.by_pattern[test[field]] for field in TEXT_FIELDS[test["event"]] if field in test
+        ]
         return max(choices, key=lambda phrases: min(map(len, phrases), default=0), default=[])
+
+    def entries_for(self, kind: str, phrases: Iterable[str]) -> list[Entry]:
+        """The matches on this kind of event that can hold in a run with these phrases."""
+        by_phrase = self._entries[kind]
+        found = {entry.place: entry for phrase in (ALWAYS, *phrases) for entry in by_phrase.get(phrase, ())}
+        return [found[place] for place in sorted(found)]
 
     def resolve(self, cause: str) -> Rule | None:
         """The rule with this id, present or former."""

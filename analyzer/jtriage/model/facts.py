@@ -65,11 +65,13 @@ class Facts(NamedTuple):
 
     def allow(self, conditions: Mapping[str, Any], affects: str | None = None) -> bool:
         """No condition is false."""
-        return all(self.test(fact, wanted, affects) is not False for fact, wanted in conditions.items())
+        return not conditions or all(
+            self.test(fact, wanted, affects) is not False for fact, wanted in conditions.items()
+        )
 
     def prove(self, conditions: Mapping[str, Any], affects: str | None = None) -> bool:
         """Every condition is known to be true."""
-        return all(self.test(fact, wanted, affects) for fact, wanted in conditions.items())
+        return not conditions or all(self.test(fact, wanted, affects) for fact, wanted in conditions.items())
 
     def quotable(self) -> dict[str, str]:
         shown = {name: str(value) for name, value in self.values.items() if name in QUOTABLE_FACTS}

@@ -6,9 +6,8 @@ textwrap counts characters and breaks only at spaces, and importing rich costs a
 import re
 from unicodedata import east_asian_width
 
-_WIDE = "\u2e80-\u9fff\uff00-\uffef"
 # A word or one Chinese character, with the brackets and stops that may not be parted from it.
-_UNIT = re.compile(rf" *[（「]?(?:[^ {_WIDE}]+|[{_WIDE}])[，。；：！？、）」]*")
+_UNIT = re.compile(r" *[（「]?(?:[!-\u02ff]+|[^ ])[，。；：！？、）」]*")
 
 
 def columns(text: str) -> int:

@@ -61,7 +61,7 @@ def diagnose(
     diagnosis = match_rules(runs, rulebook, use_rules=use_rules)
     logs = tuple(diagnosis.runs)
     candidates = selection.select(diagnosis.candidates)
-    remarks = [*remarks, *diagnosis.remarks]
+    remarks = [*remarks, *parsing.unread_remarks(runs), *diagnosis.remarks]
 
     if use_labels:
         labels, problems = labels_for([failure.fingerprint for run in logs for failure in run.failures])

@@ -14,7 +14,7 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate, product
+from itertools import accumulate, islice, product
 from statistics import median, quantiles
 from string import ascii_lowercase
 from typing import NamedTuple
@@ -32,6 +32,7 @@ from jtriage.knowledge.index import relevance
 from jtriage.knowledge.index_files import bundled_index, checked_index, user_path
 from jtriage.knowledge.places import fill_places
 from jtriage.knowledge.ranking import Query
+from jtriage.knowledge.table import unpack
 from jtriage.model.language import Text
 from jtriage.model.past_report import PastReport
 from jtriage.model.run import Run
@@ -107,11 +108,15 @@ def _entry(number: int, run: Run, cause: str | None) -> Entry:
 
 
 class _Exhaustive:
-    """The relevance of every report, by a sparse product that reads no postings."""
+    """The relevance of every report, by a sparse product that reads no postings.
+
+    As in the index, one report stands for all that nearly duplicate it and have its cause.
+    """
 
     def __init__(self, entries: Sequence[Entry], index: Index) -> None:
         vocabulary = Vocabulary(entries)
         self._index, self._reports, self._vectorizer = index, [e.report for e in entries], DictVectorizer()
+        self._listed = unpack(index.inverse_lengths("failure"))
         self._matrix = self._vectorizer.fit_transform(vocabulary.vector(e.terms["failure"]) for e in entries)
         self._causes, self._cause_numbers = np.unique(
             [r.cause or "" for r in self._reports], return_inverse=True
@@ -126,8 +131,8 @@ class _Exhaustive:
         beliefs = np.array([query.beliefs.get(cause, 0.0) for cause in self._causes])[self._cause_numbers]
         labelled = (self._causes != "")[self._cause_numbers]
         relevances = np.where(labelled, relevance(closeness, beliefs), relevance(closeness, None))
-        best = (self._index.number_of(self._reports[n].id) for n in np.argsort(-relevances)[:1000])
-        matches = query.matches(number for number in best if number is not None)
+        best = (self._index.number_of(self._reports[n].id) for n in np.argsort(-relevances))
+        matches = query.matches(islice((n for n in best if n is not None and self._listed[n]), 2000))
         return [match.card.id for match in fill_places(matches, causes, 3)]
 
 

@@ -1,4 +1,4 @@
-from jtriage.knowledge.features import failure_terms, question_terms
+from jtriage.knowledge.features import failure_terms, prose_terms
 from jtriage.pipeline import parse_log
 from tests.knowledge.logs import bad_reshape, traceback
 
@@ -31,8 +31,8 @@ def test_the_users_own_code_makes_no_difference():
 
 
 def test_chinese_is_cut_into_pairs_and_keeps_its_latin_words():
-    assert question_terms("请问g++太新了吗") == ("zh", {"e:g++", "z:太新", "u:太", "u:新"})
+    assert prose_terms("请问g++太新了吗") == {"e:g++", "z:太新", "u:太", "u:新"}
 
 
 def test_english_is_cut_into_stems():
-    assert question_terms("Why is my use_cuda ignored?") == ("en", {"e:use", "e:cuda", "e:ignor"})
+    assert prose_terms("Why is my use_cuda ignored?") == {"e:use", "e:cuda", "e:ignor"}

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from jtriage.knowledge import CLOSE, Index, ranking
+from jtriage.knowledge import CLOSE, Index, closeness, find_similar, index_files
+from jtriage.knowledge.corpus import load_corpus
 from jtriage.knowledge.entries import entries_of
 from jtriage.knowledge.fitting import fit_index
 from jtriage.knowledge.table import Table
@@ -24,6 +25,8 @@ UNRELATED = {
     "maven": "[INFO] BUILD FAILURE\n[ERROR] Failed to execute goal org.apache.maven.plugins:maven-compiler-plugin:3.8.1:compile on project shop: Compilation failure\n",
     "rust": "error[E0382]: borrow of moved value: `name`\n --> src/main.rs:5:20\nerror: could not compile `hello` due to previous error\n",
     "django": traceback("django.db.utils.OperationalError: no such table: shop_order"),
+    "only the class in common": "[i 0301 10:00:00.000001 64 compiler.py:956] Jittor(1.3.9.14) src: /env/jittor\n"
+    + traceback("ValueError: widget 7 is bent"),
     "english": "Does anyone know a good place for lunch near the library? The canteen is closed today.",
     "chinese": "请问图书馆周末几点开门？食堂今天有什么好吃的？",
     "greeting": "hello",
@@ -126,10 +129,25 @@ def test_a_reproduction_says_that_it_is_one_and_comes_once():
     assert "a reproduction" in reproduction.why
 
 
-def test_a_query_that_runs_out_of_budget_still_scores_in_full(monkeypatch):
-    whole = similar(bad_reshape())[0]
-    monkeypatch.setattr(ranking, "POSTINGS_BUDGET", 10)
-    assert similar(bad_reshape())[0] == whole
+def test_the_path_for_large_indexes_gives_the_same_answers(monkeypatch):
+    logs = [report.log for report in load_corpus()[::8]]
+    expected = list(map(similar, logs))
+    monkeypatch.setattr(closeness, "MOST_POSTINGS_IN_PYTHON", -1)
+    assert any(expected)
+    assert list(map(similar, logs)) == expected
+
+
+def test_the_reason_quotes_what_both_say():
+    log = traceback("OSError: cannot save the plot: No space left on device, giving up")
+    (found,) = similar(log, index=index_of(own_report("disk", DISK, cause="disk-full")))
+    assert found.why == 'both say "no space left on device"'
+
+
+def test_a_damaged_bundled_index_gives_a_remark_and_no_neighbours(monkeypatch, tmp_path):
+    monkeypatch.setattr(index_files, "bundled_path", lambda: tmp_path / "absent.tsv")
+    index_files.bundled_index.cache_clear()
+    neighbours, remarks = find_similar(parse_log(bad_reshape()), lang="en")
+    assert (neighbours, [remark.id for remark in remarks]) == ((), ["index-unusable"])
 
 
 def test_a_query_imports_no_numerical_library():

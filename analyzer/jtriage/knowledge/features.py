@@ -6,13 +6,14 @@ become terms, so two people who meet one failure get the same ones.
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 from typing import Literal
 
 from jtriage.knowledge.words import (
     chinese_characters,
     chinese_words,
     has_chinese,
+    is_filler,
     latin_words,
     stems,
     without_paths,
@@ -40,16 +41,16 @@ KIND_WEIGHTS = {
     "o": 0.7,  # an op
     "p": 0.7,  # the phase, the tool that failed, or whose code it could not compile
 }
-_KINDS_WITH_STEMS = "cxsfo"
+_KINDS_WITH_STEMS = "csfo"
 _MOST_FAILURES = 3
 _MOST_EVENTS = 40
 _MOST_WARNINGS = 5
 _MOST_WORDS = 40
-_LONGEST_TEXT = 2000
+LONGEST_TEXT = 2000
 _INNERMOST_FRAMES = 3
 _MOST_NATIVE_FRAMES = 6
 _JITTOR_FILE = re.compile(r"(?:-packages|python|\.egg)[\\/]+(?:jittor|jittor_utils|jtorch)[\\/]")
-_PLACEHOLDER = re.compile(r"<\w{1,12}>|an unknown line")
+_MEANINGLESS = re.compile(r"<\w{1,12}>|an unknown line|^(?:Runtime|Value|Type|Assertion)Error\b|^Exception\b")
 
 
 def kind_weight(term: str) -> float:
@@ -65,15 +66,10 @@ def failure_terms(runs: Sequence[Run]) -> Terms:
     return prose_terms("\n".join(w.message.partition("\n")[0][:200] for w in warnings[-_MOST_WARNINGS:]))
 
 
-def question_terms(question: str) -> tuple[View, Terms]:
-    question = question[:_LONGEST_TEXT]
-    return "zh" if has_chinese(question) else "en", prose_terms(question)
-
-
 def report_terms(report: PastReport, runs: Sequence[Run]) -> dict[View, Terms]:
     """A question may quote a word of the error, so the prose views hold the first message too."""
-    quoted = next((_message(run.failures[0])[:80] for run in runs if run.failures), "")
-    asked = "\n".join(line.text for run in runs for line in run.prose)[:_LONGEST_TEXT]
+    quoted = next((message_of(run.failures[0])[:80] for run in runs if run.failures), "")
+    asked = "\n".join(line.text for run in runs for line in run.prose)[:LONGEST_TEXT]
     english = [report.summary.en, *(remedy.what.en for remedy in report.remedies), report.cause or ""]
     chinese = [report.summary.zh, *(remedy.what.zh for remedy in report.remedies)]
     (chinese if has_chinese(asked) else english).append(asked)
@@ -94,10 +90,10 @@ def prose_terms(text: str) -> Terms:
 
 def _of_failure(failure: Failure) -> Iterator[str]:
     yield f"p:{failure.phase}"
-    message = _message(failure)
+    message = message_of(failure)
     words = latin_words(message)
     yield from prose_terms(message)
-    yield from _tagged("w", words)
+    yield from _tagged("w", filterfalse(is_filler, words))
     yield from (f"b:{first}+{second}" for first, second in pairwise(words))
     terms = {term for event in failure.events[:_MOST_EVENTS] for term in _of_event(event)}
     yield from terms
@@ -133,8 +129,8 @@ def _of_signal(signal: events.Signal) -> Iterator[str]:
     yield from _named("m", *(name for name in libraries if name.startswith("lib")))
 
 
-def _message(failure: Failure) -> str:
-    """The template of a vague error quotes the line that raised it. That counts only if it is Jittor's."""
+def message_of(failure: Failure) -> str:
+    """The template, less a generic exception's name and the user's own code, which a vague error quotes."""
     tracebacks = [e for e in failure.events[:_MOST_EVENTS] if isinstance(e, events.Traceback)]
     own_code = " ".join(
         f"{frame.function} {frame.code[:200]}"
@@ -142,8 +138,8 @@ def _message(failure: Failure) -> str:
         for frame in traceback.frames[-_MOST_WORDS:]
         if not _JITTOR_FILE.search(frame.file)
     )
-    own = set(latin_words(own_code)).difference(latin_words(failure.message[:_LONGEST_TEXT]))
-    chunks = without_paths(_PLACEHOLDER.sub(" ", failure.template[:_LONGEST_TEXT])).split()
+    own = set(latin_words(own_code)).difference(latin_words(failure.message[:LONGEST_TEXT]))
+    chunks = without_paths(_MEANINGLESS.sub(" ", failure.template[:LONGEST_TEXT])).split()
     if own and (failure.cut or failure.phase == "mismatch" or "at" in chunks):
         chunks = [chunk for chunk in chunks if own.isdisjoint(latin_words(chunk))]
     return " ".join(chunks[:_MOST_WORDS])

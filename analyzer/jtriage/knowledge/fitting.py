@@ -12,9 +12,6 @@ from jtriage.knowledge.index import FORMAT, SCALE, Card, id_key
 from jtriage.model.language import Text
 from jtriage.model.past_report import PastReport, RemedyOutcome
 
-#: A term that more reports hold is listed only for the shortest of them, where it weighs most.
-LONGEST_POSTINGS = 5000
-
 Record = tuple[str, Any]
 
 
@@ -95,13 +92,13 @@ def _wordings(
             lengths[number] = vocabulary.length(terms)
             yield f"{view} {number}", (" ".join(sorted(terms)), round(lengths[number] * SCALE))
     postings: defaultdict[str, list[int]] = defaultdict(list)
-    for number in sorted(listed, key=lengths.__getitem__):
+    inverse_lengths = [0] * len(entries)
+    for number in listed:
+        inverse_lengths[number] = round(SCALE**2 / lengths[number])
         for term in entries[number].terms[view]:
             postings[term].append(number)
-    inverse_lengths = {number: round(10 * SCALE / length) for number, length in lengths.items()}
-    for term, numbers in postings.items():
-        del numbers[LONGEST_POSTINGS:]
-        yield f"postings {view} {term}", (numbers, [inverse_lengths[number] for number in numbers])
+    yield f"lengths {view}", table.pack(inverse_lengths)
+    yield from ((f"postings {view} {term}", table.pack(numbers)) for term, numbers in postings.items())
 
 
 def _spans(entries: Sequence[Entry]) -> dict[str, list[int]]:

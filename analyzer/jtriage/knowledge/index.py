@@ -13,7 +13,7 @@ FORMAT = 1
 #: Fitted numbers are stored as whole multiples of 1 / SCALE.
 SCALE = 1000
 #: How much of a report's relevance comes from its cause; the rest comes from its wording.
-CAUSE_SHARE = 0.65
+CAUSE_SHARE = 0.75
 
 
 class Card(NamedTuple):
@@ -68,7 +68,8 @@ class Index:
         self.causes = {cause: range(*span) for cause, span in header["causes"].items()}
         self._calibration: dict[View, list[int]] = header["calibration"]
         self.term = lru_cache(8192)(self._term)
-        self.postings = lru_cache(2048)(self._postings)
+        self.postings = lru_cache(8192)(self._postings)
+        self.inverse_lengths = lru_cache(self._inverse_lengths)
         self.card = lru_cache(2048)(self._card)
         self.wording = lru_cache(2048)(self._wording)
 
@@ -85,10 +86,13 @@ class Index:
         holders, votes = self._table.get(f"term {term}") or (0, {})
         return Term(term_weight(term, holders, self.size), holders, votes)
 
-    def _postings(self, view: View, term: str) -> list[tuple[int, int]]:
-        """The reports that hold the term, each with the inverse of its vector's length."""
-        numbers, inverse_lengths = self._table.get(f"postings {view} {term}") or ((), ())
-        return list(zip(numbers, inverse_lengths, strict=True))
+    def _postings(self, view: View, term: str) -> bytes:
+        """The packed numbers of the reports that hold the term."""
+        return self._table.packed(f"postings {view} {term}")
+
+    def _inverse_lengths(self, view: View) -> bytes:
+        """Packed, by report number. Zero for a report that is in none of this view's postings."""
+        return self._table.packed(f"lengths {view}")
 
     def _card(self, number: int) -> Card:
         fields: dict[str, Any] = self._table.get(f"card {number}")

@@ -35,7 +35,7 @@ def _order(match: Match) -> tuple[float, float, bool, str]:
 
 
 def _repeats(match: Match, taken: Match) -> bool:
-    """A near-duplicate adds nothing, and nor does a second reproduction of one cause, or a second guess at it."""
+    """A near-duplicate adds nothing, and nor does a second reproduction of one cause or guess at it."""
     new, old = match.card, taken.card
     if new.group == old.group:
         return True

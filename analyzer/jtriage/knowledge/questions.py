@@ -3,54 +3,58 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from jtriage.knowledge.features import Terms, View, failure_terms, question_terms
+from jtriage.knowledge.features import LONGEST_TEXT, Terms, View, failure_terms, message_of, prose_terms
 from jtriage.knowledge.ranking import Match
+from jtriage.knowledge.words import has_chinese
 from jtriage.model.run import Run
 
 _MOST_RUNS = 3
 _JITTOR_EVENTS = frozenset({"record", "op", "check", "gpu-error"})
 # The cosine that some report must reach before any is shown. Calibration cannot decide this, because
 # it has only ever seen Jittor's failures. A Chinese sentence has many pairs of characters that are no word.
+_JITTOR_FAILURE = 0.1
 _FOREIGN_FAILURE = 0.3
 _WARNING = 0.4
 _PROSE: dict[View, float] = {"en": 0.22, "zh": 0.1}
+_SAME_FAILURE = 0.8
 
 
 class Question(NamedTuple):
     view: View
     terms: Terms
+    text: str  # the message or prose that the terms came from
+    least_closeness: float
     #: Prose, or a log cut before its reason, can resemble a report but says too little to borrow its cause.
     shows_reason: bool = False
-    least_closeness: float = 0.0
 
     def is_on_topic(self, matches: Sequence[Match]) -> bool:
-        """One shared word is chance, and so are single Chinese characters."""
-        return not self.least_closeness or any(
-            match.closeness >= self.least_closeness and sum(term[0] != "u" for term in match.shared) > 1
+        """One shared word is chance, and so is an exception's class, a phase or a single character."""
+        return any(
+            match.closeness >= _SAME_FAILURE
+            or (match.closeness >= self.least_closeness and sum(t[0] not in "xpu" for t in match.shared) > 1)
             for match in matches
         )
 
 
-def questions_of(runs: Sequence[Run], *, diagnosed: bool) -> list[Question]:
-    if failed := [run for run in runs if run.failures][:_MOST_RUNS]:
-        return [
-            Question(
-                "failure",
-                failure_terms([run]),
-                shows_reason=not all(failure.cut for failure in run.failures),
-                least_closeness=0.0 if diagnosed or _shows_jittor(run) else _FOREIGN_FAILURE,
-            )
-            for run in failed
-        ]
+def questions_of(runs: Sequence[Run]) -> list[Question]:
+    if failed := [run for run in runs if run.failures]:
+        return [_of_failures(run) for run in failed[:_MOST_RUNS]]
     if any(run.is_log for run in runs):
-        warnings = failure_terms(runs)
-        return (
-            [Question("failure", warnings, False, 0.0 if diagnosed else _WARNING)]
-            if warnings or diagnosed
-            else []
-        )
-    view, terms = question_terms("\n".join(line.text for run in runs for line in run.text))
-    return [Question(view, terms, False, 0.0 if diagnosed else _PROSE[view])] if terms or diagnosed else []
+        return [Question("failure", failure_terms(runs), "", _WARNING)]
+    prose = "\n".join(line.text for run in runs for line in run.text)[:LONGEST_TEXT]
+    view: View = "zh" if has_chinese(prose) else "en"
+    return [Question(view, prose_terms(prose), prose, _PROSE[view])]
+
+
+def _of_failures(run: Run) -> Question:
+    reasons = [failure for failure in run.failures if not failure.cut]
+    return Question(
+        "failure",
+        failure_terms([run]),
+        message_of(reasons[0]) if reasons else "",
+        _JITTOR_FAILURE if _shows_jittor(run) else _FOREIGN_FAILURE,
+        shows_reason=bool(reasons),
+    )
 
 
 def _shows_jittor(run: Run) -> bool:

@@ -1,26 +1,24 @@
 """Finds the reports of an index that are most like one query."""
 
-from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from heapq import nlargest
 from math import hypot
 from typing import NamedTuple
 
+from jtriage.knowledge.closeness import closest
 from jtriage.knowledge.features import Terms, View
 from jtriage.knowledge.index import SCALE, Card, Index, relevance
 
-#: A query reads the postings of its rarest terms, up to this many.
-POSTINGS_BUDGET = 20_000
-#: So many candidates are then scored in full, for each place that the caller wants to fill.
-CANDIDATES_PER_PLACE = 5
-LIKELIEST_CAUSES = 3
+#: Candidates beyond the places to fill, since some turn out to repeat each other.
+_SPARE = 2
 #: A person's report is worth more than a reproduction that is about as close.
 REPRODUCTION_DISCOUNT = 0.75
 
 
 class Match(NamedTuple):
     card: Card
+    view: View
     relevance: float
     score: float  # the relevance, calibrated
     closeness: float  # the cosine of the two wordings
@@ -46,31 +44,17 @@ class Query:
     def matches(self, numbers: Iterable[int]) -> list[Match]:
         return [self._match(number) for number in numbers]
 
-    def candidates(self, places: int) -> Collection[int]:
-        """The closest reports of all, and the closest of each likely cause however far they are."""
-        rough, complete = self._rough_closeness()
-        wanted = places * CANDIDATES_PER_PLACE * (1 if complete else 6)
-        chosen = set(nlargest(wanted, rough, key=rough.__getitem__))
-        likeliest = nlargest(LIKELIEST_CAUSES, self.beliefs, key=self.beliefs.__getitem__)
-        numbers = sorted(rough)
-        for cause in {*self.causes, *likeliest} & self.index.causes.keys():
-            span = self.index.causes[cause]
-            touched = numbers[bisect_left(numbers, span.start) : bisect_left(numbers, span.stop)]
-            chosen.update(nlargest(wanted // 3, touched, key=rough.__getitem__), span[:places])
-        return chosen
-
-    def _rough_closeness(self) -> tuple[dict[int, float], bool]:
-        """Cosines by report, and whether every term went into them."""
-        rough: defaultdict[int, float] = defaultdict(float)
-        budget = POSTINGS_BUDGET
-        for term in sorted(self._products, key=lambda term: self._terms[term].holders):
-            if budget <= 0:
-                return rough, False
-            product, postings = self._products[term], self.index.postings(self.view, term)
-            budget -= len(postings)
-            for number, inverse_length in postings:
-                rough[number] += product * inverse_length
-        return rough, True
+    def candidates(self, places: int) -> set[int]:
+        """The closest reports of all and of each likely cause, with the most useful of that cause."""
+        spans = self.index.causes
+        likeliest = nlargest(
+            places + _SPARE, self.beliefs.keys() & spans.keys(), key=lambda c: (self.beliefs[c], c)
+        )
+        uncaused = range(min((span.start for span in spans.values()), default=self.index.size))
+        searched = [uncaused, range(uncaused.stop, self.index.size), *(spans[cause] for cause in likeliest)]
+        chosen = closest(self.index, self.view, self._products, searched, places + _SPARE)
+        # A report with no log shares no term, and is found by its cause alone.
+        return chosen.union(*(spans[cause][: places if cause in self.causes else 1] for cause in likeliest))
 
     def _match(self, number: int) -> Match:
         card, wording = self.index.card(number), self.index.wording(self.view, number)
@@ -80,4 +64,4 @@ class Query:
         discounted = closeness * REPRODUCTION_DISCOUNT if card.is_reproduction else closeness
         mixed = relevance(discounted, belief)
         score = self.index.score(self.view, mixed)
-        return Match(card, mixed, score, closeness, tuple(shared), bool(wording.terms))
+        return Match(card, self.view, mixed, score, closeness, tuple(shared), bool(wording.terms))

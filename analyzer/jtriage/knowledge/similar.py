@@ -48,7 +48,7 @@ def find_similar(
     `causes` are those diagnosed, the headline first: each gets a place if any report has it. `exclude` names
     reports to leave out, with their near-duplicates. `index` replaces the installed indexes.
     """
-    questions = questions_of(runs, diagnosed=bool(causes))
+    questions = [question for question in questions_of(runs) if question.terms or causes]
     if not questions:
         return (), ()
 
@@ -76,25 +76,25 @@ def _neighbours(
     limit: int,
 ) -> tuple[Neighbour, ...]:
     excluded = {index.card(n).group for name in exclude if (n := index.number_of(name)) is not None}
-    matches = []
+    asked: dict[Match, str] = {}
     for question in questions:
         query = Query(index, question.view, question.terms, causes)
         candidates = query.matches(query.candidates(limit + len(excluded)))
         found = [match for match in candidates if match.card.group not in excluded]
         ceiling = 1.0 if question.shows_reason or causes else CLOSE - 0.01
-        if question.is_on_topic(found):
-            matches += [m._replace(score=ceiling) if m.score > ceiling else m for m in found]
-    return tuple(_described(match, causes, lang) for match in fill_places(matches, causes, limit))
+        if causes or question.is_on_topic(found):
+            asked |= {m._replace(score=ceiling) if m.score > ceiling else m: question.text for m in found}
+    return tuple(_described(match, asked[match], causes, lang) for match in fill_places(asked, causes, limit))
 
 
-def _described(match: Match, causes: Sequence[str], lang: Lang) -> Neighbour:
+def _described(match: Match, asked: str, causes: Sequence[str], lang: Lang) -> Neighbour:
     card = match.card
     return Neighbour(
         id=card.id,
         url=card.url,
         cause=card.cause,
         score=round(match.score, 3),
-        why=reason(match, card.cause in causes, lang),
+        why=reason(match, asked, same_cause=card.cause in causes, lang=lang),
         worked=card.worked.say(lang) if card.worked else None,
         failed=card.failed.say(lang) if card.failed else None,
         summary=card.summary.say(lang),

@@ -3,13 +3,27 @@
 The first line is a checksum of the rest. Each later line is `key<TAB>record`.
 """
 
+import binascii
 import json
 import mmap
+import struct
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 _CHECKSUM_LINE = len("00000000\n")
+#: A packed number, as NumPy names it.
+NUMBER_TYPE = "<u4"
+
+
+def pack(numbers: Sequence[int]) -> str:
+    """A record for `Table.packed`. A long list is read far quicker this way than as JSON."""
+    return binascii.b2a_base64(struct.pack(f"<{len(numbers)}I", *numbers), newline=False).decode()
+
+
+def unpack(packed: bytes) -> tuple[int, ...]:
+    count = len(packed) // 4
+    return struct.unpack_from(f"<{count}I", packed)
 
 
 def encode(records: Iterable[tuple[str, Any]]) -> bytes:
@@ -29,6 +43,14 @@ class Table:
 
     def get(self, key: str) -> Any:
         """The record, or None. Raises ValueError where the file is damaged."""
+        record = self._find(key)
+        return json.loads(record.decode()) if record else None
+
+    def packed(self, key: str) -> bytes:
+        """Empty where there is no such record."""
+        return binascii.a2b_base64(self._find(key)[1:-1])
+
+    def _find(self, key: str) -> bytes:
         data, wanted = self._data, key.encode(errors="replace") + b"\t"
         low, high = _CHECKSUM_LINE, len(data)
         while low < high:
@@ -39,9 +61,9 @@ class Table:
                 raise ValueError("the last record is cut short")
             found = data[start : start + len(wanted)]
             if found == wanted:
-                return json.loads(data[start + len(wanted) : end].decode())
+                return data[start + len(wanted) : end]
             if found < wanted:
                 low = end + 1
             else:
                 high = start
-        return None
+        return b""

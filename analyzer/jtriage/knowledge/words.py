@@ -15,9 +15,9 @@ _CHINESE_FILLER = re.compile(
 )
 _ENGLISH_FILLER = frozenset(
     "a about after an and any anyone are as at be because been but by can could did do does for from "  # noqa: SIM905
-    "get got had has have hello help hi how i if in into is it its me my of on or please problem same should so than "
-    "thanks that the their then there they this to was we were what when where which while who why "
-    "will with would you your".split()
+    "get got had has have hello help hi how i if in into is it its me my of on or please "
+    "problem same should so than thanks that the their then there they this to was we were what "
+    "when where which while who why will with would you your".split()
 )
 _LONGEST_WORD = 40
 

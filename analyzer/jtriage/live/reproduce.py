@@ -1,25 +1,19 @@
 """Runs a generated reproducer in the user's own Jittor, and compares the result with the engine's."""
 
-import os
 import re
-import signal
-import subprocess
-import sys
 import tempfile
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from jtriage.engine import compute, infer
 from jtriage.engine.script import differences, read_result, reproducer
+from jtriage.live.processes import Finished, capture
 from jtriage.model.errors import JtriageError
 from jtriage.model.language import Lang, Text
 from jtriage.model.ops import Op
 from jtriage.model.rerun import Comparison, RerunEntry
 from jtriage.model.run import Environment
 from jtriage.render.quoting import gist
-
-_TAIL_BYTES = 1 << 20
 
 _SAME_OUTPUT = Text(
     "runs the op and gives the engine's shapes and dtypes.", "能运行这个算子，形状和 dtype 都和参考引擎一致。"
@@ -77,39 +71,11 @@ def _last_line(text: str) -> str:
     return gist(lines[-1]).rstrip(":")
 
 
-def _execute(script: str, python: str, timeout: int) -> tuple[int | None, str]:
-    """The exit status, or None after the time limit, and the end of the output."""
+def _execute(script: str, python: str, timeout: int) -> Finished:
     with tempfile.TemporaryDirectory(prefix="jtriage-", ignore_cleanup_errors=True) as folder:
         path = Path(folder) / "reproducer.py"
         path.write_text(script, "utf-8")
-        # A file, not a pipe: Jittor's compilers would inherit a pipe and hold it open.
-        with (Path(folder) / "output").open("w+b") as output:
-            try:
-                child = subprocess.Popen(
-                    [python, str(path)],
-                    stdin=subprocess.DEVNULL,
-                    stdout=output,
-                    stderr=subprocess.STDOUT,
-                    start_new_session=True,
-                )
-            except OSError as error:
-                raise JtriageError(f"{python}: cannot be run: {error.strerror}") from None
-            try:
-                status: int | None = child.wait(timeout)
-            except subprocess.TimeoutExpired:
-                status = None
-            finally:
-                if child.poll() is None:
-                    _kill_with_children(child)
-            output.seek(max(0, output.seek(0, os.SEEK_END) - _TAIL_BYTES))
-            return status, output.read().decode(errors="replace").replace("\r", "\n")
-
-
-def _kill_with_children(child: subprocess.Popen[bytes]) -> None:
-    with suppress(OSError):
-        if sys.platform == "win32":
-            subprocess.run(["taskkill", "/F", "/T", "/PID", str(child.pid)], capture_output=True, check=False)
-        else:
-            os.killpg(child.pid, signal.SIGKILL)
-    child.kill()
-    child.wait()
+        try:
+            return capture([python, str(path)], timeout)
+        except OSError as error:
+            raise JtriageError(f"{python}: cannot be run: {error.strerror}") from None

@@ -1,0 +1,30 @@
+"""`jtriage doctor`"""
+
+import sys
+
+import click
+
+from jtriage.cli.console import wants_colour, width
+from jtriage.cli.options import format_option, lang_option
+from jtriage.locales import language_of
+
+
+@click.command("doctor")
+@click.option("--python", metavar="PATH", help="The Python that runs Jittor. [default: the one on the PATH]")
+@format_option
+@lang_option
+def command(python: str | None, output_format: str, lang: str | None) -> None:
+    """Say whether Jittor will work here, without importing it.
+
+    Exits with 1 if something will stop it, with 0 if nothing was found, and with 2 if it could not look.
+    """
+    from jtriage.live.doctor.checkup import conclude
+    from jtriage.live.doctor.display import render_checkup
+    from jtriage.live.doctor.examination import examine
+
+    language = language_of(lang)
+    checkup = conclude(examine(python, language), language)
+    click.echo(
+        render_checkup(checkup, output_format, width=width(sys.stdout), colour=wants_colour(sys.stdout))
+    )
+    sys.exit(int(checkup.report.failed))

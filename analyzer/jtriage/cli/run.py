@@ -1,0 +1,120 @@
+"""`jtriage run`"""
+
+import errno
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from jtriage.cli.console import complain, show_report
+from jtriage.cli.options import lang_option
+from jtriage.locales import language_of
+from jtriage.model.language import Lang, Text
+
+if TYPE_CHECKING:
+    from jtriage.live.running.command import Ending
+
+CANNOT_RUN, NOT_FOUND = 126, 127
+
+_NO_COMMAND = Text("command not found", "找不到这个命令")
+_WILL_NOT_SAVE = Text("the log will not be saved to {path}", "log 将无法保存到 {path}")
+_NOT_SAVED = Text("the log was not saved to {path}", "log 没能保存到 {path}")
+_NOT_DIAGNOSED = Text("the output could not be analyzed", "没能分析这次的输出")
+_NOT_PASSED_ON = Text("the output could not all be passed on", "有一部分输出没能转发")
+_NO_FAILURE = Text(
+    "the command ended with status {status}, but its output shows no error that jtriage knows.",
+    "命令的退出状态是 {status}，但输出里没有 jtriage 认得的报错。",
+)
+
+
+@click.command("run", context_settings={"allow_interspersed_args": False})
+@click.argument("arguments", nargs=-1, required=True, metavar="[--] COMMAND...", type=click.UNPROCESSED)
+@click.option(
+    "--save",
+    metavar="FILE",
+    type=click.Path(readable=False, path_type=Path),
+    help="Write the log here, redacted and ready to post.",
+)
+@lang_option
+def command(arguments: tuple[str, ...], save: Path | None, lang: str | None) -> None:
+    """Run a command, and diagnose it if it fails.
+
+    Its output and its exit status stay as they are. The diagnosis goes to standard error.
+    """
+    from jtriage.live.running.command import run_command
+    from jtriage.live.running.signals import end_like
+
+    language = language_of(lang)
+    destination = _if_writable(save, language) if save else None
+    try:
+        ending = run_command(arguments)
+    except OSError as error:
+        missing = error.errno == errno.ENOENT or not arguments[0]
+        complain(f"{arguments[0]}: {_NO_COMMAND.say(language) if missing else error.strerror}")
+        sys.exit(NOT_FOUND if missing else CANNOT_RUN)
+    try:
+        _conclude(ending, arguments, destination, language)
+    finally:
+        end_like(ending.status)
+
+
+def _if_writable(path: Path, lang: Lang) -> Path | None:
+    """Said now, not after a run of days. An earlier log stays until there is a new one."""
+    with _excused(_WILL_NOT_SAVE.say(lang, path=path)):
+        if not os.path.lexists(path):
+            path.touch()
+            path.unlink()
+        elif not path.is_fifo():
+            path.open("ab").close()
+        return path
+    return None
+
+
+def _conclude(ending: "Ending", arguments: tuple[str, ...], destination: Path | None, lang: Lang) -> None:
+    for fault in ending.faults:
+        _excuse(_NOT_PASSED_ON.say(lang), fault)
+    failed = ending.status != 0 and not ending.stopped
+    if not (failed or destination):
+        return
+    with _excused(_NOT_DIAGNOSED.say(lang) if failed else _NOT_SAVED.say(lang, path=destination)):
+        from jtriage.live.running import aftermath
+
+        log = aftermath.log_of(ending, arguments)
+        if destination:
+            with _excused(_NOT_SAVED.say(lang, path=destination)):
+                aftermath.save(log, destination)
+        if failed:
+            _show_diagnosis(ending, log, lang)
+
+
+def _show_diagnosis(ending: "Ending", log: str, lang: Lang) -> None:
+    from dataclasses import replace
+
+    from jtriage.live.running.aftermath import diagnosis
+
+    report = diagnosis(log, lang)
+    if not ending.transcript.ends_in_newline:
+        click.echo(err=True)
+    if report is None:
+        complain(_NO_FAILURE.say(lang, status=ending.status if ending.status > 0 else 128 - ending.status))
+    else:
+        click.echo(err=True)
+        show_report(replace(report, source="jtriage"), "text", sys.stderr)
+
+
+@contextmanager
+def _excused(consequence: str) -> Iterator[None]:
+    """Whatever goes wrong on our side costs one line, and never the command or its status."""
+    try:
+        yield
+    except Exception as fault:
+        _excuse(consequence, fault)
+
+
+def _excuse(consequence: str, fault: Exception) -> None:
+    with suppress(OSError):
+        complain(f"{consequence}: {getattr(fault, 'strerror', None) or repr(fault)}")

@@ -1,0 +1,1 @@
+"""`jtriage doctor`. Each check looks where Jittor would, and states facts; the rules draw the conclusions."""

@@ -1,0 +1,142 @@
+"""The host compiler, tried on a small library of our own, with OpenMP and the C++ runtime."""
+
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from jtriage.live.doctor.cache import cache_folder
+from jtriage.live.doctor.machine import Machine, Observation, complaint, filled, verbatim
+from jtriage.model.language import Text
+
+COMPILER = Text("C++ compiler", "C++ 编译器")
+FLAGS = Text("Compiler flags", "编译选项")
+OPENMP, RUNTIME = verbatim("OpenMP"), verbatim("libstdc++")
+
+_NOT_FOUND = Text("{name} was not found", "找不到 {name}")
+_TO_DOWNLOAD = Text("none yet; Jittor downloads its own MSVC", "还没有，Jittor 会自己下载 MSVC")
+_UNRECOGNISED = Text("{path} has a name that Jittor does not know", "Jittor 不认识 {path} 这个名字")
+_CANNOT_BUILD = Text("{found}, cannot build a library: {why}", "{found}，编译不了动态库：{why}")
+_WORKS = Text("works", "可用")
+_CURRENT = Text("this Python loads what the compiler builds", "这个 Python 能加载该编译器编译的库")
+_NEEDS_SHELL = Text("they hold shell substitutions, which were not run", "含有 shell 替换，没有执行")
+
+#: Jittor goes by the file's name, in this order.
+_KINDS = {"clang": "clang", "icc": "icc", "icpc": "icc", "g++": "g++", "cl": "cl"}
+_OPENMP_LIBRARIES = {"g++": "gomp", "clang": "omp", "icc": "iomp5"}
+_BUNDLED_MSVC = "msvc/VC/_/_/_/_/_/bin/cl.exe"
+_HOMEBREW_OPENMP = ("opt/homebrew/opt/libomp", "usr/local/opt/libomp")
+#: It uses the parts of the standard library that tie Jittor's core to a recent libstdc++.
+_SOURCE = """
+#include <condition_variable>
+#include <iostream>
+#include <sstream>
+#include <vector>
+extern "C" void trial(std::condition_variable& ready, std::unique_lock<std::mutex>& lock, int count) {
+    std::vector<long> values;
+    for (int i = 0; i < count; i++) values.push_back(i);
+    std::stringstream text;
+    #pragma omp parallel
+    text << values.size();
+    ready.wait(lock);
+    std::cout << text.str();
+}
+"""
+
+
+def check_compiler(machine: Machine) -> Iterator[Observation]:
+    name = machine.variable("cc_path")
+    if machine.is_windows and not name:
+        name = str(cache_folder(machine) / _BUNDLED_MSVC)
+        if not Path(name).is_file():
+            yield Observation(COMPILER, _TO_DOWNLOAD, {"compiler": "cl"})
+            return
+    elif name is None:
+        name = "clang++" if machine.interpreter.system == "macos" else "g++"
+    if not (path := machine.which(name)):
+        yield Observation(COMPILER, filled(_NOT_FOUND, name=name or "cc_path"), {"compiler_found": False})
+    elif kind := next((kind for sign, kind in _KINDS.items() if sign in Path(name).name), None):
+        yield from _examine(machine, path, kind)
+    else:
+        yield Observation(COMPILER, filled(_UNRECOGNISED, path=path), {"compiler": "unrecognised"})
+
+
+def _examine(machine: Machine, path: str, kind: str) -> Iterator[Observation]:
+    status, output = machine.run([path] if kind == "cl" else [path, "--version"])
+    if status:
+        yield Observation(COMPILER, verbatim(complaint(output) or path), {"compiler_found": False})
+        return
+    version = _version(output)
+    facts = {"compiler": kind, "compiler_version": version, "compiler_found": True}
+    found = f"{kind} {version}, {path}" if version else path
+    if machine.is_windows:
+        yield Observation(COMPILER, verbatim(found), facts)
+        return
+    openmp_problem = _build(machine, path, _openmp_flags(machine))
+    if openmp_problem and (problem := _build(machine, path, [])):
+        # One that is too old for C++14 is there all the same, and a full disk is not the compiler's fault.
+        lacks_parts = bool(re.search(r"cc1plus|stdc\+\+|condition_variable|crt\w*\.o|'(?:as|ld)'", problem))
+        facts["compiler_found"] = False if lacks_parts else None
+        why = filled(_CANNOT_BUILD, found=found, why=problem)
+        yield Observation(COMPILER, why, facts, unsure=not lacks_parts)
+        return
+    yield Observation(COMPILER, verbatim(found), facts)
+    yield _openmp(machine, kind, openmp_problem)
+    if machine.interpreter.system == "linux":
+        yield _runtime(machine)
+    yield from _user_flags(machine, path)
+
+
+def _version(output: str) -> str | None:
+    """A distribution's own numbers stand in brackets: `g++ (Ubuntu 9.4.0-1ubuntu1~20.04.2) 9.4.0`."""
+    found = re.search(r"(?<![\w.-])\d+\.\d+(?:\.\d+)?", re.sub(r"\([^()]*\)", "", output))
+    return found[0] if found else None
+
+
+def _build(machine: Machine, compiler: str, flags: Sequence[str]) -> str | None:
+    """What went wrong, if anything."""
+    source = machine.scratch / "trial.cc"
+    source.write_text(_SOURCE, "utf-8")
+    command = [compiler, source, "-std=c++14", "-fPIC", "-shared", *flags, "-lstdc++"]
+    status, output = machine.run([*command, "-o", machine.scratch / "trial.so"])
+    return (complaint(output).replace(f"{machine.scratch}/", "") or str(status)) if status else None
+
+
+def _openmp_flags(machine: Machine) -> list[str]:
+    if machine.interpreter.system != "macos":
+        return ["-fopenmp"]
+    prefixes = [machine.variable("CONDA_PREFIX"), *(machine.root / each for each in _HOMEBREW_OPENMP)]
+    return ["-Xpreprocessor", "-fopenmp", "-lomp", *(f"-L{prefix}/lib" for prefix in prefixes if prefix)]
+
+
+def _openmp(machine: Machine, kind: str, problem: str | None) -> Observation:
+    if problem:
+        return Observation(OPENMP, verbatim(problem), {"openmp": False})
+    library = _OPENMP_LIBRARIES.get(kind)
+    if library and machine.interpreter.system == "linux" and not machine.ask("find", library)["name"]:
+        return Observation(OPENMP, filled(_NOT_FOUND, name=f"lib{library}"), {"openmp": False})
+    return Observation(OPENMP, _WORKS, {"openmp": True})
+
+
+def _runtime(machine: Machine) -> Observation:
+    """A conda Python brings its own libstdc++, so only loading the library there can tell."""
+    error = machine.ask("load", str(machine.scratch / "trial.so"))["error"]
+    if not error:
+        return Observation(RUNTIME, _CURRENT, {"libstdcxx_current": True})
+    why = verbatim(error.partition(" (required by")[0].replace(f"{machine.scratch}/", ""))
+    if re.search("GLIBCXX_|CXXABI_", error):
+        return Observation(RUNTIME, why, {"libstdcxx_current": False})
+    return Observation(RUNTIME, why, unsure=True)
+
+
+def _user_flags(machine: Machine, compiler: str) -> Iterator[Observation]:
+    """Jittor hands them to a shell. We split them as a shell would, and run none."""
+    given = " ".join(machine.variable(name) or "" for name in ("cc_flags", "kernel_flags")).strip()
+    if "$" in given or "`" in given:
+        yield Observation(FLAGS, _NEEDS_SHELL, unsure=True)
+    elif given:
+        try:
+            problem = _build(machine, compiler, shlex.split(given))
+        except ValueError as error:
+            problem = f"{given}: {error}"
+        yield Observation(FLAGS, verbatim(problem or given), {"compiler_flags_work": not problem})

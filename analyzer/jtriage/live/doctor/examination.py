@@ -1,0 +1,80 @@
+"""Runs every check on the machine of one Python."""
+
+import re
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from jtriage.live import probe
+from jtriage.live.doctor import cache, compiler, cuda, memory, python, variables
+from jtriage.live.doctor.machine import SECONDS, CannotTellError, Machine, Observation, complaint, verbatim
+from jtriage.live.processes import capture
+from jtriage.model.errors import JtriageError
+from jtriage.model.language import Lang, Text
+from jtriage.model.versions import satisfies
+
+Check = Callable[[Machine], Iterator[Observation]]
+
+#: In the order of the list, each with the subject under which to say that it could not finish.
+CHECKS: tuple[tuple[Text, Check], ...] = (
+    (python.PYTHON, python.check_interpreter),
+    (python.JITTOR, python.check_packages),
+    (python.HEADERS, python.check_headers),
+    (Text("Trial build", "试编译"), compiler.check_compiler),
+    (verbatim("CUDA"), cuda.check_cuda),
+    (cache.CACHE, cache.check_cache),
+    (cache.PATHS, cache.check_paths),
+    (memory.MEMORY, memory.check_memory),
+    (variables.VARIABLES, variables.check_variables),
+)
+
+_NO_PYTHON = Text(
+    "there is no python on the PATH; name one with --python", "PATH 里没有 python，请用 --python 指定"
+)
+_CANNOT_RUN = Text("{python}: cannot be run: {why}", "{python}：无法运行：{why}")
+_TOO_SLOW = Text("{python}: gave no answer in {seconds} s", "{python}：{seconds} 秒内没有响应")
+_NOT_PYTHON = Text("{python}: is not a working Python", "{python}：不是可用的 Python")
+
+
+def examine(chosen: str | None, lang: Lang) -> list[Observation]:
+    """Raises JtriageError if `chosen`, or else the Python on the PATH, is no Python."""
+    program = probe.default_python() if chosen is None else shutil.which(chosen) or chosen
+    if program is None:
+        raise JtriageError(_NO_PYTHON.say(lang))
+    try:
+        interpreter = probe.describe([program], timeout=SECONDS)
+        if interpreter is None:
+            return [_too_old_to_ask(program, lang)]
+    except TimeoutError:
+        raise JtriageError(_TOO_SLOW.say(lang, python=program, seconds=SECONDS)) from None
+    except OSError as error:
+        raise JtriageError(_CANNOT_RUN.say(lang, python=program, why=error.strerror)) from None
+    with tempfile.TemporaryDirectory(prefix="jtriage-", ignore_cleanup_errors=True) as scratch:
+        return observe(Machine(program, interpreter, Path(scratch)))
+
+
+def observe(machine: Machine) -> list[Observation]:
+    with ThreadPoolExecutor(len(CHECKS)) as pool:
+        results = pool.map(lambda entry: list(_guarded(machine, *entry)), CHECKS)
+        return [observation for result in results for observation in result]
+
+
+def _guarded(machine: Machine, subject: Text, check: Check) -> Iterator[Observation]:
+    """What a check found before it got stuck still counts."""
+    try:
+        yield from check(machine)
+    except CannotTellError as error:
+        yield Observation(subject, error.why, unsure=True)
+    except (OSError, ValueError) as error:
+        yield Observation(subject, verbatim(str(error)), unsure=True)
+
+
+def _too_old_to_ask(program: str, lang: Lang) -> Observation:
+    output = capture([program, "-V"], SECONDS).output
+    stated = re.match(r"Python (\d+\.\d+\.\d+)", output)
+    if not (stated and satisfies(stated[1], "<3.7")):
+        said = "" if stated else complaint(output)
+        raise JtriageError(_NOT_PYTHON.say(lang, python=program) + (f" ({said})" if said else ""))
+    return Observation(python.PYTHON, verbatim(f"{stated[1]}, {program}"), {"python": stated[1]})

@@ -1,0 +1,117 @@
+"""The machine that is being examined, and the form of what a check finds there."""
+
+import os
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+from jtriage.live import probe
+from jtriage.live.probe import Interpreter
+from jtriage.live.processes import Finished, capture
+from jtriage.model.language import Text
+
+#: For each program that a check starts.
+SECONDS = 20
+
+NONE_FOUND = Text("none found", "没有找到")
+_TOO_SLOW = Text("{program} gave no answer in {seconds} s", "{program} 在 {seconds} 秒内没有响应")
+_NO_ANSWER = Text("Python ended without an answer", "Python 没有给出结果就退出了")
+
+
+class Observation(NamedTuple):
+    """One row of the list. `facts` are named as in a rule's conditions; None stands for unknown."""
+
+    subject: Text
+    found: Text
+    facts: Mapping[str, Any] = MappingProxyType({})
+    #: The check could not tell, and `found` says why.
+    unsure: bool = False
+
+
+class CannotTellError(Exception):
+    def __init__(self, why: Text) -> None:
+        super().__init__(why.en)
+        self.why = why
+
+
+def filled(text: Text, **values: object) -> Text:
+    """A value may itself be in both languages."""
+
+    def say(template: str, place: int) -> str:
+        return template.format(**{name: _in(value, place) for name, value in values.items()})
+
+    return Text(say(text.en, 0), say(text.zh, 1))
+
+
+def verbatim(text: str) -> Text:
+    return Text(text, text)
+
+
+def _in(value: object, place: int) -> object:
+    return value[place] if isinstance(value, Text) else value
+
+
+@dataclass(frozen=True)
+class Machine:
+    python: str  # as the user starts it, which may be through a wrapper
+    interpreter: Interpreter
+    scratch: Path
+    #: Where /usr, /proc and the like are.
+    root: Path = Path("/")
+
+    @property
+    def variables(self) -> Mapping[str, str]:
+        return self.interpreter.variables
+
+    @property
+    def is_windows(self) -> bool:
+        return self.interpreter.system == "windows"
+
+    def variable(self, name: str) -> str | None:
+        """Python on Windows reports every name in capitals."""
+        return self.variables.get(name.upper() if self.is_windows else name)
+
+    def which(self, program: str | Path) -> str | None:
+        return shutil.which(program, path=self.variables.get("PATH", os.defpath))
+
+    def run(self, command: Sequence[str | Path]) -> Finished:
+        """A program that cannot be started gives the status that a shell would."""
+        scratch = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self.scratch))
+        variables = {**self.variables, **scratch, "CCACHE_DISABLE": "1", "PYTHONDONTWRITEBYTECODE": "1"}
+        try:
+            finished = capture([str(word) for word in command], SECONDS, variables=variables)
+        except OSError as error:
+            return Finished(127, f"{command[0]}: {error.strerror}")
+        if finished.status is None:
+            raise _too_slow(command[0])
+        return finished
+
+    def ask(self, *question: str) -> dict[str, Any]:
+        try:
+            answer = probe.ask([self.python], *question, timeout=SECONDS)
+        except TimeoutError:
+            raise _too_slow(self.python) from None
+        if answer is None:
+            raise CannotTellError(_NO_ANSWER)
+        return answer
+
+
+def _too_slow(program: str | Path) -> CannotTellError:
+    return CannotTellError(filled(_TOO_SLOW, program=Path(program).name, seconds=SECONDS))
+
+
+def text_of(path: Path) -> str:
+    """Empty if it cannot be read."""
+    try:
+        return path.read_text("utf-8", "replace")
+    except OSError:
+        return ""
+
+
+def complaint(output: str) -> str:
+    """The line of a program's output that best says what went wrong."""
+    lines = [line.strip() for line in output.split("\n") if line.strip()] or [""]
+    return next((line for line in lines if "error" in line.lower() or "错误" in line), lines[0])[:200]

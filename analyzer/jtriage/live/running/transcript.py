@@ -1,0 +1,63 @@
+"""What is remembered of a command's output, in constant memory."""
+
+import threading
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from jtriage.intake.sieve import Sieve
+    from jtriage.intake.windows import Window
+
+#: Most commands print less than this, and so never pay for importing the sieve.
+_UNSIFTED_BYTES = 512 * 1024
+_LONGEST_UNFINISHED_LINE = 64 * 1024
+
+
+class Transcript:
+    """Fed by one thread for each stream. `add` never raises: a fault is kept until `windows` is called."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._unfinished: dict[int, bytes] = {}
+        self._unsifted = bytearray()
+        self._sieve: Sieve | None = None
+        self._fault: Exception | None = None
+        self._closed = False
+        self.ends_in_newline = True
+
+    def add(self, stream: int, data: bytes) -> None:
+        """A line waits for its end, so that the other stream cannot land in the middle of it."""
+        with self._lock:
+            self.ends_in_newline = data.endswith(b"\n")
+            if self._fault or self._closed:
+                return
+            try:
+                self._take(stream, self._unfinished.get(stream, b"") + data)
+            except Exception as fault:
+                self._fault = fault
+
+    def windows(self) -> list["Window"]:
+        """What was kept. Call it once, when the command has ended."""
+        with self._lock:
+            self._closed = True
+            if self._fault:
+                raise self._fault
+            self._unsifted += b"\n".join(filter(None, self._unfinished.values()))
+            return self._sift().finish()
+
+    def _take(self, stream: int, data: bytes) -> None:
+        end = data.rfind(b"\n") + 1
+        if len(data) - end > _LONGEST_UNFINISHED_LINE:
+            end = len(data)
+        self._unsifted += data[:end]
+        self._unfinished[stream] = data[end:]
+        if len(self._unsifted) > _UNSIFTED_BYTES:
+            self._sift()
+
+    def _sift(self) -> "Sieve":
+        if self._sieve is None:
+            from jtriage.intake.sieve import Sieve
+
+            self._sieve = Sieve()
+        self._sieve.feed(bytes(self._unsifted))
+        self._unsifted.clear()
+        return self._sieve

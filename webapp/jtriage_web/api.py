@@ -1,0 +1,57 @@
+"""The HTTP API. openapi.json describes it."""
+
+from importlib.resources import files
+
+from flask import Blueprint, Response, jsonify, request
+
+from jtriage import __version__, pipeline
+from jtriage.model.language import Lang, Text
+from jtriage.render.json import render_json
+from jtriage.store.database import reading
+from jtriage.store.file import StoreError
+from jtriage_web.guards.limits import limiter
+from jtriage_web.incoming import submissions
+from jtriage_web.language import current_language, supported
+from jtriage_web.refusals import Refusal
+
+blueprint = Blueprint("api", __name__)
+
+_BAD_LANG = Text("`lang` must be en or zh.", "`lang` 只能是 en 或 zh。")
+
+
+@blueprint.post("/api/v1/scan")
+def scan() -> Response:
+    submission = submissions.from_any_body()
+    lang = _language(request.args.get("lang") or submission.lang)
+    report = pipeline.analyze_paste(submission.paste, lang=lang, source=submission.source)
+    return Response(render_json(report) + "\n", mimetype="application/json")
+
+
+@blueprint.get("/api/v1/openapi.json")
+def openapi() -> Response:
+    return Response((files("jtriage_web") / "openapi.json").read_bytes(), mimetype="application/json")
+
+
+@blueprint.get("/api/v1/report.schema.json")
+def report_schema() -> Response:
+    return Response((files("jtriage") / "report.schema.json").read_bytes(), mimetype="application/json")
+
+
+@blueprint.get("/healthz")
+@limiter.exempt
+def health() -> Response:
+    """Scans work without the database, so its trouble is reported but is no reason for a restart."""
+    try:
+        with reading():
+            store = "ok"
+    except StoreError:
+        store = "unavailable"
+    return jsonify(status="ok", version=__version__, store=store)
+
+
+def _language(asked: object) -> Lang:
+    if asked in (None, ""):
+        return current_language()
+    if not (isinstance(asked, str) and (lang := supported(asked))):
+        raise Refusal(400, "bad-lang", _BAD_LANG)
+    return lang

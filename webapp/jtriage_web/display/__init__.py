@@ -1,0 +1,1 @@
+"""Turns reports, logs and counts into what the templates draw."""

@@ -1,0 +1,57 @@
+"""What templates may call."""
+
+import re
+from datetime import UTC, datetime
+
+from flask import Flask
+from jinja2 import StrictUndefined
+from markupsafe import Markup
+
+from jtriage import __version__
+from jtriage.model import templates
+from jtriage.model.language import Text
+from jtriage.render import quoting, wording
+from jtriage_web.guards.admission import is_maintainer
+from jtriage_web.language import say
+from jtriage_web.settings import current_settings
+
+_CODE_SPAN = re.compile(r"`([^`\n]+)`")
+_AGES = (
+    (86400, Text("{count} d ago", "{count} 天前")),
+    (3600, Text("{count} h ago", "{count} 小时前")),
+    (60, Text("{count} min ago", "{count} 分钟前")),
+)
+
+
+def install(app: Flask) -> None:
+    app.jinja_env.undefined = StrictUndefined
+    app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
+    app.jinja_env.filters.update(prose=prose, web_url=web_url, age=age, gist=quoting.gist, title_of=title_of)
+    app.jinja_env.globals.update(
+        wording=wording, version=__version__, is_maintainer=is_maintainer, settings=current_settings
+    )
+
+
+def prose(text: str) -> Markup:
+    """Escaped, with what stands between backticks set as code."""
+    parts = _CODE_SPAN.split(quoting.plain(text))
+    code = Markup("<code>{}</code>")
+    return Markup().join(code.format(part) if place % 2 else part for place, part in enumerate(parts))
+
+
+def web_url(url: str | None) -> str | None:
+    """An imported report may give anything as its link."""
+    return url if url and url.startswith(("https://", "http://")) else None
+
+
+def title_of(title: Text) -> str:
+    """A rule's title, without the parts that only a log can fill in."""
+    return templates.fill(say(title), {})
+
+
+def age(moment: datetime) -> str:
+    seconds = (datetime.now(UTC) - moment).total_seconds()
+    for unit, text in _AGES:
+        if seconds >= unit:
+            return say(text, count=int(seconds // unit))
+    return say(Text("just now", "刚刚"))

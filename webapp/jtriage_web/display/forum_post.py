@@ -1,0 +1,47 @@
+"""The answer and the log as one masked Markdown post."""
+
+from dataclasses import fields, is_dataclass, replace
+from typing import Any
+
+from jtriage.intake.redaction import redact
+from jtriage.model.report import Report
+from jtriage.render.markdown import render_markdown
+from jtriage.render.quoting import fenced
+from jtriage_web.display.log_view import LogView
+
+POST_CHARACTERS = 32_000  # Discourse's limit
+#: Left for the poster's own words.
+_SPARE_CHARACTERS = 2000
+
+
+def forum_post(report: Report, log: LogView, link: str | None = None) -> str:
+    """With the link to a share, or else with as much of the log as fits."""
+    limit = POST_CHARACTERS - _SPARE_CHARACTERS
+    masked = replace(
+        report,
+        findings=_masked(report.findings),
+        failures=_masked(report.failures),
+        similar=_masked(report.similar),
+    )
+    answer = render_markdown(masked)[:limit]
+    if link:
+        return f"{answer}\n\n{link}\n"
+    room = limit - len(answer)
+    # Masks and fences make an excerpt longer than it was measured to be.
+    while room > 0 and (excerpt := redact(log.excerpt(room)).strip()):
+        post = f"{answer}\n\n<details>\n<summary>log</summary>\n\n{fenced(excerpt)}\n\n</details>\n"
+        if len(post) <= limit:
+            return post
+        room = room * 9 // 10
+    return answer
+
+
+def _masked(value: Any) -> Any:
+    """Before rendering, since Markdown's escapes would hide an address from the masks."""
+    if isinstance(value, str):
+        return redact(value)
+    if is_dataclass(value) and not isinstance(value, type):
+        return replace(value, **{field.name: _masked(getattr(value, field.name)) for field in fields(value)})
+    if isinstance(value, tuple):
+        return getattr(value, "_make", tuple)(map(_masked, value))
+    return value

@@ -1,0 +1,1 @@
+"""What keeps the app safe on an open network."""

@@ -1,0 +1,47 @@
+"""Rate limits, counted for each client in this process's memory."""
+
+import math
+import time
+from ipaddress import IPv6Address, IPv6Network
+
+from flask import Flask, request
+from flask_limiter import ApplicationLimit, Limiter
+
+from jtriage_web.guards.proxy import parse_address
+from jtriage_web.settings import current_settings
+
+_LARGE_BYTES = 1024 * 1024
+
+
+def _client() -> str:
+    """One IPv6 subscriber has a whole /64 to choose from."""
+    address = parse_address(request.remote_addr)
+    if isinstance(address, IPv6Address):
+        return str(IPv6Network((int(address), 64), strict=False))
+    return str(address or request.remote_addr)
+
+
+def _is_small() -> bool:
+    return (request.content_length or 0) <= _LARGE_BYTES
+
+
+limiter = Limiter(
+    _client,
+    storage_uri="memory://",
+    application_limits=[
+        ApplicationLimit(lambda: current_settings().rate_limit),
+        ApplicationLimit("60/minute", scope="large-bodies", exempt_when=_is_small),
+    ],
+)
+writes = limiter.shared_limit(lambda: current_settings().write_limit, scope="writes", override_defaults=False)
+#: Counted before the token is looked at, so that guesses sent at once cannot outrun the count.
+sign_ins = limiter.shared_limit("10/minute;60/hour", scope="sign-ins", override_defaults=False)
+
+
+def install(app: Flask) -> None:
+    limiter.init_app(app)
+
+
+def seconds_to_wait() -> int:
+    breached = limiter.current_limit
+    return max(1, math.ceil(breached.reset_at - time.time())) if breached else 60

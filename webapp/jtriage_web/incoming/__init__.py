@@ -1,0 +1,1 @@
+"""How a log gets from a request to the pipeline, and from one page to the next."""

@@ -1,0 +1,96 @@
+"""What anyone may look up: causes, past reports, and the compatibility tables."""
+
+import tomllib
+from collections import Counter
+from collections.abc import Sequence
+
+from flask import Blueprint, abort, redirect, render_template, request, url_for
+from werkzeug.wrappers import Response
+
+from jtriage import paths
+from jtriage.authoring.describing import Cause, describe
+from jtriage.diagnosis import load_rulebook
+from jtriage.kb import reports
+from jtriage.kb.names import bundled_by_id, present_id
+from jtriage.knowledge.corpus import load_corpus
+from jtriage.knowledge.search import search as search_in
+from jtriage.model import versions
+from jtriage.model.past_report import PastReport
+from jtriage.store.file import StoreError
+from jtriage_web.language import current_language
+
+blueprint = Blueprint("library", __name__)
+
+_LONGEST_QUERY = 500
+_MOST_REPORTS = 30
+_MOST_CAUSES = 8
+
+
+@blueprint.get("/causes")
+def causes() -> str:
+    counts = Counter(present_id(each.cause) for each in _all_reports() if each.cause and each.url)
+    listed = sorted(_described(), key=lambda cause: (-counts[cause.id], cause.id))
+    return render_template("causes.html", causes=listed, counts=counts)
+
+
+@blueprint.get("/causes/<cause_id>")
+def cause(cause_id: str) -> str | Response:
+    rule = load_rulebook().resolve(cause_id) or abort(404)
+    if rule.id != cause_id:
+        return redirect(url_for(".cause", cause_id=rule.id), 301)
+    past = [each for each in _all_reports() if each.cause and present_id(each.cause) == rule.id]
+    past.sort(key=lambda each: (not each.is_reproduction, each.date or ""), reverse=True)
+    return render_template(
+        "cause.html", cause=describe(rule, current_language()), reports=past[:_MOST_REPORTS], total=len(past)
+    )
+
+
+@blueprint.get("/reports/<report_id>")
+def report(report_id: str) -> str:
+    try:
+        entry = reports.get_report(report_id) or abort(404)
+    except StoreError:
+        if report_id not in bundled_by_id():
+            raise
+        entry = reports.Entry(bundled_by_id()[report_id], (), (), "")
+    rule = load_rulebook().resolve(entry.report.cause or "")
+    return render_template("report.html", report=entry.report, posts=entry.posts, rule=rule)
+
+
+@blueprint.get("/search")
+def search() -> str:
+    query = request.args.get("q", "").strip()[:_LONGEST_QUERY]
+    try:
+        found = reports.search(query, limit=_MOST_REPORTS) if query else []
+    except StoreError:
+        found = search_in(query, load_corpus(), limit=_MOST_REPORTS)
+    return render_template("search.html", query=query, causes=_causes_matching(query), reports=found)
+
+
+@blueprint.get("/compatibility")
+def compatibility() -> str:
+    bugs = [cause for cause in _described() if cause.affects]
+    bugs.sort(key=lambda cause: (versions.span(cause.affects or "") or versions.ANY).high, reverse=True)
+    gpus = tomllib.loads((paths.bundled("rules") / "facts" / "gpus.toml").read_text("utf-8"))
+    return render_template("compatibility.html", tables=load_rulebook().tables | {"gpus": gpus}, bugs=bugs)
+
+
+def _described() -> list[Cause]:
+    return [describe(rule, current_language()) for rule in load_rulebook().rules.values()]
+
+
+def _all_reports() -> Sequence[PastReport]:
+    try:
+        return reports.all_reports()
+    except StoreError:
+        return load_corpus()
+
+
+def _causes_matching(query: str) -> list[Cause]:
+    """A rule is searched as if it were a report, so the two take the same queries."""
+    rules = load_rulebook().rules
+    as_reports = [
+        PastReport(id=rule.id, summary=rule.title, log="\n".join(rule.explanation)) for rule in rules.values()
+    ]
+    found = search_in(query, as_reports, limit=_MOST_CAUSES) if query else []
+    return [describe(rules[each.id], current_language()) for each in found]

@@ -1,0 +1,114 @@
+"""The maintainer's queue, the decisions on its rows, and the chart of causes by release."""
+
+from datetime import timedelta
+
+from flask import Blueprint, abort, current_app, flash, redirect, render_template, request, url_for
+from werkzeug.wrappers import Response
+
+from jtriage.diagnosis import load_rulebook
+from jtriage.kb import decisions, labels, stats
+from jtriage.kb.names import known_cause
+from jtriage.kb.queue import HEADINGS, WEEK, queue
+from jtriage.model.language import Text
+from jtriage_web.display.chart import chart_of
+from jtriage_web.language import say
+from jtriage_web.refusals import Refusal
+from jtriage_web.upkeep import upkeep_of
+
+blueprint = Blueprint("queue", __name__)
+
+PERIODS = {
+    "week": (WEEK, Text("Last 7 days", "最近 7 天")),
+    "month": (timedelta(days=30), Text("Last 30 days", "最近 30 天")),
+    "all": (None, Text("All time", "全部")),
+}
+_NO_CASE = Text("Tick at least one report in the row.", "请至少勾选这一行里的一条记录。")
+_LABELLED = Text(
+    "Labelled as {cause}. The next scan of this failure will say so.",
+    "已标注为 {cause}，下次分析同样的报错时会给出这个原因。",
+)
+_WITHDRAWN = Text(
+    "Withdrawn. Scans still give this answer; mute the rule to keep the bot from giving it.",
+    "已撤回。分析时仍会给出这个结论；如果不想让机器人再这样回复，请静音这条规则。",
+)
+_MUTED = Text("The bot will not reply with {cause}.", "机器人不会再用 {cause} 回复。")
+_UNMUTED = Text("The bot may reply with {cause} again.", "机器人可以继续用 {cause} 回复了。")
+
+
+@blueprint.get("")
+def show() -> str:
+    period = _period()
+    return render_template(
+        "maintainer/queue.html",
+        queue=queue(PERIODS[period][0]),
+        headings=HEADINGS,
+        period=period,
+        periods=PERIODS,
+        rules=load_rulebook().rules,
+        muted=decisions.muted_causes(),
+    )
+
+
+@blueprint.post("/confirm")
+def confirm() -> Response:
+    cause = request.form["cause"]
+    for case in _ticked_cases():
+        decisions.confirm(case, cause)
+    return _done(_LABELLED, cause)
+
+
+@blueprint.post("/correct")
+def correct() -> Response:
+    """Also labels a row that has no answer to correct."""
+    given, right = request.form.get("cause"), known_cause(request.form["right_cause"].strip())
+    for case in _ticked_cases():
+        if given:
+            decisions.correct(case, given, right)
+        else:
+            labels.label(case, right)
+    return _done(_LABELLED, right)
+
+
+@blueprint.post("/withdraw")
+def withdraw() -> Response:
+    cause = request.form["cause"]
+    for case in _ticked_cases():
+        decisions.withdraw(case, cause)
+    return _done(_WITHDRAWN, cause)
+
+
+@blueprint.post("/mute")
+def mute() -> Response:
+    decisions.mute(request.form["cause"])
+    return _done(_MUTED, request.form["cause"])
+
+
+@blueprint.post("/unmute")
+def unmute() -> Response:
+    decisions.unmute(request.form["cause"])
+    return _done(_UNMUTED, request.form["cause"])
+
+
+@blueprint.get("/releases")
+def releases() -> str:
+    counts = stats.causes_by_release()
+    return render_template(
+        "maintainer/releases.html", counts=counts, chart=chart_of(counts), feedback=stats.stats().feedback
+    )
+
+
+def _period() -> str:
+    period = request.values.get("period", "week")
+    return period if period in PERIODS else abort(404)
+
+
+def _ticked_cases() -> list[str]:
+    if not (cases := request.form.getlist("case")):
+        raise Refusal(400, "no-case", _NO_CASE)
+    return cases
+
+
+def _done(message: Text, cause: str) -> Response:
+    upkeep_of(current_app).start()
+    flash(say(message, cause=cause))
+    return redirect(url_for(".show", period=_period()), 303)

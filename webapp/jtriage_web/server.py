@@ -1,0 +1,72 @@
+"""Runs the app under waitress, and lets the requests in flight finish when told to stop."""
+
+import logging
+import signal
+import socket
+import time
+from collections.abc import Callable
+from typing import Any
+
+from waitress import wasyncore
+from waitress.server import create_server
+
+from jtriage.model.errors import JtriageError
+from jtriage_web.app import create_app
+from jtriage_web.incoming.bodies import BODY_BYTES
+from jtriage_web.upkeep import upkeep_of
+
+_TICK_SECONDS = 0.2
+_GRACE_SECONDS = 30
+_ADJUSTMENTS: dict[str, Any] = {
+    "ident": "jtriage",
+    "threads": 8,
+    "connection_limit": 400,  # select() on Windows takes 512 sockets
+    "channel_timeout": 30,
+    "cleanup_interval": 10,
+    "recv_bytes": 256 * 1024,
+    # Past this, waitress hangs up on a client that is still sending, which then never reads our advice.
+    "max_request_body_size": 8 * BODY_BYTES,
+    "clear_untrusted_proxy_headers": False,  # guards/proxy.py decides whom to believe
+}
+
+
+def serve(host: str, port: int, *, announce: Callable[[str], None]) -> None:
+    """Returns after SIGTERM or Ctrl-C. A second signal stops it without waiting."""
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    app = create_app()
+    listener = _listen(host, port)
+    sockets: dict[int, Any] = {}
+    server: Any = create_server(app, map=sockets, sockets=[listener], **_ADJUSTMENTS)
+    signals: list[int] = []
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda received, _: signals.append(received))
+    announce(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
+
+    while not signals:
+        wasyncore.poll(_TICK_SECONDS, sockets)
+        upkeep_of(app).start_if_due()
+
+    server.del_channel()
+    listener.close()
+    deadline = time.monotonic() + _GRACE_SECONDS
+    while len(signals) == 1 and time.monotonic() < deadline:
+        wasyncore.poll(_TICK_SECONDS, sockets)
+        if not any(map(_is_busy, server.active_channels.values())):
+            break
+    server.task_dispatcher.shutdown(timeout=1)
+    wasyncore.close_all(sockets)
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family)
+    except OSError as error:
+        reason = (error.strerror or str(error)).partition(" (while")[0]
+        raise JtriageError(f"cannot listen on {host}, port {port}: {reason}") from None
+
+
+def _is_busy(channel: Any) -> bool:
+    """A request is arriving, being answered, or being sent."""
+    return bool(channel.request or channel.requests or channel.total_outbufs_len)

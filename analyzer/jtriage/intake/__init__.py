@@ -8,6 +8,7 @@ from typing import BinaryIO
 
 from jtriage.intake import limits, notebook, sources
 from jtriage.intake.encoding import decode
+from jtriage.intake.formats import is_picture
 from jtriage.intake.repair import repair
 from jtriage.intake.segments import split_runs
 from jtriage.intake.sieve import Sieve
@@ -31,6 +32,8 @@ def read(log: str | bytes | Path | BinaryIO) -> Paste:
     rest = sources.blocks(log)
     first = next(rest, b"")
     blocks = chain([first], rest)
+    if is_picture(first) and not isinstance(log, str):
+        return _read_picture(blocks)
     return _read_notebook(blocks) if notebook.is_notebook(first) else _read_blocks(blocks)
 
 
@@ -64,6 +67,12 @@ def _read_notebook(blocks: Iterable[bytes]) -> Paste:
         for segment in paste.segments
     )
     return replace(paste, segments=segments)
+
+
+def _read_picture(blocks: Iterable[bytes]) -> Paste:
+    from jtriage.intake import pictures
+
+    return pictures.mark(_read_blocks(sources.blocks(pictures.read_text(blocks))))
 
 
 def _shorten(line: Line) -> Line:

@@ -7,8 +7,10 @@ from jtriage.model.errors import InputError
 
 _SAMPLE_BYTES = 64 * 1024
 _PICTURES = (b"\x89PNG\r\n\x1a\n", b"\xff\xd8\xff")
+_OTHER_PICTURES = (b"GIF87a", b"GIF89a", b"II*\0", b"MM\0*")
+_OTHER_PICTURE_BRANDS = (b"ftypheic", b"ftypheix", b"ftypmif1", b"ftypavif")
 _ARCHIVES = (b"PK\x03\x04", b"PK\x05\x06", b"Rar!\x1a", b"7z\xbc\xaf", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
-_BINARIES = (b"\x7fELF", b"%PDF-", b"\x93NUMPY", b"SQLite format 3\0", b"\xd0\xcf\x11\xe0", b"GIF8")
+_BINARIES = (b"\x7fELF", b"%PDF-", b"\x93NUMPY", b"SQLite format 3\0", b"\xd0\xcf\x11\xe0")
 _PICKLES = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")
 # Terminals use the bell, backspace, white space and escape. A crash can leave NULs in a log.
 _NEVER_IN_TEXT = bytes([*range(1, 7), *range(14, 27), *range(28, 32)])
@@ -24,8 +26,8 @@ def is_picture(start: bytes) -> bool:
 
 def require_text(start: bytes) -> None:
     """Raise InputError unless `start` begins a text file."""
-    if is_picture(start):
-        raise InputError("this is a picture; copy the log as text instead")
+    if start.startswith(_OTHER_PICTURES) or start[4:12] in _OTHER_PICTURE_BRANDS:
+        raise InputError("only PNG, JPEG and WebP pictures are read; convert it, or copy the log as text")
     if _is_archive(start):
         raise InputError("this is an archive or an Office document; take the log out of it first")
     if start.startswith(_BINARIES + _PICKLES) or _is_binary(start[:_SAMPLE_BYTES]):

@@ -28,3 +28,10 @@ BANNERS = 8
 #: Windows for lines that differ only in names and paths.
 WINDOWS_PER_FAMILY = 3
 REMEMBERED_LINES = 50_000
+
+PICTURE_BYTES = 10 * MB
+PICTURE_PIXELS = 25_000_000
+PICTURE_SIDE = 16_000
+PICTURE_SECONDS = 120
+#: Each waiting picture holds one of a server's threads, so this must stay well under their number.
+PICTURES_WAITING = 2

@@ -7,7 +7,7 @@ from typing import BinaryIO, Protocol
 
 from jtriage.intake import limits
 from jtriage.intake.encoding import encode
-from jtriage.intake.formats import is_gzip, require_text
+from jtriage.intake.formats import is_gzip, is_picture, require_text
 from jtriage.model.errors import InputError
 
 
@@ -38,7 +38,8 @@ def _file_blocks(file: _Readable) -> Iterator[bytes]:
     if is_gzip(first):
         stream = _unpack(_Resumed(first, stream))
         first = next(stream, b"")
-    require_text(first)
+    if not is_picture(first):
+        require_text(first)
     yield first
     yield from stream
 

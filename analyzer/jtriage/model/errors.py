@@ -11,3 +11,11 @@ class InputError(JtriageError):
 
 class RuleError(JtriageError):
     """A rule file is not valid."""
+
+
+class OcrMissingError(InputError):
+    """The log is a picture, and the `ocr` extra is not installed."""
+
+
+class OcrBusyError(InputError):
+    """Too many pictures are waiting to be read. The same one may succeed later."""

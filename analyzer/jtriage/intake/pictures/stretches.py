@@ -1,0 +1,84 @@
+"""Tidy the detector's outlines into the strips that the recogniser reads best."""
+
+import math
+from collections.abc import Sequence
+from statistics import median
+from typing import NamedTuple
+
+#: Corners as (x, y), clockwise from the top left.
+Outline = Sequence[Sequence[float]]
+
+
+class Stretch(NamedTuple):
+    """Text along the line from (left, left_y) to (right, right_y)."""
+
+    left: float
+    left_y: float
+    right: float
+    right_y: float
+    height: float
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    def level(self, slope: float) -> float:
+        """The y at which its row meets the picture's left edge."""
+        return (self.left_y + self.right_y - slope * (self.left + self.right)) / 2
+
+
+def tidy(outlines: Sequence[Outline]) -> tuple[list[Stretch], float]:
+    """The stretches, and how far rows drop for each pixel to the right, as they do in a photograph."""
+    found = sorted(stretch for stretch in map(_stretch, outlines) if stretch.width > 0)
+    if not found:
+        return [], 0
+    height = median(each.height for each in found)
+    slope = median([(each.right_y - each.left_y) / each.width for each in found if _is_long(each)] or [0])
+    return _merged([_regular(each, height, slope) for each in found]), slope
+
+
+def _stretch(outline: Outline) -> Stretch:
+    (x0, y0), (x1, y1), (x2, y2), (x3, y3) = outline
+    return Stretch(min(x0, x3), (y0 + y3) / 2, max(x1, x2), (y1 + y2) / 2, math.dist((x0, y0), (x3, y3)))
+
+
+def _is_long(stretch: Stretch) -> bool:
+    return stretch.width > 8 * stretch.height
+
+
+def _regular(stretch: Stretch, height: float, slope: float) -> Stretch:
+    """An outline leans and swells with the letters in it, and then takes in parts of the next row."""
+    if 0.6 < stretch.height / height < 1.4:
+        stretch = stretch._replace(height=height)
+    lean = stretch.right_y - stretch.left_y - slope * stretch.width
+    if abs(lean) < stretch.height / 4:
+        stretch = stretch._replace(left_y=stretch.left_y + lean / 2, right_y=stretch.right_y - lean / 2)
+    return stretch
+
+
+def _merged(stretches: list[Stretch]) -> list[Stretch]:
+    """Neighbours on a row often overlap, and the letter that they share would be read twice."""
+    merged: list[Stretch] = []
+    for stretch in stretches:
+        index = next((n for n, before in enumerate(merged) if _touch(before, stretch)), None)
+        if index is None:
+            merged.append(stretch)
+        else:
+            before = merged[index]
+            merged[index] = _extended(
+                max(before, stretch, key=lambda each: each.width),
+                before.left,
+                max(before.right, stretch.right),
+            )
+    return merged
+
+
+def _touch(before: Stretch, after: Stretch) -> bool:
+    height = max(before.height, after.height)
+    return after.left - before.right < height and abs(after.left_y - before.right_y) < height / 3
+
+
+def _extended(stretch: Stretch, left: float, right: float) -> Stretch:
+    slope = (stretch.right_y - stretch.left_y) / stretch.width
+    left_y = stretch.left_y + slope * (left - stretch.left)
+    return Stretch(left, left_y, right, left_y + slope * (right - left), stretch.height)

@@ -1,0 +1,63 @@
+"""Respell a word that is unknown, but looks the same as one in the bundled rules or reports."""
+
+import re
+from collections import Counter
+from functools import cache
+
+from jtriage.paths import bundled
+
+_WORD = re.compile(r"[A-Za-z0-9_]{3,}")
+_PART = re.compile(r"[A-Za-z0-9]{3,}")
+_REGEX_ESCAPE = re.compile(r"\\[bdsw]", re.IGNORECASE)
+# Capitals that differ from their small letters only in size, and the two families of twins.
+_LOOKS = str.maketrans("CKPSUVWXZ" + "O0" + "I1i", "ckpsuvwxz" + "oo" + "lll", "_")
+#: A word of one report alone may be its author's; one in a rule is enough.
+_WEIGHTS = {"rules": 2, "corpus": 1}
+_COMMON = 2
+
+
+def respell(line: str) -> str:
+    return _WORD.sub(_respell_whole, line)
+
+
+def _respell_whole(found: re.Match[str]) -> str:
+    """A long name, such as a JIT key, is unknown as a whole while its parts are known."""
+    word = found[0]
+    return _known_form(word) or _PART.sub(lambda part: _known_form(part[0]) or part[0], word)
+
+
+def _known_form(word: str) -> str | None:
+    if word in _counts() or word.replace("_", "").isdigit():
+        return word
+    twins = [twin for twin in _by_look().get(word.translate(_LOOKS), ()) if _may_be_misread(twin, word)]
+    return max(twins, key=lambda twin: (_counts()[twin], twin), default=None)
+
+
+def _may_be_misread(known: str, word: str) -> bool:
+    """`add_` for `add`, or `Sum` for `sum`, may be the very mistake that the log is about."""
+    is_dunder = known.startswith("__") and known.endswith("__")
+    if (word[0] == "_", word[-1] == "_") != (known[0] == "_", known[-1] == "_"):
+        return False
+    if word.count("_") > known.count("_") and not is_dunder:
+        return False
+    return known.capitalize() != word and word.capitalize() != known
+
+
+@cache
+def _counts() -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for folder, weight in _WEIGHTS.items():
+        for file in bundled(folder).rglob("*.toml"):
+            text = file.read_text("utf-8")
+            text += _REGEX_ESCAPE.sub(" ", text) if folder == "rules" else ""
+            counts.update(dict.fromkeys(_WORD.findall(text) + _PART.findall(text), weight))
+    return counts
+
+
+@cache
+def _by_look() -> dict[str, list[str]]:
+    twins: dict[str, list[str]] = {}
+    for word, count in _counts().items():
+        if count >= _COMMON and not word[0].isdigit():
+            twins.setdefault(word.translate(_LOOKS), []).append(word)
+    return twins

@@ -1,4 +1,7 @@
-"""A fake Discourse, written from its API documentation. It was never compared with a real one."""
+"""A fake Discourse, written from its API documentation. It was never compared with a real one.
+
+Unlike the real one it accepts the same text twice, so that it cannot hide a client's doubled reply.
+"""
 
 import re
 
@@ -19,6 +22,9 @@ class FakeDiscourse(FakeServer):
         super().__init__()
         self.api_key = api_key
         self.answers_as_list = False  # the newer shape of accepted answers
+        self.includes_raw = True  # whether it knows the undocumented `include_raw`
+        self.account = None  # the signed-in user; with None that route is missing
+        self.held = None  # a list, if new posts wait for review
         self.topics = {}
         self.posts = {}
 
@@ -62,6 +68,35 @@ class FakeDiscourse(FakeServer):
     def answer(self, request):
         if request.headers.get("Api-Key", self.api_key) != self.api_key:
             return Response(403, {"errors": ["The API username or key is invalid."]})
+        return self._read(request) if request.method == "GET" else self._write(request)
+
+    def _write(self, request):
+        if "Api-Key" not in request.headers:
+            return Response(403, {"errors": ["You need to be logged in to do that."]})
+        user, sent = request.headers["Api-Username"], request.json()
+        if (request.method, request.path) == ("POST", "/posts.json"):
+            return self._create(user, sent)
+        match = re.fullmatch(r"/posts/(\d+)\.json", request.path)
+        if request.method != "PUT" or not match or not (post := self.posts.get(int(match[1]))):
+            return NOT_FOUND
+        if sent["post"].get("original_text", post["raw"]) != post["raw"]:
+            return Response(409, {"errors": ["That post was edited by another user."]})
+        post["raw"] = sent["post"]["raw"]
+        return Response(200, {"post": post})
+
+    def _create(self, user, sent):
+        topic = self.topics.get(sent["topic_id"])
+        if not topic or topic["closed"] or not 20 <= len(sent["raw"]) <= 32_000:
+            return Response(422, {"errors": ["Something has gone wrong."]})
+        if self.held is not None:
+            self.held.append(sent)
+            return Response(200, {"action": "enqueued", "success": True})
+        to = sent.get("reply_to_post_number")
+        return Response(200, self.add_post(topic["id"], sent["raw"], user, reply_to_post_number=to))
+
+    def _read(self, request):
+        if request.path == "/session/current.json" and self.account:
+            return Response(200, {"current_user": self.account})
         if request.path == "/latest.json":
             return self._latest(int(request.value("page", 0)))
         if request.path == "/posts.json":
@@ -90,7 +125,7 @@ class FakeDiscourse(FakeServer):
     def _recent(self, before):
         posts = [
             post | {"topic_title": topic["title"]}
-            for post in reversed(self.posts.values())
+            for _, post in sorted(self.posts.items(), reverse=True)
             if (topic := self.topics.get(post["topic_id"])) and topic["archetype"] == "regular"
             if post["id"] < before and post["post_type"] == 1 and not post["hidden"]
         ]
@@ -98,7 +133,7 @@ class FakeDiscourse(FakeServer):
 
     def _topic(self, number, request):
         topic, posts = self.topics[number], self.posts_of(number)
-        stream = {"posts": _shown(posts[:20], request), "stream": [post["id"] for post in posts]}
+        stream = {"posts": self._shown(posts[:20], request), "stream": [post["id"] for post in posts]}
         body = self._head(topic) | {"post_stream": stream}
         if "answer" in topic:
             answer = {"post_number": topic["answer"]}
@@ -108,9 +143,8 @@ class FakeDiscourse(FakeServer):
     def _chunk(self, number, request):
         wanted = request.query["post_ids[]"][:20]  # whether Discourse caps them is unknown, so the fake does
         posts = [post for post in self.posts_of(number) if str(post["id"]) in wanted]
-        return Response(200, {"post_stream": {"posts": _shown(posts, request)}})
+        return Response(200, {"post_stream": {"posts": self._shown(posts, request)}})
 
-
-def _shown(posts, request):
-    left_out = () if "include_raw" in request.query else ("raw",)
-    return [{name: value for name, value in post.items() if name not in left_out} for post in posts]
+    def _shown(self, posts, request):
+        left_out = () if self.includes_raw and "include_raw" in request.query else ("raw",)
+        return [{name: value for name, value in post.items() if name not in left_out} for post in posts]

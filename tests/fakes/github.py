@@ -1,7 +1,7 @@
 """A fake of GitHub's issues API, written from its documentation. It was never compared with the real one."""
 
 import re
-from itertools import count
+from itertools import chain, count
 from urllib.parse import urlencode
 
 from tests.fakes.server import FakeServer, Response, iso
@@ -20,6 +20,7 @@ class FakeGitHub(FakeServer):
         super().__init__()
         self.token = token
         self.page_size = 100
+        self.login = "triage-bot"  # the token's user; one that ends in [bot] is an app's
         self.issues = {}  # by repository, then by number
         self.comments = {}  # by (repository, number)
         self._ids = count(1)
@@ -50,6 +51,29 @@ class FakeGitHub(FakeServer):
     def answer(self, request):
         if request.headers.get("Authorization", f"Bearer {self.token}") != f"Bearer {self.token}":
             return Response(401, {"message": "Bad credentials"})
+        if request.path == "/user":
+            is_app = self.login.endswith("[bot]")
+            return (
+                Response(403, {"message": "Not accessible"})
+                if is_app
+                else Response(200, {"login": self.login})
+            )
+        return self._read(request) if request.method == "GET" else self._write(request)
+
+    def _write(self, request):
+        if "Authorization" not in request.headers:
+            return Response(401, {"message": "Requires authentication"})
+        route, body = f"{request.method} {request.path}", request.json()["body"]
+        if match := re.fullmatch(r"POST /repos/([^/]+/[^/]+)/issues/(\d+)/comments", route):
+            return Response(201, self.add_comment(match[1], int(match[2]), body, self.login))
+        match = re.fullmatch(r"PATCH /repos/[^/]+/[^/]+/issues/comments/(\d+)", route)
+        for comment in chain.from_iterable(self.comments.values()):
+            if match and comment["id"] == int(match[1]):
+                comment["body"] = body
+                return Response(200, comment)
+        return NOT_FOUND
+
+    def _read(self, request):
         match = re.fullmatch(r"/repos/([^/]+/[^/]+)/issues(?:/(\d+)(/comments)?)?", request.path)
         if not match or match[1] not in self.issues:
             return NOT_FOUND

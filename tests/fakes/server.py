@@ -3,6 +3,7 @@
 import json
 import threading
 from collections import deque
+from contextlib import suppress
 from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, NamedTuple
@@ -19,15 +20,24 @@ class Request(NamedTuple):
     def value(self, name, default=None):
         return self.query.get(name, [default])[0]
 
+    def json(self):
+        return json.loads(self.body)
+
 
 class Response(NamedTuple):
     status: int
-    body: Any = ""  # text is sent as it is, anything else as JSON
+    body: Any = ""  # text and bytes are sent as they are, anything else as JSON
     headers: dict[str, str] | None = None
 
 
 #: A fault: the connection is closed without an answer.
 HANG_UP = Response(0)
+
+
+class Lost(NamedTuple):
+    """A fault: the request is carried out, and this is answered in place of its result."""
+
+    response: Response
 
 
 def iso(moment=None):
@@ -39,6 +49,7 @@ class FakeServer:
 
     def __init__(self):
         self.requests = []
+        self.files = {}  # responses by path, for anyone who asks
         self._faults = {}
         self._lock = threading.Lock()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
@@ -53,9 +64,12 @@ class FakeServer:
         self._server.shutdown()
         self._server.server_close()
 
-    def fail(self, path, *responses):
+    def fail(self, path, *responses, method="GET"):
         """The next requests for this path get these responses, one each."""
-        self._faults.setdefault(path, deque()).extend(responses)
+        self._faults.setdefault((method, path), deque()).extend(responses)
+
+    def writes(self):
+        return [request for request in self.requests if request.method != "GET"]
 
     def paths(self):
         return [request.path for request in self.requests]
@@ -63,11 +77,15 @@ class FakeServer:
     def serve(self, request):
         with self._lock:
             self.requests.append(request)
-            faults = self._faults.get(request.path)
-            return faults.popleft() if faults else self.answer(request)
+            if not (faults := self._faults.get((request.method, request.path))):
+                return self.files.get(request.path) or self.answer(request)
+            if isinstance(fault := faults.popleft(), Lost):
+                self.answer(request)
+                return fault.response
+            return fault
 
     def answer(self, request):
-        raise NotImplementedError
+        return Response(404)
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -79,15 +97,17 @@ class _Handler(BaseHTTPRequestHandler):
         )
         if response is HANG_UP:
             return
-        is_text = isinstance(response.body, str)
-        payload = (response.body if is_text else json.dumps(response.body)).encode()
+        is_text = isinstance(response.body, str | bytes)
+        payload = response.body if is_text else json.dumps(response.body)
+        payload = payload.encode() if isinstance(payload, str) else payload
         self.send_response(response.status)
         self.send_header("Content-Type", "text/plain" if is_text else "application/json")
         self.send_header("Content-Length", str(len(payload)))
         for name, value in (response.headers or {}).items():
             self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(payload)
+        with suppress(ConnectionError):  # the client has given up, or was killed
+            self.end_headers()
+            self.wfile.write(payload)
 
     do_GET = do_POST = do_PUT = do_PATCH = handle_request  # noqa: N815 - the names that http.server calls
 

@@ -1,12 +1,14 @@
 """A Discourse forum."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from itertools import count
 from typing import Any, Self
 
+from jtriage.forums.errors import DeniedError, NotFoundError
 from jtriage.forums.limits import discourse_wait
 from jtriage.forums.settings import DiscourseSettings
-from jtriage.forums.site import DEFAULT_PATIENCE, Patience, Site, moment
+from jtriage.forums.site import DEFAULT_PATIENCE, Patience, Site, moment, readable
 from jtriage.model.posts import Listing, Post, Thread, ThreadState
 
 _CHUNK = 20
@@ -16,15 +18,10 @@ _REVISION_FIELDS = ("title", "posts_count", "bumped_at", "closed", "archived", "
 
 class Discourse:
     def __init__(self, settings: DiscourseSettings, patience: Patience = DEFAULT_PATIENCE) -> None:
-        headers = {"Accept": "application/json"}
-        if settings.api_key:
-            headers["Api-Key"] = settings.api_key
-            if settings.user:
-                headers["Api-Username"] = settings.user
         self.url = settings.url
         self._site = Site(
             settings.url,
-            headers=headers,
+            headers={"Accept": "application/json", **settings.credentials},
             secret=settings.api_key,
             asked_wait=discourse_wait,
             denied_hint="check JTRIAGE_DISCOURSE_URL, JTRIAGE_DISCOURSE_API_KEY and JTRIAGE_DISCOURSE_USER",
@@ -76,7 +73,7 @@ class Discourse:
         while True:
             with self._site.expecting("a Discourse post list"):
                 page = self._get("/posts.json", {} if before is None else {"before": before})
-                posts = [self.post_from(one) for one in page["latest_posts"]]
+                posts = readable(self.post_from, page["latest_posts"])
             older = [post for post in posts if before is None or post.id < before]
             yield from (post for post in older if post.id > after)
             before = min((post.id for post in older), default=0)
@@ -85,6 +82,23 @@ class Discourse:
 
     def post(self, post_id: int) -> Post:
         return self.post_from(self._get(f"/posts/{post_id}.json", {}))
+
+    def account(self) -> dict[str, Any]:
+        """The user whom the key signs in; empty where the forum does not tell."""
+        user = self._site.optional("/session/current.json").get("current_user")
+        return user if isinstance(user, dict) else {}
+
+    def reply(self, topic: int, to: int, text: str) -> int | None:
+        """Answers the post with the number `to`. Returns the new post's id, or None if it awaits review."""
+        body = {"raw": text, "topic_id": topic, "reply_to_post_number": to}
+        with self._site.expecting("a Discourse post"):
+            made = self._site.request("POST", "/posts.json", json=body).json()
+            return None if made.get("action") == "enqueued" else int(made.get("post", made)["id"])
+
+    def edit(self, post: Post, text: str) -> None:
+        """Refused with 409 if the post has changed since it was read."""
+        change = {"raw": text, "original_text": post.text, "edit_reason": "jtriage"}
+        self._site.request("PUT", f"/posts/{post.id}.json", json={"post": change})
 
     def post_from(self, data: Mapping[str, Any]) -> Post:
         """A post from the JSON of any route or webhook."""
@@ -112,7 +126,14 @@ class Discourse:
             query = {"post_ids[]": missing[start : start + _CHUNK], "include_raw": "true"}
             chunk = self._get(f"/t/{number}/posts.json", query)["post_stream"]["posts"]
             posts |= {post["id"]: post for post in chunk}
-        return list(posts.values())
+        return [self._with_raw(post) for post in posts.values()]
+
+    def _with_raw(self, post: dict[str, Any]) -> dict[str, Any]:
+        """`include_raw` is not documented, so a forum may ignore it."""
+        if "raw" not in post and post.get("post_type", _REGULAR_POST) == _REGULAR_POST:
+            with suppress(NotFoundError, DeniedError):
+                return post | {"raw": self._get(f"/posts/{int(post['id'])}.json", {}).get("raw")}
+        return post
 
     def _listing(self, topic: Mapping[str, Any]) -> Listing:
         number = int(topic["id"])

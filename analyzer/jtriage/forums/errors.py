@@ -14,6 +14,10 @@ class SettingsError(ForumError):
 class DeniedError(ForumError):
     """401 or 403: the key is wrong, or lacks the right."""
 
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(message)
+        self.status = status
+
 
 class NotFoundError(ForumError):
     """404 or 410. Both forums also say this of what the caller may not see."""

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
+from http import HTTPStatus
+from itertools import chain
 from typing import Any, NamedTuple, Self
 
-from jtriage.forums.errors import BadAnswerError, SettingsError
+from jtriage.forums.errors import BadAnswerError, DeniedError, SettingsError
 from jtriage.forums.limits import github_wait
 from jtriage.forums.settings import GitHubSettings
-from jtriage.forums.site import DEFAULT_PATIENCE, Patience, Site, moment
+from jtriage.forums.site import DEFAULT_PATIENCE, Patience, Site, moment, readable
 from jtriage.model.posts import Listing, Post, Thread
 
 _REPOSITORY = re.compile(r"[\w-]+/(?!\.+$)[\w.-]+", re.ASCII)
@@ -34,6 +36,7 @@ class GitHub:
         if settings.token:
             headers["Authorization"] = f"Bearer {settings.token}"
         self.repository = repository
+        self.has_token = bool(settings.token)
         self.url = f"{settings.url}/repos/{repository}"
         self._issues = f"/repos/{repository}/issues"
         self._site = Site(
@@ -56,9 +59,8 @@ class GitHub:
         query = {"state": "all", "sort": "created", "direction": "asc"}
         if since:
             query["since"] = f"{since.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
-        for item in self._pages(self._issues, query):
-            if item.get("pull_request") is None:
-                yield self._issue(item)
+        for page in self._pages(self._issues, query):
+            yield from readable(self._issue, (item for item in page if item.get("pull_request") is None))
 
     def issue(self, number: int) -> Issue:
         with self._site.expecting("a GitHub issue"):
@@ -69,7 +71,7 @@ class GitHub:
         opening = issue.opening
         if not issue.has_comments:
             return opening
-        comments = self._pages(f"{self._issues}/{opening.number}/comments", {})
+        comments = chain.from_iterable(self._pages(f"{self._issues}/{opening.number}/comments", {}))
         with self._site.expecting("a list of GitHub comments"):
             posts = [
                 _post(one, opening.number, 1 + int(one["id"]), f"{opening.url}#issuecomment-{one['id']}")
@@ -77,9 +79,32 @@ class GitHub:
             ]
         return opening._replace(posts=(*opening.posts, *posts))
 
+    def account(self) -> dict[str, Any]:
+        """The user whom the token signs in. An app's token has none, and is answered with 403."""
+        try:
+            return self._site.optional("/user")
+        except DeniedError as error:
+            if error.status == HTTPStatus.UNAUTHORIZED:
+                raise
+            return {}
+
+    def details(self) -> dict[str, Any]:
+        """Of the repository; empty where the server does not tell."""
+        return self._site.optional(f"/repos/{self.repository}")
+
+    def comment(self, issue: int, text: str) -> int:
+        """Returns the new comment's id."""
+        with self._site.expecting("a GitHub comment"):
+            made = self._site.request("POST", f"{self._issues}/{issue}/comments", json={"body": text})
+            return int(made.json()["id"])
+
+    def edit(self, comment: Post, text: str) -> None:
+        self._site.request("PATCH", f"{self._issues}/comments/{comment.id}", json={"body": text})
+
     def _issue(self, data: Mapping[str, Any]) -> Issue:
         with self._site.expecting("a GitHub issue"):
-            number, url = int(data["number"]), str(data["html_url"])
+            number = int(data["number"])
+            url = str(data.get("html_url") or f"{self.url}/issues/{number}")
             if not url.startswith(("https://", "http://")):
                 raise ValueError(url)
             opening = Thread(
@@ -95,7 +120,7 @@ class GitHub:
             listing = Listing(number, url, revision)
             return Issue(listing, opening, moment(data.get("updated_at")), data.get("comments") != 0)
 
-    def _pages(self, path: str, query: Mapping[str, str]) -> Iterator[dict[str, Any]]:
+    def _pages(self, path: str, query: Mapping[str, str]) -> Iterator[list[dict[str, Any]]]:
         response = self._site.request("GET", path, params={**query, "per_page": _PER_PAGE})
         followed = set()
         while True:
@@ -103,7 +128,7 @@ class GitHub:
                 items = response.json()
                 if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
                     raise TypeError(items)
-            yield from items
+            yield items
             if not (following := response.links.get("next", {}).get("url")):
                 return
             if following in followed:

@@ -9,6 +9,8 @@ import httpx
 
 from jtriage.forums.errors import SettingsError
 
+GITHUB_API = "https://api.github.com"
+
 
 @dataclass(frozen=True)
 class DiscourseSettings:
@@ -28,6 +30,13 @@ class DiscourseSettings:
         key = _header_value(source, "JTRIAGE_DISCOURSE_API_KEY")
         return cls(home, key, _header_value(source, "JTRIAGE_DISCOURSE_USER"))
 
+    @property
+    def credentials(self) -> dict[str, str]:
+        """As request headers."""
+        if not self.api_key:
+            return {}
+        return {"Api-Key": self.api_key} | ({"Api-Username": self.user} if self.user else {})
+
 
 @dataclass(frozen=True)
 class GitHubSettings:
@@ -36,7 +45,7 @@ class GitHubSettings:
 
     @classmethod
     def load(cls, source: Mapping[str, str] = os.environ) -> Self:
-        url = source.get("JTRIAGE_GITHUB_URL", "").strip() or "https://api.github.com"
+        url = source.get("JTRIAGE_GITHUB_URL", "").strip() or GITHUB_API
         return cls(base_url(url, "JTRIAGE_GITHUB_URL"), _header_value(source, "JTRIAGE_GITHUB_TOKEN"))
 
 

@@ -1,11 +1,11 @@
 """Requests to one site: waiting out its limits, keeping its key at home, and naming each failure."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from math import ceil
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import httpx
 
@@ -23,6 +23,8 @@ from jtriage.forums.errors import (
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _LONGEST_QUOTE = 200
+
+_Value = TypeVar("_Value")
 
 
 class Patience(NamedTuple):
@@ -53,12 +55,15 @@ class Site:
         self._asked_wait = asked_wait
         self._denied_hint = denied_hint
         self._patience = patience
-        self._client = httpx.Client(
-            headers=httpx.Headers({"User-Agent": f"jtriage/{__version__}", **headers}, encoding="utf-8"),
-            timeout=patience.timeout,
-            follow_redirects=False,
-            trust_env=httpx.URL(url).host not in _LOOPBACK,  # a proxy cannot reach our loopback
-        )
+        self._client = new_client(httpx.URL(url), headers, patience.timeout)
+
+    def optional(self, path: str) -> dict[str, Any]:
+        """The object at a route that a server may lack; empty if it does."""
+        try:
+            with self.expecting("a JSON object"):
+                return {**self.request("GET", path).json()}
+        except (NotFoundError, BadAnswerError):
+            return {}
 
     def close(self) -> None:
         self._client.close()
@@ -125,7 +130,7 @@ class Site:
             elsewhere = self._quote(response.headers.get("location", "").partition("?")[0])
             return RedirectedError(f"{place}: redirects to {elsewhere}; check the address and the key")
         if status in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN):
-            return DeniedError(f"{place}: access denied ({status}); {self._denied_hint}")
+            return DeniedError(f"{place}: access denied ({status}); {self._denied_hint}", status)
         if status in (httpx.codes.NOT_FOUND, httpx.codes.GONE):
             return NotFoundError(f"{place}: not found, or not public ({status})")
         if response.is_server_error:
@@ -137,6 +142,28 @@ class Site:
         if self._secret:
             text = text.replace(self._secret, "<key>")
         return " ".join(text.split())[:_LONGEST_QUOTE]
+
+
+def new_client(url: httpx.URL, headers: Mapping[str, str], timeout: float) -> httpx.Client:
+    return httpx.Client(
+        headers=httpx.Headers({"User-Agent": f"jtriage/{__version__}", **headers}, encoding="utf-8"),
+        timeout=timeout,
+        follow_redirects=False,
+        trust_env=url.host not in _LOOPBACK,  # a proxy cannot reach our loopback
+    )
+
+
+def readable(read: Callable[[Any], _Value], items: Iterable[Any]) -> list[_Value]:
+    """One malformed item of a list must not hide the rest. A list of nothing else is a bad answer."""
+    values, failure = [], None
+    for item in items:
+        try:
+            values.append(read(item))
+        except BadAnswerError as error:
+            failure = error
+    if failure and not values:
+        raise failure
+    return values
 
 
 def moment(text: str | None) -> datetime | None:

@@ -1,0 +1,70 @@
+"""What a maintainer does with the bot's replies. The bot acts on it in its next pass."""
+
+from jtriage.bot.planning import causes_of
+from jtriage.kb import decisions
+from jtriage.kb.names import UnknownNameError
+from jtriage.model.errors import JtriageError
+from jtriage.store import rows
+from jtriage.store.database import reading, writing
+from jtriage.store.rows import ReplyRow, ReplyState
+
+
+class NotADraftError(JtriageError):
+    """The reply was sent, dropped or rewritten meanwhile."""
+
+
+def replies() -> list[ReplyRow]:
+    """Oldest first."""
+    with reading() as db:
+        return sorted(rows.select(db, ReplyRow), key=lambda reply: reply.created)
+
+
+def waiting() -> list[ReplyRow]:
+    """Those that are still wanted and are not on the forum."""
+    return [reply for reply in replies() if reply.state in ("draft", "sending", "held", "refused")]
+
+
+def approve(name: str, *, gist: str | None = None) -> ReplyRow:
+    """With `gist`, only if the draft is still the one that the maintainer read."""
+    return _judge(name, "draft", gist)
+
+
+def reject(name: str) -> ReplyRow:
+    return _judge(name, "rejected", None)
+
+
+def correct(name: str, cause: str, *, note: str = "") -> None:
+    """`name` is a reply's id or a case's. Of several causes in one reply, the first is corrected."""
+    reply = _answer(name)
+    decisions.correct(reply.case_id, causes_of(reply)[0], cause, note=note)
+
+
+def withdraw(name: str, *, note: str = "") -> None:
+    reply = _answer(name)
+    for cause in causes_of(reply):
+        decisions.withdraw(reply.case_id, cause, note=note)
+
+
+def _judge(name: str, state: ReplyState, gist: str | None) -> ReplyRow:
+    with writing() as db:
+        if not (reply := rows.find(db, ReplyRow, id=name)):
+            raise UnknownNameError(f"no reply has the id '{name}'; see `jtriage bot drafts`")
+        if reply.state not in ("draft", "refused", "rejected"):
+            raise NotADraftError(f"{name} is not a draft any more ({reply.state})")
+        if gist not in (None, reply.gist):
+            raise NotADraftError(f"{name} has been rewritten; read it again")
+        judged = reply._replace(state=state, approved=state == "draft", note="")
+        rows.save(db, judged)
+    return judged
+
+
+def _answer(name: str) -> ReplyRow:
+    found = [one for one in replies() if name in (one.id, one.case_id) and one.causes]
+    found = [one for one in found if one.state != "dropped"] or found
+    if not found:
+        raise UnknownNameError(f"no answer has the id '{name}'; see `jtriage bot drafts --all`")
+    if len(found) > 1:
+        raise UnknownNameError(
+            f"'{name}' has several answers; name one: {', '.join(one.id for one in found)}"
+        )
+    return found[0]

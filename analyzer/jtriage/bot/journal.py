@@ -1,0 +1,58 @@
+"""What the bot tells the person who runs it."""
+
+from collections.abc import Callable
+
+from jtriage.model.language import Lang, Text
+from jtriage.store.rows import ReplyRow
+
+#: A reply whose state has changed, or a problem.
+Entry = ReplyRow | Text
+Journal = Callable[[Entry], None]
+
+_STATES = {
+    "draft": Text("draft", "草稿"),
+    "approved": Text("approved", "已批准"),
+    "sending": Text("outcome unknown", "发送结果未知"),
+    "held": Text("held for review by the forum", "等待论坛审核"),
+    "sent": Text("sent", "已发送"),
+    "rejected": Text("rejected", "已拒绝"),
+    "dropped": Text("dropped", "已放弃"),
+    "refused": Text("refused by the forum", "被论坛拒绝"),
+}
+_KINDS = {
+    "answer": Text("answer", "回答"),
+    "request": Text("request", "请求补充"),
+    "retraction": Text("retraction", "撤回"),
+}
+_EDIT = Text("edit", "修改")
+_NOTES = {
+    "solved": Text("the topic is solved", "话题已解决"),
+    "closed": Text("the topic is closed", "话题已关闭"),
+    "gone": Text("the topic or the reply is gone", "话题或回复已不存在"),
+    "muted": Text("its rule is muted", "规则已静音"),
+    "outdated": Text("no longer called for", "已不再需要"),
+    "capped": Text("the topic has its fill of replies", "已达到每个话题的回复上限"),
+    "touched": Text("someone else has edited the reply", "回复已被别人修改过"),
+}
+
+
+def status(reply: ReplyRow, lang: Lang) -> str:
+    is_draft = reply.state == "draft"
+    parts = [
+        _STATES["approved" if is_draft and reply.approved else reply.state].say(lang),
+        _EDIT.say(lang) if reply.remote is not None and reply.state != "sent" else "",
+        _NOTES[reply.note].say(lang) if reply.note in _NOTES else reply.note,
+    ]
+    return ("，" if lang == "zh" else ", ").join(filter(None, parts))
+
+
+def subject(reply: ReplyRow, lang: Lang) -> str:
+    return f"{_KINDS[reply.kind].say(lang)} {reply.causes}".strip()
+
+
+def headline(reply: ReplyRow, lang: Lang) -> str:
+    return f"{reply.id}  {reply.url}  {subject(reply, lang)}: {status(reply, lang)}"
+
+
+def problem(text: Text, **values: object) -> Text:
+    return Text(text.say("en", **values), text.say("zh", **values))

@@ -1,0 +1,41 @@
+"""The invisible last line by which the bot knows its own reply, and whether anyone has changed it."""
+
+import re
+from collections.abc import Iterable
+
+from jtriage.kb.names import digest
+from jtriage.model.posts import Post
+
+_MARKER = re.compile(r"^<!-- jtriage (\w{12}) (\w{8}) -->\s*?$", re.MULTILINE)
+
+
+def reply_id(site: str, post: Post, role: str) -> str:
+    """Made from the answered post alone, so that even a new database recognises an old reply."""
+    return digest(site, post.thread, post.id, role)[:12]
+
+
+def marked(text: str, reply: str) -> str:
+    return f"{text}\n\n<!-- jtriage {reply} {_checksum(text)} -->"
+
+
+def own_replies(posts: Iterable[Post], user: str | None) -> dict[str, Post]:
+    """By id. Anybody can copy a marker, so the author counts too, and of two posts the earlier one."""
+    found: dict[str, Post] = {}
+    for post in posts:
+        if (user is None or post.author.lower() == user.lower()) and (marks := _MARKER.findall(post.text)):
+            found.setdefault(marks[-1][0], post)
+    return found
+
+
+def is_untouched(post: Post) -> bool:
+    marks = _MARKER.findall(post.text)
+    return bool(marks) and marks[-1][1] == _checksum(_MARKER.sub("", post.text))
+
+
+def says(post: Post, text: str) -> bool:
+    return _checksum(_MARKER.sub("", post.text)) == _checksum(text)
+
+
+def _checksum(text: str) -> str:
+    """Forums tidy white space."""
+    return digest("".join(text.split()))[:8]

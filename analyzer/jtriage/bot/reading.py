@@ -1,0 +1,121 @@
+"""Diagnoses all that one person wrote in a thread, with the title and their attachments, as one log."""
+
+from bisect import bisect_right
+from collections.abc import Collection, Sequence
+from functools import cache
+from itertools import accumulate
+from typing import NamedTuple
+
+from jtriage import intake, parsing, pipeline
+from jtriage.bot.posts import language_of, links, own_words, parse_text, without_quotations
+from jtriage.forums.errors import UnavailableError
+from jtriage.forums.uploads import UploadError, Uploads
+from jtriage.intake.redaction import redact
+from jtriage.kb.logs import kept_text
+from jtriage.kb.names import bundled_by_id, digest
+from jtriage.model.errors import InputError, OcrBusyError
+from jtriage.model.language import Lang
+from jtriage.model.posts import Post, Thread
+from jtriage.model.report import Finding, Report
+
+_MOST_ATTACHMENTS = 4  # of each kind, the person's latest
+
+
+class Reading(NamedTuple):
+    posts: Sequence[Post]  # without quotations, and with the text of their attachments
+    words: Sequence[str]  # what the person said themself in each
+    starts: Sequence[int]  # the line of the report on which each begins
+    report: Report
+    source: str  # changes when they post or edit
+    unreadable: Collection[int]  # the numbers of the posts with an attachment that is no use
+    setback: str | None  # why an attachment is missing for now
+
+    def post_at(self, line: int) -> Post:
+        return self.posts[max(bisect_right(self.starts, line) - 1, 0)]
+
+    def posts_showing(self, finding: Finding) -> list[Post]:
+        """The one with the deciding line first, then those that repeat the failure."""
+        lines = [evidence.line for evidence in finding.evidence[:1]]
+        for run in self.report.runs:
+            shown = (failure for failure in run.failures if failure.fingerprint in finding.fingerprints)
+            lines += [failure.line for failure in shown]
+        return [self.post_at(line) for line in lines or [1]]
+
+
+def sure_causes(report: Report) -> list[Finding]:
+    return [finding for finding in report.findings if finding.severity == "error" and finding.confident]
+
+
+def read(thread: Thread, own: Sequence[Post], uploads: Uploads, *, patient: bool) -> Reading:
+    """`own` are the person's posts. Unless `patient`, an attachment that does not arrive is given up."""
+    posts = [post._replace(text=without_quotations(post, thread.posts)) for post in own]
+    title = thread.title if posts[0].number == 1 else ""
+    words = [own_words(post.text) for post in posts]
+    words[0] = f"{own_words(title)}\n{words[0]}".strip()
+    lang = language_of("\n".join(words)) or _language_of_thread(thread)
+
+    attachments = _Attachments(posts, uploads, patient)
+    attachments.add(pictures=False)
+    report, starts = _diagnose(title, attachments, lang)
+    if not sure_causes(report) and attachments.add(pictures=True):
+        report, starts = _diagnose(title, attachments, lang)
+    source = digest(title, [post.text for post in own])
+    return Reading(
+        attachments.posts, words, starts, report, source, attachments.unreadable, attachments.setback
+    )
+
+
+class _Attachments:
+    """Appends the text of each attachment to its post."""
+
+    def __init__(self, posts: Sequence[Post], uploads: Uploads, patient: bool) -> None:
+        self.posts = list(posts)
+        self.unreadable: set[int] = set()
+        self.setback: str | None = None
+        self.from_picture = False
+        self._uploads = uploads
+        self._patient = patient
+        self._links = [
+            (index, url, link.is_picture)
+            for index, post in enumerate(posts)
+            for link in links(post.text)
+            if (url := uploads.locate(link.url))
+        ]
+
+    def add(self, *, pictures: bool) -> bool:
+        """Whether there were any."""
+        wanted = [(index, url) for index, url, is_picture in self._links if is_picture == pictures]
+        for index, url in wanted[-_MOST_ATTACHMENTS:]:
+            post = self.posts[index]
+            try:
+                paste = intake.read(self._uploads.fetch(url))
+            except (UnavailableError, OcrBusyError) as error:
+                if self._patient:
+                    self.setback = str(error)
+                self.unreadable.add(post.number)
+            except (UploadError, InputError):
+                self.unreadable.add(post.number)
+            else:
+                self.from_picture |= paste.from_picture
+                self.posts[index] = post._replace(text=f"{post.text}\n\n{kept_text(parsing.parse(paste))}")
+        return bool(wanted)
+
+
+def _diagnose(title: str, attachments: _Attachments, lang: Lang) -> tuple[Report, list[int]]:
+    """The text is redacted first, so that nothing which a report takes from it can give a name away."""
+    texts = [redact(title), *(redact(post.text) for post in attachments.posts)]
+    starts = list(accumulate((text.count("\n") + 2 for text in texts[:-1]), initial=1))[1:]
+    runs = parse_text("\n\n".join(texts))
+    report = pipeline.diagnose(runs, lang=lang, from_picture=attachments.from_picture, exclude=_unlinkable())
+    return report, starts
+
+
+def _language_of_thread(thread: Thread) -> Lang:
+    texts = [thread.title, *(post.text for post in thread.posts[:1])]
+    return language_of("\n".join(map(own_words, texts))) or "en"
+
+
+@cache
+def _unlinkable() -> frozenset[str]:
+    """Reproductions and the like would take the places of reports that a reply can link to."""
+    return frozenset(name for name, report in bundled_by_id().items() if not report.url)

@@ -1,0 +1,73 @@
+"""A repository's issues as the bot sees them."""
+
+import time
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+
+from jtriage.bot.sites.site import UNPROVEN, Position, Sighting, signed_in
+from jtriage.forums.errors import SettingsError
+from jtriage.forums.github import GitHub
+from jtriage.forums.uploads import Uploads
+from jtriage.kb.names import digest
+from jtriage.model.language import Text
+from jtriage.model.posts import Post, Thread
+
+#: A change can be listed later than others that were made after it.
+_OVERLAP = timedelta(hours=1)
+
+
+class GitHubSite:
+    def __init__(self, repository: GitHub, user: str | None, uploads: Uploads) -> None:
+        self.url = repository.url.lower()
+        self.uploads = uploads
+        self._repository = repository
+        self._configured_user = user
+
+    @cached_property
+    def _login(self) -> str | None:
+        login = self._repository.account().get("login") if self._repository.has_token else None
+        return str(login) if login else None
+
+    @property
+    def user(self) -> str | None:
+        return self._login or self._configured_user
+
+    def poll(self, position: Position) -> tuple[Sequence[Sighting], Position]:
+        if position.start.microsecond and not position.chosen:
+            position = position._replace(start=_whole_second_after(position.start))
+        since = max(position.start, datetime.fromtimestamp(position.newest, UTC) - _OVERLAP)
+        issues = list(self._repository.issues(since=since))
+        seen = {str(issue.listing.number): digest(issue.listing.revision) for issue in issues}
+        sightings = [Sighting(int(key), since=since) for key in seen if position.seen.get(key) != seen[key]]
+        newest = max([position.newest, *(issue.updated.timestamp() for issue in issues if issue.updated)])
+        newest = min(newest, datetime.now(UTC).timestamp())
+        return sightings, position._replace(floor=0, newest=newest, seen=seen)
+
+    def thread(self, number: int) -> Thread:
+        # The count of comments may lag, and a reply that is overlooked would be sent again.
+        return self._repository.thread(self._repository.issue(number)._replace(has_comments=True))
+
+    def reply(self, thread: int, to: int, text: str) -> int | None:
+        return self._repository.comment(thread, text)
+
+    def edit(self, post: Post, text: str) -> None:
+        self._repository.edit(post, text)
+
+    def signs_in(self) -> bool:
+        return True  # GitHub answers a bad token with 401, never with 403
+
+    def check(self) -> Iterator[Text]:
+        next(self._repository.issues(since=datetime.now(UTC)), None)
+        details = self._repository.details()
+        if details.get("archived") or details.get("has_issues") is False:
+            raise SettingsError(f"{self.url}: the repository is archived, or has its issues turned off")
+        yield signed_in(self._login)
+        yield UNPROVEN
+
+
+def _whole_second_after(moment: datetime) -> datetime:
+    """Waits for it. GitHub's times are whole seconds, so within one they cannot tell old posts from new."""
+    later = moment.replace(microsecond=0) + timedelta(seconds=1)
+    time.sleep(min(max((later - datetime.now(UTC)).total_seconds(), 0), 1))
+    return later

@@ -1,0 +1,62 @@
+"""What the bot needs of a forum or a repository."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from typing import NamedTuple, Protocol
+
+from jtriage.forums.uploads import Uploads
+from jtriage.model.language import Text
+from jtriage.model.posts import Post, Thread
+
+SIGNED_IN = Text("signed in as {user}", "已登录为 {user}")
+UNCONFIRMED = Text(
+    "it can be read with this key; the server does not tell whose key it is",
+    "用这个密钥可以读取；服务器没有告知密钥属于谁",
+)
+UNPROVEN = Text("only a real reply can prove the right to post", "能否发帖，只有真正回复一次才能确定")
+
+
+class Sighting(NamedTuple):
+    """News in a thread. With neither `first` nor `since`, it lets no further post be answered."""
+
+    thread: int
+    first: int | None = None  # the number of a new post
+    since: datetime | None = None  # posts from this time on are new
+
+
+class Position(NamedTuple):
+    """How far polling has got."""
+
+    start: datetime  # what was posted earlier is left alone
+    chosen: bool = False  # the start was asked for, and is not just the time of the first run
+    floor: int | None = None  # the highest post id from before the start; None until the first poll
+    newest: float = 0  # the highest id, or the latest time, that a poll has listed
+    seen: Mapping[str, str] = {}  # digests of what the next poll will list again
+
+
+class Site(Protocol):
+    url: str
+    uploads: Uploads
+
+    @property
+    def user(self) -> str | None:
+        """The bot's own name there, if it is known."""
+
+    def poll(self, position: Position) -> tuple[Sequence[Sighting], Position]: ...
+
+    def thread(self, number: int) -> Thread: ...
+
+    def reply(self, thread: int, to: int, text: str) -> int | None:
+        """The new post's id, or None if it is held for review."""
+
+    def edit(self, post: Post, text: str) -> None: ...
+
+    def signs_in(self) -> bool:
+        """Whether the server confirms the key."""
+
+    def check(self) -> Iterator[Text]:
+        """What was verified. Raises ForumError if the bot could not work here."""
+
+
+def signed_in(user: object) -> Text:
+    return Text(*(text.format(user=user) for text in SIGNED_IN)) if user else UNCONFIRMED

@@ -1,0 +1,33 @@
+from datetime import UTC, datetime
+
+from tests.kb.samples import failure
+
+BOT = "triage-bot"
+LONG_AGO = datetime(2020, 1, 1, tzinfo=UTC)
+GADGET, WIDGET, GIZMO = (failure(f"{word} broke") for word in ("gadget", "widget", "gizmo"))
+FRAGMENT = (
+    'Traceback (most recent call last):\n  File "train.py", line 3, in <module>\n    main()\nKeyError: 7\n'
+)
+
+
+def replies(discourse, topic=None):
+    return [
+        post
+        for post in discourse.posts.values()
+        if post["username"] == BOT and topic in (None, post["topic_id"])
+    ]
+
+
+def texts(discourse, topic=None):
+    return [post["raw"] for post in replies(discourse, topic)]
+
+
+def said(discourse, topic=None):
+    """Each reply as the number of the post that it answers, and its cause or else its kind."""
+    return [(post["reply_to_post_number"], subject(post["raw"])) for post in replies(discourse, topic)]
+
+
+def subject(text):
+    if "`" in (footer := text.rpartition("<small>")[2]):
+        return footer.split("`")[1]
+    return "retraction" if "withdr" in text or "撤回" in text else "request"

@@ -17,7 +17,7 @@ from dataclasses import replace
 from itertools import accumulate, islice, product
 from statistics import median, quantiles
 from string import ascii_lowercase
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from unittest import mock
 
 import numpy as np
@@ -128,7 +128,9 @@ class _Exhaustive:
         weights = {term: self._index.term(term).weight for term in terms}
         closeness = self._matrix @ self._vectorizer.transform(weights).toarray().ravel()
         closeness /= np.linalg.norm(list(weights.values()))
-        beliefs = np.array([query.beliefs.get(cause, 0.0) for cause in self._causes])[self._cause_numbers]
+        beliefs: Any = np.array([query.beliefs.get(cause, 0.0) for cause in self._causes])[
+            self._cause_numbers
+        ]
         labelled = (self._causes != "")[self._cause_numbers]
         relevances = np.where(labelled, relevance(closeness, beliefs), relevance(closeness, None))
         best = (self._index.number_of(self._reports[n].id) for n in np.argsort(-relevances))

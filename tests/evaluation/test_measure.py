@@ -25,6 +25,11 @@ def test_a_case_is_never_answered_by_itself_or_a_near_duplicate():
     assert [entry.report.id for entry in fold.known] == ["bystander"]
 
 
+def test_a_run_is_never_answered_by_the_reproduction_cut_from_it():
+    (fold,) = split([Case("run", NOVEL, ("lattice",))], [own_report("induced-run", "Killed"), BYSTANDER])
+    assert [entry.report.id for entry in fold.known] == ["bystander"]
+
+
 def test_a_cause_with_no_other_report_is_a_miss_but_not_answerable():
     alone = Case("alone", bad_reshape(), ("reshape-size-mismatch",))
     result = evaluate(split([*LATTICE, alone], [BYSTANDER]), use_rules=False)

@@ -37,16 +37,17 @@ def split(cases: Sequence[Case], reports: Sequence[PastReport], folds: int = FOL
     """The cases join the reports, so that a set with causes of its own can be measured too."""
     asked = [Asked(case, _parse(case)) for case in cases]
     by_id = {report.id: report for report in reports}
-    own = [_entry(each, by_id.pop(each.case.id, None)) for each in asked]
+    own = [_entry(each, _take_own_report(by_id, each.case.id)) for each in asked]
     others = entries_of(by_id.values(), parse_log)
     entries = own + others
     vocabulary = Vocabulary(entries)
     vectors = [vocabulary.vector(entry.identity) for entry in entries]
     groups = duplicate_groups(entries, vocabulary)
     order = {group: position for position, group in enumerate(dict.fromkeys(groups[: len(own)]))}
-    # A case that is only a question, or has no cause to offer, answers nothing.
     answering = [
-        n for n, (report, terms) in enumerate(entries) if n >= len(own) or _answers(report, terms["failure"])
+        n
+        for n, (report, terms) in enumerate(entries)
+        if n >= len(own) or _can_answer(report, terms["failure"])
     ]
     for fold in range(min(folds, len(order))):
         held = [n for n in range(len(own)) if order[groups[n]] % folds == fold]
@@ -58,6 +59,11 @@ def split(cases: Sequence[Case], reports: Sequence[PastReport], folds: int = FOL
             and all(cosine(vectors[n], vectors[query]) < NEAR_DUPLICATE for query in held)
         ]
         yield Fold([asked[n] for n in held], known)
+
+
+def _take_own_report(reports: dict[str, PastReport], case_id: str) -> PastReport | None:
+    """A reproduction is named after the run that it was cut from."""
+    return reports.pop(case_id, None) or reports.pop(f"induced-{case_id}", None)
 
 
 def _parse(case: Case) -> Sequence[Run]:
@@ -75,5 +81,6 @@ def _entry(asked: Asked, known: PastReport | None) -> Entry:
     return Entry(report, report_terms(report, asked.runs))
 
 
-def _answers(report: PastReport, failure_terms: frozenset[str]) -> bool:
+def _can_answer(report: PastReport, failure_terms: frozenset[str]) -> bool:
+    """A case that is no known report answers others only if it has both a failure and a cause."""
     return bool(report.summary.en or (report.cause and failure_terms))

@@ -92,7 +92,7 @@ def _held_out_matches(
 ) -> Iterator[_Trial]:
     """The best matches of each report, by a model that was fitted without it."""
     folds = np.array([-1 if e.report is None else e.report % _CALIBRATION_FOLDS for e in examples])
-    labelled, causes = targets.any(axis=1), targets.argmax(axis=1)
+    labelled, causes = targets.sum(axis=1) > 0, targets.argmax(axis=1)
     for fold in range(_CALIBRATION_FOLDS):
         weights = learner(matrix[folds != fold], targets[folds != fold])
         for view in VIEWS:

@@ -131,6 +131,14 @@ def _of_signal(signal: events.Signal) -> Iterator[str]:
 
 def message_of(failure: Failure) -> str:
     """The template, less a generic exception's name and the user's own code, which a vague error quotes."""
+    chunks = without_paths(_MEANINGLESS.sub(" ", failure.template[:LONGEST_TEXT])).split()
+    if failure.cut or failure.phase == "mismatch" or "at" in chunks:
+        own = _own_words(failure)
+        chunks = [chunk for chunk in chunks if own.isdisjoint(latin_words(chunk))]
+    return " ".join(chunks[:_MOST_WORDS])
+
+
+def _own_words(failure: Failure) -> set[str]:
     tracebacks = [e for e in failure.events[:_MOST_EVENTS] if isinstance(e, events.Traceback)]
     own_code = " ".join(
         f"{frame.function} {frame.code[:200]}"
@@ -138,11 +146,7 @@ def message_of(failure: Failure) -> str:
         for frame in traceback.frames[-_MOST_WORDS:]
         if not _JITTOR_FILE.search(frame.file)
     )
-    own = set(latin_words(own_code)).difference(latin_words(failure.message[:LONGEST_TEXT]))
-    chunks = without_paths(_MEANINGLESS.sub(" ", failure.template[:LONGEST_TEXT])).split()
-    if own and (failure.cut or failure.phase == "mismatch" or "at" in chunks):
-        chunks = [chunk for chunk in chunks if own.isdisjoint(latin_words(chunk))]
-    return " ".join(chunks[:_MOST_WORDS])
+    return set(latin_words(own_code)).difference(latin_words(failure.message[:LONGEST_TEXT]))
 
 
 def _owner(source_file: str) -> str | None:

@@ -96,7 +96,9 @@ class Index:
 
     def _card(self, number: int) -> Card:
         fields: dict[str, Any] = self._table.get(f"card {number}")
-        texts = {name: fields[name] and Text(*fields[name]) for name in ("summary", "worked", "failed")}
+        texts: dict[str, Any] = {
+            name: fields[name] and Text(*fields[name]) for name in ("summary", "worked", "failed")
+        }
         return Card(**fields | texts)
 
     def _wording(self, view: View, number: int) -> Wording:

@@ -35,9 +35,9 @@ def _order(match: Match) -> tuple[float, float, bool, str]:
 
 
 def _repeats(match: Match, taken: Match) -> bool:
-    """A near-duplicate adds nothing, and nor does a second reproduction of one cause or guess at it."""
+    """A near-duplicate adds nothing, and nor does a reproduction or a guess whose cause has a place."""
     new, old = match.card, taken.card
     if new.group == old.group:
         return True
-    is_redundant = match.score < _GUESS or (new.is_reproduction and old.is_reproduction)
+    is_redundant = match.score < _GUESS or new.is_reproduction
     return is_redundant and new.cause is not None and new.cause == old.cause

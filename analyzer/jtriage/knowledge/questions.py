@@ -16,7 +16,8 @@ _JITTOR_FAILURE = 0.1
 _FOREIGN_FAILURE = 0.3
 _WARNING = 0.4
 _PROSE: dict[View, float] = {"en": 0.22, "zh": 0.1}
-_SAME_FAILURE = 0.8
+#: A failure or warning that reaches this score is on topic, whatever its cosine.
+_PLAUSIBLE = 0.3
 
 
 class Question(NamedTuple):
@@ -30,7 +31,7 @@ class Question(NamedTuple):
     def is_on_topic(self, matches: Sequence[Match]) -> bool:
         """One shared word is chance, and so is an exception's class, a phase or a single character."""
         return any(
-            match.closeness >= _SAME_FAILURE
+            (self.view == "failure" and match.score >= _PLAUSIBLE)
             or (match.closeness >= self.least_closeness and sum(t[0] not in "xpu" for t in match.shared) > 1)
             for match in matches
         )

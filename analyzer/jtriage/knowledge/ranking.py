@@ -12,6 +12,7 @@ from jtriage.knowledge.index import SCALE, Card, Index, relevance
 
 #: Candidates beyond the places to fill, since some turn out to repeat each other.
 _SPARE = 2
+_LEAST_BELIEF = 0.03
 #: A person's report is worth more than a reproduction that is about as close.
 REPRODUCTION_DISCOUNT = 0.75
 
@@ -30,15 +31,15 @@ class Query:
     def __init__(self, index: Index, view: View, terms: Terms, causes: Sequence[str] = ()) -> None:
         """`causes` were diagnosed by other means, and are believed outright."""
         self.index, self.view, self.causes = index, view, causes
-        self._terms = {term: index.term(term) for term in sorted(terms)}
-        length = hypot(*(term.weight for term in self._terms.values()))
-        self._products = {name: term.weight**2 / length for name, term in self._terms.items() if term.holders}
+        weighed = sorted(((name, index.term(name)) for name in terms), key=lambda t: (-t[1].weight, t[0]))
+        length = hypot(*(term.weight for _, term in weighed))
+        self._products = {name: term.weight**2 / length for name, term in weighed if term.holders}
         votes: defaultdict[str, float] = defaultdict(float)
-        for term in self._terms.values():
+        for _, term in weighed:
             share = term.weight / length / SCALE
             for cause, vote in term.votes.items():
                 votes[cause] += share * vote
-        self.beliefs = {cause: min(1.0, vote) for cause, vote in votes.items() if vote > 0}
+        self.beliefs = {cause: min(1.0, vote) for cause, vote in votes.items() if vote >= _LEAST_BELIEF}
         self.beliefs |= dict.fromkeys(causes, 1.0)
 
     def matches(self, numbers: Iterable[int]) -> list[Match]:
@@ -58,10 +59,10 @@ class Query:
 
     def _match(self, number: int) -> Match:
         card, wording = self.index.card(number), self.index.wording(self.view, number)
-        shared = sorted(sorted(self._products.keys() & wording.terms), key=self._products.__getitem__)[::-1]
+        shared = tuple(filter(wording.terms.__contains__, self._products))
         closeness = min(1.0, sum(map(self._products.__getitem__, shared)) / wording.length)
         belief = self.beliefs.get(card.cause, 0.0) if card.cause else None
         discounted = closeness * REPRODUCTION_DISCOUNT if card.is_reproduction else closeness
         mixed = relevance(discounted, belief)
         score = self.index.score(self.view, mixed)
-        return Match(card, self.view, mixed, score, closeness, tuple(shared), bool(wording.terms))
+        return Match(card, self.view, mixed, score, closeness, shared, bool(wording.terms))

@@ -12,6 +12,7 @@ _MOST_NAMED = 3
 _SHORTEST_QUOTE, _LONGEST_QUOTE = 2, 8
 #: Nearly every failed check or compile has these, so they explain nothing.
 _BOILERPLATE = frozenset({"check", "failed", "error", "compile", "execute", "exception", "not", "no"})
+_WRAPPERS = frozenset({"s:log.cc", "s:executor.cc", "s:parallel_compiler.cc"})
 
 _SAME_CAUSE = Text("same cause", "原因相同")
 _SAME_ERROR = Text("nearly the same error", "报错几乎一样")
@@ -53,7 +54,9 @@ def _likeness(match: Match, asked: str, lang: Lang) -> str:
     if phrase := _shared_phrase(asked, match.shared):
         return _BOTH_SAY.say(lang, what=phrase)
     for kind, text in _SHARED_KINDS.items():
-        if name := next((term[2:] for term in match.shared if term[0] == kind and term != "s:log.cc"), None):
+        if name := next(
+            (term[2:] for term in match.shared if term[0] == kind and term not in _WRAPPERS), None
+        ):
             return text.say(lang, what=name.upper() if kind == "c" and name[-4:].isdigit() else name)
     return ""
 

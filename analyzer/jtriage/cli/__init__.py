@@ -26,6 +26,10 @@ class LazyGroup(click.Group):
         command: click.Command = import_module(f"jtriage.cli.{cmd_name}").command
         return command
 
+    def main(self, *args: Any, **options: Any) -> Any:
+        # On Windows click expands wildcards and variables, which must not touch the command given to `run`.
+        return super().main(*args, windows_expand_args=sys.argv[1:2] != ["run"], **options)
+
     def invoke(self, ctx: click.Context) -> Any:
         prepare_streams()
         try:

@@ -34,6 +34,7 @@ LIVE_FACTS = frozenset(
         "nvcc_found",
         "nvcc_in_toolkit",
         "openmp",
+        "paths_usable",
         "python_headers",
         "trace_py_var",
         "wants_cuda",

@@ -85,11 +85,8 @@ def blame(finding: Finding, lang: Lang) -> str:
 
 
 def remedy_text(remedy: Remedy, lang: Lang) -> str:
-    return (
-        remedy.text
-        + aside(BASES[remedy.basis].say(lang), lang)
-        + (f" {remedy.caution}" if remedy.caution else "")
-    )
+    parts = [remedy.text + aside(BASES[remedy.basis].say(lang), lang), remedy.caution]
+    return ("" if lang == "zh" else " ").join(filter(None, parts))
 
 
 def environment_text(environment: Environment, lang: Lang) -> str:

@@ -12,8 +12,8 @@ from jtriage.model.report import Remedy
 from jtriage.model.rerun import Rebuilt, Trial
 
 _VERIFIED = Text(
-    "{advice} Verified on jtriage's reference engine: {name} then runs and gives {out}.",
-    "{advice}已在 jtriage 的参考引擎上验证：这样改之后 {name} 能运行，输出 {out}。",
+    "{advice} On jtriage's reference engine, {name} then runs and gives {out}.",
+    "{advice}这样改之后，{name} 在 jtriage 的参考引擎上能运行，输出 {out}。",
 )
 _CAUTION = Text(
     "Not tried in your program: check that this is the result you mean.",

@@ -40,8 +40,11 @@ def draw_lots(cases: list[Case], *, tuning: bool) -> list[tuple[Case, Look]]:
     lots = random.Random(SEED)
     pool = sorted(case for case in cases if case.has_cause and _rows(case.text) <= MOST_ROWS)
     lots.shuffle(pool)
-    choices = (FONTS, SIZES, COLUMNS, list(THEMES), FORMATS)
-    drawn = [(case, Look(*(lots.choice(each) for each in choices))) for case in pool]  # type: ignore[arg-type]
+    pick = lots.choice
+    drawn = [
+        (case, Look(pick(FONTS), pick(SIZES), pick(COLUMNS), pick(list(THEMES)), pick(FORMATS)))
+        for case in pool
+    ]
     return drawn[COUNT : 2 * COUNT] if tuning else drawn[:COUNT]
 
 

@@ -29,12 +29,12 @@ THEMES = {
 
 
 class Look(NamedTuple):
-    #: A font file that Pillow can find, or None for its own, which is not monospaced.
-    font: str | None = None
-    size: int = 16
-    columns: int = 100
-    theme: str = "black"
-    format: str = "PNG"
+    #: The name of a monospaced font file in one of the system's font folders.
+    font: str
+    size: int
+    columns: int
+    theme: str
+    format: str
 
 
 def wrapped(line: str, columns: int) -> list[str]:
@@ -53,7 +53,7 @@ def shown_lines(log: str) -> list[str]:
 
 
 def draw(log: str, look: Look) -> Image.Image:
-    font = ImageFont.truetype(look.font, look.size) if look.font else ImageFont.load_default(look.size)
+    font = ImageFont.truetype(look.font, look.size)
     cell = round(font.getlength("0"))
     pitch = round(look.size * 1.25)
     theme = THEMES[look.theme]

@@ -8,6 +8,7 @@ from unicodedata import east_asian_width
 
 from jtriage.intake.pictures.boxes import Box
 from jtriage.intake.pictures.proofreading import proofread
+from jtriage.intake.pictures.vocabulary import are_two_words
 from jtriage.intake.repair.seams import is_open
 
 #: Text of this many characters is the log's, not a tab's title or a name in a side bar.
@@ -63,7 +64,9 @@ class _Page:
         rights = [row.right for row in rows if _cells(row.text.replace("  ", "")) >= _NARROWEST_TERMINAL]
         leftmost, rightmost = min(lefts), max(rights, default=0)
         self._left = median(left for left in lefts if left < leftmost + 0.6 * cell)
-        self._right = median([right for right in rights if right > rightmost - 0.6 * cell] or [0])
+        full = [right for right in rights if right > rightmost - 0.6 * cell]
+        self._right = median(full or [0])
+        self._is_margin_sure = len(full) > 1
         steps = sorted(below.middle - above.middle for above, below in pairwise(rows))
         self._pitch = steps[len(steps) // 3] if steps else 1
 
@@ -74,12 +77,17 @@ class _Page:
             has_blank_row = following.middle - row.middle > 1.6 * self._pitch
             unused = self._columns(self._right - row.right)
             if not has_blank_row and _runs_on(line, unused, text):
-                line += " " * unused + text
+                line += (" " * unused or self._hidden_space(line, text)) + text
             else:
                 yield proofread(line)
                 yield from [""] * has_blank_row
                 line = text
         yield proofread(line)
+
+    def _hidden_space(self, line: str, following: str) -> str:
+        """The only full row sets the margin itself, even if its last column held a space."""
+        words = line.rpartition(" ")[2], following.partition(" ")[0]
+        return " " if not self._is_margin_sure and are_two_words(*words) else ""
 
     def _indented(self, row: _Row) -> str:
         return " " * self._columns(row.left - self._left) + row.text

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import groupby, pairwise
+from statistics import fmean, median
 
 _SHORTEST_TEXT = 8
 
@@ -11,7 +12,9 @@ def respace(text: str, centres: Sequence[float], inked: Sequence[bool]) -> str:
     places = [index for index, character in enumerate(text) if not character.isspace()]
     if len(places) != len(centres) or len(places) < _SHORTEST_TEXT or not text.isascii():
         return text.strip()
-    cell = (centres[-1] - centres[0]) / (places[-1] - places[0])
+    steps = [end - start for start, end in pairwise(centres)]
+    usual = median(steps)
+    cell = fmean(step for step in steps if step <= 1.5 * usual)
     spaced = text[places[0]]
     for (before, start), (index, end) in pairwise(zip(places, centres, strict=True)):
         apart = (end - start) / cell

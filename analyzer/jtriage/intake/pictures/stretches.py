@@ -57,7 +57,7 @@ def _regular(stretch: Stretch, height: float, slope: float) -> Stretch:
 
 
 def _merged(stretches: list[Stretch]) -> list[Stretch]:
-    """Neighbours on a row often overlap, and the letter that they share would be read twice."""
+    """Read apart, neighbours would repeat a letter that they share, or lose underscores between them."""
     merged: list[Stretch] = []
     for stretch in stretches:
         index = next((n for n, before in enumerate(merged) if _touch(before, stretch)), None)
@@ -75,7 +75,7 @@ def _merged(stretches: list[Stretch]) -> list[Stretch]:
 
 def _touch(before: Stretch, after: Stretch) -> bool:
     height = max(before.height, after.height)
-    return after.left - before.right < height and abs(after.left_y - before.right_y) < height / 3
+    return after.left - before.right < 2 * height and abs(after.left_y - before.right_y) < height / 3
 
 
 def _extended(stretch: Stretch, left: float, right: float) -> Stretch:

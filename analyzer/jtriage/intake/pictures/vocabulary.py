@@ -1,5 +1,6 @@
 """Respell a word that is unknown, but looks the same as one in the bundled rules or reports."""
 
+import operator
 import re
 from collections import Counter
 from functools import cache
@@ -20,6 +21,12 @@ def respell(line: str) -> str:
     return _WORD.sub(_respell_whole, line)
 
 
+def are_two_words(first: str, second: str) -> bool:
+    """Whether both are known, and together are not."""
+    counts = _counts()
+    return counts[first] >= _COMMON and counts[second] >= _COMMON and first + second not in counts
+
+
 def _respell_whole(found: re.Match[str]) -> str:
     """A long name, such as a JIT key, is unknown as a whole while its parts are known."""
     word = found[0]
@@ -30,7 +37,12 @@ def _known_form(word: str) -> str | None:
     if word in _counts() or word.replace("_", "").isdigit():
         return word
     twins = [twin for twin in _by_look().get(word.translate(_LOOKS), ()) if _may_be_misread(twin, word)]
-    return max(twins, key=lambda twin: (_counts()[twin], twin), default=None)
+    return max(twins, key=lambda twin: (_likeness(twin, word), _counts()[twin], twin), default=None)
+
+
+def _likeness(known: str, word: str) -> int:
+    """A zero is as tall as a capital O."""
+    return sum(map(operator.eq, known.replace("0", "O"), word.replace("0", "O")))
 
 
 def _may_be_misread(known: str, word: str) -> bool:

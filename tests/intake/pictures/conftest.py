@@ -1,0 +1,1 @@
+from tests.intake.pictures.samples import reader, without_extra  # noqa: F401

@@ -59,6 +59,6 @@ def _of_failures(run: Run) -> Question:
 
 
 def _shows_jittor(run: Run) -> bool:
-    return any(event.kind in _JITTOR_EVENTS for event in run.events) or any(
+    return any(e.kind in _JITTOR_EVENTS or getattr(e, "tool", None) == "nvcc" for e in run.events) or any(
         "jittor" in line.text.lower() for line in run.text
     )

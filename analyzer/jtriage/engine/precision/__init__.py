@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from math import inf, prod
 
 import numpy as np
@@ -94,6 +95,7 @@ def explain(
     return tried
 
 
+@lru_cache(maxsize=64)
 def _nearest(convolution: Convolution, logged: Figures, rtol: float, atol: float, budget: int) -> Spread:
     """A few draws pick the format. More follow until their range holds the logged figures, if it can."""
     draws = _Draws(convolution, rtol, atol)

@@ -44,6 +44,12 @@ class Convolution:
             self.op = replace(forward, name=f"{forward.name}_backward_w", inputs=(x, y), attrs=attrs)
             self.shape, self._roles = weight.shape, (x_role, y_role)
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Convolution) and self.op == other.op
+
+    def __hash__(self) -> int:
+        return hash((self.op.name, self.op.inputs))
+
     @property
     def cost(self) -> int:
         """The elements of the patch matrix, which every product builds or scatters."""

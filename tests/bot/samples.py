@@ -5,8 +5,12 @@ from tests.kb.samples import failure
 BOT = "triage-bot"
 LONG_AGO = datetime(2020, 1, 1, tzinfo=UTC)
 GADGET, WIDGET, GIZMO = (failure(f"{word} broke") for word in ("gadget", "widget", "gizmo"))
+#: A failure whose reason was left out.
 FRAGMENT = (
-    'Traceback (most recent call last):\n  File "train.py", line 3, in <module>\n    main()\nKeyError: 7\n'
+    "Traceback (most recent call last):\n"
+    '  File "train.py", line 3, in <module>\n'
+    "    main()\n"
+    "RuntimeError: Wrong inputs arguments, Please refer to examples(help(jt.sync)).\n"
 )
 
 

@@ -165,9 +165,10 @@ class _Planner:
             self._want(reply, message, " ".join(causes), person.reading.source, approved=decided)
 
     def _retract(self, reply: ReplyRow, person: Person) -> None:
-        """New rules alone do not take an answer back: a maintainer or a change of the posts must."""
+        """A maintainer or a change of the posts takes an answer back; new rules or a lost file do not."""
         decided = bool(set(causes_of(reply)) & set(person.rulings.wrong))
-        outdated = reply.kind == "retraction" or reply.source != person.reading.source
+        has_changed = reply.source != person.reading.source and reply.post not in person.reading.unreadable
+        outdated = reply.kind == "retraction" or has_changed
         if (decided or outdated) and self._may_change(reply, decided):
             message = composing.retraction(person.reading.report.lang, by_maintainer=decided)
             self._want(reply, message, reply.causes, person.reading.source, approved=decided)

@@ -25,7 +25,7 @@ _PATH = re.compile(r"(?<![!-~])[!-.0-Z_-~]*+[\\/][^\s，。]*")
 _CHINESE = re.compile("[\u4e00-\u9fff]")
 _WORD = re.compile("[A-Za-z]{2,}")
 _TROUBLE = re.compile(
-    r"错|失败|问题|不了|不行|不能|无法|崩|卡[住死]|异常|求助|怎么|日志|截图"
+    r"(?<![不没])错|失败|问题|不了|不行|不能|无法|崩|卡[住死]|异常|求助|怎么|日志|截图"
     r"|error|fail|crash|exception|bug|problem|wrong|broke|help|can(?:no|')t|n't work|\blog\b|screenshot",
     re.IGNORECASE,
 )

@@ -134,7 +134,7 @@ def test_the_smallest_change_that_runs_is_offered(log, change, output):
     (remedy,) = judged(log, "fails").remedies
     assert remedy.basis == "verified"
     assert change in remedy.text
-    assert f"reference engine: {judged(log).rerun.op.name} then runs and gives {output}" in remedy.text
+    assert f"reference engine, {judged(log).rerun.op.name} then runs and gives {output}" in remedy.text
 
 
 @pytest.mark.parametrize(

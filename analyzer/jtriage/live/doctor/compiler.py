@@ -97,7 +97,7 @@ def _build(machine: Machine, compiler: str, flags: Sequence[str]) -> str | None:
     """What went wrong, if anything."""
     source = machine.scratch / "trial.cc"
     source.write_text(_SOURCE, "utf-8")
-    command = [compiler, source, "-std=c++14", "-fPIC", "-shared", *flags, "-lstdc++"]
+    command = [compiler, str(source), "-std=c++14", "-fPIC", "-shared", *flags, "-lstdc++"]
     status, output = machine.run([*command, "-o", machine.scratch / "trial.so"])
     return (complaint(output).replace(f"{machine.scratch}/", "") or str(status)) if status else None
 

@@ -97,7 +97,7 @@ def _toolkit(machine: Machine, driver: str | None) -> Iterator[Observation]:
     if chosen == "":
         yield _no_nvcc(machine, _TURNED_OFF)
         return
-    places = ["nvcc", *(machine.root / place for place in _USUAL_PLACES)]
+    places = ["nvcc", *(str(machine.root / place) for place in _USUAL_PLACES)]
     installed = next(filter(None, map(machine.which, places)), None)
     bundle = _bundle(machine, driver)
     prefers_bundle = machine.is_windows or not installed or (cache_folder(machine) / "jtcuda").is_dir()

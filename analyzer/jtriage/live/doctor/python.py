@@ -4,7 +4,15 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from jtriage.live.doctor.machine import Machine, Observation, complaint, filled, text_of, verbatim
+from jtriage.live.doctor.machine import (
+    CannotTellError,
+    Machine,
+    Observation,
+    complaint,
+    filled,
+    text_of,
+    verbatim,
+)
 from jtriage.model.language import Text
 from jtriage.render.wording import SYSTEMS
 
@@ -94,6 +102,9 @@ def _posix_headers(machine: Machine) -> Path | Text:
     if config is None:
         return filled(_NO_CONFIG, series=python.series)
     status, output = machine.run([config, "--includes"])
+    if re.search("not found|未找到命令", output):
+        # The script lacks a tool of its own, such as dirname, which says nothing of the headers.
+        raise CannotTellError(verbatim(complaint(output)))
     if status:
         return verbatim(complaint(output) or f"{config} --includes: {status}")
     folders = [Path(word.strip()) for word in re.split(r"(?:^|\s)-I", output)[1:]]

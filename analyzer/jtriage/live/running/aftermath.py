@@ -29,6 +29,12 @@ def diagnosis(log: str, lang: str | None) -> Report | None:
     from jtriage.pipeline import analyze
 
     report = analyze(log, lang=lang)
+    if not any(run.environment.jittor or run.environment.jittor_range for run in report.runs):
+        # With no Jittor in sight, a warning that NumPy or Python does not suit it is noise.
+        report = replace(
+            report,
+            findings=tuple(each for each in report.findings if each.evidence or each.severity == "error"),
+        )
     if not report.findings and all(failure.text.startswith(logs.EXITED) for failure in report.failures):
         return None
     return replace(report, ask=tuple(ask for ask in report.ask if ask.id not in _ANSWERED))

@@ -9,7 +9,7 @@ from pathlib import Path
 from jtriage.live import probe
 from jtriage.live.probe import Interpreter
 
-SECONDS = 5
+SECONDS = 10
 _PYTHON = re.compile(r"(?i)(?:.*[\\/])?(?:python[\d.]*[mtw]?|py)(?:\.exe)?")
 #: The options that change which packages Python sees, and those of the `py` launcher.
 _SELECTING = re.compile(r"-[BbdOquv]*[EISs][BbdOquvEISs]*|-3[-.\d]*|-V:\S+")

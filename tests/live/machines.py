@@ -1,0 +1,121 @@
+"""A made-up machine in a folder: real files where Jittor looks, and canned output in place of programs.
+
+RECORDED_* is what those programs printed on a Windows PC, as posted on the Jittor forum. Every other
+output here, the driver library's answers included, was written by hand.
+"""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from jtriage.live.doctor.checkup import conclude
+from jtriage.live.doctor.examination import observe
+from jtriage.live.doctor.machine import Machine
+from jtriage.live.probe import Interpreter
+from jtriage.live.processes import Finished
+from tests.live.packages import fake_packages, write
+
+RECORDED_NVIDIA_SMI = """\
+| NVIDIA-SMI 522.06 Driver Version: 522.06 CUDA Version: 11.8 |
+|-------------------------------+----------------------+----------------------+
+| 0 NVIDIA GeForce ... WDDM | 00000000:01:00.0 Off | N/A |
+| N/A 48C P8 13W / N/A | 0MiB / 6144MiB | 0% Default |
+"""
+RECORDED_NVCC = """\
+nvcc: NVIDIA (R) Cuda compiler driver
+Copyright (c) 2005-2022 NVIDIA Corporation
+Built on Wed_Sep_21_10:41:10_Pacific_Daylight_Time_2022
+Cuda compilation tools, release 11.8, V11.8.89
+Build cuda_11.8.r11.8/compiler.31833905_0
+"""
+
+
+@dataclass(frozen=True)
+class FakeMachine(Machine):
+    #: By file name: what the program prints, or a function from its command line to a `Finished`.
+    programs: dict = field(default_factory=dict)
+    answers: dict = field(default_factory=dict)
+
+    def which(self, program):
+        places = [Path(program)] if Path(program).is_absolute() else [self.root / "bin" / program]
+        return next((str(place) for place in places if place.is_file()), None)
+
+    def run(self, command):
+        reply = self.programs.get(Path(command[0]).name) if self.which(command[0]) else None
+        if reply is None:
+            return Finished(127, f"{command[0]}: No such file or directory")
+        return reply(command) if callable(reply) else Finished(0, reply)
+
+    def ask(self, *question):
+        return self.answers[question[0]]
+
+    def install(self, place, reply):
+        self.programs[write(self.root / place).name] = reply
+
+    def but(self, **changes):
+        return replace(self, interpreter=self.interpreter._replace(**changes))
+
+    def checkup(self, lang="en"):
+        return conclude(observe(self), lang)
+
+    def causes(self, severity="error"):
+        return {finding.cause for finding in self.checkup().report.findings if finding.severity == severity}
+
+
+def healthy_machine(root, system="linux"):
+    """With no GPU. Windows has yet to download its compiler."""
+    site = fake_packages(root / "site")
+    interpreter = Interpreter(
+        executable=str(root / "env/python"),
+        version="3.9.18",
+        system=system,
+        processor="x86_64",
+        bits=64,
+        conda=False,
+        home=str(root / "home"),
+        encoding="utf-8",
+        search_path=[str(root / "base")],
+        extension_suffixes=[".cpython-39.so"],
+        packages={package.name: str(package) for package in site.iterdir()},
+        jittor="1.3.11.0",
+        numpy="1.26.4",
+        variables={},
+    )
+    answers = {
+        "gpus": {"driver": None, "cards": []},
+        "find": {"name": "libgomp.so.1"},
+        "load": {"error": None},
+    }
+    machine = FakeMachine("python", interpreter, root, root, answers=answers)
+    include = write(root / "base/include/Python.h").parent
+    write(include / "patchlevel.h", '#define PY_VERSION "3.9.18"')
+    write(root / "base/libs/python39.lib")
+    write(root / "proc/meminfo", "MemTotal: 16000000 kB\nMemAvailable: 12000000 kB\n")
+    replies = {"--includes": f"-I{include} -I{include}\n", "--extension-suffix": ".cpython-39.so\n"}
+    machine.install("env/python3.9-config", lambda command: Finished(0, replies[command[1]]))
+    machine.install("bin/g++", "g++ (Ubuntu 9.4.0-1ubuntu1~20.04.2) 9.4.0\n")
+    machine.install(
+        "bin/clang++", "Apple clang version 14.0.3 (clang-1403.0.22.14.1)\nTarget: arm64-apple-darwin22.4.0\n"
+    )
+    return machine
+
+
+def add_card(machine, arch, driver="11.8"):
+    machine.answers["gpus"] = {"driver": driver, "cards": [["A card", arch]]}
+    machine.install("bin/nvidia-smi", RECORDED_NVIDIA_SMI.replace("11.8", driver))
+
+
+def add_toolkit(machine, version="11.8", cudnn=8, home="usr/local/cuda"):
+    machine.install(f"{home}/bin/nvcc", RECORDED_NVCC.replace("11.8", version))
+    write(machine.root / home / "lib64/libcudart.so")
+    if cudnn:
+        write(machine.root / home / "lib64/libcudnn.so")
+        write(machine.root / home / "include/cudnn.h")
+        write(
+            machine.root / home / "include/cudnn_version.h",
+            f"#define CUDNN_MAJOR {cudnn}\n#define CUDNN_MINOR 1\n",
+        )
+
+
+def compiler_failing(machine, name, flag, message):
+    version = machine.programs[name]
+    machine.programs[name] = lambda command: Finished(1, message) if flag in command else Finished(0, version)

@@ -105,9 +105,11 @@ class Clues:
 
     def _of_lines(self) -> Iterator[Clue]:
         owners: dict[int, Failure] = {}
+        numbers = list(dict.fromkeys(self._numbers))  # the lines of a flattened paste all have the same one
         for failure in reversed(self.run.failures):
-            for span in {event.lines for event in failure.events} | {(failure.line, failure.line)}:
-                owners.update((line.number, failure) for line in self.lines_in(span))
+            for first, last in {event.lines for event in failure.events} | {(failure.line, failure.line)}:
+                covered = numbers[bisect_left(numbers, first) : bisect_right(numbers, last)]
+                owners.update(dict.fromkeys(covered, failure))
         for number, text, last in self.run.text:
             if tidied := tidy(text):
                 yield Clue({"text": tidied}, number, (number, last), owners.get(number))

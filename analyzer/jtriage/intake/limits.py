@@ -3,14 +3,15 @@
 KB = 1024
 MB = 1024 * KB
 
-#: A log within both of these is kept whole; a larger one is sieved.
+#: A log within all of these is kept whole; a larger one is sieved.
 WHOLE_BYTES = 1 * MB
 WHOLE_LINES = 50_000
+WHOLE_BANNERS = 100
 
 #: The longest lines that Jittor prints, its link commands, have tens of thousands of characters.
 LINE_CHARACTERS = 64 * KB
 
-UNPACKED_BYTES = 1024 * MB
+UNPACKED_BYTES = 256 * MB
 NOTEBOOK_BYTES = 64 * MB
 NOTEBOOK_VALUES = 1_000_000
 

@@ -53,12 +53,19 @@ class Sieve:
     def finish(self) -> list[Window]:
         """What was kept, in order. Call it when the log has ended."""
         self._buffer += self._narrower.feed(b"", final=True)
-        breaks = max(self._buffer.count(b"\n"), self._buffer.count(b"\r"))
-        if self.size <= limits.WHOLE_BYTES and breaks <= limits.WHOLE_LINES:
+        if self._is_small():
             return [Window(0, 1, bytes(self._buffer))]
         self._sift(len(self._buffer))
         self._keep(self._window(len(self._buffer), limits.TAIL_LINES, 0))
         return list(self._kept)
+
+    def _is_small(self) -> bool:
+        count = self._buffer.count
+        return (
+            self.size <= limits.WHOLE_BYTES
+            and max(count(b"\n"), count(b"\r")) <= limits.WHOLE_LINES
+            and count(BANNER) <= limits.WHOLE_BANNERS
+        )
 
     def _line_end(self, position: int) -> int:
         low = position - limits.REACH_BYTES

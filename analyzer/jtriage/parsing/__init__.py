@@ -4,7 +4,8 @@ Lines are cut into `pieces` at record prefixes. The `scanner` has the `readers` 
 blocks of events, `incidents` groups the blocks that one failure printed, and `failures` folds repeats.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from jtriage.model.events import Event
 from jtriage.model.language import Text
@@ -15,36 +16,54 @@ from jtriage.parsing.blocks import Block
 from jtriage.parsing.environment import read_environment
 from jtriage.parsing.failures import fold
 from jtriage.parsing.incidents import group
+from jtriage.parsing.limits import MAX_LINES, MAX_PROBLEMS, MAX_PROBLEMS_IN_ALL, MAX_RUNS
 from jtriage.parsing.pieces import cut_into_pieces
 from jtriage.parsing.readers.diagnostics import credited_to_clang
 from jtriage.parsing.scanner import scan
 
 __all__ = ["parse", "unread_remarks"]
 
+Segment = tuple[Line, ...]
+
 
 def parse(paste: Paste) -> tuple[Run, ...]:
     """One run for each segment; a segment with no program output has `is_log` false."""
-    return tuple(_parse_run(lines) for lines in paste.segments if lines)
+    segments, unread_from = _within_limits([lines for lines in paste.segments if lines])
+    runs = [_parse_run(lines, min(MAX_PROBLEMS, MAX_PROBLEMS_IN_ALL // len(segments))) for lines in segments]
+    if unread_from and not runs[-1].unread_from:
+        runs[-1] = replace(runs[-1], unread_from=unread_from)
+    return tuple(runs)
 
 
 def unread_remarks(runs: Iterable[Run]) -> list[Remark]:
-    """Tells the user of each run that held too many errors to be read to its end."""
-    return [
-        Remark(
-            "too-many-errors",
-            Text(
-                f"This run holds too many errors; reading stopped at line {run.unread_from}.",
-                f"这次运行的错误太多，只读到第 {run.unread_from} 行。",
-            ),
-        )
-        for run in runs
-        if run.unread_from
-    ]
+    """Tells the user of the first place where a limit stopped the reading."""
+    line = next((run.unread_from for run in runs if run.unread_from), None)
+    if line is None:
+        return []
+    text = Text(
+        f"This log holds too many errors, runs or lines to read them all. The first gap is at line {line}.",
+        f"这份 log 的报错、运行次数或行数太多，没有全部读完，从第 {line} 行起有内容被跳过。",
+    )
+    return [Remark("too-many-errors", text)]
 
 
-def _parse_run(lines: tuple[Line, ...]) -> Run:
+def _within_limits(segments: Sequence[Segment]) -> tuple[list[Segment], int | None]:
+    """The segments to read, and the first line that is left out."""
+    kept: list[Segment] = []
+    room = MAX_LINES
+    for lines in segments:
+        if len(kept) == MAX_RUNS or not room:
+            return kept, lines[0].number
+        kept.append(lines[:room])
+        if len(lines) > room:
+            return kept, lines[room].number
+        room -= len(lines)
+    return kept, None
+
+
+def _parse_run(lines: Segment, most_problems: int) -> Run:
     pieces = cut_into_pieces(lines)
-    blocks, stop = scan(pieces)
+    blocks, stop = scan(pieces, most_problems)
     authorship = attribute(pieces[:stop], blocks)
     environment = read_environment(lines, authorship.prose, _events(blocks))
     if (environment.compiler or "").startswith("clang"):

@@ -4,7 +4,7 @@ from collections import deque
 from typing import NamedTuple
 
 from jtriage.parsing.blocks import Block
-from jtriage.parsing.limits import MAX_ASIDES, MAX_PROBLEMS
+from jtriage.parsing.limits import MAX_ASIDES
 from jtriage.parsing.pieces import Pieces
 from jtriage.parsing.readers.diagnostics import read_diagnostic
 from jtriage.parsing.readers.messages import read_message
@@ -39,12 +39,12 @@ class Scan(NamedTuple):
     stop: int  # the first piece that was not read
 
 
-def scan(pieces: Pieces) -> Scan:
+def scan(pieces: Pieces, most_problems: int) -> Scan:
     problems: list[Block] = []
     first_asides: list[Block] = []
     last_asides: deque[Block] = deque(maxlen=MAX_ASIDES // 2)
     at = 0
-    while at < len(pieces) and len(problems) < MAX_PROBLEMS:
+    while at < len(pieces) and len(problems) < most_problems:
         if not (block := _read(pieces, at)):
             at += 1
             continue

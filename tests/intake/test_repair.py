@@ -202,3 +202,53 @@ def test_any_text_gives_ordered_lines_that_exist(log):
     for line in found:
         assert 1 <= line.number <= line.last <= log.count("\n") + 1
         assert not set(line.text) & set("\n\r\x1b")
+
+
+def test_double_spacing_is_undone_and_the_numbers_stay():
+    found = lines("It fails:\n\n" + TRACEBACK.replace("\n", "\n\n"))
+    assert [(line.number, line.text) for line in found[2:]] == list(
+        zip((3, 5, 7, 9), TRACEBACK.splitlines(), strict=True)
+    )
+
+
+def test_paragraphs_of_prose_keep_their_blank_lines():
+    thread = "It fails.\n\nValueError: bad\n\nAny idea?\n\nThanks\n"
+    assert texts(thread) == thread.splitlines()
+
+
+CRASH = [
+    "Caught segfault at address 0x7f, thread_name: '', flush log...",
+    "Get signal 4, exit",
+    "Aborted (core dumped)",
+]
+
+
+@pytest.mark.parametrize("prefix", ["INFO job=77 worker/3 >> ", "[node-7 gpu2] ", "trainer: "])
+def test_an_unknown_prefix_goes_though_it_hides_no_record_or_frame(prefix):
+    assert texts(prefixed(prefix)("\n".join(CRASH))) == CRASH
+
+
+def test_a_script_keeps_its_own_prefix():
+    assert texts("trainer: starting\ntrainer: 2 GPUs\ntrainer: done")[1] == "trainer: 2 GPUs"
+
+
+def test_a_collapsed_crash_among_prose_gets_its_lines_back():
+    assert texts(f"Please look:\n{' '.join(CRASH)}\nThanks")[1:-1] == CRASH
+
+
+def test_a_collapsed_frame_that_lost_its_function_does_not_take_the_next_frame_for_one():
+    assert words('File "a.py", line 5, in File "b.py", line 9, in f') == [
+        'File "a.py", line 5, in',
+        'File "b.py", line 9, in f',
+    ]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "[w 0301 08:15:02.000001 20 cuda_device_allocator.cc:29] Unable to alloc cuda device memory, use unify memory instead.",
+        "python: symbol lookup error: /home/user/.cache/jittor/jt1.3.4/g++7.5.0/py3.7.13/Linux-5.4.0-10xfe/IntelRCoreTMi9x9f/default/cu11.2.152_sm_86/jit/cudnn_conv3d_op.so: undefined symbol: f",
+    ],
+)
+def test_one_line_wrapped_by_mail(line):
+    assert texts(DAMAGE["word-wrapped"](line)) == [line]

@@ -6,6 +6,7 @@ from jtriage.intake.repair import characters, flattened, markup, powershell, pro
 from jtriage.intake.repair.indentation import reindent
 from jtriage.intake.repair.prefixes import strip_prefixes
 from jtriage.intake.repair.rows import Row, split_rows
+from jtriage.intake.repair.spacing import single_spaced
 from jtriage.intake.repair.wraps import rejoin
 from jtriage.model.paste import Line
 
@@ -19,7 +20,7 @@ def repair(text: str, first_number: int = 1) -> list[Line]:
     strip_prefixes(rows)
     if "NativeCommandError" in text or "RemoteException" in text:
         powershell.undress(rows)
-    rows = rejoin(rows)
+    rows = rejoin(single_spaced(rows))
     _remove(colour_code, rows)  # the codes that a wrap had cut in two
     markup.strip_markdown(rows)
     return reindent(_split(rows))

@@ -9,9 +9,12 @@ from jtriage.intake.marks import compiled
 # No program prints these in the middle of a line.
 _SURE = (
     rf"\S(?:(?<!\d\]) |\s\s++)(?:{marks.FRAME}|{marks.BLOCK_LABEL}|{marks.CHAINING}"
-    rf"|\[[iwe] \d{{4}} \d\d:|Segfault, exit)"
+    rf"|\[[iwe] \d{{4}} \d\d:|Segfault, exit|Get signal \d\d?, exit|Max absolute difference: )"
 )
-_HINT = r' (?:File "|\[[A-Ziwe][ a-zA-Z]|The |Types |Failed r|Execute f|Compile |Async |During |Segfault)'
+_HINT = (
+    r' (?:File "|\[[A-Ziwe][ a-zA-Z]|The |Types |Failed r|Execute f|Compile |Async |During |Segfault'
+    r"|Get signal|Max abs)"
+)
 _FILE = r"(?:[A-Za-z]:[\\/][^:\"]{1,400}?|[^\s\"]{1,600}?)"
 _STARTS = "|".join(
     (
@@ -35,7 +38,7 @@ _STARTS = "|".join(
 )
 _ENDS = "|".join(
     (
-        rf"{marks.TRACEBACK}:?|{marks.FRAME}(?:, in(?: [\w<>.]++)?)?",
+        rf'{marks.TRACEBACK}:?|{marks.FRAME}(?:, in(?: (?!File ")[\w<>.]++)?)?',
         r"(?:inputs|declarations) are:|report this issue\?|(?:exception occurred|following exception):",
         r"during compilation:|flush log\.\.\.|(?:Segfault|signal \d\d?), exit|quick exit|\(core dumped\)",
         r"compilation terminated\.|CUDA enabled\.|for compiling\.|distribution disabled\.",

@@ -17,7 +17,8 @@ _KNOWN = "|".join(
         rf"(?P<time>(?:[^\t]{{1,60}}\t[^\t]{{1,60}}\t)?(?:\[{_TIME}\]:?|{_TIME}:?)"
         r"(?: std(?:out|err) [FP]| [\w.-]{1,60} [\w.-]{1,40}\[\d++\]:| \|| -(?= ))?(?:[ \t]|$))",
         r"(?P<mpi>(?:\[\d++,\d++\]|\[[\w.-]{1,60}:\d++\])<std(?:out|err)>:)",
-        r"(?P<rank>(?:\[(?:rank|default) ?\d++\]:|\[\d{1,4}\](?= )| {0,3}\d{1,4}:(?= |$)) ?)",
+        r"(?P<rank>(?:\[(?:rank|default) ?\d++\]:|\[\d{1,4}\](?= )(?!  [ +-]*+\d++ [a-z])"  # not a zsh job
+        r"| {0,3}\d{1,4}:(?= |$)) ?)",
         r"(?P<compose>[a-zA-Z][\w.-]{0,60} {1,30}+\|(?: |$))",
         r"(?P<build>#\d++ \d++\.\d++(?: |$))",
         r"(?P<ray>\(\w{1,60} pid=\d++[^)]{0,40}\) )",
@@ -30,7 +31,7 @@ _LONGEST_PREFIX = 100
 def strip_prefixes(rows: list[Row]) -> None:
     """A prefix goes only where it hides log lines, so a script's own timestamps stay."""
     for _ in range(_MOST_LAYERS):
-        if not (_strip_known(rows) or _strip_learned(rows)):
+        if not (_strip_known(rows) or _strip_learned(rows) or _strip_shared(rows)):
             break
     _dedent(rows)
 
@@ -77,6 +78,27 @@ def _strip_learned(rows: list[Row]) -> bool:
                     row.text = row.text[found.end() :]
             return True
     return False
+
+
+def _strip_shared(rows: list[Row]) -> bool:
+    """Or by standing before most lines, one of which is output of any kind."""
+    filled = [row for row in rows if row.text]
+    middle = [row.text[:_LONGEST_PREFIX] for row in filled[len(filled) // 2 - 1 :][:2]]
+    if len(middle) < 2 or middle[0][0] != middle[1][0] or marks.is_output(middle[0]):
+        return False
+    first, second = (compiled(r"\d+").sub("0", text) for text in middle)
+    shared = compiled(r"\S.*?(?:[|>]|\]:?)(?: |$)|\S.*?: ").match(first)
+    if not shared or not second.startswith(shared[0].rstrip()) or not _could_be_prefix(shared[0]):
+        return False
+    prefix = re.compile(_generalise(shared[0]))
+    carriers = [(row, row.text[found.end() :]) for row in filled if (found := prefix.match(row.text))]
+    if 2 * len(carriers) <= len(filled) or not any(
+        _hides_output(rest, several=False) for _, rest in carriers
+    ):
+        return False
+    for row, rest in carriers:
+        row.text = rest
+    return True
 
 
 def _could_be_prefix(sample: str) -> bool:

@@ -85,6 +85,13 @@ def proves_break(text: str, following: str, glue: str, log: str) -> bool:
         return not whole_frame.match(text) and bool(whole_frame.match(text + glue + following))
     if text.rstrip().endswith((",", "(", "[", "{", "\\")) or glue:
         return False
+    if (
+        " " in text
+        and "/" in text.rpartition(" ")[2]
+        and " " not in following
+        and len(following) == len(text)
+    ):
+        return True  # a path that fills the next row too
     if text.count('"') % 2 and following.count('"') % 2:
         return True
     if text.rpartition(" ")[2].startswith("'") and text.count("'") % 2 and following.count("'") % 2:

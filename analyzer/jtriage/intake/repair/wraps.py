@@ -129,15 +129,22 @@ class _Page:
             and not following.startswith(" ")
         ]
         seams = {n: "" if self._texts[n].endswith(" ") else " " for n in self._open(crowded)}
-        short = {n: glue for n, glue in seams.items() if self._widths[n] < width - 1}
-        unlike = {
-            self._texts[n][-20:].translate(_NO_DIGITS) for n in short if marks.is_output(self._texts[n])
-        }
-        evidence = self._proofs(short) + (len(unlike) if width <= _WIDEST_PROSE else 0)
-        if evidence < (1 if width in _MAIL_WIDTHS else 2) or self._cuts_words(seams, width):
-            return {}
         # A word is cut only where it is longer than a row; other full rows ended with a word.
-        return {n: "" if self._cuts_long_word(n, width) else glue for n, glue in seams.items()}
+        joints = {n: "" if self._cuts_long_word(n, width) else glue for n, glue in seams.items()}
+        is_mail = width in _MAIL_WIDTHS
+        short = {n: glue for n, glue in seams.items() if self._widths[n] < width - 1}
+        spaced = {n: glue for n, glue in joints.items() if glue and is_mail}
+        evidence = self._proofs(spaced | short)
+        if width <= _WIDEST_PROSE:
+            evidence += self._unfinished_rows(short)
+        return {} if evidence < (1 if is_mail else 2) or self._cuts_words(seams, width) else joints
+
+    def _unfinished_rows(self, seams: Joints) -> int:
+        """Unlike rows of output that stop near the margin, and for half as much, sentences that go on."""
+        pairs = {(self._texts[n], self._texts[n + 1]) for n in seams}
+        endings = {text[-20:].translate(_NO_DIGITS) for text, _ in pairs if marks.is_output(text)}
+        sentence = compiled(r" [a-z]++\n[a-z]++[ .,]")
+        return len(endings) + sum(bool(sentence.search(f"{a[-20:]}\n{b[:20]}")) for a, b in pairs) // 2
 
     def _cuts_words(self, seams: Joints, width: int) -> bool:
         full = [n for n in seams if self._widths[n] == width and not self._cuts_long_word(n, width)]

@@ -22,7 +22,7 @@ _NAMES = {
 }
 _WINDOWS_STATUS = {0xC0000005: SIGSEGV, 0xC000001D: SIGILL, 0xC0000094: SIGFPE, 0xC0000409: SIGABRT}
 _REPORTER = (
-    r"\[\d{1,3}\][+-]? +(?:\d{1,8} )?|zsh: |.{0,200}?(?:line |行 ?|第 ?)\d{1,6}(?: 行)?[:：] *\d{1,8} "
+    r"\[\d{1,3}\](?: *[+-])? +(?:\d{1,8} )?|zsh: |.{0,200}?(?:line |行 ?|第 ?)\d{1,6}(?: 行)?[:：] *\d{1,8} "
     r"|fatal python error: |windows fatal exception: |\[\S{1,100}\] signal: "
 )
 _SHELL = rf"({_REPORTER})?({'|'.join(_NAMES)})(?:: \d+)? *(?:[(（](?:core dumped|核心已转储)[)）])?(.*)"

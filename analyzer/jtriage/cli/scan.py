@@ -1,5 +1,6 @@
 """`jtriage scan`"""
 
+import os
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,7 +11,9 @@ import click
 from jtriage.cli.console import complain, show_report
 from jtriage.cli.options import format_option, lang_option
 from jtriage.model.errors import InputError
-from jtriage.model.report import Report
+from jtriage.model.report import Notice, Report
+
+STDIN = "standard input"
 
 
 @click.command("scan")
@@ -26,37 +29,51 @@ def command(paths: tuple[str, ...], output_format: str, lang: str | None) -> Non
     """
     if not paths and sys.stdin.isatty():
         raise click.UsageError("Name a log file, or pipe one in. To paste one, use `jtriage scan -`.")
-    status, shown, bad_rules = 0, 0, set()
-    for result in _results(paths or ("-",), lang):
-        if isinstance(result, InputError):
-            complain(result)
+    status, shown = 0, 0
+    bad_rules: set[Notice] = set()
+    for log in _logs(paths or ("-",)):
+        try:
+            report = _scan(log, lang)
+            _show(report, output_format, bad_rules, first=not shown)
+            status, shown = max(status, report.failed), shown + 1
+        except InputError as error:
+            complain(error)
             status = 2
-            continue
-        for notice in result.notices:
-            if notice.id == "bad-rule" and notice not in bad_rules:
-                bad_rules.add(notice)
-                complain(notice.text)
-        if output_format != "json":
-            result = replace(result, notices=tuple(each for each in result.notices if each not in bad_rules))
-        show_report(result, output_format, sys.stdout, first=not shown)
-        status, shown = max(status, result.failed), shown + 1
+        except OSError:
+            raise  # the output is gone or full
+        except Exception as error:  # one log must not cost the reports on the others
+            complain(f"{log or STDIN}: a fault in jtriage; please report it with this log: {error!r:.200}")
+            status = 2
     sys.exit(int(status))
 
 
-def _results(paths: tuple[str, ...], lang: str | None) -> Iterator[Report | InputError]:
+def _logs(paths: tuple[str, ...]) -> Iterator[Path | None]:
+    """None stands for standard input. A folder with no files stands for itself."""
     from jtriage.intake.files import expand
-    from jtriage.pipeline import analyze
 
     for path in paths:
-        logs = [None] if path == "-" else list(expand([Path(path)]))
-        if not logs:
-            yield InputError(f"{path}: no files in this folder")
-        for log in logs:
-            try:
-                yield (
-                    analyze(log, lang=lang)
-                    if log
-                    else replace(analyze(sys.stdin.buffer, lang=lang), source="-")
-                )
-            except InputError as error:
-                yield error if log else InputError(f"standard input: {error}")
+        yield from [None] if path == "-" else list(expand([Path(path)])) or [Path(path)]
+
+
+def _scan(log: Path | None, lang: str | None) -> Report:
+    from jtriage.pipeline import analyze
+
+    if log is None:
+        try:
+            return replace(analyze(sys.stdin.buffer, lang=lang), source="-")
+        except InputError as error:
+            raise InputError(f"{STDIN}: {error}") from None
+    if os.path.isdir(log):  # noqa: PTH112 (Path.is_dir raises for a name that is too long)
+        raise InputError(f"{log}: no files in this folder")
+    return analyze(log, lang=lang)
+
+
+def _show(report: Report, output_format: str, bad_rules: set[Notice], *, first: bool) -> None:
+    """A bad rule file is named once, on standard error, however many logs there are."""
+    for notice in report.notices:
+        if notice.id == "bad-rule" and notice not in bad_rules:
+            bad_rules.add(notice)
+            complain(notice.text)
+    if output_format != "json":
+        report = replace(report, notices=tuple(each for each in report.notices if each not in bad_rules))
+    show_report(report, output_format, sys.stdout, first=first)

@@ -18,6 +18,7 @@ _REASONS = {
     sqlite3.SQLITE_IOERR: "the disk failed or is full; the last change was not saved",
     sqlite3.SQLITE_BUSY: "another program keeps the database locked; try again",
 }
+_NO_ROOM = (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
 
 
 class StoreError(JtriageError):
@@ -42,13 +43,14 @@ def connect_to_read(path: Path, patience: float) -> tuple[sqlite3.Connection, in
     """A connection that leaves the file as it is, and the file's format (0 if it is empty)."""
     # On closing, a writable connection folds a write-ahead log into the file, and a read-only one
     # leaves an empty log behind. So the mode depends on whether there is one.
-    has_log = path.with_name(f"{path.name}-wal").exists()
+    log = path.with_name(f"{path.name}-wal")
+    has_log = log.exists()
     try:
         return _checked(connect(path, "mode=ro" if has_log else "mode=rw", patience), path)
     except sqlite3.OperationalError as error:
-        if has_log or result_code(error) not in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY):
+        if result_code(error) not in _NO_ROOM or (has_log and log.stat().st_size):
             raise
-        # A read-only folder has no room for the index that a WAL database is read through.
+        # A read-only or full folder has no room for the index that a WAL database is read through.
         return _checked(connect(path, "immutable=1", patience), path)
 
 

@@ -115,7 +115,7 @@ def test_an_answer_outlives_its_attachment(discourse, bot):
 
 def test_a_screenshot_is_read_only_when_the_text_shows_no_cause(discourse, bot, monkeypatch):
     monkeypatch.setattr("jtriage.intake.pictures.read_text", lambda _: GADGET)  # stands in for OCR
-    discourse.files[PICTURE_PATH] = Response(200, PNG)
+    discourse.files[PICTURE_PATH] = Response(200, PNG + b"readable")
     discourse.add_topic("Help", f"{GADGET}\n{PICTURE}")
     bot()
     assert PICTURE_PATH not in discourse.paths()

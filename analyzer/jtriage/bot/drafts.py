@@ -20,8 +20,8 @@ def replies() -> list[ReplyRow]:
 
 
 def waiting() -> list[ReplyRow]:
-    """Those that are still wanted and are not on the forum."""
-    return [reply for reply in replies() if reply.state in ("draft", "sending", "held", "refused")]
+    """Those that are still wanted and that the forum has not taken."""
+    return [reply for reply in replies() if reply.state in ("draft", "sending", "refused")]
 
 
 def approve(name: str, *, gist: str | None = None) -> ReplyRow:

@@ -22,7 +22,8 @@ def own_replies(posts: Iterable[Post], user: str | None) -> dict[str, Post]:
     """By id. Anybody can copy a marker, so the author counts too, and of two posts the earlier one."""
     found: dict[str, Post] = {}
     for post in posts:
-        if (user is None or post.author.lower() == user.lower()) and (marks := _MARKER.findall(post.text)):
+        may_be_ours = user is None or post.by_bot or post.author.lower() == user.lower()
+        if may_be_ours and (marks := _MARKER.findall(post.text)):
             found.setdefault(marks[-1][0], post)
     return found
 

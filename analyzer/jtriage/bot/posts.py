@@ -13,7 +13,9 @@ from jtriage.model.run import Run
 _BOT_NAME = re.compile(r"(?i:(?:^|[-_.])bot|\[bot\]|^system|^discobot)$|[a-z]Bot$")
 _FOOTER = re.compile(r"^<small>[^<\n]{0,200}jtriage", re.MULTILINE)
 _QUOTATION = re.compile(r"\[quote=[^\]\n]{0,200}\](?:(?!\[/?quote).)*+\[/quote\]", re.DOTALL)
-_CODE = re.compile(r"^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)|`[^`\n]{1,2000}`", re.DOTALL | re.MULTILINE)
+_CODE = re.compile(
+    r"^ {0,3}(```|~~~)`*+[^`\n]*+$.*?(?:^ {0,3}\1|\Z)|`[^`\n]{1,2000}`", re.DOTALL | re.MULTILINE
+)
 _LINK = re.compile(
     r"(?P<picture>!)?\[(?P<label>[^\[\]\n]{0,300})\]\((?P<url>[^\s()]{1,2000})(?: \"[^\"\n]{0,200}\")?\)"
     r"|<img\b[^<>]{0,500}?\bsrc=\"(?P<src>[^\s\"]{1,2000})\"[^<>]{0,500}>"

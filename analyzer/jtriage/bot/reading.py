@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Collection, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -88,7 +88,7 @@ class _Attachments:
         for index, url in wanted[-_MOST_ATTACHMENTS:]:
             post = self.posts[index]
             try:
-                paste = intake.read(self._uploads.fetch(url))
+                text, from_picture = _text_of(self._uploads.fetch(url))
             except (UnavailableError, OcrBusyError) as error:
                 if self._patient:
                     self.setback = str(error)
@@ -96,9 +96,16 @@ class _Attachments:
             except (UploadError, InputError):
                 self.unreadable.add(post.number)
             else:
-                self.from_picture |= paste.from_picture
-                self.posts[index] = post._replace(text=f"{post.text}\n\n{kept_text(parsing.parse(paste))}")
+                self.from_picture |= from_picture
+                self.posts[index] = post._replace(text=f"{post.text}\n\n{text}")
         return bool(wanted)
+
+
+@lru_cache(maxsize=8)
+def _text_of(content: bytes) -> tuple[str, bool]:
+    """Kept, because a picture takes seconds to read and its thread is visited after every post."""
+    paste = intake.read(content)
+    return kept_text(parsing.parse(paste)), paste.from_picture
 
 
 def _diagnose(title: str, attachments: _Attachments, lang: Lang) -> tuple[Report, list[int]]:

@@ -15,7 +15,7 @@ from jtriage.forums.site import Patience
 from jtriage.forums.uploads import Uploads
 
 #: Less than an import has: what fails is taken up again in a later pass.
-PATIENCE = Patience(attempts=3, longest_wait=45.0, timeout=20.0)
+PATIENCE = Patience(attempts=3, longest_wait=45.0)
 
 
 @contextmanager

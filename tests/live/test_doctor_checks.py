@@ -184,6 +184,15 @@ def test_windows_has_its_own_compiler_and_needs_pythons_import_library(windows):
     assert windows.causes() == {"python-dev-missing"}
 
 
+def test_a_finished_build_outweighs_reports_that_a_release_does_not_build(windows):
+    windows = windows.but(jittor="1.3.9.14")
+    build = write(windows.root / "home/.cache/jittor/jt1.3.9/cl/py3.9.18/os/cpu/ab12/jittor.lock").parent
+    write(build / "default/jit_utils_core.cp39-win_amd64.pyd", "MZ" * 100)
+    assert windows.causes() == {"msvc-data-cc-cast"}
+    write(build / "default/jittor_core.cp39-win_amd64.pyd", "MZ" * 100)
+    assert windows.causes() == set()
+
+
 def test_a_check_that_cannot_tell_gives_a_notice_and_no_verdict(linux):
     def hang(command):
         raise CannotTellError(verbatim("no answer"))

@@ -129,11 +129,13 @@ def _cores(build: Path) -> Iterator[list[Path]]:
 def _damage(machine: Machine, cores: list[list[Path]]) -> Observation:
     if _settings(machine) is None:
         return Observation(BUILD, filled(_DAMAGED, file=_settings_file(machine)), {"cache_intact": False})
-    if not cores:
-        return Observation(BUILD, _NO_BUILD)
     damaged = [file for core in cores if (file := next(filter(_is_cut_short, core), None))]
     if not damaged:
-        return Observation(BUILD, _BUILT, {"cache_intact": True})
+        # A build that failed halfway leaves only the smaller library.
+        finished = any(file.name.startswith("jittor_core") for core in cores for file in core)
+        return (
+            Observation(BUILD, _BUILT, {"cache_intact": True}) if finished else Observation(BUILD, _NO_BUILD)
+        )
     # With a sound build beside it, the damaged one may be another machine's, or no longer in use.
     spared = len(damaged) < len(cores)
     facts = {"cache_intact": None if spared else False}

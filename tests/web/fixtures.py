@@ -17,6 +17,7 @@ SETTINGS = ("ADMIN_TOKEN", "SECRET_KEY", "TRUSTED_PROXY", "RATE_LIMIT", "WRITE_L
 def make_app(home, monkeypatch):
     """`make_app(rate_limit="2/minute")` is the app with JTRIAGE_RATE_LIMIT set so."""
     apps = []
+    monkeypatch.setattr("jtriage_web.app._warm_up", lambda app: None)  # it would double the tests' time
 
     def make(**settings):
         for name in SETTINGS:
@@ -63,3 +64,15 @@ def field(response, name):
 
 def example(name="linear-shape"):
     return (paths.bundled("examples") / f"{name}.log").read_text("utf-8")
+
+
+def long_log(megabytes, failure=None):
+    """Training output with a failure in the middle, and the number of the failure's last line."""
+    steps = "".join(f"epoch {n // 100} 第 {n} 步 loss {1 / n:.6f}\n" for n in range(1, 10_000))
+    half = steps * round(megabytes * 1e6 / 2 / len(steps.encode()))
+    before = half + (failure or example())
+    return before + half, before.count("\n")
+
+
+def break_store(home):
+    (home / "jtriage.sqlite").write_bytes(b"This is not a database. " * 100)

@@ -4,7 +4,7 @@ from importlib.resources import files
 
 from flask import Blueprint, Response, jsonify, request
 
-from jtriage import __version__, pipeline
+from jtriage import __version__
 from jtriage.model.language import Lang, Text
 from jtriage.render.json import render_json
 from jtriage.store.database import reading
@@ -13,6 +13,7 @@ from jtriage_web.guards.limits import limiter
 from jtriage_web.incoming import submissions
 from jtriage_web.language import current_language, supported
 from jtriage_web.refusals import Refusal
+from jtriage_web.scanning import public_report
 
 blueprint = Blueprint("api", __name__)
 
@@ -23,7 +24,7 @@ _BAD_LANG = Text("`lang` must be en or zh.", "`lang` 只能是 en 或 zh。")
 def scan() -> Response:
     submission = submissions.from_any_body()
     lang = _language(request.args.get("lang") or submission.lang)
-    report = pipeline.analyze_paste(submission.paste, lang=lang, source=submission.source)
+    report = public_report(submission.paste, lang, submission.source)
     return Response(render_json(report) + "\n", mimetype="application/json")
 
 

@@ -3,7 +3,7 @@
 from flask import Flask
 
 from jtriage import paths, pipeline
-from jtriage_web import api, language, refusal_pages
+from jtriage_web import api, drafts, language, refusal_pages, webhook
 from jtriage_web.display import filters
 from jtriage_web.guards import admission, headers, limits, proxy, sessions
 from jtriage_web.incoming.bodies import BoundedRequest
@@ -28,9 +28,12 @@ def create_app() -> Flask:
 
     for blueprint in (scan.blueprint, shares.blueprint, library.blueprint):
         app.register_blueprint(blueprint)
-    app.register_blueprint(sessions.csrf.exempt(api.blueprint))
+    app.register_blueprint(sessions.csrf_exempt(api.blueprint))
+    app.register_blueprint(sessions.csrf_exempt(webhook.blueprint))
+    limits.limiter.exempt(webhook.blueprint)
     if settings.admin_token:
-        admission.mount(app, door=sign_in.blueprint, guarded=[queue.blueprint, workshop.blueprint])
+        guarded = (queue.blueprint, workshop.blueprint, drafts.blueprint)
+        admission.mount(app, door=sign_in.blueprint, guarded=guarded)
 
     _warm_up(app)
     Upkeep(app).start()

@@ -54,7 +54,7 @@ def install(app: Flask) -> None:
 
 def _answer(error: Exception) -> Response:
     refusal = _as_refusal(error)
-    if request.path.startswith("/api/"):
+    if request.path.startswith(("/api/", "/webhooks/")):
         response = jsonify(error=refusal.error, message=say(refusal.advice))
     else:
         response = make_response(_page(refusal))

@@ -32,10 +32,10 @@ _ADJUSTMENTS: dict[str, Any] = {
 
 def serve(host: str, port: int, *, announce: Callable[[str], None]) -> None:
     """Returns after SIGTERM or Ctrl-C. A second signal stops it without waiting."""
+    listener = _listen(host, port)
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     app = create_app()
-    listener = _listen(host, port)
     sockets: dict[int, Any] = {}
     server: Any = create_server(app, map=sockets, sockets=[listener], **_ADJUSTMENTS)
     signals: list[int] = []

@@ -90,7 +90,7 @@ class LogView:
         evidence = [(each.line, each.text) for finding in report.findings for each in finding.evidence]
         failures = [(failure.line, failure.text) for failure in report.failures]
         errors = [finding for finding in report.findings if finding.severity == "error" and finding.evidence]
-        deciding = [tuple(finding.evidence[0]) for finding in errors] or failures
+        deciding = [(each.evidence[0].line, each.evidence[0].text) for each in errors] or failures
         marks: dict[int, Mark] = dict.fromkeys(self._reasons, "ignored")
         marks.update({self._place(*line): "evidence" for line in (*evidence, *failures)})
         marks.update({self._place(*line): "deciding" for line in deciding})

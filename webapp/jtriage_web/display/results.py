@@ -2,7 +2,6 @@
 
 from flask import render_template, url_for
 
-from jtriage import pipeline
 from jtriage.kb.shares import Share
 from jtriage.model.paste import Paste
 from jtriage.render.outline import outline
@@ -10,6 +9,7 @@ from jtriage_web.display.forum_post import forum_post
 from jtriage_web.display.log_view import LogView
 from jtriage_web.incoming.carrying import pack
 from jtriage_web.language import current_language
+from jtriage_web.scanning import public_report
 
 
 def result_page(
@@ -21,7 +21,7 @@ def result_page(
     helped: bool | None = None,
 ) -> str:
     """`helped` is the answer just given to "did this fix it?"."""
-    report = pipeline.analyze_paste(paste, lang=current_language())
+    report = public_report(paste, current_language())
     log = LogView(paste, report)
     link = url_for("shares.show", share_id=share.id, _external=True) if share else None
     return render_template(

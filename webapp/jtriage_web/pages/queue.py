@@ -10,6 +10,7 @@ from jtriage.kb import decisions, labels, stats
 from jtriage.kb.names import known_cause
 from jtriage.kb.queue import HEADINGS, WEEK, queue
 from jtriage.model.language import Text
+from jtriage_web import drafts
 from jtriage_web.display.chart import chart_of
 from jtriage_web.language import say
 from jtriage_web.refusals import Refusal
@@ -41,6 +42,7 @@ def show() -> str:
     return render_template(
         "maintainer/queue.html",
         queue=queue(PERIODS[period][0]),
+        drafts=drafts.pending(),
         headings=HEADINGS,
         period=period,
         periods=PERIODS,

@@ -10,7 +10,7 @@ from jtriage.model.language import Text
 from jtriage.model.paste import Paste
 from jtriage_web.display.results import result_page
 from jtriage_web.guards import limits
-from jtriage_web.guards.sessions import csrf
+from jtriage_web.guards.sessions import csrf_exempt
 from jtriage_web.incoming import submissions
 from jtriage_web.incoming.bodies import LOG_BYTES
 from jtriage_web.incoming.carrying import unpack
@@ -28,14 +28,14 @@ EXAMPLES = {
 
 
 @blueprint.route("/", methods=["GET", "POST"])
-@csrf.exempt
+@csrf_exempt
 def form() -> str:
     """Posted to by the language switch, which keeps what was typed."""
     return form_page(request.form.get("log", ""))
 
 
 @blueprint.post("/scan")
-@csrf.exempt
+@csrf_exempt
 def scan() -> str:
     return result_page(posted_paste())
 

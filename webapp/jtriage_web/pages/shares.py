@@ -8,7 +8,7 @@ from jtriage.kb.shares import Share, create_share, delete_share, open_share
 from jtriage.model.language import Text
 from jtriage_web.display.results import result_page
 from jtriage_web.guards import limits
-from jtriage_web.guards.sessions import csrf
+from jtriage_web.guards.sessions import csrf_exempt
 from jtriage_web.incoming.carrying import unpack
 from jtriage_web.incoming.copies import masked_copy, read_copy
 from jtriage_web.incoming.submissions import typed_text
@@ -31,7 +31,7 @@ _DELETED = Text("The share is deleted, and its log with it.", "分享和其中�
 
 
 @blueprint.post("/share/preview")
-@csrf.exempt
+@csrf_exempt
 def preview() -> str:
     return render_template("preview.html", copy=_posted_copy())
 

@@ -1,0 +1,225 @@
+"""The pages in Chromium, against a real server."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from benchmarks.logs import THREAD_CAUSES
+from benchmarks.web import running_server
+from jtriage import analyze
+from tests.kb.samples import failure
+from tests.web.fixtures import TOKEN, example
+
+THREADS = sorted((Path(__file__).parents[1] / "fixtures/threads").glob("0*"))
+PHONE = {"width": 375, "height": 667}
+HOSTILE = (
+    "</textarea></samp><script>window.ran = 1</script><img src=x onerror='window.ran = 1'> "
+    '{{ 7 * 191 }} {% raise %} ${x} " onfocus="window.ran = 1'
+)
+DROP = """([name, text]) => {
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File([text], name));
+    document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+}"""
+PASTE_PICTURE = """() => {
+    const clipboardData = new DataTransfer();
+    clipboardData.items.add(new File(["picture"], "shot.png", { type: "image/png" }));
+    document.body.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
+}"""
+
+both_languages = pytest.mark.parametrize("lang", ["en", "zh"])
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
+    if not chromium:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("there is no chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture(scope="module")
+def server(browser, tmp_path_factory):
+    home = tmp_path_factory.mktemp("served")
+    with running_server(home, admin_token=TOKEN) as running:
+        yield running
+    assert (home / "server.log").read_text() == ""
+
+
+@pytest.fixture
+def visit(browser, server):
+    """Opens the site as a new visitor. A console error or a request to another host fails the test."""
+    contexts, faults = [], []
+
+    def note_errors(message):
+        if message.type in ("error", "warning"):
+            faults.append(message.text)
+
+    def new_visitor(lang="en", path="/", **options):
+        locale = {"en": "en-GB", "zh": "zh-CN"}[lang]
+        contexts.append(browser.new_context(base_url=server.url, locale=locale, **options))
+        page = contexts[-1].new_page()
+        page.on("console", note_errors)
+        page.on("pageerror", faults.append)
+        page.on("request", lambda sent: sent.url.startswith(server.url) or faults.append(sent.url))
+        page.goto(path)
+        return page
+
+    yield new_visitor
+    for context in contexts:
+        context.close()
+    assert faults == []
+
+
+def press(page, selector):
+    with page.expect_navigation():
+        page.click(selector)
+
+
+def scan(page, log):
+    page.goto("/")
+    page.fill("#log", log)
+    press(page, "#paste .primary")
+
+
+def share(page):
+    press(page, "#start-sharing")
+    press(page, "#preview .primary")
+    return page.inner_text("#new-share code >> nth=0"), page.inner_text("#delete-key code")
+
+
+def fits_the_width(page):
+    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+@both_languages
+def test_each_thread_is_pasted_shared_reopened_and_deleted(visit, lang):
+    poster, reader = visit(lang, viewport=PHONE), visit(lang)
+    for thread, cause in zip(THREADS, THREAD_CAUSES, strict=True):
+        log = thread.read_text("utf-8")
+        finding = analyze(log, lang=lang).headline
+        scan(poster, log)
+        assert (finding.cause, poster.inner_text("h1")) == (cause, finding.title.replace("`", ""))
+        for first_screen in ("h1", ".remedy"):
+            expect(poster.locator(first_screen).first).to_be_in_viewport(ratio=1)
+        expect(poster.locator("a.evidence").first).to_be_in_viewport()
+        assert fits_the_width(poster)
+
+        link, key = share(poster)
+        reader.goto(link)
+        assert reader.inner_text("h1") == poster.inner_text("h1")
+        reader.click("a.evidence >> nth=0")
+        expect(reader.locator(".line.deciding:target")).to_be_in_viewport()
+        reader.click("#delete summary")
+        reader.fill("[name=key]", key)
+        press(reader, "#delete button")
+        assert reader.request.get(link).status == 404
+
+
+@both_languages
+def test_search_leads_to_a_cause_and_a_report(visit, lang):
+    page = visit(lang, "/search", viewport=PHONE, color_scheme="dark")
+    page.fill("[name=q]", {"en": "GPU out of memory", "zh": "显存"}[lang])
+    press(page, ".search button")
+    press(page, "#causes a[href$=cuda-out-of-memory]")
+    press(page, "#reports a >> nth=0")
+    assert "/reports/" in page.url
+    assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(18, 22, 21)"
+    for path in (page.url, "/causes", "/compatibility"):
+        page.goto(path)
+        assert fits_the_width(page), path
+
+
+@both_languages
+def test_a_label_from_the_queue_changes_the_next_scan(visit, lang):
+    symptom = {"en": "the widget is bent", "zh": "no sprocket answers"}[lang]
+    student, maintainer = visit(lang), visit(lang, "/maintainer", viewport=PHONE)
+    scan(student, failure(symptom))
+    expect(student.locator("#cause-disk-full")).to_have_count(0)
+    share(student)
+
+    maintainer.fill("[name=token]", TOKEN)
+    press(maintainer, ".fields button")
+    assert fits_the_width(maintainer)
+    cause = maintainer.locator("#unexplained .row", has_text=symptom).locator("[name=right_cause]")
+    cause.fill("disk-full")
+    with maintainer.expect_navigation():
+        cause.press("Enter")
+    expect(maintainer.locator(".banner.good")).to_contain_text("disk-full")
+    for path in ("/maintainer/releases", "/maintainer/rules"):
+        maintainer.goto(path)
+        assert fits_the_width(maintainer), path
+
+    scan(student, failure(symptom))
+    expect(student.locator("#cause-disk-full h1")).to_be_visible()
+
+
+@both_languages
+def test_markup_and_template_syntax_in_a_log_stay_text(visit, lang):
+    page = visit(lang)
+
+    def assert_it_is_text(selector):
+        assert HOSTILE in page.locator(selector).first.evaluate("node => node.value ?? node.textContent")
+        assert page.evaluate("[window.ran, document.querySelector('main img, main script')]") == [None, None]
+
+    scan(page, failure(HOSTILE))
+    assert_it_is_text(".line.deciding")
+    assert_it_is_text("#forum-post")
+    press(page, "#start-sharing")
+    assert_it_is_text("#log")
+    press(page, "#preview .primary")
+    assert_it_is_text(".line.deciding")
+    page.goto("/maintainer")
+    page.fill("[name=token]", TOKEN)
+    press(page, ".fields button")
+    assert_it_is_text(".row .quote:has-text('onerror')")
+
+
+def test_everything_works_without_javascript(visit):
+    page = visit(java_script_enabled=False)
+    page.set_input_files(
+        "#file", {"name": "a.log", "mimeType": "text/plain", "buffer": example().encode("utf-16")}
+    )
+    press(page, "#paste .primary")
+    expect(page.locator("[data-copy]:visible")).to_have_count(0)
+    press(page, "#language")
+    assert page.inner_text("h1") == analyze(example(), lang="zh").headline.title
+    press(page, "#feedback [value=yes]")
+    expect(page.locator("#feedback")).to_contain_text("谢谢")
+    link, _ = share(page)
+    page.click("#delete summary")
+    press(page, "#delete button")
+    assert page.request.get(link).status == 404
+
+
+def test_by_keyboard_from_pasting_to_copying(visit):
+    page = visit(permissions=["clipboard-read", "clipboard-write"])
+    expect(page.locator("#log")).to_be_focused()
+    page.keyboard.insert_text(THREADS[0].read_text("utf-8"))
+    with page.expect_navigation():
+        page.keyboard.press("Control+Enter")
+    for button, copied in ((".remedy [data-copy]", "^python -m pip install"), ("#post [data-copy]", "^### ")):
+        page.locator(button).first.press("Enter")
+        expect(page.locator(button).first).to_have_text("Copied")
+        assert re.search(copied, page.evaluate("navigator.clipboard.readText()"))
+    page.click("#ignore a >> nth=-1")
+    expect(page.locator(".line.ignored:target")).to_be_in_viewport()
+
+
+def test_typed_text_survives_the_language_switch_and_files_become_uploads(visit):
+    page = visit()
+    page.fill("#log", "half a log")
+    press(page, "#language")
+    assert (page.get_attribute("html", "lang"), page.input_value("#log")) == ("zh-Hans", "half a log")
+    page.evaluate(PASTE_PICTURE)
+    assert page.input_value("#file").endswith("shot.png")
+    page.fill("#log", "")
+    with page.expect_navigation():
+        page.evaluate(DROP, ["run.log", example()])
+    expect(page.locator(".axis.clash")).to_have_count(2)

@@ -1,0 +1,17 @@
+"""The pipeline, as pages and the API use it."""
+
+import os
+from dataclasses import replace
+
+from jtriage import paths, pipeline
+from jtriage.model.language import Lang
+from jtriage.model.paste import Paste
+from jtriage.model.report import Report
+
+
+def public_report(paste: Paste, lang: Lang, source: str | None = None) -> Report:
+    """A notice may name a file in the data folder, and where that is concerns only the operator."""
+    report = pipeline.analyze_paste(paste, lang=lang, source=source)
+    home = f"{paths.home()}{os.sep}"
+    notices = (notice._replace(text=notice.text.replace(home, "")) for notice in report.notices)
+    return replace(report, notices=tuple(notices))

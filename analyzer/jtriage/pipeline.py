@@ -29,7 +29,7 @@ def analyze(log: Log, *, lang: str | None = None) -> Report:
     try:
         paste = intake.read(log)
     except InputError as error:
-        raise InputError(f"{source}: {error}" if source else str(error)) from None
+        raise type(error)(f"{source}: {error}" if source else str(error)) from None
     return analyze_paste(paste, lang=lang, source=source)
 
 

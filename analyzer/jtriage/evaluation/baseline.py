@@ -1,5 +1,6 @@
 """Okapi BM25 over raw text: what a search box would find."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,6 +10,8 @@ from jtriage.knowledge.entries import Entry, Vocabulary, duplicate_groups
 from jtriage.knowledge.words import chinese_words, latin_words
 
 K1, B = 1.2, 0.75
+#: Whole logs from one machine would otherwise find each other by their banner, whatever failed.
+_INFO_RECORD = re.compile(r"\[i \d{4} [^\n]*")
 
 
 class Bm25:
@@ -39,4 +42,5 @@ class Bm25:
 
 
 def _words(text: str) -> list[str]:
+    text = _INFO_RECORD.sub("", text)
     return latin_words(text) + chinese_words(text)

@@ -115,13 +115,14 @@ def test_an_answer_outlives_its_attachment(discourse, bot):
 
 def test_a_screenshot_is_read_only_when_the_text_shows_no_cause(discourse, bot, monkeypatch):
     monkeypatch.setattr("jtriage.intake.pictures.read_text", lambda _: GADGET)  # stands in for OCR
-    discourse.files[PICTURE_PATH] = Response(200, PNG + b"readable")
+    discourse.files[PICTURE_PATH] = Response(200, PNG)
     discourse.add_topic("Help", f"{GADGET}\n{PICTURE}")
     bot()
     assert PICTURE_PATH not in discourse.paths()
     discourse.add_topic("Help", PICTURE)
     bot()
     assert ["(likely)" in text for text in texts(discourse)] == [False, True]
+    assert ["read from a picture" in text for text in texts(discourse)] == [False, True]
 
 
 def test_an_unreadable_screenshot_of_an_error_gets_one_request(discourse, bot):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from jtriage.bot.reading import Reading
 from jtriage.kb.names import digest, link_key
 from jtriage.model.language import Lang, Text
 from jtriage.model.report import Ask, Finding, Report
@@ -25,6 +26,10 @@ _ALSO = Text("The log shows another problem: {headline}", "log 里还有另一�
 _CORRECTED = Text("A maintainer corrected the diagnosis.", "维护者更正了自动给出的判断。")
 _NO_USE = Text("**No use**: {text}", "**没用的**： {text}")
 _RERUN = Text("**Rerun** ({verdict}): {detail}", "**重跑**（{verdict}）： {detail}")
+_FROM_PICTURE = Text(
+    "The log was read from a picture, so names and numbers may be wrong.",
+    "log 的内容识别自截图，名称和数字可能有误。",
+)
 _SAME_CAUSE = Text("Reports with the same cause: {links}", "同样原因的问题：{links}")
 _FOOTER = Text(
     "Written automatically by jtriage from the log, and may be wrong ({causes}). "
@@ -53,12 +58,13 @@ class Message(NamedTuple):
     gist: str  # the same while nothing that is worth an edit changes
 
 
-def answer(findings: Sequence[Finding], report: Report, thread_url: str, *, corrected: bool) -> Message:
-    lang = report.lang
+def answer(findings: Sequence[Finding], reading: Reading, thread_url: str, *, corrected: bool) -> Message:
+    report, lang = reading.report, reading.report.lang
     body = [_CORRECTED.say(lang) if corrected else "", *_in_full(findings[0], lang)]
     for finding in findings[1:]:
         body += [_ALSO.say(lang, headline=_headline(finding, lang)), _deciding_line(finding)]
         body += [_unlinked(remedy_block(remedy, lang)) for remedy in finding.remedies[:1]]
+    body += [_FROM_PICTURE.say(lang)] if reading.from_picture else []
     footer = _FOOTER.say(lang, causes=", ".join(f"`{finding.cause}`" for finding in findings))
     links = _links(findings[0], report, thread_url)
     return Message("answer", _joined(*body, links, footer=footer), digest(body))

@@ -160,8 +160,7 @@ class _Planner:
         if not (decided or corrected) and set(causes) & set(self._now.muted):
             return
         if self._may_change(reply, decided):
-            report, url = person.reading.report, self._now.thread.url
-            message = composing.answer(findings, report, url, corrected=corrected)
+            message = composing.answer(findings, person.reading, self._now.thread.url, corrected=corrected)
             self._want(reply, message, " ".join(causes), person.reading.source, approved=decided)
 
     def _retract(self, reply: ReplyRow, person: Person) -> None:

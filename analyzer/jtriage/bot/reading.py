@@ -26,6 +26,7 @@ class Reading(NamedTuple):
     words: Sequence[str]  # what the person said themself in each
     starts: Sequence[int]  # the line of the report on which each begins
     report: Report
+    from_picture: bool
     source: str  # changes when they post or edit
     unreadable: Collection[int]  # the numbers of the posts with an attachment that is no use
     setback: str | None  # why an attachment is missing for now
@@ -61,7 +62,14 @@ def read(thread: Thread, own: Sequence[Post], uploads: Uploads, *, patient: bool
         report, starts = _diagnose(title, attachments, lang)
     source = digest(title, [post.text for post in own])
     return Reading(
-        attachments.posts, words, starts, report, source, attachments.unreadable, attachments.setback
+        attachments.posts,
+        words,
+        starts,
+        report,
+        attachments.from_picture,
+        source,
+        attachments.unreadable,
+        attachments.setback,
     )
 
 

@@ -37,7 +37,7 @@ def encode(records: Iterable[tuple[str, Any]]) -> bytes:
             tail += binascii.b2a_base64(record)
             record = (start, len(tail))
         lines.append(f"{key}\t{dump(record)}\n".encode(errors="replace"))
-    body = b"%012x\n%b%b" % (sum(map(len, lines)), b"".join(lines), tail)
+    body = b"%012x\n%b%b" % (sum(map(len, lines)), b"".join(lines), bytes(tail))
     return b"%08x %b" % (zlib.crc32(body), body)
 
 

@@ -68,7 +68,7 @@ def example(name="linear-shape"):
 
 def long_log(megabytes, failure=None):
     """Training output with a failure in the middle, and the number of the failure's last line."""
-    steps = "".join(f"epoch {n // 100} 第 {n} 步 loss {1 / n:.6f}\n" for n in range(1, 10_000))
+    steps = "".join(f"epoch {n // 100} 第 {n} 步 loss {1 / n:.6f}\n" for n in range(1, 1000))
     half = steps * round(megabytes * 1e6 / 2 / len(steps.encode()))
     before = half + (failure or example())
     return before + half, before.count("\n")

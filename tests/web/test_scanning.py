@@ -90,7 +90,7 @@ def test_a_log_that_is_read_whole_is_still_shown_in_part(client):
     log, line = long_log(0.2)
     page = post(client, "/scan", log=log)
     assert deciding_lines(page) == [str(line)]
-    assert len(re.findall(' id="L', page.text)) < 1500
+    assert len(re.findall(' id="L', page.text)) < 1500 < log.count("\n")
 
 
 def test_the_forum_post_fits_is_masked_and_holds_the_failure(client):

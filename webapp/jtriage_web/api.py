@@ -13,7 +13,7 @@ from jtriage_web.guards.limits import limiter
 from jtriage_web.incoming import submissions
 from jtriage_web.language import current_language, supported
 from jtriage_web.refusals import Refusal
-from jtriage_web.scanning import public_report
+from jtriage_web.scanning import public_report, taking_turns
 
 blueprint = Blueprint("api", __name__)
 
@@ -24,7 +24,8 @@ _BAD_LANG = Text("`lang` must be en or zh.", "`lang` 只能是 en 或 zh。")
 def scan() -> Response:
     submission = submissions.from_any_body()
     lang = _language(request.args.get("lang") or submission.lang)
-    report = public_report(submission.paste, lang, submission.source)
+    with taking_turns():
+        report = public_report(submission.paste, lang, submission.source)
     return Response(render_json(report) + "\n", mimetype="application/json")
 
 

@@ -1,12 +1,32 @@
 """The pipeline, as pages and the API use it."""
 
 import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 from jtriage import paths, pipeline
 from jtriage.model.language import Lang
 from jtriage.model.paste import Paste
 from jtriage.model.report import Report
+
+_LONGEST_WAIT_SECONDS = 2
+_turn = threading.Lock()
+
+
+@contextmanager
+def taking_turns() -> Iterator[None]:
+    """Python runs one thread at a time, so scans that interleave all finish late.
+
+    A scan that has waited long goes ahead regardless, lest one hard log hold up everybody.
+    """
+    has_turn = _turn.acquire(timeout=_LONGEST_WAIT_SECONDS)
+    try:
+        yield
+    finally:
+        if has_turn:
+            _turn.release()
 
 
 def public_report(paste: Paste, lang: Lang, source: str | None = None) -> Report:

@@ -26,13 +26,12 @@ def forum_post(report: Report, log: LogView, link: str | None = None) -> str:
     answer = render_markdown(masked)[:limit]
     if link:
         return f"{answer}\n\n{link}\n"
-    room = limit - len(answer)
     # Masks and fences make an excerpt longer than it was measured to be.
-    while room > 0 and (excerpt := redact(log.excerpt(room)).strip()):
+    for part in (0.8, 0.4, 0.1):
+        excerpt = redact(log.excerpt(int(part * (limit - len(answer))))).strip()
         post = f"{answer}\n\n<details>\n<summary>log</summary>\n\n{fenced(excerpt)}\n\n</details>\n"
-        if len(post) <= limit:
+        if excerpt and len(post) <= limit:
             return post
-        room = room * 9 // 10
     return answer
 
 

@@ -9,9 +9,10 @@ from jtriage_web.display.forum_post import forum_post
 from jtriage_web.display.log_view import LogView
 from jtriage_web.incoming.carrying import pack
 from jtriage_web.language import current_language
-from jtriage_web.scanning import public_report
+from jtriage_web.scanning import public_report, taking_turns
 
 
+@taking_turns()
 def result_page(
     paste: Paste,
     *,

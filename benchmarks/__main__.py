@@ -25,6 +25,7 @@ PARTS = {
         scans.folder,
         scripts.similar,
         scripts.web,
+        scripts.run,
         hard.hard,
     )
 }

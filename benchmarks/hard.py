@@ -12,10 +12,13 @@ MOST_MB = 1000
 
 
 def outcome(status: int, output: str, errors: str) -> str:
-    """The report's status; "refused" for a one-line error; else whatever went wrong."""
+    """How a scan ended: "refused" in one line, "failure" if it found one, or else the report's status."""
     if status == 2 and errors.count("\n") == 1 and "fault in jtriage" not in errors:
         return "refused"
-    return str(json.loads(output)["status"]) if status in (0, 1) and not errors else f"exit status {status}"
+    if errors or status not in (0, 1):
+        return f"exit status {status}"
+    report = json.loads(output)
+    return "failure" if status == 1 and report["failures"] else str(report["status"])
 
 
 def hard(bench: Bench) -> Iterator[Row]:

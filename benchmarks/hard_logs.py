@@ -7,6 +7,8 @@ from itertools import count, repeat
 from string import ascii_lowercase
 from typing import NamedTuple
 
+from benchmarks.logs import rule_examples
+
 RECORD = "[f 0301 08:15:03.000001 20 executor.cc:686] "
 BANNER = "[i 0301 08:15:02.000001 20 compiler.py:956] Jittor(1.3.8.5) src: /home/{word}/jittor\n"
 TRACEBACK = 'Traceback (most recent call last):\n  File "main.py", line 3, in step\n    run()\n'
@@ -31,7 +33,7 @@ class HardLog(NamedTuple):
     work: str
     #: Takes the scale: 1 for the full size.
     make: Make
-    #: The report's status, or "refused" for a one-line error.
+    #: As `hard.outcome` words it.
     outcome: str
 
 
@@ -53,6 +55,12 @@ def _packed(unit: bytes, gigabytes: int) -> Make:
 def _random(scale: float) -> Iterator[bytes]:
     chance = random.Random(0)
     return (chance.randbytes(10_000) for _ in range(round(2000 * scale)))
+
+
+def _every_cause(scale: float) -> Iterator[bytes]:
+    """Each cause's op is rerun once, so no paste asks for more reruns than this one."""
+    examples = rule_examples()
+    return (f"$ python a.py\n{log}\n".encode() for log in examples[: round(len(examples) * scale)])
 
 
 def _pasted(unit: str, start: str = "", width: int | None = None) -> Make:
@@ -78,10 +86,10 @@ HARD_LOGS = {
     "nested": HardLog(
         "100,000 nested `Reason:` records",
         _repeated(f"Reason: {RECORD}", 100_000, "RuntimeError: "),
-        "unexplained",
+        "failure",
     ),
     "tracebacks": HardLog(
-        "A million tracebacks", _repeated(f"{TRACEBACK}ValueError: bent\n", 1_000_000), "diagnosed"
+        "A million tracebacks", _repeated(f"{TRACEBACK}ValueError: bent\n", 1_000_000), "failure"
     ),
     "zeros": HardLog("A gzip of 20 GB of zeros", _packed(b"\0", 20), "refused"),
     "packed": HardLog("A gzip of 20 GB of errors", _packed(b"ValueError: bent\n", 20), "refused"),
@@ -92,29 +100,28 @@ HARD_LOGS = {
     ),
     "random": HardLog("20 MB of random bytes", _random, "refused"),
     "empty": HardLog("An empty file", lambda _: iter(()), "no-log"),
-    "runs": HardLog("1 MB of tiny runs", _pasted("$ python a.py\nKeyError: {word}\n"), "unexplained"),
+    "runs": HardLog("1 MB of tiny runs", _pasted("$ python a.py\nKeyError: {word}\n"), "failure"),
     "crowded": HardLog(
         "1 MB of runs with 1,000 failures each",
         _pasted(BANNER + "ValueError: {word}\n" * 1000),
-        "unexplained",
+        "failure",
     ),
-    "distinct": HardLog("1 MB of distinct failures", _pasted("ValueError: {word}\n"), "unexplained"),
+    "distinct": HardLog("1 MB of distinct failures", _pasted("ValueError: {word}\n"), "failure"),
     "shapes": HardLog(
         "1 MB of runs that fail on shapes",
         _pasted(f"{BANNER}RuntimeError: {RECORD[:27]}{SHAPES}\n"),
-        "diagnosed",
+        "failure",
     ),
-    "mismatches": HardLog("1 MB of tolerance mismatches", _pasted(TRACEBACK + MISMATCH), "diagnosed"),
-    "compiles": HardLog("1 MB of runs that fail to compile", _pasted(BANNER + ATOMICS), "diagnosed"),
+    "mismatches": HardLog("1 MB of tolerance mismatches", _pasted(TRACEBACK + MISMATCH), "failure"),
+    "compiles": HardLog("1 MB of runs that fail to compile", _pasted(BANNER + ATOMICS), "failure"),
     "wrapped": HardLog(
-        "1 MB of wrapped lines", _pasted(f"RuntimeError: {RECORD[:27]}{SHAPES}", width=61), "diagnosed"
+        "1 MB of wrapped lines", _pasted(f"RuntimeError: {RECORD[:27]}{SHAPES}", width=61), "failure"
     ),
     "flattened": HardLog(
         "1 MB of failures on one line",
         _pasted(TRACEBACK.replace("\n", " ") + "ValueError: {word} "),
-        "unexplained",
+        "failure",
     ),
-    "marks": HardLog(
-        "1 MB of lines of one mark", _pasted("ValueError: " + "(" * 30_000 + "\n"), "unexplained"
-    ),
+    "causes": HardLog("The examples of every rule in one paste", _every_cause, "failure"),
+    "marks": HardLog("1 MB of lines of one mark", _pasted("ValueError: " + "(" * 30_000 + "\n"), "failure"),
 }

@@ -2,6 +2,7 @@
 
 import json
 import random
+import tomllib
 from collections.abc import Callable, Iterator
 from itertools import repeat
 from pathlib import Path
@@ -26,6 +27,11 @@ Step = Callable[[int, float], str]
 def thread_003() -> Path:
     whole = SHARED / "threads/003.txt"
     return whole if whole.is_file() else THREADS / "003.txt"
+
+
+def rule_examples() -> list[str]:
+    rules = (tomllib.loads(path.read_text("utf-8")) for path in sorted(CHECKOUT.glob("rules/*/*.toml")))
+    return [example["log"] for rule in rules for example in rule.get("example", ()) if "log" in example]
 
 
 def plain_step(step: int, loss: float) -> str:

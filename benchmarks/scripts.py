@@ -51,3 +51,15 @@ def web(bench: Bench) -> Iterator[Row]:
         met=not lost,
         right=acknowledged > 0,
     )
+
+
+def run(bench: Bench) -> Iterator[Row]:
+    figures = _figures(bench, "run_overhead.py")
+    measured = f"{figures['overhead_percent']:+.1f}% over {figures['plain_seconds']:.0f} s"
+    measured += f"; start-up {figures['start_up_ms']:.0f} ms"
+    small, large = figures["peak_mb_after_20_mb"], figures["peak_mb_after_1000_mb"]
+    if small:
+        measured += f"; {small:.0f} MB after 20 MB of output, {large:.0f} MB after 1 GB"
+    # The script itself fails if the wrapped command does.
+    work = "`jtriage run` on a command that prints 1,000 lines a second"
+    yield Row(work, measured, "5%", met=figures["overhead_percent"] < 5, right=True)

@@ -1,0 +1,80 @@
+"""What a release has shipped stays. Before a release, add its new names to the list:
+
+python -m tests.robustness.test_public_names
+"""
+
+import inspect
+import json
+from pathlib import Path
+
+import click
+
+import jtriage
+from jtriage.cli import main
+from jtriage.diagnosis.rulebook import bundled_rulebook
+
+SHIPPED = Path(__file__).with_name("public-names.txt")
+
+
+def python_names():
+    for name in jtriage.__all__:
+        assert getattr(jtriage, name)
+        yield f"python jtriage.{name}"
+    for place, parameter in enumerate(inspect.signature(jtriage.analyze).parameters.values()):
+        where = "keyword" if parameter.kind is parameter.KEYWORD_ONLY else f"place {place}"
+        default = "" if parameter.default is parameter.empty else f"={parameter.default!r}"
+        yield f"python analyze {parameter.name}{default} ({where})"
+
+
+def command_names(command, path):
+    yield f"command {path}"
+    for option in command.params:
+        if isinstance(option, click.Option):
+            yield from (f"command {path} {flag}" for flag in option.opts + option.secondary_opts)
+            choices = getattr(option.type, "choices", ())
+            yield from (f"command {path} {option.opts[0]} {choice}" for choice in choices)
+    if isinstance(command, click.Group):
+        context = click.Context(command)
+        for name in command.list_commands(context):
+            yield from command_names(command.get_command(context, name), f"{path} {name}")
+
+
+def cause_names():
+    """A renamed cause keeps its former id as an alias."""
+    return (
+        f"cause {name}" for rule in bundled_rulebook().rules.values() for name in (rule.id, *rule.aliases)
+    )
+
+
+def field_names(schema, path):
+    yield from (f"field {path}.{name}" for name in schema.get("required", ()))
+    for name, inner in schema.get("properties", {}).items():
+        yield from field_names(inner, f"{path}.{name}")
+    for name, inner in schema.get("$defs", {}).items():
+        yield from field_names(inner, name)
+    for key in ("items", "then", "oneOf", "anyOf", "allOf"):
+        inner = schema.get(key, [])
+        for each in inner if isinstance(inner, list) else [inner]:
+            yield from field_names(each, path)
+
+
+def public_names():
+    schema = json.loads(Path(jtriage.__file__).with_name("report.schema.json").read_text("utf-8"))
+    return {*python_names(), *command_names(main, "jtriage"), *cause_names(), *field_names(schema, "report")}
+
+
+def shipped():
+    return set(SHIPPED.read_text("utf-8").splitlines())
+
+
+def test_no_public_name_is_gone():
+    assert {name.split()[0] for name in shipped()} == {"python", "command", "cause", "field"}
+    assert sorted(shipped() - public_names()) == []
+
+
+def test_analyze_needs_only_the_log():
+    inspect.signature(jtriage.analyze).bind("a log")
+
+
+if __name__ == "__main__":
+    SHIPPED.write_text("".join(f"{name}\n" for name in sorted(shipped() | public_names())), "utf-8")

@@ -65,7 +65,7 @@ def check_sieve(data: bytes) -> None:
     """With limits so small that a few lines cross every edge."""
     data = b"start\n" + data.replace(b"\0", b"")  # so that it is not taken for UTF-16
     step = 1 + len(data) % 97
-    with mock.patch.multiple(limits, **_SMALL_SIEVE):
+    with mock.patch.dict(vars(limits), _SMALL_SIEVE):
         sieve = Sieve()
         for start in range(0, len(data), step):
             sieve.feed(data[start : start + step])

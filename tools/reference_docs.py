@@ -35,7 +35,7 @@ def commands() -> Iterator[str]:
     yield 'eval "$(_JTRIAGE_COMPLETE=zsh_source jtriage)"     # zsh'
     yield "_JTRIAGE_COMPLETE=fish_source jtriage | source     # fish"
     yield "```"
-    yield from _help_of(click.Context(main, info_name="jtriage", terminal_width=100, max_content_width=100))
+    yield from _help_of(click.Context(main, info_name="jtriage", terminal_width=100, **main.context_settings))
 
 
 def _help_of(context: click.Context) -> Iterator[str]:

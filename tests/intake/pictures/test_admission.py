@@ -41,7 +41,7 @@ def test_a_picture_without_text_is_no_log(reader):
 
 def test_without_the_extra_one_line_says_how_to_get_it(without_extra):
     with pytest.raises(OcrMissingError, match=r'^[^\n]*uv tool install "\.\[ocr\]"[^\n]*$'):
-        intake.read(any_picture())
+        analyze(any_picture())
 
 
 @pytest.mark.parametrize("size", [(6000, 5000), (100_000, 100_000), (10, limits.PICTURE_SIDE + 1)])

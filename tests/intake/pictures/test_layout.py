@@ -46,6 +46,20 @@ def test_a_window_button_is_not_the_margin():
     assert lines_of([button, *on_grid(*wrapped(LOG, 70))])[1:] == LOG
 
 
+def test_a_wider_status_bar_is_not_the_margin():
+    bar = Box("SSH: gpu  main  Python 3.9.12 64-bit  Ln 3, Col 1  UTF-8", 6, 900, 400, 20)
+    assert lines_of([*on_grid(*wrapped(LOG + LOG, 70)), bar])[:-2] == LOG + LOG
+
+
+def test_underscores_that_passed_for_blank_do_not_break_a_name():
+    name = "/jit/__opkey0_broadcast_to__Tx_float32__DIM_2__BCAST_1__opkey1_binary__Tx_float32__Ty_float32"
+    first, second = on_grid(*wrapped([name], 55))
+    full, rest = on_grid("", "", *wrapped([LOG[3]], 55))
+    boxes = [first._replace(right=first.right - 8), second._replace(left=second.left + 8), full, rest]
+    assert (first.text[-1], second.text[0]) == ("_", "_")
+    assert lines_of(boxes) == [name, LOG[3]]
+
+
 @pytest.mark.parametrize("name", ["linear-shape", "bitwise-on-floats"])
 def test_a_recorded_reading_gets_the_cause_of_its_text_but_only_as_likely(reader, name):
     reader.boxes = recorded(name)
@@ -77,6 +91,11 @@ def outline(left, right, top, drop=0):
 def test_overlapping_outlines_are_read_as_one():
     stretches, _ = tidy([outline(295, 400, 0), outline(0, 300, 0), outline(0, 300, 20)])
     assert stretches == [Stretch(0, 10, 400, 10, 20), Stretch(0, 30, 300, 30, 20)]
+
+
+def test_outlines_that_are_taller_than_their_rows_are_trimmed():
+    stretches, _ = tidy([outline(0, 300, top) for top in (0, 16, 32)])
+    assert [stretch.height for stretch in stretches] == [16] * 3
 
 
 def test_the_parts_of_a_tilted_row_are_level_with_each_other():

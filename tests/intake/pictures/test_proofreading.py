@@ -10,7 +10,7 @@ RECORD = "[i 1225 06:14:02.119487 52 __init__.py:412] Found gdb"
     [
         "[i122506:14:02.11948752__init__.py:412]Found gdb",
         "li 1225 06:14:02.119487 52 _init___.py:412] Found gdb",
-        "1225 06:14:02.119487 52 init.py:4121 Found gdb",
+        "   1225 06:14:02.119487 52 init.py:4121 Found gdb",
         "[i l225 O6:14:02,119487 523 __init_.py:4l2) Found gdb",
         "【i 1225 06：14：02.119487 52 __init__.py：412】 Found gdb",
     ],
@@ -29,11 +29,12 @@ def test_a_record_gets_its_form_back(read):
         ("[0utput]: f1oat32[3,4,],", "[Output]: float32[3,4,],"),
         ("cUDA error at cudaErrorInitia1izationError", "CUDA error at cudaErrorInitializationError"),
         ("jit/__opkey0_unary__Tx_f1oat32__0P_tan_hash_10_op.cc", "jit/__opkey0_unary__Tx_float32__OP_tan_hash_10_op.cc"),
+        ("Checkfailed xshape(3) == yshape(5) Shape notmatch", "Check failed xshape(3) == yshape(5) Shape not match"),
         ("in matmultranspose", "in matmul_transpose"),
         ('g++ -1stdc++ -W1,-rpath -0fast -0 "/a.so"', 'g++ -lstdc++ -Wl,-rpath -Ofast -o "/a.so"'),
         ("to binary 'operatorl'", "to binary 'operator|'"),
         ("xshape（3） ＝＝ yshape（5），×[0]", "xshape(3) == yshape(5),x[0]"),
-        ("    ~~AAΛΛM", "    ~~^^^^^"),
+        ("    ~~AÂΛΛM", "    ~~^^^^^"),
     ],
 )  # fmt: skip
 def test_misreadings_are_corrected(read, meant):
@@ -50,6 +51,7 @@ def test_misreadings_are_corrected(read, meant):
         "float32[100,101,110,] 0x7f10 l1_loss(x0, conv1) -O0",
         '  File "init.py", line 1, in <module>',
         "找不到指定的模块：请检查，谢谢。",
+        "NameError: name 'notmatch' is not defined in /data/notfound",
         "a 3 × 4 matrix",
     ],
 )

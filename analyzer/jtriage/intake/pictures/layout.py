@@ -15,6 +15,7 @@ from jtriage.intake.repair.seams import is_open
 _LONG = 30
 _NARROWEST_TERMINAL = 40
 _LONGEST_GAP = 4
+_OUTVOTED_BY = 4
 
 
 class _Row(NamedTuple):
@@ -62,9 +63,9 @@ class _Page:
         # An edge is the median of the rows that reach it, since `.` has less ink than `W`.
         lefts = [row.left for row in rows]
         rights = [row.right for row in rows if _cells(row.text.replace("  ", "")) >= _NARROWEST_TERMINAL]
-        leftmost, rightmost = min(lefts), max(rights, default=0)
+        leftmost = min(lefts)
         self._left = median(left for left in lefts if left < leftmost + 0.6 * cell)
-        full = [right for right in rights if right > rightmost - 0.6 * cell]
+        full = _at_margin(rights, 0.6 * cell)
         self._right = median(full or [0])
         self._is_margin_sure = len(full) > 1
         steps = sorted(below.middle - above.middle for above, below in pairwise(rows))
@@ -75,7 +76,7 @@ class _Page:
         for row, following in pairwise(self._rows):
             text = self._indented(following)
             has_blank_row = following.middle - row.middle > 1.6 * self._pitch
-            unused = self._columns(self._right - row.right)
+            unused = self._unused(row)
             if not has_blank_row and _runs_on(line, unused, text):
                 line += (" " * unused or self._hidden_space(line, text)) + text
             else:
@@ -90,10 +91,32 @@ class _Page:
         return " " if not self._is_margin_sure and are_two_words(*words) else ""
 
     def _indented(self, row: _Row) -> str:
-        return " " * self._columns(row.left - self._left) + row.text
+        underscores = len(row.text) - len(row.text.lstrip("_"))
+        return " " * _without_underscores(self._columns(row.left - self._left), underscores) + row.text
+
+    def _unused(self, row: _Row) -> int:
+        underscores = len(row.text) - len(row.text.rstrip("_"))
+        return _without_underscores(self._columns(self._right - row.right), underscores)
 
     def _columns(self, pixels: float) -> int:
         return int((pixels / self._cell + 0.4) // 1)
+
+
+def _at_margin(rights: list[float], tolerance: float) -> list[float]:
+    """The widest rows, unless far more stop together before them: a status bar may be wider than the log."""
+
+    def reaching(edge: float) -> list[float]:
+        return [right for right in rights if edge - tolerance < right <= edge]
+
+    def support(edge: float) -> int:
+        return len(reaching(edge)) - _OUTVOTED_BY * sum(right > edge for right in rights)
+
+    return reaching(max(sorted(rights, reverse=True), key=support, default=0))
+
+
+def _without_underscores(columns: int, count: int) -> int:
+    """Underscores lie so low that their columns may pass for blank ones."""
+    return columns - min(max(columns, 0), count)
 
 
 def _runs_on(line: str, unused: int, following: str) -> bool:

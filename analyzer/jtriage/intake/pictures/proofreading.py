@@ -10,7 +10,7 @@ _AS_DIGITS = str.maketrans("OolI", "0011")
 _AS_ASCII = str.maketrans("【】—–−“”‘’", "[]---\"\"''")
 
 _RECORD = re.compile(
-    rf"(?:^[\[(|lI1]?i??(?P<first>[iwef])?|\[(?P<nested>[iwef])) ?(?P<day>{_DIGIT}{{4}}) ?"
+    rf"(?:^ {{0,3}}[\[(|lI1]?i??(?P<first>[iwef])?|\[(?P<nested>[iwef])) ?(?P<day>{_DIGIT}{{4}}) ?"
     rf"(?P<time>{_DIGIT}{{2}}:{_DIGIT}{{2}}:{_DIGIT}{{2}}[.,]{_DIGIT}{{6}}) ?"
     rf"(?P<thread>{_DIGIT}{{2}}(?::\w{{1,8}}(?= ))?(?: v\d{{1,4}}(?= ))?)\d? ?"
     rf"(?P<file>\w{{0,80}}\.\w{{1,3}}):(?P<line>{_DIGIT}{{1,5}}?)(?:[\])|J]|[1lI](?= |$)) ?"
@@ -20,12 +20,13 @@ _FRAME = re.compile(
 )
 _OP = re.compile(r"(?<![A-Za-z])[O0o][pP]\((?=\d)(?P<state>[\w:]{1,80}+)")
 # The carets under a line of source come out as any letter with a peak.
-_CARETS = re.compile(r"[ ~]*+[\^~AMÀΛ∧へヘ入人]{4,}+[ ~]*+")
+_CARETS = re.compile(r"[ ~]*+[\^~AMΛ∧へヘ入人]{4,}+[ ~]*+")
 _FIXED_FORMS = tuple(
     (re.compile(pattern), form)
     for pattern, form in (
         (r"(?<![A-Za-z0-9_])(?:_++init_*+|init_++)\.py\b", "__init__.py"),
         (r"\[[O0o][Pp] ?TYPE\]", "[OP TYPE]"),
+        (r"\b0p\b", "Op"),
         (r"(?<=_)[0o]P(?=_)", "OP"),
         (r"(?<= -)0(?=fast\b|[0-3] )", "O"),
         (r"(?<= -)0(?= [\"/])", "o"),
@@ -39,9 +40,10 @@ _FIXED_FORMS = tuple(
 
 
 def proofread(line: str) -> str:
+    line = _plain_characters(line)
     if _CARETS.fullmatch(line):
         return re.sub(r"[^ ~]", "^", line)
-    line = _RECORD.sub(_record, _plain_characters(line))
+    line = _RECORD.sub(_record, line)
     line = _OP.sub(_op, _FRAME.sub(_frame, line))
     for pattern, form in _FIXED_FORMS:
         line = pattern.sub(form, line)

@@ -30,8 +30,8 @@ _BAND_OVERLAP = 64
 _DETECTOR_STEP = 32
 _STRIP_HEIGHT = 48
 _LEAST_SCORE = 0.5
-# A strip is cut a little thinner than its outline, clear of the next rows, and given a blank border.
-_CUT_HEIGHT = 0.9
+# Shares of a stretch's height: a strip stays clear of the row above, and takes in its underscores.
+_CUT_ABOVE, _CUT_BELOW = 0.4, 0.55
 _BORDER = 5
 
 
@@ -98,9 +98,9 @@ def _padded(band: Image.Image) -> NDArray[np.uint8]:
 
 def _cut(picture: Image.Image, stretch: Stretch) -> Image.Image:
     left, left_y, right, right_y, height = stretch
-    half = height * _CUT_HEIGHT / 2
-    corners = (left, left_y - half, left, left_y + half, right, right_y + half, right, right_y - half)
-    size = (math.ceil(stretch.width * _STRIP_HEIGHT / (2 * half)), _STRIP_HEIGHT)
+    up, down = height * _CUT_ABOVE, height * _CUT_BELOW
+    corners = (left, left_y - up, left, left_y + down, right, right_y + down, right, right_y - up)
+    size = (math.ceil(stretch.width * _STRIP_HEIGHT / (up + down)), _STRIP_HEIGHT)
     paper = picture.getpixel((min(picture.width - 1, int(left)), min(picture.height - 1, int(left_y))))
     return picture.transform(size, Image.Transform.QUAD, corners, Image.Resampling.BICUBIC, fillcolor=paper)
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
@@ -34,7 +35,14 @@ def tidy(outlines: Sequence[Outline]) -> tuple[list[Stretch], float]:
         return [], 0
     height = median(each.height for each in found)
     slope = median([(each.right_y - each.left_y) / each.width for each in found if _is_long(each)] or [0])
-    return _merged([_regular(each, height, slope) for each in found]), slope
+    tallest = _pitch([each.level(slope) for each in found], height)
+    return _merged([_regular(each, height, tallest, slope) for each in found]), slope
+
+
+def _pitch(levels: list[float], height: float) -> float:
+    """From one row to the next. The outlines of small print are taller than that."""
+    steps = [below - above for above, below in pairwise(sorted(levels))]
+    return median([step for step in steps if 0.7 < step / height < 1.4] or [height])
 
 
 def _stretch(outline: Outline) -> Stretch:
@@ -46,10 +54,10 @@ def _is_long(stretch: Stretch) -> bool:
     return stretch.width > 8 * stretch.height
 
 
-def _regular(stretch: Stretch, height: float, slope: float) -> Stretch:
+def _regular(stretch: Stretch, height: float, tallest: float, slope: float) -> Stretch:
     """An outline leans and swells with the letters in it, and then takes in parts of the next row."""
     if 0.6 < stretch.height / height < 1.4:
-        stretch = stretch._replace(height=height)
+        stretch = stretch._replace(height=min(height, tallest))
     lean = stretch.right_y - stretch.left_y - slope * stretch.width
     if abs(lean) < stretch.height / 4:
         stretch = stretch._replace(left_y=stretch.left_y + lean / 2, right_y=stretch.right_y - lean / 2)

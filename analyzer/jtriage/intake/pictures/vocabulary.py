@@ -9,6 +9,9 @@ from jtriage.paths import bundled
 
 _WORD = re.compile(r"[A-Za-z0-9_]{3,}")
 _PART = re.compile(r"[A-Za-z0-9]{3,}")
+_PAIR = re.compile(r"\b(?=([A-Za-z]{2,} [A-Za-z]{2,})\b)")
+#: A word of a sentence, and not a name in quotes, in a path or in code.
+_PLAIN_WORD = re.compile(r"(?<![^ :\]])[A-Za-z]{5,40}(?![^ ,:])")
 _REGEX_ESCAPE = re.compile(r"\\[bdsw]", re.IGNORECASE)
 # Capitals that differ from their small letters only in size, and the two families of twins.
 _LOOKS = str.maketrans("CKPSUVWXZ" + "O0" + "I1i", "ckpsuvwxz" + "oo" + "lll", "_")
@@ -18,13 +21,19 @@ _COMMON = 2
 
 
 def respell(line: str) -> str:
-    return _WORD.sub(_respell_whole, line)
+    return _PLAIN_WORD.sub(_split, _WORD.sub(_respell_whole, line))
 
 
 def are_two_words(first: str, second: str) -> bool:
     """Whether both are known, and together are not."""
     counts = _counts()
     return counts[first] >= _COMMON and counts[second] >= _COMMON and first + second not in counts
+
+
+def _split(found: re.Match[str]) -> str:
+    word, counts = found[0], _counts()
+    pairs = (f"{word[:cut]} {word[cut:]}" for cut in range(2, len(word) - 1))
+    return word if word in counts else next((pair for pair in pairs if counts[pair] >= _COMMON), word)
 
 
 def _respell_whole(found: re.Match[str]) -> str:
@@ -57,12 +66,15 @@ def _may_be_misread(known: str, word: str) -> bool:
 
 @cache
 def _counts() -> Counter[str]:
+    """Words, and pairs of words, by the number of files that have them."""
     counts: Counter[str] = Counter()
     for folder, weight in _WEIGHTS.items():
         for file in bundled(folder).rglob("*.toml"):
             text = file.read_text("utf-8")
             text += _REGEX_ESCAPE.sub(" ", text) if folder == "rules" else ""
-            counts.update(dict.fromkeys(_WORD.findall(text) + _PART.findall(text), weight))
+            counts.update(
+                dict.fromkeys(_WORD.findall(text) + _PART.findall(text) + _PAIR.findall(text), weight)
+            )
     return counts
 
 
@@ -70,6 +82,6 @@ def _counts() -> Counter[str]:
 def _by_look() -> dict[str, list[str]]:
     twins: dict[str, list[str]] = {}
     for word, count in _counts().items():
-        if count >= _COMMON and not word[0].isdigit():
+        if count >= _COMMON and not word[0].isdigit() and " " not in word:
             twins.setdefault(word.translate(_LOOKS), []).append(word)
     return twins

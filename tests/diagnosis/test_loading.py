@@ -37,6 +37,8 @@ def test_a_users_rule_replaces_the_bundled_one(home):
         (bent("sure"), "confidence: must be one of"),
         (bent(match="mesage = 'x'"), "unknown key 'mesage'"),
         (bent(match="exception = '('"), "bad pattern"),
+        # `re` reads these braces as text, but `regex`, which runs the pattern, as a count.
+        pytest.param(bent(match=f"exception = '(?x)a{{0, {'9' * 5000}}}'"), "bad pattern", id="huge-count"),
         (bent(match="when = { gpu = 'x' }"), "unknown key 'gpu'"),
         (bent(match="when = { nvcc = 'old' }"), "nvcc: must be like"),
         (bent(match="when = { jittor = 'affected' }"), "needs `affects`"),

@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+import regex
+
 from jtriage.diagnosis.comparisons import parse_comparisons
 from jtriage.diagnosis.fields import FLAG_FIELDS, NUMBER_FIELDS, TEXT_FIELDS
-from jtriage.diagnosis.literals import required_phrases
 from jtriage.model import templates
 from jtriage.model.facts import FLAG_FACTS, NAME_FACTS, QUOTABLE_FACTS, VERSION_FACTS
 from jtriage.model.language import LANGUAGES
@@ -80,13 +81,10 @@ def number_test(value: Any) -> None:
 
 def pattern(value: Any) -> None:
     _require(isinstance(value, str), "must be a pattern in quotes")
-    if required_phrases(value) is None:
-        import regex
-
-        try:
-            regex.compile(value)
-        except (regex.error, RecursionError, OverflowError) as error:
-            raise ValueError(f"bad pattern: {error}") from None
+    try:
+        regex.compile(value, cache_pattern=False)
+    except (regex.error, ValueError, RecursionError, OverflowError) as error:
+        raise ValueError(f"bad pattern: {error}") from None
 
 
 def command(value: Any) -> None:

@@ -11,7 +11,7 @@ WHOLE_BANNERS = 100
 #: The longest lines that Jittor prints, its link commands, have tens of thousands of characters.
 LINE_CHARACTERS = 64 * KB
 
-UNPACKED_BYTES = 256 * MB
+UNPACKED_BYTES = 1024 * MB
 NOTEBOOK_BYTES = 64 * MB
 NOTEBOOK_VALUES = 1_000_000
 

@@ -1,7 +1,6 @@
 """Finds where one match holds in one run."""
 
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from jtriage.diagnosis.clues import Clue, Clues, tidy
@@ -31,8 +30,17 @@ class Finder:
         self._companions: dict[int, dict[Failure | None, Hit]] = {}
 
     def hits(self, match: Match) -> list[Hit]:
-        completed = (self._with_companions(hit, match) for hit in self._passing(match.test))
-        return list(islice(filter(None, completed), MOST_HITS))
+        found: list[Hit] = []
+        # Companions depend only on the failure, so one hit that lacks them rules out the rest of its kind.
+        ruled_out: set[Failure | None] = set()
+        for hit in self._passing(match.test, skipping=ruled_out):
+            if completed := self._with_companions(hit, match):
+                found.append(completed)
+            else:
+                ruled_out.add(hit.clue.failure)
+            if len(found) == MOST_HITS:
+                break
+        return found
 
     def evidence(self, hit: Hit) -> Evidence:
         """The line of the event that holds the matched words, or else its main line."""
@@ -57,6 +65,8 @@ class Finder:
         return Evidence(hit.clue.line, main[0].text.strip() if main else "")
 
     def _with_companions(self, hit: Hit, match: Match) -> Hit | None:
+        if not (match.also or match.without):
+            return hit
         companions = []
         for test in match.also:
             if not (companion := self._companion(test, hit)):
@@ -71,14 +81,14 @@ class Finder:
         """The first hit of `test`, from the same failure where there is one."""
         if id(test) not in self._companions:
             firsts: dict[Failure | None, Hit] = {}
-            for found in self._passing(test):
-                firsts.setdefault(found.clue.failure, found)
+            for found in self._passing(test, skipping=firsts):
+                firsts[found.clue.failure] = found
             self._companions[id(test)] = firsts
         firsts = self._companions[id(test)]
         own = firsts.get(hit.clue.failure)
         return own if own or test.get("same_failure") else next(iter(firsts.values()), None)
 
-    def _passing(self, test: EventTest) -> Iterator[Hit]:
+    def _passing(self, test: EventTest, skipping: Container[Failure | None]) -> Iterator[Hit]:
         kind = test["event"]
         patterns = [(field, test[field]) for field in TEXT_FIELDS[kind] if field in test]
         if not (clues := self.clues.worth_testing(kind, [pattern for _, pattern in patterns])):
@@ -86,6 +96,8 @@ class Finder:
         numbers = [(field, test[field]) for field in NUMBER_FIELDS.get(kind, ()) if field in test]
         flags = [(field, wanted) for field, wanted in test.items() if isinstance(wanted, bool)]
         for clue in clues:
+            if clue.failure in skipping:
+                continue
             if numbers and not all(number_passes(clue.fields[field], wanted) for field, wanted in numbers):
                 continue
             if flags and any(clue.fields.get(field, wanted) != wanted for field, wanted in flags):

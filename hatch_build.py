@@ -1,4 +1,4 @@
-"""Validates the bundled rules when the wheel is built, and ships them as JSON too, with their patterns compiled.
+"""Validates the bundled rules when the wheel is built, and ships them as JSON and compiled patterns too.
 
 Parsing the TOML files would make the first scan after installing several times slower than later ones.
 """

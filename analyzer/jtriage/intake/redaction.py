@@ -65,8 +65,9 @@ _BEFORE_ADDRESS = r"(?i)(?://|@|\b(?:host|ip|addr|address|server|proxy|inet|ssh|
 _BEFORE_VERSION = (
     r"(?i)(?:version|release|driver|cuda|cudnn|nccl|tensorrt|jittor|[=<>~]=|\w\(|[a-z]/|版本)\W{0,3}$"
 )
+_MPI_HOST = r"(?P<before>\[)(?P<host>[A-Za-z][\w.-]{0,62}+)(?=:\d{3,7}\] )"
 _HOST = (
-    r"(?P<before>\[(?=[\w.-]{1,63}+:\d{3,7}\] )|\b(?:[Hh]ost ?name|HOSTNAME|Local host)[:=][ \t]{0,20}+"
+    r"(?P<before>\b(?:[Hh]ost ?name|HOSTNAME|Local host)[:=][ \t]{0,20}+"
     r"|\bon node |^Linux (?=\S++ \d\.\d)|^(?=[\w.-]{1,63}+:\d++:\d++ \[\d++\] NCCL))"
     r"(?P<host>[A-Za-z][\w.-]{0,62}+)"
 )
@@ -89,14 +90,18 @@ def redact(text: str) -> str:
 
 def _mask(text: str) -> str:
     text = _mask_work_folders(text)
-    for pattern, mask in _MASKS:
-        text = compiled(pattern, re.MULTILINE).sub(mask, text)
+    folded = text.casefold()
+    for pattern, mask, cues in _MASKS:
+        if not cues or any(cue in folded for cue in cues):
+            text = compiled(pattern, re.MULTILINE).sub(mask, text)
     return text
 
 
 def _mask_work_folders(text: str) -> str:
     """People name a folder on the data disk after themselves; their home folder tells which it is."""
     names = {found["name"] for found in compiled(_HOME).finditer(text)}
+    if all(name == _user(name) for name in names):
+        return text
     return compiled(_WORK_FOLDER).sub(
         lambda found: _home(found) if found["name"] in names else found[0], text
     )
@@ -165,18 +170,23 @@ def _host(found: re.Match[str]) -> str:
     return found[0] if is_source else found["before"] + "host"
 
 
-_MASKS: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
-    (_KEY_BLOCK, _key_block),
-    (_CREDENTIALS, "REDACTED@"),
-    (_TOKEN, "REDACTED"),
-    (_SECRET_VALUE, _secret),
-    (_PROMPT, _prompt),
-    (_EMAIL, _email),
-    (_MENTION, _mention),
-    (_HOME, _home),
-    (_OTHER_HOME, _home),
-    (_IPV4, _ipv4),
-    (_IPV6, "2001:db8::1"),
-    (_HOST, _host),
-    (_PRIVATE_HOST, "host"),
+_KEY_LABELS = [f"{kind}{gap}key" for kind in ("api", "access", "private", "auth") for gap in ("", "_", "-")]
+_SECRET_LABELS = (*_KEY_LABELS, "token", "secret", "passw", "密码", "signature", "bearer", "authorization")
+
+#: A pattern, its mask, and cues in lower case. Every match holds a cue, which is far cheaper to look for.
+_MASKS: tuple[tuple[str, str | Callable[[re.Match[str]], str], tuple[str, ...]], ...] = (
+    (_KEY_BLOCK, _key_block, ()),
+    (_CREDENTIALS, "REDACTED@", ("://",)),
+    (_TOKEN, "REDACTED", ()),
+    (_SECRET_VALUE, _secret, _SECRET_LABELS),
+    (_PROMPT, _prompt, ("@",)),
+    (_EMAIL, _email, ("@",)),
+    (_MENTION, _mention, ("@",)),
+    (_HOME, _home, ()),
+    (_OTHER_HOME, _home, ()),
+    (_IPV4, _ipv4, ()),
+    (_IPV6, "2001:db8::1", ()),
+    (_MPI_HOST, _host, ()),
+    (_HOST, _host, ("hostname", "host name", "local host", "on node ", "linux ", "] nccl")),
+    (_PRIVATE_HOST, "host", (".internal", ".lan", ".corp", ".localdomain", "desktop-", "laptop-")),
 )

@@ -252,3 +252,18 @@ def test_a_collapsed_frame_that_lost_its_function_does_not_take_the_next_frame_f
 )
 def test_one_line_wrapped_by_mail(line):
     assert texts(DAMAGE["word-wrapped"](line)) == [line]
+
+
+@pytest.mark.parametrize(
+    ("pasted", "repaired"),
+    [
+        ("ValueError: unexpected </pre> in row 3", "ValueError: unexpected </pre> in row 3"),
+        ("OSError: got <p>Not Found</p>", "OSError: got <p>Not Found</p>"),
+        ("<pre>KeyError: '</p>'</pre>", "KeyError: '</p>'"),
+        ("<p>Run <code>a.py</code></p>", "Run a.py"),
+        ("It says: <pre><code>KeyError: 1</code></pre>", "It says: KeyError: 1"),
+        ("KeyError: 1</code></pre>", "KeyError: 1"),
+    ],
+)
+def test_a_tag_in_a_message_is_not_markup(pasted, repaired):
+    assert texts(f"a\n{pasted}") == ["a", repaired]

@@ -1,27 +1,52 @@
 """What HTML, Markdown and JSON do to a log."""
 
 import re
+from collections import Counter
 
 from jtriage.intake.marks import compiled
 from jtriage.intake.repair.rows import Row
 
 _ENTITY = r"&(?:amp;){0,3}(lt|gt|amp|quot|apos|nbsp|hellip|[lr][sd]quo|#\d{2,6}|#[xX][0-9a-fA-F]{2,5});"
-_TAG = r"</?(?:pre|code|p|details|summary|blockquote)(?: (?:class|lang|dir)=\"[^\"\n]{0,80}\")?>"
+_TAG = r"<(/?)(pre|code|p|details|summary|blockquote)(?: (?:class|lang|dir)=\"[^\"\n]{0,80}\")?>"
 _FENCE = r"^ {0,3}(?:`{3,}+(?:[\w+-]{0,20}\s*+$)?|~~~[a-z]{0,20}$|\[/?code\]$)|(?<!`)`{3,}+\s*+$"
 _BOLD = r"(?<![^\s:])\*\*(?=[^\s*])((?:[^*]|\*(?!\*)){1,2000}+)(?<![\s(,])\*\*(?![\w*])"
 _BOLD_DUNDER = r"\*\*(init|main|call|iter|next|getitem|setitem|enter|exit|getattr|del)\*\*"
 _JSON_LOG_LINE = r'\{"log": ?"((?:[^"\\]|\\.)*+)"'
+_DEEPEST_INDENT = 40
 _STRING_ESCAPES = {"n": "\r", "r": "\r", "t": "\t", '"': '"', "'": "'", "\\": "\\", "/": "/"}
 
 
 def strip_html(text: str) -> str:
     if "</" in text:
-        text = compiled(_TAG).sub("", text)
+        text = _strip_tags(text)
     if "<br" in text:
         text = compiled(r"<br ?/?>").sub("\r", text)
     if "&" in text and ";" in text:
         text = compiled(_ENTITY).sub(_entity, text)
     return text
+
+
+def _strip_tags(text: str) -> str:
+    """An error message may quote a tag. Markup begins a line or a block, or closes what markup opened."""
+    opened: Counter[str] = Counter()
+    markup_end = 0
+
+    def strip(tag: re.Match[str]) -> str:
+        nonlocal markup_end
+        closes, name, start = bool(tag[1]), tag[2], tag.start()
+        before = text[max(markup_end, start - _DEEPEST_INDENT) : start].rstrip(" \t>")
+        leads = before.endswith(("\n", "\r")) or not before
+        if closes:
+            belongs = opened[name] or text.startswith("</code></pre>", start)
+        else:
+            belongs = name in ("pre", "details") or opened["p"] or opened["summary"]
+        if not (leads or belongs):
+            return tag[0]
+        opened[name] = max(opened[name] + (-1 if closes else 1), 0)
+        markup_end = tag.end()
+        return ""
+
+    return compiled(_TAG).sub(strip, text)
 
 
 def _entity(found: re.Match[str]) -> str:

@@ -1,6 +1,8 @@
 import re
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from jtriage import intake, pipeline
 from jtriage.intake import pictures
 from jtriage.intake.redaction import redact
@@ -33,7 +35,10 @@ def test_what_is_previewed_is_what_is_stored_and_reported_on(client):
 def test_a_copy_of_a_shared_log_has_the_same_answer_and_needs_no_more_masking(shared_logs):
     def answer(paste):
         report = pipeline.analyze_paste(paste)
-        return report.status, report.headline and report.headline.cause
+        return report.status, report.headline and (
+            report.headline.cause,
+            report.headline.evidence[:1] and report.headline.evidence[0].line,
+        )
 
     for name, log in list(shared_logs.items())[::-3]:
         paste = intake.read(log)
@@ -47,6 +52,28 @@ def test_the_share_of_a_huge_log_keeps_its_failure_at_its_line(client):
     previewed, link = share(client, log)
     assert len(previewed) < 100_000
     assert f'id="L{line}" class="line deciding"' in client.get(link).text
+
+
+def wrapped(log):
+    return "".join(f"{line[at : at + 80]}\n" for line in log.splitlines() for at in range(0, len(line), 80))
+
+
+@pytest.mark.parametrize(
+    "damage", [wrapped, lambda log: log.replace("\n", "\n\n"), lambda log: log.replace("\n", " ")]
+)
+def test_a_copy_keeps_the_line_numbers_and_the_fingerprint(damage):
+    paste = intake.read(damage(example()))
+    copy = masked_copy(paste)
+    assert "these were lines" in copy
+    (before,), (after,) = (pipeline.analyze_paste(each).failures for each in (paste, read_copy(copy)))
+    assert (after.line, after.fingerprint) == (before.line, before.fingerprint)
+    assert pipeline.analyze(copy).failures[0].fingerprint == before.fingerprint  # as the queue reads it
+
+
+@pytest.mark.parametrize("spans", ["5-6", "1-999999999", "9 8 7", "-"])
+def test_numbers_that_do_not_fit_an_edited_copy_are_ignored(spans):
+    (lines,) = read_copy(f"a\nb\nc\n\n[jtriage: these were lines {spans}]\n").segments
+    assert [line.number for line in lines if line.text] == [1, 2, 3]
 
 
 def test_a_copy_of_a_picture_is_still_doubted():

@@ -26,6 +26,12 @@ def test_a_machine_without_a_gpu_is_healthy(tmp_path, system):
     assert (report.status, report.findings, report.notices, report.ask) == ("healthy", (), (), ())
 
 
+def test_findings_come_in_the_order_of_the_rows(linux):
+    report = linux.but(jittor=None, packages={}, numpy="2.2.6").checkup().report
+    causes = [finding.cause for finding in report.findings]
+    assert causes[:2] == ["broken-install", "numpy2-incompatible"]
+
+
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [

@@ -1,6 +1,6 @@
 import pytest
 
-from jtriage.model.versions import is_range, satisfies
+from jtriage.model.versions import in_words, is_range, satisfies
 
 
 @pytest.mark.parametrize(
@@ -28,3 +28,16 @@ def test_satisfies(version, wanted, expected):
 @pytest.mark.parametrize("text", ["", "latest", ">=2,<1", "~=1.3", ">=1.3 or so"])
 def test_malformed_ranges(text):
     assert not is_range(text)
+
+
+@pytest.mark.parametrize(
+    ("versions", "words"),
+    [
+        (">=1.3.9.0,<=1.3.9.14", "1.3.9.0 to 1.3.9.14"),
+        (">=1.3", "1.3 or later"),
+        ("==1.3", "==1.3"),
+        ("", ""),
+    ],
+)
+def test_a_range_in_words(versions, words):
+    assert in_words(versions, "en") == words

@@ -1,13 +1,15 @@
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from jtriage import analyze
-from jtriage.render import render
-from jtriage.render.wrapping import columns
+from jtriage.render import render, wording
+from jtriage.render.wrapping import columns, wrap
 from tests.own_rules import FAILURE, banner, bent, scan_with
 
+EXAMPLE = Path(__file__).parents[2] / "examples" / "linear-shape.log"
 REMEDY = "[[remedy]]\ntext = { en = 'Unbend it.', zh = '掰直。' }\ncommand = 'unbend {n}'\nkind = 'fix'\nbasis = 'untested'"
 
 
@@ -49,3 +51,33 @@ def test_every_shared_answer_fits_a_screen(shared_logs, lang):
     for name, log in shared_logs.items():
         lines = render(analyze(log, lang=lang), "text").split("\n")
         assert sum(max(1, -(-columns(line) // 80)) for line in lines) <= 40, name
+
+
+def test_chinese_labels_take_a_chinese_colon():
+    report = scan_with(FAILURE, lang="zh", bent=bent(top="severity = 'warning'"))
+    assert wording.title(report.headline, "zh") == "警告：标题"
+
+
+def neighbours(*urls):
+    like = analyze(EXAMPLE).similar[0]
+    return tuple(
+        like._replace(id=f"r{n}", url=url, cause="bent", worked="Pray") for n, url in enumerate(urls)
+    )
+
+
+def test_the_similar_report_beside_an_answer_is_one_with_a_link():
+    report = replace(scan_with(FAILURE, bent=bent()), similar=neighbours(None, "https://example.org/1"))
+    assert "Similar  https://example.org/1 " in render(report, "text")
+
+
+def test_a_cut_log_gets_no_list_of_guesses():
+    report = scan_with(FAILURE.rpartition("ValueError")[0])
+    text = render(replace(report, similar=neighbours(None, None, None)), "text")
+    assert report.status == "incomplete"
+    assert "Last     " in text
+    assert ("r0 " in text, "r1 " in text, "Pray" in text) == (True, False, False)
+
+
+def test_a_quoted_word_is_split_only_if_no_line_holds_it():
+    assert wrap("a " + "b" * 9, 10, split_words=True) == ["a", "b" * 9]
+    assert wrap("b" * 12, 10, split_words=True) == ["b" * 10, "bb"]

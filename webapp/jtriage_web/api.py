@@ -6,7 +6,7 @@ from flask import Blueprint, Response, jsonify, request
 
 from jtriage import __version__
 from jtriage.model.language import Lang, Text
-from jtriage.render.json import render_json
+from jtriage.render import render
 from jtriage.store.database import reading
 from jtriage.store.file import StoreError
 from jtriage_web.guards.limits import limiter
@@ -26,7 +26,7 @@ def scan() -> Response:
     lang = _language(request.args.get("lang") or submission.lang)
     with taking_turns():
         report = public_report(submission.paste, lang, submission.source)
-    return Response(render_json(report) + "\n", mimetype="application/json")
+    return Response(render(report, "json") + "\n", mimetype="application/json")
 
 
 @blueprint.get("/api/v1/openapi.json")

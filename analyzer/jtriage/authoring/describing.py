@@ -8,9 +8,10 @@ from jtriage.conclusion.remedies import RISKS
 from jtriage.diagnosis import load_rulebook
 from jtriage.model import templates
 from jtriage.model.errors import JtriageError
-from jtriage.model.language import Lang
+from jtriage.model.language import Lang, labelled
 from jtriage.model.report import Fault, Remedy, Severity
 from jtriage.model.rules import RemedyRule, Rule
+from jtriage.model.versions import in_words
 from jtriage.render import wording
 
 
@@ -63,11 +64,13 @@ def find_rule(cause: str) -> Rule:
 
 
 def plain_text(cause: Cause, lang: Lang) -> str:
-    fault = wording.FAULTS[cause.fault].say(lang) + (f" (Jittor {cause.affects})" if cause.affects else "")
+    fault = wording.FAULTS[cause.fault].say(lang)
+    if cause.affects:
+        fault += wording.aside(f"Jittor {in_words(cause.affects, lang)}", lang)
     lines = [f"{cause.id}: {cause.title}", fault, "", cause.explanation, ""]
     for remedy in cause.remedies:
-        lines.append(f"{wording.LABELS[remedy.kind].say(lang)}: {wording.remedy_text(remedy, lang)}")
+        lines.append(labelled(wording.LABELS[remedy.kind].say(lang), wording.remedy_text(remedy, lang), lang))
         lines += [f"    {line}" for line in (remedy.command or "").splitlines()]
     if cause.does_not_help:
-        lines.append(f"{wording.LABELS['no-use'].say(lang)}: {cause.does_not_help}")
+        lines.append(labelled(wording.LABELS["no-use"].say(lang), cause.does_not_help, lang))
     return "\n".join([*lines, "", *cause.sources]).rstrip()

@@ -5,14 +5,20 @@ from collections.abc import Iterable, Sequence
 from jtriage.conclusion.remedies import command_for, remedies_for
 from jtriage.model import templates
 from jtriage.model.facts import Facts
-from jtriage.model.language import Lang, Text
+from jtriage.model.language import Lang, Text, paragraph
 from jtriage.model.report import Finding
 from jtriage.model.rerun import Judgement
 from jtriage.model.rules import Candidate, Rule
+from jtriage.model.versions import in_words
 
 CONTRADICTED = Text(
-    "A rerun disagrees with this diagnosis, so it is only possible.",
-    "重跑的结果和这个判断不符，所以只能算有可能。",
+    "A rerun disagrees with the following, so it is only possible.",
+    "重跑的结果和下面的判断不符，所以只能算有可能。",
+)
+OTHER_RELEASE = Text(
+    "This bug is known only in other releases ({affects}): either files of another release are in use, "
+    "or it deserves a new report.",
+    "已知有这个 bug 的是别的版本（{affects}）：要么环境里混进了别的版本的文件，要么值得向 Jittor 报告。",
 )
 BASIS_NOTES = {
     "label": Text("A maintainer gave this cause to the same failure.", "维护者给同样的报错标注过这个原因。"),
@@ -37,14 +43,20 @@ def build_finding(
 ) -> Finding:
     best = occurrences[0]
     rule, match = best.rule, best.match
-    values = facts.quotable() | dict(best.captures)
+    # Jittor prints a shape as [3,4,].
+    values = facts.quotable() | {name: value.replace(",]", "]") for name, value in best.captures.items()}
     alike = [each for each in occurrences if each.severity == best.severity]
+    contradicted = _contradicts(judgement)
     notes = [
+        CONTRADICTED if contradicted else None,
         rule.explanation,
         match.note if match and best.basis == "rule" else None,
         BASIS_NOTES.get(best.basis),
-        CONTRADICTED if _contradicts(judgement) else None,
+        OTHER_RELEASE.filled(affects=in_words(rule.affects or "", lang)) if best.other_release else None,
     ]
+    # Advice that rests on a refuted diagnosis, such as "nothing needs fixing", would mislead.
+    remedies = () if contradicted else (*judgement.remedies, *remedies_for(best, facts, values, rules, lang))
+    no_use = None if contradicted else rule.does_not_help
     sentences = (templates.fill(note.say(lang), values) for note in notes if note)
     failures = [failure for each in alike for failure in each.failures]
     return Finding(
@@ -57,13 +69,13 @@ def build_finding(
         severity=best.severity,
         basis=best.basis,
         title=templates.fill(rule.title.say(lang), values),
-        explanation=("" if lang == "zh" else " ").join(filter(None, sentences)),
+        explanation=paragraph(sentences, lang),
         affects=rule.affects,
         evidence=best.evidence,
         location=best.failures[0].location if best.failures else None,
-        remedies=(*judgement.remedies, *remedies_for(best, facts, values, rules, lang)),
+        remedies=remedies,
         check=command_for(rule.check, facts, values),
-        does_not_help=rule.does_not_help and templates.fill(rule.does_not_help.say(lang), values),
+        does_not_help=no_use and templates.fill(no_use.say(lang), values),
         rerun=judgement.rerun,
         fingerprints=tuple(dict.fromkeys(failure.fingerprint for failure in failures)),
     )

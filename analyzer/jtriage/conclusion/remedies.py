@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from jtriage.model import templates
 from jtriage.model.facts import Facts
-from jtriage.model.language import Lang, Text
+from jtriage.model.language import Lang, Text, paragraph
 from jtriage.model.report import Remedy
 from jtriage.model.rules import Candidate, RemedyRule, Rule
+from jtriage.model.run import SYSTEMS
 from jtriage.model.versions import satisfies, span
 
-SYSTEM_NAMES = {"linux": "Linux", "windows": "Windows", "macos": "macOS"}
 RISKS = {
     "deletes": Text("This deletes files.", "这一步会删除文件。"),
     "driver": Text("This changes the GPU driver for the whole machine.", "这一步会改动整台机器的显卡驱动。"),
@@ -42,7 +42,7 @@ def remedies_for(
             command, powershell = _setting(remedy.env, facts, values)
             cautions += [POWERSHELL.say(lang, command=powershell)] if powershell else []
         text = templates.fill(remedy.text.say(lang), values)
-        yield Remedy(text, command, remedy.kind, remedy.basis, " ".join(cautions) or None)
+        yield Remedy(text, command, remedy.kind, remedy.basis, paragraph(cautions, lang) or None)
 
 
 def _fits(remedy: RemedyRule, candidate: Candidate, facts: Facts) -> bool:
@@ -69,13 +69,8 @@ def _cautions(
     if remedy.risk:
         yield RISKS[remedy.risk].say(lang)
     system = facts.values.get("os")
-    if (
-        remedy.verified_on
-        and system in SYSTEM_NAMES
-        and system != remedy.verified_on
-        and rule.fault != "code"
-    ):
-        yield NOT_TRIED_HERE.say(lang, tried=SYSTEM_NAMES[remedy.verified_on], system=SYSTEM_NAMES[system])
+    if remedy.verified_on and system in SYSTEMS and system != remedy.verified_on and rule.fault != "code":
+        yield NOT_TRIED_HERE.say(lang, tried=SYSTEMS[remedy.verified_on], system=SYSTEMS[system])
     for other in rules if remedy.release else ():
         bites = other.applies is not None and facts.prove(other.applies)
         if bites and other.affects and other is not rule and satisfies(remedy.release, other.affects):

@@ -7,7 +7,7 @@ from jtriage.model.knowledge import Label, Neighbour
 from jtriage.model.language import Text
 from jtriage.model.report import Evidence
 from jtriage.model.rules import STRENGTH, Candidate, Rule
-from jtriage.model.run import Run
+from jtriage.model.run import Failure, Run
 
 Resolve = Callable[[str], Rule | None]
 
@@ -54,10 +54,8 @@ def _file_order(candidate: Candidate) -> int:
 
 
 def _overrides(winner: Candidate, loser: Candidate) -> bool:
-    if loser.rule.id not in winner.rule.overrides or (winner.severity, loser.severity) == (
-        "warning",
-        "error",
-    ):
+    less_severe = winner.severity == "warning" and loser.severity == "error"
+    if less_severe or loser.rule.id not in winner.rule.overrides:
         return False
     return winner.strength >= min(loser.strength, STRENGTH["likely"])
 
@@ -107,7 +105,7 @@ def apply_labels(
     return candidates
 
 
-def _minus(candidate: Candidate, failure: object) -> Candidate | None:
+def _minus(candidate: Candidate, failure: Failure) -> Candidate | None:
     if failure not in candidate.failures:
         return candidate
     if candidate.failures[0] is failure:

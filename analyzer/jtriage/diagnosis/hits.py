@@ -7,6 +7,7 @@ from jtriage.diagnosis.clues import Clue, Clues, tidy
 from jtriage.diagnosis.comparisons import number_passes
 from jtriage.diagnosis.fields import NUMBER_FIELDS, TEXT_FIELDS
 from jtriage.diagnosis.patterns import Searcher
+from jtriage.diagnosis.quotations import quotes_a_message
 from jtriage.model.report import Evidence
 from jtriage.model.rules import EventTest, Match
 from jtriage.model.run import Failure
@@ -102,7 +103,8 @@ class Finder:
                 continue
             if flags and any(clue.fields.get(field, wanted) != wanted for field, wanted in flags):
                 continue
-            if (captures := self._captures(patterns, clue)) is not None:
+            captures = self._captures(patterns, clue)
+            if captures is not None and not (kind == "line" and quotes_a_message(clue.fields["text"])):
                 yield Hit(test, clue, captures)
 
     def _captures(self, patterns: list[tuple[str, str]], clue: Clue) -> dict[str, str] | None:

@@ -63,7 +63,7 @@ def match_rules(runs: Sequence[Run], rulebook: Rulebook, *, use_rules: bool = Tr
             diagnosis.candidates.extend(found.candidates)
             diagnosis.distractions.extend(found.distractions)
     for rule in sorted(overran):
-        remarks.append(Remark("rule-timed-out", Text(*(words.format(rule=rule) for words in TIMED_OUT))))
+        remarks.append(Remark("rule-timed-out", TIMED_OUT.filled(rule=rule)))
     return diagnosis
 
 
@@ -101,6 +101,9 @@ def _candidate(
     confidence, severity = match.confidence, match.severity or rule.severity
     if unknown:
         confidence = "likely" if confidence == "certain" else "possible"
+    other_release = bool(rule.affects) and facts.test("jittor", "affected", rule.affects) is False
+    if other_release and confidence == "certain":
+        confidence = "likely"
     from_environment = match.test["event"] == "environment"
     if from_environment and not run.environment.measured:
         confidence, severity = "possible", "warning"
@@ -119,6 +122,7 @@ def _candidate(
         times=sum(failure.count for failure in failures) or len(hits),
         captures=first.captures,
         unknown=unknown,
+        other_release=other_release,
     )
 
 

@@ -24,7 +24,7 @@ _SHARED_KINDS = {
 }
 _BOTH_MENTION = Text("both mention {what}", "都提到了 {what}")
 _OTHER_WORDING = Text("its error reads differently", "报错内容不同")
-_LOOSE = Text("loosely like the reports of its cause", "与这类原因的报告有些相似")
+_LOOSE = Text("only loosely alike", "只是大致相似")
 _PARTLY_ALIKE = Text("partly the same wording", "部分措辞相同")
 _REPRODUCTION = Text("a reproduction, not a public report", "这是复现记录，不是公开报告")
 _CLAUSE_SEPARATOR = Text("; ", "；")

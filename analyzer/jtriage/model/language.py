@@ -1,5 +1,6 @@
 """The two languages that jtriage speaks."""
 
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 Lang = Literal["en", "zh"]
@@ -16,3 +17,23 @@ class Text(NamedTuple):
         """The message in `lang`, with `{name}` fields filled in when values are given."""
         message = self.zh if lang == "zh" else self.en
         return message.format(**values) if values else message
+
+    def filled(self, **values: object) -> "Text":
+        return Text(self.say("en", **values), self.say("zh", **values))
+
+
+_COLON, _COMMA, _SPACE = Text(": ", "："), Text(", ", "、"), Text(" ", "")
+
+
+def labelled(label: str, text: str, lang: Lang) -> str:
+    """`label: text`, or whichever of the two there is."""
+    return _COLON.say(lang).join(filter(None, [label, text]))
+
+
+def listed(items: Iterable[str], lang: Lang) -> str:
+    return _COMMA.say(lang).join(items)
+
+
+def paragraph(sentences: Iterable[str | None], lang: Lang) -> str:
+    """Chinese puts no space between sentences."""
+    return _SPACE.say(lang).join(filter(None, sentences))

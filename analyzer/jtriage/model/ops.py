@@ -5,6 +5,24 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from jtriage.model.jsonable import INTERNAL
+from jtriage.model.language import Lang
+
+_ASSUMED_ZH = {
+    "axes": "维度顺序",
+    "axis": "第几维",
+    "dims": "归约的维度",
+    "image size": "输入的空间尺寸",
+    "index": "下标",
+    "operand order": "操作数顺序",
+    "operator": "算子",
+    "other sizes": "其余各维大小",
+    "scalar": "标量的值",
+    "second dtype": "另一个 dtype",
+    "shape": "形状",
+    "target shape": "目标形状",
+    "test": "是哪个测试",
+    "case": "是哪组参数",
+}
 
 
 class Operand(NamedTuple):
@@ -21,3 +39,8 @@ class Op:
     assumed: tuple[str, ...] = field(default=(), metadata=INTERNAL)
     #: The outputs as the log shows them, where it does.
     outputs: tuple[Operand, ...] = field(default=(), metadata=INTERNAL)
+
+
+def assumption_name(name: str, lang: Lang) -> str:
+    """An entry of `Op.assumed` for a reader. Jittor's own keywords, such as stride, stay as they are."""
+    return _ASSUMED_ZH.get(name, name) if lang == "zh" else name

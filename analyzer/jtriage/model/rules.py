@@ -96,6 +96,7 @@ class Candidate(NamedTuple):
     times: int = 1
     captures: Mapping[str, str] = _NONE
     unknown: tuple[str, ...] = ()  # the facts whose absence lowered the confidence
+    other_release: bool = False  # the run's Jittor is known to lie outside the rule's `affects`
 
     @property
     def strength(self) -> int:

@@ -9,6 +9,8 @@ from jtriage.model.jsonable import INTERNAL
 from jtriage.model.paste import Line
 
 Phase = Literal["compile", "execute", "exception", "signal", "mismatch", "message"]
+#: The values of `Environment.os`, as people write them.
+SYSTEMS = {"linux": "Linux", "windows": "Windows", "macos": "macOS"}
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,18 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from jtriage.model.language import Lang, Text
+
 _PARTS = 4
 _BASE = 10**6
 _CLAUSE = re.compile(r"\s*(>=|<=|==|>|<|)\s*(\d{1,6}(?:\.\d{1,6}){0,3})")
+_RANGE_WORDS = {
+    (">=",): Text("{a} or later", "{a} 及以上"),
+    ("<=",): Text("{a} or earlier", "{a} 及以下"),
+    ("<",): Text("before {a}", "{a} 之前"),
+    (">=", "<="): Text("{a} to {b}", "{a} 至 {b}"),
+    (">=", "<"): Text("from {a}, before {b}", "{a} 起、{b} 之前"),
+}
 
 
 class Span(NamedTuple):
@@ -60,3 +69,10 @@ def satisfies(version: str | None, wanted: str) -> bool | None:
     """Whether a version, or a range of them, lies in the range `wanted`; None where that is unknown."""
     known, bounds = span(version or ""), span(wanted)
     return known.within(bounds) if known and bounds else None
+
+
+def in_words(versions: str, lang: Lang) -> str:
+    """A range such as ">=1.3.9,<=1.3.10" as "1.3.9 to 1.3.10". Any other form stays as it is."""
+    clauses = _CLAUSE.findall(versions)
+    words = _RANGE_WORDS.get(tuple(sign for sign, _ in clauses))
+    return words.say(lang, a=clauses[0][1], b=clauses[-1][1]) if words else versions

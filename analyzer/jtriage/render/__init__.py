@@ -6,9 +6,9 @@ from jtriage.model.report import Report
 def render(report: Report, output_format: str, *, width: int = 80, colour: bool = False) -> str:
     """`output_format` is "text", "markdown" or "json". Only that format's module is imported."""
     if output_format == "json":
-        from jtriage.render.json import render_json
+        from jtriage.render.json import json_line
 
-        return render_json(report)
+        return json_line(report.to_dict())
     if output_format == "markdown":
         from jtriage.render.markdown import render_markdown
 

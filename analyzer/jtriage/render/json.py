@@ -1,10 +1,9 @@
-"""A report as one line of JSON."""
+"""JSON as every command prints it: one value a line."""
 
 import json
+from typing import Any
 
-from jtriage.model.report import Report
 
-
-def render_json(report: Report) -> str:
+def json_line(data: Any) -> str:
     """ASCII only, so that it survives any console encoding and holds no control codes."""
-    return json.dumps(report.to_dict(), separators=(",", ":")).replace("\x7f", "\\u007f")
+    return json.dumps(data, separators=(",", ":")).replace("\x7f", "\\u007f")

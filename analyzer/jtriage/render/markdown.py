@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from jtriage.model.language import Lang
+from jtriage.model.language import Lang, labelled
 from jtriage.model.report import Finding, Remedy, Report
 from jtriage.render import wording
 from jtriage.render.outline import outline
@@ -22,7 +22,7 @@ def _blocks(report: Report) -> Iterator[str]:
     for finding in parts.in_full:
         yield from _finding(finding, wording.run_heading(report, finding.run), lang)
     if parts.unexplained:
-        yield _label("failure", lang)
+        yield _label(wording.failure_label(report), lang)
         yield fenced("\n".join(gist(failure.text, LONGEST_QUOTE) for failure in parts.unexplained))
     for ask in report.ask:
         yield f"{_label('ask', lang)} {escaped(ask.text)}"
@@ -30,14 +30,15 @@ def _blocks(report: Report) -> Iterator[str]:
     yield _list("also", lang, [f"{escaped(each.title)} (`{each.cause}`)" for each in parts.mentioned])
     yield _list("ignore", lang, [escaped(why) for _, why in wording.grouped(report.ignore)])
     yield _list(
-        "similar", lang, [f"{link(each.id, each.url)}: {escaped(each.why)}" for each in report.similar]
+        "similar",
+        lang,
+        [labelled(link(each.id, each.url), escaped(each.why), lang) for each in report.similar],
     )
     yield _list("notice", lang, [escaped(notice.text) for notice in report.notices])
 
 
 def _finding(finding: Finding, heading: str, lang: Lang) -> Iterator[str]:
-    warning = f"{wording.LABELS['warning'].say(lang)}: " if finding.severity == "warning" else ""
-    yield f"### {warning}{escaped(finding.title)}"
+    yield f"### {escaped(wording.title(finding, lang))}"
     yield " · ".join(
         filter(None, [escaped(wording.blame(finding, lang)), f"`{finding.cause}`", escaped(heading)])
     )
@@ -53,7 +54,7 @@ def _finding(finding: Finding, heading: str, lang: Lang) -> Iterator[str]:
     if finding.does_not_help:
         yield f"{_label('no-use', lang)} {escaped(finding.does_not_help)}"
     if rerun := finding.rerun:
-        yield f"{_label('rerun', lang)} {wording.VERDICTS[rerun.verdict].say(lang)}: {escaped(rerun.detail)}"
+        yield f"{_label('rerun', lang)} {escaped(wording.rerun_text(rerun, lang))}"
 
 
 def remedy_block(remedy: Remedy, lang: Lang) -> str:

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from jtriage.model.knowledge import Neighbour
 from jtriage.model.report import FailureEntry, Finding, Report
 
 MOST_IN_FULL = 3
@@ -12,6 +13,7 @@ class Outline(NamedTuple):
     in_full: list[Finding]
     mentioned: list[Finding]
     unexplained: list[FailureEntry]
+    similar: list[Neighbour]
 
 
 def outline(report: Report) -> Outline:
@@ -33,4 +35,14 @@ def outline(report: Report) -> Outline:
         for entry in report.failures
         if entry.fingerprint not in explained | cut and entry.line not in shown
     ]
-    return Outline(in_full, mentioned[:MOST_MENTIONED], unexplained[:MOST_MENTIONED])
+    return Outline(
+        in_full, mentioned[:MOST_MENTIONED], unexplained[:MOST_MENTIONED], _similar(report, in_full)
+    )
+
+
+def _similar(report: Report, in_full: list[Finding]) -> list[Neighbour]:
+    """Beside an answer, one report, with a link if possible. A cut log gets no list of guesses."""
+    if not in_full:
+        return list(report.similar[:1] if report.status == "incomplete" else report.similar)
+    linked = [each for each in report.similar if each.url and each.cause == in_full[0].cause]
+    return linked[:1] or list(report.similar[:1])

@@ -4,7 +4,9 @@ import re
 
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _RECORD_PREFIX = re.compile(r"\[[iwef] \d{4} [\d:.]{8,16} [^\]]{0,300}\] ?")
-_FOLDERS = re.compile(r"(?<![^\s\"'(=])(?:[A-Za-z]:|~)?(?:[\\/][^\s\\/\"']{0,200}){3,40}[\\/]")
+_FOLDERS = re.compile(
+    r"(?:(?<![^\s\"'(=])|(?<=location:))(?:[A-Za-z]:|~)?(?:[\\/][^\s\\/\"']{0,200}){3,40}[\\/]"
+)
 _LONG_NAME = re.compile(r"(\w{24})\w{20,}(\w{6})")
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|~#&!$]")
 _CODE_SPAN = re.compile(r"(`[^`\n]+`)")

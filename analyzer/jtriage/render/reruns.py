@@ -1,18 +1,19 @@
 """The answer of `jtriage rerun`, as terminal text, Markdown or JSON."""
 
-import json
 from collections.abc import Iterator, Sequence
 
 from jtriage.model.jsonable import jsonable
-from jtriage.model.language import Lang, Text
-from jtriage.model.ops import Op
+from jtriage.model.language import Lang, Text, listed, paragraph
+from jtriage.model.ops import Op, assumption_name
 from jtriage.model.report import SCHEMA
 from jtriage.model.rerun import RerunEntry
+from jtriage.render.json import json_line
 from jtriage.render.quoting import escaped, plain
 from jtriage.render.wording import LABELS, VERDICTS
-from jtriage.render.wrapping import pad, wrap
+from jtriage.render.wrapping import LABEL_WIDTH, pad, wrap
 
-_LABEL_WIDTH = 11
+#: `module` tells the engine that a layer made the call; nobody writes it.
+_INTERNAL_ATTRS = ("module",)
 _NO_OP = Text(
     "No failure in this log involves an op, so there is nothing to rerun.",
     "这段 log 里没有涉及算子的报错，没有可以重跑的内容。",
@@ -29,7 +30,7 @@ def render_reruns(
 ) -> str:
     if output_format == "json":
         answer = {"schema": SCHEMA, "source": source, "reruns": jsonable(entries)}
-        return json.dumps(answer, separators=(",", ":"))
+        return json_line(answer)
     blocks = [
         "\n".join(_markdown(entry, lang) if output_format == "markdown" else _text(entry, lang, width))
         for entry in entries
@@ -44,7 +45,7 @@ def _heading(entry: RerunEntry, lang: Lang) -> str:
 
 def _call(op: Op) -> str:
     inputs = [f"{dtype}[{','.join(map(str, shape))}]" for dtype, shape in op.inputs]
-    attrs = [f"{name}={value!r}" for name, value in op.attrs.items()]
+    attrs = [f"{name}={value!r}" for name, value in op.attrs.items() if name not in _INTERNAL_ATTRS]
     return f"{op.name}({', '.join(inputs + attrs)})"
 
 
@@ -53,11 +54,11 @@ def _rows(entry: RerunEntry, lang: Lang) -> Iterator[tuple[Text, str]]:
     if rerun.op:
         yield _OP, _call(rerun.op)
     if rerun.assumed:
-        yield _ASSUMED, ", ".join(rerun.assumed)
+        yield _ASSUMED, listed((assumption_name(name, lang) for name in rerun.assumed), lang)
     yield _METHOD, rerun.method
     yield _RESULT, rerun.detail
     for remedy in entry.remedies:
-        yield LABELS[remedy.kind], " ".join(filter(None, [remedy.text, remedy.caution]))
+        yield LABELS[remedy.kind], paragraph([remedy.text, remedy.caution], lang)
     if entry.jittor:
         yield _JITTOR, f"Jittor {entry.jittor.detail}"
 
@@ -65,8 +66,8 @@ def _rows(entry: RerunEntry, lang: Lang) -> Iterator[tuple[Text, str]]:
 def _text(entry: RerunEntry, lang: Lang, width: int) -> Iterator[str]:
     yield plain(_heading(entry, lang))
     for label, text in _rows(entry, lang):
-        for place, line in enumerate(wrap(plain(text), width - _LABEL_WIDTH)):
-            yield pad("" if place else f"  {label.say(lang)}", _LABEL_WIDTH) + line
+        for place, line in enumerate(wrap(plain(text), width - LABEL_WIDTH)):
+            yield pad("" if place else f"  {label.say(lang)}", LABEL_WIDTH) + line
 
 
 def _markdown(entry: RerunEntry, lang: Lang) -> Iterator[str]:

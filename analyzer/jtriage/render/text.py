@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
+from jtriage.model.language import labelled
 from jtriage.model.report import Evidence, FailureEntry, Finding, Report
 from jtriage.render import wording
-from jtriage.render.outline import outline
+from jtriage.render.outline import Outline, outline
 from jtriage.render.quoting import gist, plain
-from jtriage.render.wrapping import columns, pad, wrap
+from jtriage.render.wrapping import LABEL_WIDTH, columns, pad, wrap
 
 BOLD, DIM, RED, YELLOW, CYAN = "1", "2", "1;31", "1;33", "36"
-LABEL_WIDTH = 11
 MOST_REMEDIES = 3
 MOST_IGNORED = 4
 
@@ -30,13 +30,12 @@ class _Screen:
             yield from self._finding(finding, brief=place > 0)
         if not parts.in_full and report.runs:
             yield from self._heading(parts.unexplained[0].run if parts.unexplained else 0)
-        if rest := [*self._leftovers(parts.mentioned, parts.unexplained), *self._footer(bool(parts.in_full))]:
+        if rest := [*self._leftovers(parts.mentioned, parts.unexplained), *self._footer(parts)]:
             yield from ["", *rest] if len(parts.in_full) != 1 else rest
 
     def _finding(self, finding: Finding, *, brief: bool) -> Iterator[str]:
         yield from self._heading(finding.run)
-        warns = finding.severity == "warning"
-        title = f"{wording.LABELS['warning'].say(self.lang)}: {finding.title}" if warns else finding.title
+        title, warns = wording.title(finding, self.lang), finding.severity == "warning"
         yield from (self._styled(line, YELLOW if warns else RED) for line in wrap(plain(title), self.width))
         blame = wording.blame(finding, self.lang)
         gap = self.width - columns(blame) - len(finding.cause)
@@ -60,27 +59,29 @@ class _Screen:
         if finding.does_not_help:
             yield from self._row("no-use", finding.does_not_help)
         if rerun := finding.rerun:
-            yield from self._row("rerun", f"{wording.VERDICTS[rerun.verdict].say(self.lang)}: {rerun.detail}")
+            yield from self._row("rerun", wording.rerun_text(rerun, self.lang))
 
     def _leftovers(self, mentioned: list[Finding], unexplained: list[FailureEntry]) -> Iterator[str]:
         for failure in unexplained:
-            yield from self._row("failure", f"{failure.line} | {gist(failure.text)}")
+            yield from self._row(wording.failure_label(self.report), f"{failure.line} | {gist(failure.text)}")
         for finding in mentioned:
             sureness = f"{wording.CONFIDENCES[finding.confidence].say(self.lang)}, {finding.cause}"
             label = "warning" if finding.severity == "warning" else "also"
             yield from self._row(label, finding.title + wording.aside(sureness, self.lang))
 
-    def _footer(self, answered: bool) -> Iterator[str]:
+    def _footer(self, parts: Outline) -> Iterator[str]:
         report = self.report
         for ask in report.ask:
             yield from self._row("ask", ask.text, ask.command)
         for place, (numbers, why) in enumerate(wording.grouped(report.ignore)[:MOST_IGNORED]):
             listed = ", ".join(map(str, numbers[:2])) + (", ..." if numbers[2:] else "")
-            yield from self._row("" if place else "ignore", f"{listed}: {why}")
-        for place, similar in enumerate(report.similar[: 1 if answered else 3]):
+            yield from self._row("" if place else "ignore", labelled(listed, why, self.lang))
+        for place, similar in enumerate(parts.similar):
             yield from self._row("" if place else "similar", f"{similar.url or similar.id} {similar.why}")
-            if similar.worked and not answered:
-                yield from self._row("", f"{wording.LABELS['worked'].say(self.lang)}: {similar.worked}")
+            if similar.worked and report.status in ("unexplained", "no-log"):
+                yield from self._row(
+                    "", labelled(wording.LABELS["worked"].say(self.lang), similar.worked, self.lang)
+                )
         for notice in report.notices:
             yield from self._row("notice", notice.text)
 

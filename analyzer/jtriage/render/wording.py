@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from jtriage.model.language import Lang, Text
-from jtriage.model.report import Finding, Ignore, Remedy, Report
-from jtriage.model.run import Environment, Location
+from jtriage.model.language import Lang, Text, labelled, paragraph
+from jtriage.model.report import Finding, Ignore, Remedy, Report, Rerun
+from jtriage.model.run import SYSTEMS, Environment, Location
+from jtriage.model.versions import in_words
 
 FAULTS = {
     "code": Text("A mistake in the code", "代码写法问题"),
@@ -48,10 +49,10 @@ LABELS = {
     "warning": Text("Warning", "警告"),
     "also": Text("Also", "另外"),
     "failure": Text("Unknown", "原因不明"),
+    "cut": Text("Last", "只看到"),
     "worked": Text("Worked", "有效"),
     "failed": Text("Did not work", "无效"),
 }
-SYSTEMS = {"linux": "Linux", "windows": "Windows", "macos": "macOS"}
 CAUSES = Text("{count} different causes", "{count} 个不同的原因")
 FAILED = Text("The cause is known.", "找到原因了。")
 GUESSED = Text("A possible cause.", "有一个可能的原因。")
@@ -85,12 +86,24 @@ def blame(finding: Finding, lang: Lang) -> str:
 
 
 def remedy_text(remedy: Remedy, lang: Lang) -> str:
-    parts = [remedy.text + aside(BASES[remedy.basis].say(lang), lang), remedy.caution]
-    return ("" if lang == "zh" else " ").join(filter(None, parts))
+    return paragraph([remedy.text + aside(BASES[remedy.basis].say(lang), lang), remedy.caution], lang)
+
+
+def rerun_text(rerun: Rerun, lang: Lang) -> str:
+    return labelled(VERDICTS[rerun.verdict].say(lang), rerun.detail, lang)
+
+
+def title(finding: Finding, lang: Lang) -> str:
+    return labelled(LABELS["warning"].say(lang) if finding.severity == "warning" else "", finding.title, lang)
+
+
+def failure_label(report: Report) -> str:
+    """The name of the label for a failure with no cause."""
+    return "cut" if report.status == "incomplete" else "failure"
 
 
 def environment_text(environment: Environment, lang: Lang) -> str:
-    release = environment.jittor or environment.jittor_range
+    release = environment.jittor or in_words(environment.jittor_range or "", lang)
     guessed = not environment.jittor or "jittor" in environment.inferred
     parts = [
         release and f"Jittor {release}{INFERRED.say(lang) if guessed else ''}",
@@ -107,8 +120,8 @@ def run_heading(report: Report, index: int) -> str:
     """The run's environment, and its place in the paste if there are several."""
     run = report.runs[index]
     place = RUN.say(report.lang, number=index + 1, first=run.lines[0], last=run.lines[1])
-    parts = [place if len(report.runs) > 1 else "", environment_text(run.environment, report.lang)]
-    return ": ".join(filter(None, parts))
+    environment = environment_text(run.environment, report.lang)
+    return labelled(place if len(report.runs) > 1 else "", environment, report.lang)
 
 
 def location_text(location: Location, lang: Lang) -> str:

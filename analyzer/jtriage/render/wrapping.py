@@ -6,6 +6,8 @@ textwrap counts characters and breaks only at spaces, and importing rich costs a
 import re
 from unicodedata import east_asian_width
 
+LABEL_WIDTH = 11
+
 # A word or one Chinese character, with the brackets and stops that may not be parted from it.
 _UNIT = re.compile(r" *[（「]?(?:[!-\u02ff]+|[^ ])[，。；：！？、）」]*")
 
@@ -22,7 +24,7 @@ def wrap(text: str, width: int, *, split_words: bool = False) -> list[str]:
     """By default a word longer than the width stays whole, so that links and names can be copied."""
     units = _UNIT.findall(text)
     if split_words:
-        units = [piece for unit in units for piece in (unit if columns(unit) > width // 2 else [unit])]
+        units = [piece for unit in units for piece in (unit if columns(unit) > width else [unit])]
     lines, used = [""], 0
     for unit in units:
         if used and used + columns(unit) > width:

@@ -2,30 +2,15 @@
 
 from collections.abc import Iterable
 
-from jtriage.model.language import Lang, Text
-from jtriage.model.ops import Op, Operand
+from jtriage.model.language import Lang, Text, listed, paragraph
+from jtriage.model.ops import Op, Operand, assumption_name
 from jtriage.model.report import Rerun
 
 _NOTHING_RUN = Text("nothing was run", "没有重跑")
 _OF = Text("{name} of {inputs}", "{inputs} 的 {name}")
+_STOP = Text(".", "。")
 _AND = Text(" and ", " 和 ")
 _ASSUMED = Text("Assumed: {names}", "假设了：{names}")
-_ASSUMED_ZH = {
-    "axes": "维度顺序",
-    "axis": "第几维",
-    "dims": "归约的维度",
-    "image size": "输入的空间尺寸",
-    "index": "下标",
-    "operand order": "操作数顺序",
-    "operator": "算子",
-    "other sizes": "其余各维大小",
-    "scalar": "标量的值",
-    "second dtype": "另一个 dtype",
-    "shape": "形状",
-    "target shape": "目标形状",
-    "test": "是哪个测试",
-    "case": "是哪组参数",
-}
 _SHOWN = ("index", "shape", "axes", "dim", "dims", "end_dim", "num_features", "kernel_size")
 
 
@@ -60,18 +45,17 @@ def describe(op: Op, lang: Lang) -> str:
 def _assumption(op: Op, name: str, lang: Lang) -> str:
     if name in ("stride", "padding"):
         return f"{name} {_value(op.attrs[name])}"
-    return _ASSUMED_ZH.get(name, name) if lang == "zh" else name
+    return assumption_name(name, lang)
 
 
 def assumptions(op: Op, lang: Lang) -> str:
     """A sentence on what was assumed; a dtype, which changes no shape, is listed in the report only."""
     names = [_assumption(op, name, lang) for name in op.assumed if name != "dtype"]
-    return _ASSUMED.say(lang, names=("、" if lang == "zh" else ", ").join(names)) if names else ""
+    return _ASSUMED.say(lang, names=listed(names, lang)) if names else ""
 
 
 def sentences(lang: Lang, *parts: str) -> str:
-    stop, space = ("。", "") if lang == "zh" else (".", " ")
-    return space.join(part.strip().rstrip(".。") + stop for part in parts if part)
+    return paragraph((part.strip().rstrip(".。") + _STOP.say(lang) for part in parts if part), lang)
 
 
 def not_run(detail: str, lang: Lang, op: Op | None = None) -> Rerun:

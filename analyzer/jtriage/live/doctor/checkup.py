@@ -39,7 +39,13 @@ def conclude(observations: Sequence[Observation], lang: Lang) -> Checkup:
         _with_evidence(finding, set(_deciding(finding.cause, environment, rulebook)), observations, lang)
         for finding in report.findings
     ]
-    return Checkup(observations, replace(report, findings=tuple(findings)))
+    return Checkup(observations, replace(report, findings=tuple(sorted(findings, key=_urgency))))
+
+
+def _urgency(finding: Finding) -> tuple[bool, bool, float]:
+    """Among equals, the order of the rows: a missing Jittor is mended before its CUDA."""
+    row = min((evidence.line for evidence in finding.evidence), default=float("inf"))
+    return finding.severity != "error", not finding.confident, row
 
 
 def _environment(observations: Sequence[Observation]) -> Environment:

@@ -14,7 +14,7 @@ from jtriage.live.doctor.machine import (
     verbatim,
 )
 from jtriage.model.language import Text
-from jtriage.render.wording import SYSTEMS
+from jtriage.model.run import SYSTEMS
 
 SYSTEM = Text("System", "系统")
 PYTHON, JITTOR, NUMPY = verbatim("Python"), verbatim("Jittor"), verbatim("NumPy")

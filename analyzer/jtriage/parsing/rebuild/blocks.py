@@ -33,7 +33,7 @@ def from_block(block: OpBlock) -> Rebuilt | Lack:
     if op is None and len(block.outputs) == 1 and len(block.outputs[0].shape) <= _LARGEST_RANK:
         op = _binary(member, block) if family == "binary" else _single(family, member, block)
     # The engine will call this one unsupported, but its shapes still tell how much memory it needs.
-    listed = Op(f"[{', '.join(block.ops[:8]) or '?'}]", block.inputs, outputs=block.outputs)
+    listed = Op("+".join(block.ops[:8]) or "?", block.inputs, outputs=block.outputs)
     return Rebuilt(op or listed)
 
 

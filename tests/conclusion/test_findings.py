@@ -1,0 +1,37 @@
+from pathlib import Path
+
+from jtriage import analyze
+from tests.own_rules import FAILURE, banner, bent, scan_with
+
+AFFECTS = "affects = '>=1.3.8.1,<1.3.9.10'"
+EXAMPLE = (Path(__file__).parents[2] / "examples" / "linear-shape.log").read_text("utf-8")
+
+
+def test_a_shape_loses_jittors_trailing_comma():
+    assert "its input [32,256] has 256" in analyze(EXAMPLE).headline.explanation
+
+
+def test_a_contradicted_finding_gives_no_advice():
+    finding = analyze(EXAMPLE.replace("32,256", "32,128")).headline
+    assert (finding.rerun.verdict, finding.remedies) == ("contradicted", ())
+    assert finding.explanation.startswith("A rerun disagrees")
+
+
+def test_a_bug_met_outside_its_releases_is_only_likely_and_says_so():
+    inside, outside = (
+        scan_with(banner(release) + FAILURE, bent=bent(top=AFFECTS)).headline
+        for release in ("1.3.8.5", "1.3.10.0")
+    )
+    assert (inside.confidence, inside.explanation) == ("certain", "Because.")
+    assert outside.confidence == "likely"
+    assert "only in other releases (from 1.3.8.1, before 1.3.9.10)" in outside.explanation
+
+
+def test_a_command_that_links_jittor_is_not_blamed_on_missing_flags():
+    failed = (
+        "RuntimeError: [f 0314 09:26:53.589793 12 log.cc:608] Check failed ret(2) == 0(0) Run cmd failed: "
+        r'"C:\cuda\bin\nvcc.exe" "C:\cache\jit\random_op.cc" -shared -lcudart {} -x cu -o "C:\cache\a.dll"'
+    )
+    start = banner("1.3.6.4", 75, windows=True)
+    assert analyze(start + failed.format("")).headline.cause == "windows-nvcc-link-flags"
+    assert analyze(start + failed.format("-ljittor_core -arch=compute_75")).status != "diagnosed"

@@ -9,7 +9,7 @@ from jtriage.conclusion import asking, findings, outlook, selection
 from jtriage.diagnosis import Rulebook, load_rulebook, match_rules
 from jtriage.locales import language_of
 from jtriage.model.errors import InputError
-from jtriage.model.language import Lang
+from jtriage.model.language import LANGUAGES, Lang
 from jtriage.model.paste import Paste, Remark
 from jtriage.model.report import Notice, Report
 from jtriage.model.rerun import Judgement
@@ -25,11 +25,13 @@ def analyze(log: Log, *, lang: str | None = None) -> Report:
 
     `lang` is "en" or "zh", by default the locale's. Raises `InputError` if the log cannot be read.
     """
+    if lang is not None and not (isinstance(lang, str) and lang.lower().startswith(LANGUAGES)):
+        raise ValueError(f'lang is "en" or "zh", not {lang!r}')
     source = str(log) if isinstance(log, Path) else None
     try:
         paste = intake.read(log)
     except InputError as error:
-        raise type(error)(f"{source}: {error}" if source else str(error)) from None
+        raise (error.about(source) if source else error) from None
     return analyze_paste(paste, lang=lang, source=source)
 
 

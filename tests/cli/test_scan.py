@@ -137,3 +137,16 @@ def test_a_plain_scan_imports_nothing_heavy():
         "PIL",
         "nvidia",
     }
+
+
+@pytest.mark.parametrize(
+    ("command", "data", "said"),
+    [
+        ("scan", b"\x7fELF" + bytes(99), "标准输入：这是二进制文件，不是 log"),
+        ("rerun", gzip.compress(b"log")[:-6], "标准输入：这个 gzip 文件不完整"),
+    ],
+    ids=["scan", "rerun"],
+)
+def test_a_refusal_is_in_the_chosen_language(command, data, said):
+    result = CliRunner().invoke(main, [command, "-", "--lang", "zh"], input=data)
+    assert (result.exit_code, result.stderr) == (2, f"jtriage: {said}\n")

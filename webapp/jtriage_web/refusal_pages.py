@@ -30,7 +30,7 @@ _EXPIRED = Text(
     "This page had expired, so nothing was changed. Send it again; this needs cookies.",
     "页面已过期，没有做任何改动。请重新提交（需要启用 cookie）。",
 )
-_UNREADABLE = Text("The log could not be read: {reason}.", "无法读取这份 log，请提交文本内容（{reason}）。")
+_UNREADABLE = Text("The log could not be read: {reason}.", "无法读取这份 log：{reason}。")
 _NO_PICTURES = Text(
     "This server cannot read pictures. Copy the log as text.", "这个服务器不能识别图片，请复制 log 的文字。"
 )
@@ -80,12 +80,12 @@ def _as_refusal(error: Exception) -> Refusal:
         case OcrBusyError():
             return Refusal(503, "busy", _PICTURES_BUSY)
         case InputError():
-            return Refusal(400, "unreadable", Text(*(each.format(reason=error) for each in _UNREADABLE)))
+            return Refusal(400, "unreadable", _UNREADABLE.filled(reason=error.text))
         case StoreError():
             current_app.logger.error("%s", error)
             return Refusal(503, "store-unavailable", _NO_STORE)
         case JtriageError():
-            return Refusal(400, "bad-request", Text(str(error), str(error)))
+            return Refusal(400, "bad-request", error.text)
     # An exception's message may quote the log, and a path may be a share's link.
     frames = "".join(traceback.format_tb(error.__traceback__))
     current_app.logger.error("%s in %s\n%s", type(error).__name__, request.endpoint, frames)

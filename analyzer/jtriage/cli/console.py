@@ -7,10 +7,17 @@ from typing import TYPE_CHECKING, TextIO
 
 import click
 
+from jtriage.locales import language_of
+from jtriage.model.errors import JtriageError
+from jtriage.model.language import Text
+
 if TYPE_CHECKING:
     from jtriage.model.report import Report
 
 WIDEST = 100
+STDIN = Text("standard input", "标准输入")
+#: Where `--lang` leaves its value in click's context, for the errors of any command.
+CHOSEN_LANG = "jtriage.lang"
 
 
 def prepare_streams() -> None:
@@ -33,6 +40,9 @@ def width(stream: TextIO) -> int:
 
 def complain(problem: object) -> None:
     """One line on standard error. File names can hold control codes, so those are replaced."""
+    if isinstance(problem, JtriageError):
+        context = click.get_current_context(silent=True)
+        problem = problem.text.say(language_of(context.meta.get(CHOSEN_LANG) if context else None))
     line = "".join(char if char.isprintable() else " " for char in str(problem))
     click.echo(f"jtriage: {line}", err=True)
 

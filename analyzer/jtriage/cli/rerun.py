@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from jtriage.cli.console import width
+from jtriage.cli.console import STDIN, width
 from jtriage.cli.options import format_option, lang_option
 from jtriage.model.errors import InputError, JtriageError
 
@@ -78,7 +78,7 @@ def _parse(log: str) -> tuple["Run", ...]:
     try:
         return parse_log(sys.stdin.buffer if log == "-" else Path(log))
     except InputError as error:
-        raise InputError(f"{'standard input' if log == '-' else log}: {error}") from None
+        raise error.about(STDIN if log == "-" else log) from None
 
 
 def _write_new(path: Path, script: str) -> None:

@@ -8,12 +8,13 @@ from pathlib import Path
 
 import click
 
-from jtriage.cli.console import complain, show_report
+from jtriage.cli.console import STDIN, complain, show_report
 from jtriage.cli.options import format_option, lang_option
 from jtriage.model.errors import InputError
+from jtriage.model.language import Text
 from jtriage.model.report import Notice, Report
 
-STDIN = "standard input"
+_EMPTY_FOLDER = Text("no files in this folder", "这个文件夹里没有文件")
 
 
 @click.command("scan")
@@ -42,7 +43,7 @@ def command(paths: tuple[str, ...], output_format: str, lang: str | None) -> Non
         except OSError:
             raise  # the output is gone or full
         except Exception as error:  # one log must not cost the reports on the others
-            complain(f"{log or STDIN}: a fault in jtriage; please report it with this log: {error!r:.200}")
+            complain(f"{log or STDIN.en}: a fault in jtriage; please report it with this log: {error!r:.200}")
             status = 2
     sys.exit(int(status))
 
@@ -62,9 +63,9 @@ def _scan(log: Path | None, lang: str | None) -> Report:
         try:
             return replace(analyze(sys.stdin.buffer, lang=lang), source="-")
         except InputError as error:
-            raise InputError(f"{STDIN}: {error}") from None
+            raise error.about(STDIN) from None
     if os.path.isdir(log):  # noqa: PTH112 (Path.is_dir raises for a name that is too long)
-        raise InputError(f"{log}: no files in this folder")
+        raise InputError(_EMPTY_FOLDER).about(log)
     return analyze(log, lang=lang)
 
 

@@ -43,12 +43,11 @@ def read_sieved(sieve: Sieve) -> Paste:
     lines = [line for window in windows for line in repair(decode(window.data), window.number)]
     remarks = []
     if len(windows) > 1:
-        remarks.append(_remark("lines-skipped", _LINES_SKIPPED, size=sieve.size / limits.MB))
+        remarks.append(Remark("lines-skipped", _LINES_SKIPPED.filled(size=sieve.size / limits.MB)))
     if long := [line.number for line in lines if len(line.text) > limits.LINE_CHARACTERS]:
         lines = [_shorten(line) for line in lines]
-        remarks.append(
-            _remark("line-shortened", _LINE_SHORTENED, limit=limits.LINE_CHARACTERS, number=long[0])
-        )
+        shortened = _LINE_SHORTENED.filled(limit=limits.LINE_CHARACTERS, number=long[0])
+        remarks.append(Remark("line-shortened", shortened))
     return Paste(split_runs(lines), tuple(remarks))
 
 
@@ -80,7 +79,3 @@ def _shorten(line: Line) -> Line:
         return line
     half = (limits.LINE_CHARACTERS - len(" ... ")) // 2
     return line._replace(text=f"{line.text[:half]} ... {line.text[-half:]}")
-
-
-def _remark(name: str, message: Text, **values: object) -> Remark:
-    return Remark(name, Text(message.say("en", **values), message.say("zh", **values)))

@@ -4,6 +4,7 @@ import re
 
 from jtriage.intake.encoding import Narrower
 from jtriage.model.errors import InputError
+from jtriage.model.language import Text
 
 _SAMPLE_BYTES = 64 * 1024
 _PICTURES = (b"\x89PNG\r\n\x1a\n", b"\xff\xd8\xff")
@@ -14,6 +15,15 @@ _BINARIES = (b"\x7fELF", b"%PDF-", b"\x93NUMPY", b"SQLite format 3\0", b"\xd0\xc
 _PICKLES = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")
 # Terminals use the bell, backspace, white space and escape. A crash can leave NULs in a log.
 _NEVER_IN_TEXT = bytes([*range(1, 7), *range(14, 27), *range(28, 32)])
+_OTHER_PICTURE = Text(
+    "only PNG, JPEG and WebP pictures are read; convert it, or copy the log as text",
+    "只能识别 PNG、JPEG 和 WebP 图片；请转换格式，或者复制 log 的文字",
+)
+_ARCHIVE = Text(
+    "this is an archive or an Office document; take the log out of it first",
+    "这是压缩包或 Office 文档；请先把里面的 log 取出来",
+)
+_BINARY = Text("this is a binary file, not a log", "这是二进制文件，不是 log")
 
 
 def is_gzip(start: bytes) -> bool:
@@ -27,11 +37,11 @@ def is_picture(start: bytes) -> bool:
 def require_text(start: bytes) -> None:
     """Raise InputError unless `start` begins a text file."""
     if start.startswith(_OTHER_PICTURES) or start[4:12] in _OTHER_PICTURE_BRANDS:
-        raise InputError("only PNG, JPEG and WebP pictures are read; convert it, or copy the log as text")
+        raise InputError(_OTHER_PICTURE)
     if _is_archive(start):
-        raise InputError("this is an archive or an Office document; take the log out of it first")
+        raise InputError(_ARCHIVE)
     if start.startswith(_BINARIES + _PICKLES) or _is_binary(start[:_SAMPLE_BYTES]):
-        raise InputError("this is a binary file, not a log")
+        raise InputError(_BINARY)
 
 
 def _is_archive(start: bytes) -> bool:

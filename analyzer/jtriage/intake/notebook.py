@@ -9,6 +9,13 @@ from typing import Any, NamedTuple
 from jtriage.intake import limits
 from jtriage.intake.encoding import Narrower, decode
 from jtriage.model.errors import InputError
+from jtriage.model.language import Text
+
+_TOO_LARGE = Text(
+    "this notebook is too large; save the failing cell's output as text",
+    "这个 notebook 太大了；请把报错那个单元格的输出存成文本",
+)
+_NOT_JSON = Text("this notebook is not valid JSON ({why})", "这个 notebook 不是合法的 JSON（{why}）")
 
 
 class Outputs(NamedTuple):
@@ -50,7 +57,7 @@ def _load(blocks: Iterable[bytes]) -> str:
         data += narrower.feed(block)
         values += block.count(b",") + block.count(b"\\n")
         if len(data) > limits.NOTEBOOK_BYTES or values > limits.NOTEBOOK_VALUES:
-            raise InputError("this notebook is too large; save the failing cell's output as text")
+            raise InputError(_TOO_LARGE)
     return decode(bytes(data + narrower.feed(b"", final=True))).removeprefix("\ufeff")
 
 
@@ -73,7 +80,7 @@ def _parse(source: str) -> object:
     try:
         return decoder.decode(source)
     except (ValueError, RecursionError) as error:
-        raise InputError(f"this notebook is not valid JSON ({error})") from error
+        raise InputError(_NOT_JSON.filled(why=error)) from error
 
 
 def _printed(notebook: object) -> Iterator[tuple[str, int]]:

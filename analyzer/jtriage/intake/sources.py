@@ -9,6 +9,19 @@ from jtriage.intake import limits
 from jtriage.intake.encoding import encode
 from jtriage.intake.formats import is_gzip, is_picture, require_text
 from jtriage.model.errors import InputError
+from jtriage.model.language import Text
+
+_OS_ERRORS_ZH: dict[type[OSError], str] = {
+    FileNotFoundError: "找不到这个文件",
+    PermissionError: "没有权限读取",
+    IsADirectoryError: "这是一个文件夹",
+}
+_GZIP_TOO_LARGE = Text(
+    "this gzip file unpacks to over {most} MB; unpack it and scan the result",
+    "这个 gzip 文件解压后超过 {most} MB；请先解压，再分析解压出的文件",
+)
+_GZIP_CUT = Text("this gzip file is cut short", "这个 gzip 文件不完整")
+_GZIP_BROKEN = Text("this gzip file is broken ({why})", "这个 gzip 文件已损坏（{why}）")
 
 
 class _Readable(Protocol):
@@ -24,10 +37,15 @@ def blocks(log: str | bytes | Path | BinaryIO) -> Iterator[bytes]:
         elif isinstance(log, Path):
             with log.open("rb") as file:
                 yield from _file_blocks(file)
+        elif isinstance(log, bytes | bytearray | memoryview):
+            yield from _file_blocks(io.BytesIO(log))
+        elif isinstance(log, io.TextIOBase) or not hasattr(log, "read"):
+            raise TypeError(f"a log is text, bytes, a Path or a binary file, not {type(log).__name__}")
         else:
-            yield from _file_blocks(io.BytesIO(log) if isinstance(log, bytes | bytearray) else log)
+            yield from _file_blocks(log)
     except OSError as error:
-        raise InputError(error.strerror or str(error)) from error
+        reason = error.strerror or str(error)
+        raise InputError(Text(reason, _OS_ERRORS_ZH.get(type(error), reason))) from error
     except ValueError as error:  # a closed file, or a NUL in a path
         raise InputError(str(error)) from error
 
@@ -83,9 +101,9 @@ def _unpack(packed: _Resumed) -> Iterator[bytes]:
             size += len(block)
             if size > limits.UNPACKED_BYTES:
                 most = limits.UNPACKED_BYTES // limits.MB
-                raise InputError(f"this gzip file unpacks to over {most} MB; unpack it and scan the result")
+                raise InputError(_GZIP_TOO_LARGE.filled(most=most))
             yield block
     except EOFError as error:
-        raise InputError("this gzip file is cut short") from error
+        raise InputError(_GZIP_CUT) from error
     except (gzip.BadGzipFile, zlib.error) as error:
-        raise InputError(f"this gzip file is broken ({error})") from error
+        raise InputError(_GZIP_BROKEN.filled(why=error)) from error

@@ -88,7 +88,7 @@ def subject_of(target: str | Path) -> Subject:
         try:
             runs = pipeline.parse_log(target)
         except InputError as error:
-            raise InputError(f"{target}: {error}") from error
+            raise error.about(target) from error
         text = kept_text(runs)
         return Subject(log_id(text), None, text, runs)
     with reading() as db:

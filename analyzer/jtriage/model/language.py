@@ -19,7 +19,18 @@ class Text(NamedTuple):
         return message.format(**values) if values else message
 
     def filled(self, **values: object) -> "Text":
-        return Text(self.say("en", **values), self.say("zh", **values))
+        """Both messages with their fields filled in. A value may itself be a Text."""
+
+        def fill(lang: Lang) -> str:
+            said = {name: each.say(lang) if isinstance(each, Text) else each for name, each in values.items()}
+            return self.say(lang, **said)
+
+        return Text(fill("en"), fill("zh"))
+
+
+def verbatim(text: str) -> Text:
+    """For what is the same in both languages, or known in only one."""
+    return Text(text, text)
 
 
 _COLON, _COMMA, _SPACE = Text(": ", "："), Text(", ", "、"), Text(" ", "")

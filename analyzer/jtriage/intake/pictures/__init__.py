@@ -12,6 +12,11 @@ from jtriage.model.language import Text
 from jtriage.model.paste import Paste, Remark
 
 _EXTRA_MODULES = ("PIL", "onnxruntime", "rapidocr")
+_NO_EXTRA = Text(
+    "this is a picture; copy the log as text, or add the ocr extra: "
+    'run uv tool install ".[ocr]" in a clone of jtriage',
+    '这是一张图片；请复制 log 的文字，或者在 jtriage 的仓库目录里运行 uv tool install ".[ocr]" 装上图片识别',
+)
 _FROM_PICTURE = Remark(
     "from-picture",
     Text(
@@ -29,10 +34,7 @@ def can_read_pictures() -> bool:
 def read_text(blocks: Iterable[bytes]) -> str:
     """Blocks the calling thread for some seconds. Raises InputError."""
     if not can_read_pictures():
-        raise OcrMissingError(
-            "this is a picture; copy the log as text, or add the ocr extra: "
-            'run uv tool install ".[ocr]" in a clone of jtriage'
-        )
+        raise OcrMissingError(_NO_EXTRA)
     return text_of(process.find_boxes(admission.admit(blocks)))
 
 

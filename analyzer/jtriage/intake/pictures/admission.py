@@ -6,12 +6,19 @@ from typing import TYPE_CHECKING
 
 from jtriage.intake import limits
 from jtriage.model.errors import InputError
+from jtriage.model.language import Text
 
 if TYPE_CHECKING:
     from PIL.ImageFile import ImageFile
 
-BROKEN = "this picture is broken or cut short"
-_CROP_IT = "crop it to the error, or copy the log as text"
+BROKEN = Text("this picture is broken or cut short", "这张图片已损坏或不完整")
+CROP_IT = Text("crop it to the error, or copy the log as text", "请只截取报错的部分，或者复制 log 的文字")
+_TOO_MANY_BYTES = Text("this picture is over {most} MB; {advice}", "这张图片超过了 {most} MB；{advice}")
+_TOO_MANY_PIXELS = Text(
+    "this picture is {width} x {height} pixels, and the most is "
+    "{most:,} in all and {side:,} a side; {advice}",
+    "这张图片有 {width} x {height} 像素，上限是总共 {most:,}、单边 {side:,}；{advice}",
+)
 
 
 def admit(blocks: Iterable[bytes]) -> bytes:
@@ -47,13 +54,13 @@ def _gather(blocks: Iterable[bytes]) -> bytes:
     for block in blocks:
         data += block
         if len(data) > limits.PICTURE_BYTES:
-            raise InputError(f"this picture is over {limits.PICTURE_BYTES // limits.MB} MB; {_CROP_IT}")
+            raise InputError(_TOO_MANY_BYTES.filled(most=limits.PICTURE_BYTES // limits.MB, advice=CROP_IT))
     return bytes(data)
 
 
 def _check_size(width: int, height: int) -> None:
     if width * height > limits.PICTURE_PIXELS or max(width, height) > limits.PICTURE_SIDE:
+        most, side = limits.PICTURE_PIXELS, limits.PICTURE_SIDE
         raise InputError(
-            f"this picture is {width} x {height} pixels, and the most is "
-            f"{limits.PICTURE_PIXELS:,} in all and {limits.PICTURE_SIDE:,} a side; {_CROP_IT}"
+            _TOO_MANY_PIXELS.filled(width=width, height=height, most=most, side=side, advice=CROP_IT)
         )

@@ -9,9 +9,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from jtriage.intake import limits
-from jtriage.intake.pictures.admission import BROKEN
+from jtriage.intake.pictures.admission import BROKEN, CROP_IT
 from jtriage.intake.pictures.boxes import Box
 from jtriage.model.errors import InputError, OcrBusyError
+from jtriage.model.language import Text
 
 #: The worker's exit status for pixels that cannot be decoded.
 UNDECODABLE = 65
@@ -20,6 +21,19 @@ UNDECODABLE = 65
 _COMMAND = (sys.executable, "-P", "-m", "jtriage.intake.pictures.worker")
 # Without this, ONNX Runtime reports its use over the network.
 _SETTINGS = {"ORT_DISABLE_TELEMETRY": "1"}
+
+_UNREAD = Text(
+    "this picture could not be read ({why}); copy the log as text",
+    "这张图片识别不了（{why}）；请复制 log 的文字",
+)
+_BUSY = Text(
+    "busy with other pictures; try again in a minute, or copy the log as text",
+    "正在识别别的图片；请过一分钟再试，或者复制 log 的文字",
+)
+_TOO_SLOW = Text(
+    "this picture took over {seconds} seconds to read; {advice}", "识别这张图片超过了 {seconds} 秒；{advice}"
+)
+_NO_START = Text("the picture reader could not start ({why})", "图片识别程序没能启动（{why}）")
 
 _places = threading.BoundedSemaphore(1 + limits.PICTURES_WAITING)
 _reading = threading.Lock()
@@ -31,7 +45,7 @@ def find_boxes(picture: bytes) -> list[Box]:
     if done.returncode == UNDECODABLE:
         raise InputError(BROKEN)
     if done.returncode != 0:
-        raise InputError(f"this picture could not be read ({_why(done)}); copy the log as text")
+        raise InputError(_UNREAD.filled(why=_why(done)))
     # A library may print before the answer does.
     return [Box(*fields) for fields in json.loads(done.stdout.splitlines()[-1])]
 
@@ -39,7 +53,7 @@ def find_boxes(picture: bytes) -> list[Box]:
 @contextmanager
 def _turn() -> Iterator[None]:
     if not _places.acquire(blocking=False):
-        raise OcrBusyError("busy with other pictures; try again in a minute, or copy the log as text")
+        raise OcrBusyError(_BUSY)
     try:
         with _reading:
             yield
@@ -54,11 +68,9 @@ def _run_worker(picture: bytes) -> subprocess.CompletedProcess[bytes]:
             _COMMAND, input=picture, capture_output=True, timeout=seconds, env=os.environ | _SETTINGS
         )
     except subprocess.TimeoutExpired:
-        raise InputError(
-            f"this picture took over {seconds} seconds to read; crop it to the error, or copy the log as text"
-        ) from None
+        raise InputError(_TOO_SLOW.filled(seconds=seconds, advice=CROP_IT)) from None
     except OSError as error:
-        raise InputError(f"the picture reader could not start ({error.strerror})") from error
+        raise InputError(_NO_START.filled(why=error.strerror)) from error
 
 
 def _why(done: subprocess.CompletedProcess[bytes]) -> str:

@@ -5,7 +5,8 @@ import struct
 import pytest
 
 from jtriage.live.doctor.display import render_checkup
-from jtriage.live.doctor.machine import CannotTellError, verbatim
+from jtriage.live.doctor.machine import CannotTellError
+from jtriage.model.language import verbatim
 from tests.live.machines import add_card, add_toolkit, compiler_failing, healthy_machine
 from tests.live.packages import write
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 
 from jtriage.model.knowledge import Label, Neighbour
-from jtriage.model.language import Text
+from jtriage.model.language import verbatim
 from jtriage.model.report import Evidence
 from jtriage.model.rules import STRENGTH, Candidate, Rule
 from jtriage.model.run import Failure, Run
@@ -115,7 +115,7 @@ def _minus(candidate: Candidate, failure: Failure) -> Candidate | None:
 
 def _rule_of_label(label: Label) -> Rule:
     """The label outlived the rule that it named."""
-    return Rule(label.cause, "", "other", Text(label.cause, label.cause), Text(label.note, label.note))
+    return Rule(label.cause, "", "other", verbatim(label.cause), verbatim(label.note))
 
 
 def borrow_cause(

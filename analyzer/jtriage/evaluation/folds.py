@@ -15,7 +15,7 @@ from jtriage.knowledge.entries import (
 )
 from jtriage.knowledge.features import report_terms
 from jtriage.model.errors import InputError
-from jtriage.model.language import Text
+from jtriage.model.language import verbatim
 from jtriage.model.past_report import PastReport
 from jtriage.model.run import Run
 from jtriage.pipeline import parse_log
@@ -76,7 +76,7 @@ def _parse(case: Case) -> Sequence[Run]:
 def _entry(asked: Asked, known: PastReport | None) -> Entry:
     case = asked.case
     cause = case.causes[0] if case.has_cause else None
-    report = known or PastReport(id=case.id, summary=Text("", ""), cause=cause)
+    report = known or PastReport(id=case.id, summary=verbatim(""), cause=cause)
     report = replace(report, log=case.text)
     return Entry(report, report_terms(report, asked.runs))
 

@@ -7,7 +7,7 @@ from typing import Any, get_args
 
 from jtriage.intake.redaction import redact
 from jtriage.kb.json_lines import field, objects
-from jtriage.model.language import Text
+from jtriage.model.language import verbatim
 from jtriage.model.past_report import CauseBasis, PastReport, RemedyOutcome, TriedRemedy
 
 
@@ -34,12 +34,10 @@ def facts_from(data: Mapping[str, Any]) -> str:
 
 def with_facts(report: PastReport, stored: str) -> PastReport:
     facts = json.loads(stored)
-    remedies = [
-        TriedRemedy(Text(one["what"], one["what"]), one["outcome"]) for one in facts.get("remedies", ())
-    ]
+    remedies = [TriedRemedy(verbatim(one["what"]), one["outcome"]) for one in facts.get("remedies", ())]
     return replace(
         report,
-        summary=Text(facts["summary"], facts["summary"]) if "summary" in facts else report.summary,
+        summary=verbatim(facts["summary"]) if "summary" in facts else report.summary,
         environment={
             name: tuple(value) if isinstance(value, list) else value
             for name, value in facts.get("environment", {}).items()

@@ -12,7 +12,7 @@ from jtriage.kb.cases import find_writing
 from jtriage.kb.logs import kept_text
 from jtriage.kb.names import UnknownNameError, bundled_by_id, known_cause, log_id, present_id, report_of
 from jtriage.model.errors import InputError
-from jtriage.model.language import Text
+from jtriage.model.language import verbatim
 from jtriage.model.past_report import PastReport
 from jtriage.model.run import Failure, Run
 from jtriage.store import rows
@@ -76,7 +76,7 @@ def as_report(row: LabelRow) -> PastReport:
     return PastReport(
         id=row.subject,
         date=row.created[:10],
-        summary=Text(summary, summary),
+        summary=verbatim(summary),
         cause=present_id(row.cause),
         cause_basis="label",
         log=row.log or "",

@@ -12,7 +12,7 @@ from jtriage.kb.names import present_id
 from jtriage.kb.shares import expire_shares
 from jtriage.kb.symptoms import by_symptom
 from jtriage.model import versions
-from jtriage.model.language import Text
+from jtriage.model.language import Text, verbatim
 from jtriage.store import rows
 from jtriage.store.database import reading
 from jtriage.store.file import StoreError
@@ -116,7 +116,7 @@ def _cause_row(group: Sequence[_Answered]) -> QueueRow:
     rule = load_rulebook().resolve(cause)
     return _symptom_row([case for case, _ in group])._replace(
         cause=cause,
-        title=rule.title if rule else Text(cause, cause),
+        title=rule.title if rule else verbatim(cause),
         line=answers[0].line,
         releases=in_release_order(answer.release for answer in answers),
         affects=rule.affects if rule else None,
@@ -130,7 +130,7 @@ def _symptom_row(group: Sequence[Case]) -> QueueRow:
     title = group[0].diagnosis.symptom or group[0].title
     return QueueRow(
         cause=None,
-        title=Text(title, title),
+        title=verbatim(title),
         line=group[0].diagnosis.line,
         people=len({case.author for case in group}),
         seen=newest_first[0].seen,

@@ -10,7 +10,7 @@ from jtriage.kb.labels import as_report
 from jtriage.kb.names import bundled_by_id, present_id, report_of
 from jtriage.knowledge import search as searching
 from jtriage.knowledge.corpus import merged
-from jtriage.model.language import Text
+from jtriage.model.language import verbatim
 from jtriage.model.past_report import PastReport, TriedRemedy
 from jtriage.store import rows
 from jtriage.store.database import reading
@@ -87,11 +87,11 @@ def _imported(row: ReportRow, posts: Sequence[PostRow], opening: Case | None) ->
         url=row.url,
         date=row.created[:10] if row.created else None,
         state="closed" if row.state == "solved" else row.state,
-        summary=Text(row.title, row.title),
+        summary=verbatim(row.title),
         environment={"jittor": release} if release and release[0].isdigit() else {},
         cause=answer.cause if answer else None,
         cause_basis="inferred" if answer else None,
-        remedies=tuple(TriedRemedy(Text(text, text), "worked") for text in accepted),
+        remedies=tuple(TriedRemedy(verbatim(text), "worked") for text in accepted),
         log=writings(row, posts)[0].text if posts else "",
     )
     return with_facts(report, row.facts)

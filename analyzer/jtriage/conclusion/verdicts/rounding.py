@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from jtriage.conclusion.verdicts.wording import assumptions, describe, sentences
-from jtriage.model.language import Lang, Text
+from jtriage.model.language import Lang, Text, verbatim
 from jtriage.model.ops import Op
 from jtriage.model.report import Rerun, Verdict
 from jtriage.model.trials import Figures, Spread
@@ -22,7 +22,7 @@ _METHOD = Text(
     "精度模拟：用固定种子的输入，按 fp32、TF32、fp16 和 bf16 计算了数值",
 )
 _PRECISIONS = {
-    "fp32": Text("fp32", "fp32"),
+    "fp32": verbatim("fp32"),
     "tf32": Text("TF32 inputs with an fp32 result", "TF32 输入、fp32 结果"),
     "11-bit": Text(
         "11 significant bits (fp16, or TF32 with a rounded result)",

@@ -63,11 +63,11 @@ def differences(outcome: Outcome, result: ScriptResult) -> tuple[Text, ...]:
     if outcome.state != result.state:
         return (_RAISED if result.state == "raised" else _RAN,)
     if outcome.outputs != result.outputs:
-        return (_filled(_OUTPUTS, _spelled(result.outputs), _spelled(outcome.outputs)),)
+        return (_OUTPUTS.filled(jittor=_spelled(result.outputs), engine=_spelled(outcome.outputs)),)
     if outcome.shrunk:
         return ()
     return tuple(
-        _filled(_VALUES, _summary(theirs), _summary(ours))
+        _VALUES.filled(jittor=_summary(theirs), engine=_summary(ours))
         for output, ours, theirs in zip(outcome.outputs, outcome.figures, result.figures, strict=False)
         if not _close(ours, theirs, tolerance(output.dtype))
     )
@@ -78,10 +78,6 @@ def _close(ours: Figures, theirs: Figures, relative: float) -> bool:
     return ours[:2] == theirs[:2] and all(
         math.isclose(one, other, abs_tol=margin) for one, other in zip(ours[2:], theirs[2:], strict=True)
     )
-
-
-def _filled(message: Text, jittor: str, engine: str) -> Text:
-    return Text(*(text.format(jittor=jittor, engine=engine) for text in message))
 
 
 def _spelled(outputs: tuple[Operand, ...]) -> str:

@@ -33,9 +33,7 @@ def with_values(outcome: Outcome, op: Op, release: Release) -> Outcome:
         traced = trace(checked(shrunk), release)
         inputs, outputs = (", ".join(str(list(var.shape)) for var in side[:4]) for side in traced[:2])
         shapes = f"{inputs} -> {outputs}" if inputs else outputs
-        outcome = outcome._replace(
-            shrunk=shrunk, note=Text(*(text.format(shapes=shapes) for text in _SHRUNK))
-        )
+        outcome = outcome._replace(shrunk=shrunk, note=_SHRUNK.filled(shapes=shapes))
     try:
         return outcome._replace(figures=tuple(map(summarise, evaluate(traced.outputs))))
     except UnsupportedError as error:

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from jtriage.live.doctor.machine import Machine, Observation, filled, text_of, verbatim
-from jtriage.model.language import Text
+from jtriage.live.doctor.machine import Machine, Observation, text_of
+from jtriage.model.language import Text, verbatim
 
 CACHE = Text("Cache folder", "缓存目录")
 ROOM = Text("Disk space", "磁盘空间")
@@ -67,7 +67,7 @@ def check_cache(machine: Machine) -> Iterator[Observation]:
     cores = [core for build in builds for core in _cores(build)]
     free = shutil.disk_usage(_nearest(release)).free
     enough = free >= (_ROOM_TO_RUN if cores else _ROOM_TO_BUILD)
-    yield Observation(ROOM, filled(_FREE, size=size_text(free)), {"cache_has_room": enough})
+    yield Observation(ROOM, _FREE.filled(size=size_text(free)), {"cache_has_room": enough})
     yield _damage(machine, cores)
 
 
@@ -86,10 +86,10 @@ def _rights(machine: Machine, release: Path, builds: list[Path]) -> Observation:
     places = builds or [_nearest(release)]
     closed = [place for place in places if not _is_writable(place)]
     if refusing or closed == places:
-        why = filled(_NOT_WRITABLE, folder=(refusing or closed)[0])
+        why = _NOT_WRITABLE.filled(folder=(refusing or closed)[0])
         return Observation(CACHE, why, {"cache_writable": False})
     if closed:
-        return Observation(CACHE, filled(_PARTLY_WRITABLE, folder=release), unsure=True)
+        return Observation(CACHE, _PARTLY_WRITABLE.filled(folder=release), unsure=True)
     return Observation(CACHE, verbatim(str(release.parent)), {"cache_writable": True})
 
 
@@ -128,7 +128,7 @@ def _cores(build: Path) -> Iterator[list[Path]]:
 
 def _damage(machine: Machine, cores: list[list[Path]]) -> Observation:
     if _settings(machine) is None:
-        return Observation(BUILD, filled(_DAMAGED, file=_settings_file(machine)), {"cache_intact": False})
+        return Observation(BUILD, _DAMAGED.filled(file=_settings_file(machine)), {"cache_intact": False})
     damaged = [file for core in cores if (file := next(filter(_is_cut_short, core), None))]
     if not damaged:
         # A build that failed halfway leaves only the smaller library.
@@ -139,7 +139,7 @@ def _damage(machine: Machine, cores: list[list[Path]]) -> Observation:
     # With a sound build beside it, the damaged one may be another machine's, or no longer in use.
     spared = len(damaged) < len(cores)
     facts = {"cache_intact": None if spared else False}
-    return Observation(BUILD, filled(_DAMAGED, file=damaged[0]), facts, unsure=spared)
+    return Observation(BUILD, _DAMAGED.filled(file=damaged[0]), facts, unsure=spared)
 
 
 def _is_cut_short(library: Path) -> bool:
@@ -161,9 +161,9 @@ def check_paths(machine: Machine) -> Iterator[Observation]:
     foreign = [path for path in odd if not path.isascii()]
     broken = {"paths_usable": False}
     if not machine.is_windows and _SHELL_CHARACTERS.intersection(python.executable):
-        yield Observation(PATHS, filled(_SPLIT, path=python.executable), broken)
+        yield Observation(PATHS, _SPLIT.filled(path=python.executable), broken)
     elif foreign and python.encoding == "ascii":
-        yield Observation(PATHS, filled(_UNENCODABLE, encoding=python.encoding, path=foreign[0]), broken)
+        yield Observation(PATHS, _UNENCODABLE.filled(encoding=python.encoding, path=foreign[0]), broken)
     else:
-        found = filled(_ODD, path=odd[0]) if odd else _PLAIN
+        found = _ODD.filled(path=odd[0]) if odd else _PLAIN
         yield Observation(PATHS, found, {"odd_path": bool(odd), "paths_usable": True})

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from jtriage.diagnosis import Rulebook, load_rulebook
 from jtriage.diagnosis.tables import facts_of
-from jtriage.live.doctor.machine import Observation, filled
+from jtriage.live.doctor.machine import Observation
 from jtriage.model.facts import TABLE_FACTS
 from jtriage.model.language import Lang, Text
 from jtriage.model.paste import Remark
@@ -29,7 +29,7 @@ class Checkup(NamedTuple):
 def conclude(observations: Sequence[Observation], lang: Lang) -> Checkup:
     rulebook, environment = load_rulebook(), _environment(observations)
     remarks = [
-        Remark(UNCHECKED, filled(_COULD_NOT_TELL, subject=each.subject, why=each.found))
+        Remark(UNCHECKED, _COULD_NOT_TELL.filled(subject=each.subject, why=each.found))
         for each in observations
         if each.unsure
     ]

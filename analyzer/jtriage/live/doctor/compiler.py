@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from jtriage.live.doctor.cache import cache_folder
-from jtriage.live.doctor.machine import Machine, Observation, complaint, filled, verbatim
-from jtriage.model.language import Text
+from jtriage.live.doctor.machine import Machine, Observation, complaint
+from jtriage.model.language import Text, verbatim
 
 COMPILER = Text("C++ compiler", "C++ 编译器")
 FLAGS = Text("Compiler flags", "编译选项")
@@ -54,11 +54,11 @@ def check_compiler(machine: Machine) -> Iterator[Observation]:
     elif name is None:
         name = "clang++" if machine.interpreter.system == "macos" else "g++"
     if not (path := machine.which(name)):
-        yield Observation(COMPILER, filled(_NOT_FOUND, name=name or "cc_path"), {"compiler_found": False})
+        yield Observation(COMPILER, _NOT_FOUND.filled(name=name or "cc_path"), {"compiler_found": False})
     elif kind := next((kind for sign, kind in _KINDS.items() if sign in Path(name).name), None):
         yield from _examine(machine, path, kind)
     else:
-        yield Observation(COMPILER, filled(_UNRECOGNISED, path=path), {"compiler": "unrecognised"})
+        yield Observation(COMPILER, _UNRECOGNISED.filled(path=path), {"compiler": "unrecognised"})
 
 
 def _examine(machine: Machine, path: str, kind: str) -> Iterator[Observation]:
@@ -77,7 +77,7 @@ def _examine(machine: Machine, path: str, kind: str) -> Iterator[Observation]:
         # One that is too old for C++14 is there all the same, and a full disk is not the compiler's fault.
         lacks_parts = bool(re.search(r"cc1plus|stdc\+\+|condition_variable|crt\w*\.o|'(?:as|ld)'", problem))
         facts["compiler_found"] = False if lacks_parts else None
-        why = filled(_CANNOT_BUILD, found=found, why=problem)
+        why = _CANNOT_BUILD.filled(found=found, why=problem)
         yield Observation(COMPILER, why, facts, unsure=not lacks_parts)
         return
     yield Observation(COMPILER, verbatim(found), facts)
@@ -114,7 +114,7 @@ def _openmp(machine: Machine, kind: str, problem: str | None) -> Observation:
         return Observation(OPENMP, verbatim(problem), {"openmp": False})
     library = _OPENMP_LIBRARIES.get(kind)
     if library and machine.interpreter.system == "linux" and not machine.ask("find", library)["name"]:
-        return Observation(OPENMP, filled(_NOT_FOUND, name=f"lib{library}"), {"openmp": False})
+        return Observation(OPENMP, _NOT_FOUND.filled(name=f"lib{library}"), {"openmp": False})
     return Observation(OPENMP, _WORKS, {"openmp": True})
 
 

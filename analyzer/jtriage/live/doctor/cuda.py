@@ -12,12 +12,10 @@ from jtriage.live.doctor.machine import (
     Machine,
     Observation,
     complaint,
-    filled,
     text_of,
-    verbatim,
 )
 from jtriage.live.doctor.variables import is_on
-from jtriage.model.language import Text
+from jtriage.model.language import Text, verbatim
 from jtriage.model.versions import satisfies
 
 DRIVER, GPU = Text("NVIDIA driver", "显卡驱动"), Text("GPU", "显卡")
@@ -85,7 +83,7 @@ def _driver_and_gpu(machine: Machine) -> tuple[Observation, Observation]:
         stated = re.search(r"CUDA Version *: *(\d+\.\d+)", output)
         version, found = stated and stated[1], verbatim(complaint(output))
     driver = Observation(
-        DRIVER, filled(_UP_TO, version=version) if version else found, {"driver_cuda": version}
+        DRIVER, _UP_TO.filled(version=version) if version else found, {"driver_cuda": version}
     )
     cards = ", ".join(dict.fromkeys(f"{name} (sm_{arch})" for name, arch in offered["cards"]))
     facts = {"gpu_visible": bool(cards), "arch": tuple(sorted({arch for _, arch in offered["cards"]}))}
@@ -107,8 +105,8 @@ def _toolkit(machine: Machine, driver: str | None) -> Iterator[Observation]:
         yield from _examine(machine, str(bundle.nvcc(machine)))
     elif bundle and prefers_bundle:
         facts = _building(machine, bundle.cuda)
-        yield Observation(NVCC, filled(_TO_DOWNLOAD, version=bundle.cuda), facts)
-        yield Observation(CUDNN, filled(_TO_DOWNLOAD, version=bundle.cudnn), {"cudnn": bundle.cudnn})
+        yield Observation(NVCC, _TO_DOWNLOAD.filled(version=bundle.cuda), facts)
+        yield Observation(CUDNN, _TO_DOWNLOAD.filled(version=bundle.cudnn), {"cudnn": bundle.cudnn})
     elif installed:
         yield from _examine(machine, installed)
     else:
@@ -148,7 +146,7 @@ def _examine(machine: Machine, nvcc: str) -> Iterator[Observation]:
     libraries = machine.root / "usr/lib/x86_64-linux-gnu" if from_debian else home / "lib64"
     runtime = home / "bin/cudart64*" if machine.is_windows else libraries / "libcudart.so"
     found, whole = f"{stated[1]}, {nvcc}", any(runtime.parent.glob(runtime.name))
-    shown = verbatim(found) if whole else filled(_NO_TOOLKIT, found=found, missing=runtime)
+    shown = verbatim(found) if whole else _NO_TOOLKIT.filled(found=found, missing=runtime)
     yield Observation(NVCC, shown, _building(machine, stated[1]) | {"nvcc_in_toolkit": whole})
     if is_on(machine, "conv_opt"):
         yield Observation(CUDNN, _SKIPPED)
@@ -169,7 +167,7 @@ def _cudnn(machine: Machine, home: Path, libraries: Path, nvcc: str) -> Observat
     library = _first(folders, names)
     if not (header and library):
         missing = names[0] if header else "cudnn.h"
-        return Observation(CUDNN, filled(_NOT_FOUND, name=missing), {"cudnn_found": False})
+        return Observation(CUDNN, _NOT_FOUND.filled(name=missing), {"cudnn_found": False})
     defines = text_of(header.with_name("cudnn_version.h")) + text_of(header)
     parts = [re.search(rf"define CUDNN_{part} +(\d+)", defines) for part in ("MAJOR", "MINOR", "PATCHLEVEL")]
     version = ".".join(part[1] for part in parts if part) or None

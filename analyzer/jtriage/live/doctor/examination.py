@@ -9,10 +9,10 @@ from pathlib import Path
 
 from jtriage.live import probe
 from jtriage.live.doctor import cache, compiler, cuda, memory, python, variables
-from jtriage.live.doctor.machine import SECONDS, CannotTellError, Machine, Observation, complaint, verbatim
+from jtriage.live.doctor.machine import SECONDS, CannotTellError, Machine, Observation, complaint
 from jtriage.live.processes import capture
 from jtriage.model.errors import JtriageError
-from jtriage.model.language import Lang, Text
+from jtriage.model.language import Lang, Text, verbatim
 from jtriage.model.versions import satisfies
 
 Check = Callable[[Machine], Iterator[Observation]]

@@ -37,23 +37,6 @@ class CannotTellError(Exception):
         self.why = why
 
 
-def filled(text: Text, **values: object) -> Text:
-    """A value may itself be in both languages."""
-
-    def say(template: str, place: int) -> str:
-        return template.format(**{name: _in(value, place) for name, value in values.items()})
-
-    return Text(say(text.en, 0), say(text.zh, 1))
-
-
-def verbatim(text: str) -> Text:
-    return Text(text, text)
-
-
-def _in(value: object, place: int) -> object:
-    return value[place] if isinstance(value, Text) else value
-
-
 @dataclass(frozen=True)
 class Machine:
     python: str  # as the user starts it, which may be through a wrapper
@@ -100,7 +83,7 @@ class Machine:
 
 
 def _too_slow(program: str | Path) -> CannotTellError:
-    return CannotTellError(filled(_TOO_SLOW, program=Path(program).name, seconds=SECONDS))
+    return CannotTellError(_TOO_SLOW.filled(program=Path(program).name, seconds=SECONDS))
 
 
 def text_of(path: Path) -> str:

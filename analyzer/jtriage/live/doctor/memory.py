@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterator
 
 from jtriage.live.doctor.cache import MB, size_text
-from jtriage.live.doctor.machine import Machine, Observation, filled, text_of
+from jtriage.live.doctor.machine import Machine, Observation, text_of
 from jtriage.model.language import Text
 
 MEMORY = Text("Memory", "内存")
@@ -26,7 +26,7 @@ _CONTAINER_LIMITS = ("sys/fs/cgroup/memory.max", "sys/fs/cgroup/memory/memory.li
 def check_memory(machine: Machine) -> Iterator[Observation]:
     total, usable = _linux_memory(machine) or _own_memory()
     count = max(1, min(_MOST_PROCESSES, total // _MEMORY_PER_PROCESS))
-    found = filled(_FOUND, usable=size_text(min(usable, total)), total=size_text(total), count=count)
+    found = _FOUND.filled(usable=size_text(min(usable, total)), total=size_text(total), count=count)
     yield Observation(MEMORY, found, {"enough_memory": usable >= count * _COMPILER_BYTES})
 
 

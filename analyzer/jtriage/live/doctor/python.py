@@ -9,11 +9,9 @@ from jtriage.live.doctor.machine import (
     Machine,
     Observation,
     complaint,
-    filled,
     text_of,
-    verbatim,
 )
-from jtriage.model.language import Text
+from jtriage.model.language import Text, verbatim
 from jtriage.model.run import SYSTEMS
 
 SYSTEM = Text("System", "系统")
@@ -52,7 +50,7 @@ def check_packages(machine: Machine) -> Iterator[Observation]:
     if python.numpy:
         yield Observation(NUMPY, verbatim(python.numpy), {"numpy": python.numpy})
     elif folder := python.packages.get("numpy"):
-        yield Observation(NUMPY, filled(_NO_VERSION, folder=folder), unsure=True)
+        yield Observation(NUMPY, _NO_VERSION.filled(folder=folder), unsure=True)
     else:
         yield Observation(NUMPY, _NOT_INSTALLED)
 
@@ -67,9 +65,9 @@ def _jittor(machine: Machine) -> Observation:
     found = ", ".join(filter(None, [python.jittor, folder]))
     facts = {"jittor": python.jittor, "jittor_installed": not missing}
     if missing:
-        return Observation(JITTOR, filled(_INCOMPLETE, found=found, missing=", ".join(missing)), facts)
+        return Observation(JITTOR, _INCOMPLETE.filled(found=found, missing=", ".join(missing)), facts)
     if not python.jittor:
-        return Observation(JITTOR, filled(_NO_VERSION, folder=folder), facts, unsure=True)
+        return Observation(JITTOR, _NO_VERSION.filled(folder=folder), facts, unsure=True)
     return Observation(JITTOR, verbatim(found), facts)
 
 
@@ -91,7 +89,7 @@ def _windows_headers(machine: Machine) -> Path | Text:
     )
     for file in (include / "Python.h", libs / f"python{python.series.replace('.', '')}.lib"):
         if not file.is_file():
-            return filled(_NO_FILE, name=file.name, folder=file.parent)
+            return _NO_FILE.filled(name=file.name, folder=file.parent)
     return include
 
 
@@ -100,7 +98,7 @@ def _posix_headers(machine: Machine) -> Path | Text:
     python = machine.interpreter
     config = next((path for path in _config_scripts(machine) if path.is_file()), None)
     if config is None:
-        return filled(_NO_CONFIG, series=python.series)
+        return _NO_CONFIG.filled(series=python.series)
     status, output = machine.run([config, "--includes"])
     if re.search("not found|未找到命令", output):
         # The script lacks a tool of its own, such as dirname, which says nothing of the headers.
@@ -112,13 +110,13 @@ def _posix_headers(machine: Machine) -> Path | Text:
         folders = [machine.root / _APPLE_PYTHON / python.series / "Headers"]
     include = next((folder for folder in folders if (folder / "Python.h").is_file()), None)
     if include is None:
-        return filled(_NO_FILE, name="Python.h", folder=folders[0] if folders else config)
+        return _NO_FILE.filled(name="Python.h", folder=folders[0] if folders else config)
     stated = re.search(r'define\s+PY_VERSION\s+"(\d+\.\d+)', text_of(include / "patchlevel.h"))
     if stated and stated[1] != python.series:
-        return filled(_OTHER_PYTHON, config=config, sign=stated[1])
+        return _OTHER_PYTHON.filled(config=config, sign=stated[1])
     suffix = machine.run([config, "--extension-suffix"]).output.strip()
     if suffix.startswith(".") and suffix not in python.extension_suffixes:
-        return filled(_OTHER_PYTHON, config=config, sign=suffix)
+        return _OTHER_PYTHON.filled(config=config, sign=suffix)
     return include
 
 

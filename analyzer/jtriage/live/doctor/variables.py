@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from jtriage.live.doctor.machine import Machine, Observation, filled, text_of, verbatim
-from jtriage.model.language import Text
+from jtriage.live.doctor.machine import Machine, Observation, text_of
+from jtriage.model.language import Text, verbatim
 
 VARIABLES = Text("Variables", "环境变量")
 _NONE_SET = Text("none of Jittor's is set", "没有设置 Jittor 的环境变量")
@@ -34,7 +34,7 @@ def check_variables(machine: Machine) -> Iterator[Observation]:
     }
     facts = {"flags_parse": not bad, "trace_py_var": is_on(machine, "trace_py_var")}
     if bad:
-        yield Observation(VARIABLES, filled(_NOT_NUMBERS, settings=_listed(bad)), facts)
+        yield Observation(VARIABLES, _NOT_NUMBERS.filled(settings=_listed(bad)), facts)
     else:
         yield Observation(VARIABLES, verbatim(_listed(values)) if values else _NONE_SET, facts)
 

@@ -28,7 +28,7 @@ def from_block(block: OpBlock) -> Rebuilt | Lack:
         return rebuilt
     if not block.outputs:
         kind = "matmul" if is_matmul(block) else "convolution" if is_conv(block) else None
-        return Lack(Text(*(text.format(op=kind) for text in _NO_SHAPES_OF)) if kind else _NO_SHAPES)
+        return Lack(_NO_SHAPES_OF.filled(op=kind) if kind else _NO_SHAPES)
     op = contraction(block, name)
     if op is None and len(block.outputs) == 1 and len(block.outputs[0].shape) <= _LARGEST_RANK:
         op = _binary(member, block) if family == "binary" else _single(family, member, block)

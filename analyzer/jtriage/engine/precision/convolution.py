@@ -3,7 +3,7 @@
 The engine's graph gives the same values, but is too slow for hundreds of draws.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -73,23 +73,29 @@ class Convolution:
         """For each position in the kernel, the part of the padded image that it meets."""
         for tap in np.ndindex(self._weight[2:]):
             axes = zip(tap, self._dilation, self._stride, self._response[2:], strict=True)
-            yield tuple(slice(k * gap, k * gap + step * (n - 1) + 1, step) for k, gap, step, n in axes)
+            yield _of_every_channel(
+                slice(k * gap, k * gap + step * (n - 1) + 1, step) for k, gap, step, n in axes
+            )
 
     def _padded(self, dtype: np.dtype[Any]) -> tuple[Array, Array]:
         """Zeros, and the view of them that holds the image."""
         axes = list(zip(self._image[2:], self._padding, strict=True))
         padded = np.zeros((*self._image[:2], *(size + 2 * pad for size, pad in axes)), dtype)
-        return padded, padded[..., *(slice(pad, pad + size) for size, pad in axes)]
+        return padded, padded[_of_every_channel(slice(pad, pad + size) for size, pad in axes)]
 
     def _patches(self, image: Array) -> Array:
         padded, inner = self._padded(image.dtype)
         inner[...] = image
-        patches = np.stack([padded[..., *tap] for tap in self._taps()], axis=2)
+        patches = np.stack([padded[tap] for tap in self._taps()], axis=2)
         return patches.reshape(len(image), -1, int(np.prod(self._response[2:])))
 
     def _scattered(self, patches: Array) -> Array:
         padded, inner = self._padded(patches.dtype)
         patches = patches.reshape(*self._image[:2], -1, *self._response[2:])
         for position, tap in enumerate(self._taps()):
-            padded[..., *tap] += patches[:, :, position]
+            padded[tap] += patches[:, :, position]
         return inner
+
+
+def _of_every_channel(area: Iterable[slice]) -> tuple[slice, ...]:
+    return slice(None), slice(None), *area

@@ -118,17 +118,17 @@ class PosixChannel(Channel):
                 )
 
     def resize(self) -> None:
-        if not self._at_end and os.isatty(self.target):
+        if sys.platform != "win32" and not self._at_end and os.isatty(self.target):
             from jtriage.live.running import terminals
 
             terminals.copy_size(self.target, self._source)
 
     def _open(self) -> tuple[int, int]:
-        if not os.isatty(self.target):
-            return os.pipe()
-        from jtriage.live.running import terminals
+        if sys.platform != "win32" and os.isatty(self.target):
+            from jtriage.live.running import terminals
 
-        return terminals.open_like(self.target) or os.pipe()
+            return terminals.open_like(self.target) or os.pipe()
+        return os.pipe()
 
     def _wait_for_output(self) -> bool:
         if self._deadline is None:

@@ -81,19 +81,18 @@ class Relay:
         self._received[number] = time.monotonic()
 
 
-if sys.platform != "win32":
+def _next_signal(awaited: set[int], child: int) -> tuple[int, bool]:
+    """The signal, and whether the command has had it too. A second Ctrl-C would abort its clean-up."""
+    assert sys.platform != "win32"
+    keyboard = (signal.SIGINT, signal.SIGQUIT)
+    if sys.platform == "linux":
+        sent = signal.sigwaitinfo(awaited)
+        typed = sent.si_signo in keyboard and sent.si_code == _SI_KERNEL
+        return sent.si_signo, typed or sent.si_pid == child
+    from jtriage.live.running import terminals
 
-    def _next_signal(awaited: set[int], child: int) -> tuple[int, bool]:
-        """The signal, and whether the command has had it too. A second Ctrl-C would abort its clean-up."""
-        keyboard = (signal.SIGINT, signal.SIGQUIT)
-        if sys.platform == "linux":
-            sent = signal.sigwaitinfo(awaited)
-            typed = sent.si_signo in keyboard and sent.si_code == _SI_KERNEL
-            return sent.si_signo, typed or sent.si_pid == child
-        from jtriage.live.running.terminals import in_foreground
-
-        number = signal.sigwait(awaited)
-        return number, number in keyboard and in_foreground()
+    number = signal.sigwait(awaited)
+    return number, number in keyboard and terminals.in_foreground()
 
 
 def end_like(status: int) -> NoReturn:

@@ -41,8 +41,8 @@ def _marks(events: Iterable[Event]) -> Iterator[tuple[str, int]]:
             yield f"{file} {event.level}", event.source_line
         elif isinstance(event, Traceback):
             for frame in event.frames:
-                if frame.source_line and (file := _in_package(frame.file)):
-                    yield f"{file} {frame.function}", frame.source_line
+                if frame.source_line and (module := _in_package(frame.file)):
+                    yield f"{module} {frame.function}", frame.source_line
 
 
 def _in_package(path: str) -> str | None:

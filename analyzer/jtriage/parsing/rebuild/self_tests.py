@@ -39,7 +39,7 @@ def self_test_cases(failure: Failure, mismatch: Mismatch) -> list[SelfTestCase]:
         for case in [case for case in test["cases"] if call and _is_call(case, call)] or test["cases"]:
             attrs = {key: value for key, value in case.items() if key not in ("x", "w")}
             op = Op(test["op"], (floats(*case["x"]), floats(*case["w"])), attrs)
-            results = [asserted] if asserted in test["compares"] else test["compares"]
+            results = [each for each in test["compares"] if each == asserted] or test["compares"]
             cases += [SelfTestCase(op, result, named=bool(named)) for result in results]
     return cases
 

@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from jtriage.cli.console import complain
-from jtriage.cli.kb.common import format_option, print_json, print_text
-from jtriage.cli.options import lang_option
+from jtriage.cli.console import complain, print_json, print_text
+from jtriage.cli.options import lang_option, text_or_json_option
 from jtriage.locales import language_of
 from jtriage.model.language import Lang, Text
 
@@ -104,7 +103,7 @@ def _print_entry(entry: "Entry", lang: Lang) -> None:
 
 @command.command("drafts")
 @click.option("--all", "everything", is_flag=True, help="List the sent, rejected and dropped replies too.")
-@format_option
+@text_or_json_option
 @lang_option
 def drafts_command(everything: bool, output_format: str, lang: str | None) -> None:
     """Read the replies that have not been sent."""

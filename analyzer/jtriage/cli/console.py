@@ -53,3 +53,18 @@ def show_report(report: "Report", output_format: str, stream: TextIO, *, first: 
     if not first and output_format != "json":
         click.echo("\n---\n" if output_format == "markdown" else "", stream)
     click.echo(render(report, output_format, width=width(stream), colour=wants_colour(stream)), stream)
+
+
+def print_json(value: object) -> None:
+    from jtriage.model.jsonable import jsonable
+    from jtriage.render.json import json_line
+
+    click.echo(json_line(jsonable(value)))
+
+
+def print_text(text: str = "", *, indent: int = 0, err: bool = False) -> None:
+    """Strangers wrote most of what is printed, so all of it loses its control codes."""
+    from jtriage.render.quoting import plain
+
+    for line in text.split("\n"):
+        click.echo((" " * indent + plain(line)).rstrip(), err=err)

@@ -1,17 +1,17 @@
 """`jtriage eval`"""
 
-import json
 from pathlib import Path
 
 import click
+
+from jtriage.cli.console import print_json
+from jtriage.cli.options import text_or_json_option
 
 
 @click.command("eval")
 @click.argument("sets", metavar="[SET]...", nargs=-1, type=click.Path(path_type=Path))
 @click.option("--no-rules", is_flag=True, help="Measure the similarity model alone.")
-@click.option(
-    "--format", "output_format", type=click.Choice(["text", "json"]), default="text", show_default=True
-)
+@text_or_json_option
 def command(sets: tuple[Path, ...], no_rules: bool, output_format: str) -> None:
     """Measure accuracy on labelled logs, beside a BM25 baseline.
 
@@ -27,8 +27,10 @@ def command(sets: tuple[Path, ...], no_rules: bool, output_format: str) -> None:
     from jtriage.evaluation.summary import as_text
     from jtriage.kb.labels import labelled_cases
     from jtriage.knowledge.corpus import merged
-    from jtriage.model.jsonable import jsonable
 
     reports = merged(labelled_cases())
     result = evaluate(split(cases or cases_of(reports), reports), use_rules=not no_rules)
-    click.echo(json.dumps(jsonable(result)) if output_format == "json" else as_text(result))
+    if output_format == "json":
+        print_json(result)
+    else:
+        click.echo(as_text(result))

@@ -25,3 +25,11 @@ format_option = click.option(
     show_default=True,
     help="JSON is one report per line.",
 )
+text_or_json_option = click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(["text", "json"]),
+    default="text",
+    show_default=True,
+    help="JSON is one object per line.",
+)

@@ -1,17 +1,13 @@
 """`jtriage rules`"""
 
-import json
 import sys
 from pathlib import Path
 
 import click
 
-from jtriage.cli.options import lang_option
+from jtriage.cli.console import complain, print_json
+from jtriage.cli.options import lang_option, text_or_json_option
 from jtriage.model.errors import JtriageError
-
-_format = click.option(
-    "--format", "output_format", type=click.Choice(["text", "json"]), default="text", show_default=True
-)
 
 
 @click.group("rules")
@@ -20,15 +16,13 @@ def command() -> None:
 
 
 @command.command("list")
-@_format
+@text_or_json_option
 @lang_option
 def list_rules(output_format: str, lang: str | None) -> None:
     """List every cause: its id, whose fault it is, and its title."""
     from jtriage.authoring.describing import describe
-    from jtriage.cli.console import complain
     from jtriage.diagnosis import load_rulebook
     from jtriage.locales import language_of
-    from jtriage.model.jsonable import jsonable
 
     rulebook = load_rulebook()
     for problem in rulebook.problems:
@@ -36,28 +30,29 @@ def list_rules(output_format: str, lang: str | None) -> None:
     widest = max(map(len, rulebook.rules))
     for _, rule in sorted(rulebook.rules.items()):
         cause = describe(rule, language_of(lang))
-        mark = "  [yours]" if cause.area == "yours" else ""
-        row = f"{cause.id:{widest}}  {cause.fault:6}  {cause.title}{mark}"
-        click.echo(json.dumps(jsonable(cause)) if output_format == "json" else row)
+        if output_format == "json":
+            print_json(cause)
+        else:
+            mark = "  [yours]" if cause.area == "yours" else ""
+            click.echo(f"{cause.id:{widest}}  {cause.fault:6}  {cause.title}{mark}")
 
 
 @command.command("show")
 @click.argument("cause")
 @click.option("--source", is_flag=True, help="Print the rule's file, to copy and change.")
-@_format
+@text_or_json_option
 @lang_option
 def show_rule(cause: str, source: bool, output_format: str, lang: str | None) -> None:
     """Explain one cause and its remedies."""
     from jtriage.authoring.checking import rule_source
     from jtriage.authoring.describing import describe, find_rule, plain_text
     from jtriage.locales import language_of
-    from jtriage.model.jsonable import jsonable
 
     rule, language = find_rule(cause), language_of(lang)
     if source:
         click.echo(rule_source(rule.id), nl=False)
     elif output_format == "json":
-        click.echo(json.dumps(jsonable(describe(rule, language))))
+        print_json(describe(rule, language))
     else:
         click.echo(plain_text(describe(rule, language), language))
 

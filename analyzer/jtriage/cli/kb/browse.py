@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from jtriage.cli.kb.common import format_option, print_json, print_text, refresh_index
-from jtriage.cli.options import lang_option
+from jtriage.cli.console import print_json, print_text
+from jtriage.cli.kb.common import refresh_index
+from jtriage.cli.options import lang_option, text_or_json_option
 from jtriage.model.errors import JtriageError
 from jtriage.model.language import Lang, Text
 
@@ -48,7 +49,7 @@ _FEEDBACK = Text("Did the fix work? (yes, no)", "改法是否有效（是、否�
 @click.option(
     "--limit", type=click.IntRange(min=1), default=10, show_default=True, help="Most reports shown."
 )
-@format_option
+@text_or_json_option
 @lang_option
 def search_command(words: tuple[str, ...], limit: int, output_format: str, lang: str | None) -> None:
     """Find reports by words, in English or Chinese."""
@@ -69,7 +70,7 @@ def search_command(words: tuple[str, ...], limit: int, output_format: str, lang:
 
 @click.command("show")
 @click.argument("report_id", metavar="ID")
-@format_option
+@text_or_json_option
 @lang_option
 def show_command(report_id: str, output_format: str, lang: str | None) -> None:
     """Print a report, with its posts or its log."""
@@ -90,7 +91,7 @@ def show_command(report_id: str, output_format: str, lang: str | None) -> None:
 
 
 @click.command("stats")
-@format_option
+@text_or_json_option
 @lang_option
 def stats_command(output_format: str, lang: str | None) -> None:
     """Count the rules, reports, labels and feedback."""

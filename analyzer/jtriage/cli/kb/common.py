@@ -1,37 +1,12 @@
 """What the `kb` commands share."""
 
-import json
 import sys
 
-import click
-
-from jtriage.cli.console import complain
+from jtriage.cli.console import complain, print_text
 from jtriage.model.errors import JtriageError
-from jtriage.model.jsonable import jsonable
 from jtriage.model.language import Text
 
 _REFITTING = Text("Updating the index of similar reports...", "正在更新相似问题的索引……")
-
-format_option = click.option(
-    "--format",
-    "output_format",
-    type=click.Choice(["text", "json"]),
-    default="text",
-    show_default=True,
-    help="JSON is one object per line.",
-)
-
-
-def print_json(value: object) -> None:
-    click.echo(json.dumps(jsonable(value)))
-
-
-def print_text(text: str = "", *, indent: int = 0, err: bool = False) -> None:
-    """Strangers wrote most of what is printed, so all of it loses its control codes."""
-    from jtriage.render.quoting import plain
-
-    for line in text.split("\n"):
-        click.echo((" " * indent + plain(line)).rstrip(), err=err)
 
 
 def refresh_index(lang: str | None) -> None:

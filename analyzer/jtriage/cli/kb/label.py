@@ -5,8 +5,9 @@ from pathlib import Path
 
 import click
 
-from jtriage.cli.kb.common import format_option, print_json, print_text, refresh_index
-from jtriage.cli.options import lang_option
+from jtriage.cli.console import print_json, print_text
+from jtriage.cli.kb.common import refresh_index
+from jtriage.cli.options import lang_option, text_or_json_option
 from jtriage.model.errors import JtriageError
 from jtriage.model.language import Lang, Text
 
@@ -25,7 +26,7 @@ _REMOVED = Text("Labels removed: {n}.", "已删除 {n} 条标注。")
 @click.option("--note", default="", help="How you know; shown with the answer.")
 @click.option("--line", type=click.IntRange(min=1), help="The failure to label, if not the scan's first.")
 @click.option("--remove", is_flag=True, help="Take the label off.")
-@format_option
+@text_or_json_option
 @lang_option
 def label_command(
     target: str,

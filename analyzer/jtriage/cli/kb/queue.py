@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from jtriage.cli.kb.common import format_option, print_json, print_text, refresh_index
-from jtriage.cli.options import lang_option
+from jtriage.cli.console import print_json, print_text
+from jtriage.cli.kb.common import refresh_index
+from jtriage.cli.options import lang_option, text_or_json_option
 from jtriage.model.language import Lang, Text
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ def _period(_: click.Context, __: click.Parameter, text: str) -> timedelta | Non
     "--since", default="7d", show_default=True, callback=_period, help="36h, 7d, 2w, a date, or all."
 )
 @click.option("--all", "unfolded", is_flag=True, help="List the waiting, answered and fixed reports too.")
-@format_option
+@text_or_json_option
 @lang_option
 def queue_command(since: timedelta | None, unfolded: bool, output_format: str, lang: str | None) -> None:
     """What needs a maintainer: disputed answers, unexplained failures, and bugs in Jittor."""

@@ -13,9 +13,9 @@ from pathlib import Path
 import click
 
 from jtriage import paths
-from jtriage.cli.console import complain
-from jtriage.cli.kb.common import format_option, print_json, print_text, refresh_index
-from jtriage.cli.options import lang_option
+from jtriage.cli.console import complain, print_json, print_text
+from jtriage.cli.kb.common import refresh_index
+from jtriage.cli.options import lang_option, text_or_json_option
 from jtriage.model.errors import InputError, JtriageError
 from jtriage.model.language import Lang, Text
 
@@ -38,7 +38,7 @@ _EXPORTED = Text("{n} records written to {file}", "已把 {n} 条记录写入 {f
 @click.command("import")
 @click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
 @click.option("--full", is_flag=True, help="Read every thread again, even those that seem unchanged.")
-@format_option
+@text_or_json_option
 @lang_option
 def import_command(sources: tuple[str, ...], full: bool, output_format: str, lang: str | None) -> None:
     """Add reports, redacted. Run it again to resume, or to pick up what changed.
@@ -120,7 +120,7 @@ def _wait(lang: Lang, seconds: float) -> None:
 
 @click.command("export")
 @click.argument("file", required=False, type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
-@format_option
+@text_or_json_option
 @lang_option
 def export_command(file: Path | None, output_format: str, lang: str | None) -> None:
     """Write your reports, labels, decisions and feedback to FILE or standard output.

@@ -83,7 +83,8 @@ class Relay:
 
 def _next_signal(awaited: set[int], child: int) -> tuple[int, bool]:
     """The signal, and whether the command has had it too. A second Ctrl-C would abort its clean-up."""
-    assert sys.platform != "win32"
+    if sys.platform == "win32":
+        raise OSError("Windows cannot wait for a signal")
     keyboard = (signal.SIGINT, signal.SIGQUIT)
     if sys.platform == "linux":
         sent = signal.sigwaitinfo(awaited)

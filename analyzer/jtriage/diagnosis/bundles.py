@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from jtriage import __version__, paths
+from jtriage.atomic import replace_file
 
 PREBUILT = "rules.json"
 Stamp = tuple[str, ...]
@@ -66,11 +67,7 @@ def _recall(file: Path, stamp: Stamp) -> dict[str, Any] | None:
 def _keep(file: Path, stamp: Stamp, bundle: dict[str, Any]) -> dict[str, Any]:
     """Best effort: a read-only or full data folder only makes the next scan slower."""
     if not bundle["problems"]:
-        draft = file.with_suffix(f".{os.urandom(6).hex()}.tmp")
         with suppress(OSError):
             file.parent.mkdir(parents=True, exist_ok=True)
-            draft.write_text(json.dumps({"stamp": stamp, "bundle": bundle}), "utf-8")
-            draft.replace(file)
-        with suppress(OSError):
-            draft.unlink()
+            replace_file(file, json.dumps({"stamp": stamp, "bundle": bundle}).encode())
     return bundle

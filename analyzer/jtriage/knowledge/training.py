@@ -1,10 +1,9 @@
 """Builds the two index files. scikit-learn is imported only when one is really fitted."""
 
-import os
-import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
+from jtriage.atomic import replace_file
 from jtriage.knowledge.corpus import load_corpus, merged
 from jtriage.knowledge.entries import Parser, digest, entries_of
 from jtriage.knowledge.index_files import DAMAGE, bundled_index, checked_index, user_path
@@ -32,7 +31,9 @@ def fit_user_index(reports: Iterable[PastReport], *, parse: Parser, stamp: str) 
         from jtriage.knowledge.fitting import fit_index
 
         entries = entries_of(merged(reports), parse)
-        _replace(user_path(), fit_index(entries, corpus_digest=bundled_index().corpus_digest, stamp=stamp))
+        fitted = fit_index(entries, corpus_digest=bundled_index().corpus_digest, stamp=stamp)
+        user_path().parent.mkdir(parents=True, exist_ok=True)
+        replace_file(user_path(), fitted, mode=0o600)
     except OSError as error:
         raise JtriageError(f"{user_path()}: cannot write the index: {error.strerror}") from error
 
@@ -44,15 +45,3 @@ def user_index_is_current(stamp: str) -> bool:
     except DAMAGE:
         return False
     return index.stamp == stamp and index.corpus_digest == bundled_index().corpus_digest
-
-
-def _replace(path: Path, content: bytes) -> None:
-    """A scan running meanwhile sees the old file or the new one, never a part."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    handle, name = tempfile.mkstemp(dir=path.parent, prefix=path.name, suffix=".part")
-    try:
-        with os.fdopen(handle, "wb") as file:
-            file.write(content)
-        Path(name).replace(path)
-    finally:
-        Path(name).unlink(missing_ok=True)

@@ -13,6 +13,7 @@ from pathlib import Path
 import click
 
 from jtriage import paths
+from jtriage.atomic import replace_file
 from jtriage.cli.console import complain, print_json, print_text
 from jtriage.cli.kb.common import refresh_index
 from jtriage.cli.options import lang_option, text_or_json_option
@@ -149,11 +150,7 @@ def _write_whole(file: Path, lines: Iterable[str]) -> None:
         raise JtriageError(f"{file}: this is the database itself; name another file")
     if file.exists() and not file.is_file():
         raise JtriageError(f"{file}: not a regular file; leave FILE out to write to standard output")
-    draft = target.with_name(f".{target.name}.part")
     try:
-        draft.write_bytes("".join(f"{line}\n" for line in lines).encode())
-        draft.replace(target)
+        replace_file(target, "".join(f"{line}\n" for line in lines).encode())
     except OSError as error:
-        with suppress(OSError):
-            draft.unlink()
         raise JtriageError(f"{file}: {error.strerror or error}") from error

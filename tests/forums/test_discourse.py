@@ -137,3 +137,8 @@ def test_bad_settings_are_named_but_not_quoted(settings):
 
 def test_settings_do_not_print_the_key(discourse):
     assert discourse.api_key not in repr(DiscourseSettings.load())
+
+
+def test_a_post_without_a_creation_time_is_dated_by_its_last_edit(client):
+    post = client.post_from({"id": 1, "topic_id": 1, "post_number": 1, "updated_at": "2024-01-17T03:55:00Z"})
+    assert post.created.isoformat() == "2024-01-17T03:55:00+00:00"

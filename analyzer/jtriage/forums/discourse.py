@@ -61,7 +61,7 @@ class Discourse:
                 forum="discourse",
                 number=number,
                 url=self.topic_url(number),
-                title=str(topic["title"]),
+                title=str(topic.get("title") or ""),
                 state="solved" if accepted or any(post.accepted for post in posts) else state,
                 posts=tuple(sorted(posts, key=lambda post: post.number)),
                 public=topic.get("archetype") != "private_message",
@@ -113,7 +113,7 @@ class Discourse:
                 author=str(data.get("username") or ""),
                 text=str(data.get("raw") or ""),
                 url=f"{self.topic_url(topic)}/{number}",
-                created=moment(data.get("created_at")),
+                created=moment(data.get("created_at") or data.get("updated_at")),
                 accepted=bool(data.get("accepted_answer")),
                 by_bot=(data.get("user_id") or 0) < 0,  # system and discobot
                 public=data.get("post_type", _REGULAR_POST) == _REGULAR_POST and not gone and not private,

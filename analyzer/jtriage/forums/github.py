@@ -146,6 +146,6 @@ def _post(data: Mapping[str, Any], issue: int, number: int, url: str) -> Post:
         author=str(user.get("login") or ""),
         text=str(data.get("body") or ""),
         url=url,
-        created=moment(data.get("created_at")),
+        created=moment(data.get("created_at") or data.get("updated_at")),
         by_bot=user.get("type") == "Bot",
     )

@@ -116,6 +116,8 @@ def _deciding_line(finding: Finding) -> str:
 
 
 def _links(finding: Finding, report: Report, thread_url: str) -> str:
+    if finding.fault == "other":  # such reports have nothing else in common
+        return ""
     here = re.compile(rf"{re.escape(link_key(thread_url))}(?!\d)")
     found = [
         link(one.id, one.url)

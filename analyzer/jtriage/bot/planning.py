@@ -69,7 +69,7 @@ class _Planner:
         if person.reading.setback and (self._of(person) or not sure_causes(report)):
             self._wanted.update(reply.id for reply in self._of(person))
             return
-        findings = person.rulings.apply(sure_causes(report), report.lang)
+        findings = person.rulings.apply(filter(_helps, sure_causes(report)), report.lang)
         placed = self._place(person, findings)
         for reply in self._of(person):
             if reply.id not in placed and reply.kind != "request" and reply.remote is not None:
@@ -208,6 +208,12 @@ class _Planner:
             reply = _dropped(reply, "capped")
         self.replies[reply.id] = reply
         self._wanted.add(reply.id)
+
+
+def _helps(finding: Finding) -> bool:
+    """To be told only that a failure is not Jittor's is no help, and may keep people from answering."""
+    has_command = any(remedy.command for remedy in finding.remedies)
+    return finding.fault != "other" or has_command or finding.basis == "label"
 
 
 def _revised(reply: ReplyRow, message: Message, causes: str, source: str, approved: bool) -> ReplyRow:

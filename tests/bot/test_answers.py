@@ -7,6 +7,7 @@ from markdown_it import MarkdownIt
 
 from jtriage import paths
 from jtriage.kb.queue import queue
+from jtriage.kb.reports import get_report
 from jtriage.model.knowledge import Neighbour
 from tests.bot.samples import BOT, FRAGMENT, GADGET, GIZMO, WIDGET, replies, said, texts
 from tests.fakes.discourse import WHISPER
@@ -49,6 +50,31 @@ def test_only_public_posts_by_people_count(discourse, bot, monkeypatch, fields):
     bot()
     assert not discourse.writes()
     assert b"gadget broke\n" not in stored_bytes()
+
+
+def test_a_failure_outside_jittor_is_answered_only_with_something_to_do(discourse, bot):
+    frames = 'Traceback (most recent call last):\n  File "train.py", line 3, in <module>\n    main()\n'
+    bare = discourse.add_topic("Help", f"{frames}KeyError: 'lr'")
+    missing = discourse.add_topic("Help", f"{frames}ModuleNotFoundError: No module named 'cv2'")
+    bot()
+    assert (said(discourse, bare), said(discourse, missing)) == ([], [(1, "not-jittor")])
+    assert "https://" not in texts(discourse)[0]
+
+
+@pytest.mark.parametrize("address", ["zhang@pku.edu.cn", "zhang&#64;pku.edu.cn", "zhang\x1b[0m@pku.edu.cn"])
+def test_what_only_repair_brings_to_light_is_masked_too(discourse, bot, address):
+    discourse.add_topic("Help", failure(f"gadget broke for {address}"))
+    bot()
+    assert "gadget broke for user@example.com" in texts(discourse)[0]
+
+
+def test_a_post_that_quotes_the_reply_is_still_a_persons(discourse, bot):
+    topic = discourse.add_topic("Help", GADGET)
+    bot()
+    discourse.add_post(topic, f'[quote="{BOT}, post:2"]\n{texts(discourse)[0]}\n[/quote]\n{WIDGET}')
+    bot()
+    assert said(discourse) == [(1, "gadget-broke"), (3, "widget-broke")]
+    assert [post.number for post in get_report("forum-1").posts] == [1, 3]
 
 
 def test_solved_closed_and_private_topics_get_nothing(discourse, bot):

@@ -73,7 +73,7 @@ def test_nothing_personal_or_private_is_stored(discourse, imported):
     topic = discourse.add_topic("Mail me at lisi@example.com", failure("gadget broke"), "wangwu")
     discourse.add_post(topic, '[quote="wangwu, post:1"]\nquoted words\n[/quote]\n@wangwu try @jt.no_grad')
     discourse.add_post(topic, "staff secret", post_type=WHISPER)
-    discourse.add_post(topic, "bot words <small>Written by jtriage.</small>", "triage-bot")
+    discourse.add_post(topic, "bot words\n\n<small>Written by jtriage.</small>", "triage-bot")
     imported(discourse.url)
     assert texts("forum-1")[1:] == ["\n@user try @jt.no_grad"]
     for private in ("zhangsan", "wangwu", "lisi@", "staff secret", discourse.api_key):

@@ -4,15 +4,13 @@ import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from jtriage import pipeline
+from jtriage import intake, parsing
 from jtriage.model.errors import InputError
 from jtriage.model.language import Lang
+from jtriage.model.paste import Paste
 from jtriage.model.posts import Post
-from jtriage.model.run import Run
 
 _BOT_NAME = re.compile(r"(?i:(?:^|[-_.])bot|\[bot\]|^system|^discobot)$|[a-z]Bot$")
-_FOOTER = re.compile(r"^<small>[^<\n]{0,200}jtriage", re.MULTILINE)
-_QUOTATION = re.compile(r"\[quote=[^\]\n]{0,200}\](?:(?!\[/?quote).)*+\[/quote\]", re.DOTALL)
 _CODE = re.compile(
     r"^ {0,3}(```|~~~)`*+[^`\n]*+$.*?(?:^ {0,3}\1|\Z)|`[^`\n]{1,2000}`", re.DOTALL | re.MULTILINE
 )
@@ -46,13 +44,12 @@ class Link(NamedTuple):
 
 def is_by_person(post: Post, ignored: Collection[str]) -> bool:
     """`ignored` holds names in lower case, the bot's own among them."""
-    by_bot = post.by_bot or post.author.lower() in ignored or _BOT_NAME.search(post.author)
-    return post.public and not by_bot and not _FOOTER.search(_QUOTATION.sub("", post.text))
+    return post.counts and post.author.lower() not in ignored and not _BOT_NAME.search(post.author)
 
 
 def without_quotations(post: Post, thread: Sequence[Post]) -> str:
     """People also paste their own logs behind `>`, so such a line goes only if another said it first."""
-    text = _QUOTATION.sub("", post.text)
+    text = post.unquoted
     if ">" not in text:
         return text
     others = "\n".join(one.text for one in thread if one.number < post.number and one.author != post.author)
@@ -83,16 +80,17 @@ def links(text: str) -> list[Link]:
 def own_words(text: str) -> str:
     """The post without code, links, paths, a template's headings and what a program printed."""
     bare = _TEMPLATE.sub("", _LINK.sub(" ", _CODE.sub(" ", text)))
-    lines = (line.text for run in parse_text(bare) for line in (run.prose if run.is_log else run.text))
+    runs = parsing.parse(paste_of(bare))
+    lines = (line.text for run in runs for line in (run.prose if run.is_log else run.text))
     return _PATH.sub(" ", "\n".join(lines))
 
 
-def parse_text(text: str) -> tuple[Run, ...]:
+def paste_of(text: str) -> Paste:
     """A post is text whatever it begins with, so one that is taken for a file simply shows nothing."""
     try:
-        return pipeline.parse_log(text)
+        return intake.read(text)
     except InputError:
-        return ()
+        return Paste(())
 
 
 def language_of(text: str) -> Lang | None:

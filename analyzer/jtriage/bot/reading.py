@@ -7,7 +7,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from jtriage import intake, parsing, pipeline
-from jtriage.bot.posts import language_of, links, own_words, parse_text, without_quotations
+from jtriage.bot.posts import language_of, links, own_words, paste_of, without_quotations
 from jtriage.forums.errors import UnavailableError
 from jtriage.forums.uploads import UploadError, Uploads
 from jtriage.intake.redaction import redact
@@ -15,6 +15,7 @@ from jtriage.kb.logs import kept_text
 from jtriage.kb.names import bundled_by_id, digest
 from jtriage.model.errors import InputError, OcrBusyError
 from jtriage.model.language import Lang
+from jtriage.model.paste import Paste
 from jtriage.model.posts import Post, Thread
 from jtriage.model.report import Finding, Report
 
@@ -117,12 +118,17 @@ def _text_of(content: bytes) -> tuple[str, bool]:
 
 
 def _diagnose(title: str, attachments: _Attachments, lang: Lang) -> tuple[Report, list[int]]:
-    """The text is redacted first, so that nothing which a report takes from it can give a name away."""
-    texts = [redact(title), *(redact(post.text) for post in attachments.posts)]
+    texts = [title, *(post.text for post in attachments.posts)]
     starts = list(accumulate((text.count("\n") + 2 for text in texts[:-1]), initial=1))[1:]
-    runs = parse_text("\n\n".join(texts))
+    runs = parsing.parse(_redacted(paste_of("\n\n".join(texts))))
     report = pipeline.diagnose(runs, lang=lang, from_picture=attachments.from_picture, exclude=_unlinkable())
     return report, starts
+
+
+def _redacted(paste: Paste) -> Paste:
+    """Before a report can take a name from it, and after repair, which may rejoin one that was cut in two."""
+    masked = iter(redact("\n".join(line.text for lines in paste.segments for line in lines)).split("\n"))
+    return Paste(tuple(tuple(line._replace(text=next(masked)) for line in lines) for lines in paste.segments))
 
 
 def _language_of_thread(thread: Thread) -> Lang:

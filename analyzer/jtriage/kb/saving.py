@@ -17,9 +17,6 @@ from jtriage.store.rows import PostRow, ReportRow
 #: `bundled`: jtriage came with this report, so it is not a new one.
 Change = Literal["added", "updated", "unchanged", "bundled", "skipped"]
 
-#: The bot's replies quote the log, and must not count as another person with that failure.
-_OUR_FOOTER = re.compile(r"<small>[^<\n]{0,200}jtriage")
-_QUOTE = re.compile(r"\[quote=[^\]\n]{0,200}\](?:(?!\[/?quote).)*+\[/quote\]", re.DOTALL)
 _MENTION = re.compile(r"(?<![A-Za-z0-9_])@(\w(?:[\w.-]{0,58}\w)?)")
 
 
@@ -33,7 +30,7 @@ def save_thread(thread: Thread, revision: str = "") -> Saved | None:
 
     `revision` is that of its `Listing`. Without one, the next import reads the thread again.
     """
-    posts = [post for post in thread.posts if _is_kept(post)] if thread.public else []
+    posts = [post for post in thread.posts if post.counts] if thread.public else []
     if not posts:
         return None
     people = {post.author.lower() for post in thread.posts}
@@ -89,17 +86,13 @@ def _ids_for(thread: Thread) -> list[str]:
     return [re.sub(r"[^\w.-]", "-", f"{name}-{thread.number}").lstrip(".-") for name in names]
 
 
-def _is_kept(post: Post) -> bool:
-    return post.public and not post.by_bot and not _OUR_FOOTER.search(post.text)
-
-
 def _post_row(post: Post, key: str, people: set[str]) -> PostRow:
     site = key.partition("/")[0]
     return PostRow(
         report="",
         number=post.number,
         author=digest(site, post.author.lower() or post.url),
-        text=_masked(_QUOTE.sub("", post.text), people),
+        text=_masked(post.unquoted, people),
         digest=digest(post.text),
         url=post.url,
         created=rows.timestamp(post.created) if post.created else None,

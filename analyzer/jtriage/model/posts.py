@@ -1,9 +1,13 @@
 """Discourse topics and GitHub issues in one shape, as the forum gave them: nothing here is redacted."""
 
+import re
 from datetime import datetime
 from typing import Literal, NamedTuple
 
 ThreadState = Literal["open", "closed", "solved"]
+
+_QUOTATION = re.compile(r"\[quote=[^\]\n]{0,200}\](?:(?!\[/?quote).)*+\[/quote\]", re.DOTALL)
+_OUR_FOOTER = re.compile(r"^<small>[^<\n]{0,200}jtriage", re.MULTILINE)
 
 
 class Post(NamedTuple):
@@ -17,6 +21,16 @@ class Post(NamedTuple):
     accepted: bool = False
     by_bot: bool = False
     public: bool = True  # False for a whisper, a notice of the forum's, or a hidden or deleted post
+
+    @property
+    def unquoted(self) -> str:
+        """The text without the `[quote]` blocks, which hold what others wrote."""
+        return _QUOTATION.sub("", self.text)
+
+    @property
+    def counts(self) -> bool:
+        """Public, and a person's. The bot's replies quote the log, but are no further case of it."""
+        return self.public and not self.by_bot and not _OUR_FOOTER.search(self.unquoted)
 
 
 class Listing(NamedTuple):

@@ -1,30 +1,39 @@
-"""`jtriage bot` in a process of its own, with short waits. `--blind` takes away its look at the topic."""
+"""`jtriage bot` in a process of its own, without its waits. `--blind` takes away its look at the topic."""
 
-import os
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 
-def start(*arguments, timeout=600):
-    environment = os.environ | {"TEST_TIMEOUT": str(timeout)}
+def start(*arguments):
     command = [sys.executable, "-m", "tests.bot.process", *arguments]
     root = Path(__file__).parents[2]
-    return subprocess.Popen(
-        command, cwd=root, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
-    )
+    return subprocess.Popen(command, cwd=root, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
 
 
-if __name__ == "__main__":
-    from functools import partial
+def _shorten_silence(response):
+    """A short timeout for every request would also end sound ones on a busy machine."""
+    if "Fake-Silence" in response.headers:
+        response.request.extensions["timeout"]["read"] = 0.01
 
+
+def _run():
     from jtriage.bot import markers, running, sites
     from jtriage.cli import main
+    from jtriage.forums import site
+    from jtriage.store import database
 
-    patience = sites.PATIENCE._replace(timeout=float(os.environ["TEST_TIMEOUT"]), sleep=lambda _: None)
+    site.httpx.Client = partial(site.httpx.Client, event_hooks={"response": [_shorten_silence]})
+    patience = sites.PATIENCE._replace(timeout=600, sleep=lambda _: None)
     sites.open_sites = partial(sites.open_sites, patience=patience)
     running._LEASE_PATIENCE = 0
+    database._WRITE_SETTINGS += ("synchronous = OFF",)  # a kill, unlike a power cut, spares what was written
     if "--blind" in sys.argv:
         sys.argv.remove("--blind")
         markers.own_replies = lambda *_: {}
     main(["bot", *sys.argv[1:]])
+
+
+if __name__ == "__main__":
+    _run()

@@ -11,13 +11,12 @@ import pytest
 from tests.bot import process
 from tests.bot.samples import GADGET, GIZMO, WIDGET, replies, subject
 from tests.fakes.discourse import ADDRESS_LIMIT, FakeDiscourse, application_limit
-from tests.fakes.server import HANG_UP, Response
+from tests.fakes.server import HANG_UP, SILENCE, Response
 from tests.web.fixtures import make_app  # noqa: F401
 
 ARGUMENTS = ("--once", "--post", "--since", "2020-01-01")
 SECRET = "fake-webhook-secret"
 LOGS = {"gadget-broke": GADGET, "widget-broke": WIDGET, "gizmo-broke": GIZMO}
-TIMEOUT = 2
 BATCH = 50
 #: What happens to attempts to post, besides success. A "late" fault comes after the reply was accepted.
 FAULTS = {"429": 6, "plain 429": 6, "502": 6, "late 502": 12, "late hang-up": 6, "timeout": 1, "late timeout": 2, "kill": 3, "late kill": 4}  # fmt: skip
@@ -45,11 +44,12 @@ class UnrulyDiscourse(FakeDiscourse):
         if "kill" in fault:
             self.bot.kill()
             self.bot.wait()
-        elif "timeout" in fault or fault == "stall":
+        if fault == "stall":
             self.stalled.set()
             self.released.wait()
-        if fault == "stall":
             return super().serve(request)
+        if "timeout" in fault:
+            return SILENCE
         if "429" in fault:
             return ADDRESS_LIMIT if "plain" in fault else application_limit(0)
         return Response(502) if "502" in fault else HANG_UP
@@ -100,7 +100,7 @@ def deliver(client, post):
 
 def run_to_the_end(forum, *flags):
     for _ in range(FAULTS["kill"] + FAULTS["late kill"] + 3):
-        forum.bot = process.start(*ARGUMENTS, *flags, timeout=TIMEOUT)
+        forum.bot = process.start(*ARGUMENTS, *flags)
         output = forum.bot.communicate()[0]
         assert b"Traceback" not in output, output
         if forum.bot.returncode == 0:

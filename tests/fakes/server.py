@@ -32,6 +32,8 @@ class Response(NamedTuple):
 
 #: A fault: the connection is closed without an answer.
 HANG_UP = Response(0)
+#: A fault: the headers are sent, and then nothing until the client gives up.
+SILENCE = Response(200, "never sent", {"Fake-Silence": "yes"})
 
 
 class Lost(NamedTuple):
@@ -107,7 +109,10 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, value)
         with suppress(ConnectionError):  # the client has given up, or was killed
             self.end_headers()
-            self.wfile.write(payload)
+            if response is SILENCE:
+                self.rfile.read()
+            else:
+                self.wfile.write(payload)
 
     do_GET = do_POST = do_PUT = do_PATCH = handle_request  # noqa: N815 - the names that http.server calls
 

@@ -13,6 +13,7 @@ from jtriage.store import file, schema
 from jtriage.store.file import StoreError
 
 _PATIENCE = 30.0  # seconds to wait for another writer
+_WRITE_SETTINGS = ("foreign_keys = ON", "secure_delete = ON", "synchronous = FULL")
 
 #: Files that this process has checked for damage. The check reads the whole file, so it is made once.
 _sound: set[Path] = set()
@@ -80,7 +81,7 @@ def _open_to_write(path: Path) -> sqlite3.Connection:
     connection = file.connect(path, "mode=rwc", _PATIENCE)
     try:
         _enable_wal(connection)
-        for setting in ("foreign_keys = ON", "secure_delete = ON", "synchronous = FULL"):
+        for setting in _WRITE_SETTINGS:
             connection.execute(f"PRAGMA {setting}")
     except BaseException:
         connection.close()

@@ -12,21 +12,26 @@ from jtriage.model.paste import Paste
 from jtriage.model.report import Report
 
 _LONGEST_WAIT_SECONDS = 2
-_turn = threading.Lock()
+_joining = threading.Lock()
+_last_in_line: list[threading.Event] = []  # set when that scan is done
 
 
 @contextmanager
 def taking_turns() -> Iterator[None]:
     """Python runs one thread at a time, so scans that interleave all finish late.
 
-    A scan that has waited long goes ahead regardless, lest one hard log hold up everybody.
+    They go in order of arrival, since a lock lets newcomers overtake. One that has waited long
+    goes ahead regardless, lest one hard log hold up everybody.
     """
-    has_turn = _turn.acquire(timeout=_LONGEST_WAIT_SECONDS)
+    done = threading.Event()
+    with _joining:
+        ahead, _last_in_line[:] = _last_in_line[:], [done]
     try:
+        for scan in ahead:
+            scan.wait(_LONGEST_WAIT_SECONDS)
         yield
     finally:
-        if has_turn:
-            _turn.release()
+        done.set()
 
 
 def public_report(paste: Paste, lang: Lang, source: str | None = None) -> Report:

@@ -5,13 +5,20 @@ python -m tests.robustness.test_public_names
 
 import inspect
 import json
+import os
+import re
+import tempfile
 from pathlib import Path
+from unittest import mock
 
 import click
 
 import jtriage
+import jtriage_web
+from jtriage.bot import settings as bot_settings
 from jtriage.cli import main
 from jtriage.diagnosis.rulebook import bundled_rulebook
+from jtriage_web.upkeep import upkeep_of
 
 SHIPPED = Path(__file__).with_name("public-names.txt")
 
@@ -39,6 +46,23 @@ def command_names(command, path):
             yield from command_names(command.get_command(context, name), f"{path} {name}")
 
 
+def web_names():
+    yield from (f"python jtriage_web.{name}" for name in jtriage_web.__all__)
+    with (
+        tempfile.TemporaryDirectory() as home,
+        mock.patch.dict(os.environ, JTRIAGE_HOME=home, JTRIAGE_ADMIN_TOKEN="any"),
+    ):
+        app = jtriage_web.create_app()
+        upkeep_of(app).wait()
+    for rule in app.url_map.iter_rules():
+        path = re.sub(r"<[^>]*>", "*", rule.rule)
+        yield from (f"route {method} {path}" for method in rule.methods - {"HEAD", "OPTIONS"})
+
+
+def setting_names():
+    return (f"setting bot.toml {part}.{name}" for part, names in bot_settings.NAMES.items() for name in names)
+
+
 def cause_names():
     """A renamed cause keeps its former id as an alias."""
     return (
@@ -60,7 +84,14 @@ def field_names(schema, path):
 
 def public_names():
     schema = json.loads(Path(jtriage.__file__).with_name("report.schema.json").read_text("utf-8"))
-    return {*python_names(), *command_names(main, "jtriage"), *cause_names(), *field_names(schema, "report")}
+    return {
+        *python_names(),
+        *command_names(main, "jtriage"),
+        *cause_names(),
+        *field_names(schema, "report"),
+        *web_names(),
+        *setting_names(),
+    }
 
 
 def shipped():
@@ -68,7 +99,14 @@ def shipped():
 
 
 def test_no_public_name_is_gone():
-    assert {name.split()[0] for name in shipped()} == {"python", "command", "cause", "field"}
+    assert {name.split()[0] for name in shipped()} == {
+        "python",
+        "command",
+        "cause",
+        "field",
+        "route",
+        "setting",
+    }
     assert sorted(shipped() - public_names()) == []
 
 

@@ -35,3 +35,13 @@ def test_a_command_that_links_jittor_is_not_blamed_on_missing_flags():
     start = banner("1.3.6.4", 75, windows=True)
     assert analyze(start + failed.format("")).headline.cause == "windows-nvcc-link-flags"
     assert analyze(start + failed.format("-ljittor_core -arch=compute_75")).status != "diagnosed"
+
+
+def test_a_large_error_in_jittors_own_test_is_not_the_users_mistake():
+    finding = analyze(
+        "FAIL: test_conv3d (__main__.TestCudnnConvOp)\nAssertionError:\n"
+        "Not equal to tolerance rtol=1e-05, atol=0.001\nMismatched elements: 516 / 540 (95.6%)\n"
+        "Max absolute difference: 13.0\nMax relative difference: 0.036\n"
+    ).headline
+    assert (finding.cause, finding.fault) == ("numerical-mismatch", "jittor")
+    assert ["jtriage rerun" in remedy.text for remedy in finding.remedies] == [True]

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from jtriage import pipeline
 from jtriage.knowledge import CLOSE, Index, closeness, find_similar, index_files
 from jtriage.knowledge.corpus import load_corpus
 from jtriage.knowledge.entries import entries_of
@@ -157,3 +158,9 @@ def test_a_query_imports_no_numerical_library():
     )
     root = Path(__file__).parents[2]
     assert subprocess.check_output([sys.executable, "-c", script], cwd=root, text=True).strip() == "set()"
+
+
+def test_a_chinese_question_is_quoted_by_whole_words():
+    reasons = [each.why for each in pipeline.analyze("我的 jittor 显存不够怎么办", lang="zh").similar]
+    assert "显存" in reasons[0]
+    assert not any("存不" in reason for reason in reasons)

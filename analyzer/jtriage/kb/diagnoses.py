@@ -85,6 +85,7 @@ def _summary(report: Report) -> Diagnosis:
         for finding in report.findings
         if finding.confident and finding.severity == "error"
     ]
+    stated_first = sorted(report.runs, key=lambda run: run.environment.jittor is None)
     return Diagnosis(
         answers=answers,
         fingerprints=[failure.fingerprint for failure in failures],
@@ -92,7 +93,7 @@ def _summary(report: Report) -> Diagnosis:
         needs_log=first.cut if first else report.status == "incomplete",
         line=first.text if first else "",
         symptom=first.template if first else "",
-        release=next(filter(None, map(_release, report.runs)), None),
+        release=next(filter(None, map(_release, stated_first)), None),
     )
 
 

@@ -79,7 +79,13 @@ def _substance(phrase: Sequence[str]) -> int:
 
 def _shared_words(prose: str, shared: Sequence[str]) -> list[str]:
     """As the question wrote them, the rarest first."""
-    written = {f"z:{word}": word for word in chinese_words(prose)}
+    written: dict[str, str] = {}
+    previous = ""
+    for pair in chinese_words(prose):
+        # A pair that overlaps the one before straddles two words, as 存不 does in 显存不够.
+        previous = pair if f"z:{pair}" in shared and not pair.startswith(previous[1:] or " ") else ""
+        if previous:
+            written[f"z:{pair}"] = pair
     for word in latin_words(prose):
         terms = [f"e:{stem}" for stem in stems(word)]
         if terms and all(term in shared for term in terms):

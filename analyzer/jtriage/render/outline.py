@@ -29,11 +29,11 @@ def outline(report: Report) -> Outline:
     mentioned = [finding for finding in report.findings if finding not in in_full]
     explained = {fingerprint for finding in errors for fingerprint in finding.fingerprints}
     shown = {evidence.line for finding in errors for evidence in finding.evidence}
-    cut = {failure.fingerprint for run in report.runs for failure in run.failures if failure.cut and errors}
+    # A failure that was cut short matters only where the log shows nothing better.
+    cut = {failure.fingerprint for run in report.runs for failure in run.failures if failure.cut}
+    hidden = explained | cut if errors or report.status == "unexplained" else explained
     unexplained = [
-        entry
-        for entry in report.failures
-        if entry.fingerprint not in explained | cut and entry.line not in shown
+        entry for entry in report.failures if entry.fingerprint not in hidden and entry.line not in shown
     ]
     return Outline(
         in_full, mentioned[:MOST_MENTIONED], unexplained[:MOST_MENTIONED], _similar(report, in_full)

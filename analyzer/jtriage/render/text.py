@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from jtriage.model.language import labelled
+from jtriage.model.language import Text, labelled
 from jtriage.model.report import Evidence, FailureEntry, Finding, Report
 from jtriage.render import wording
 from jtriage.render.outline import Outline, outline
@@ -12,6 +12,7 @@ from jtriage.render.wrapping import LABEL_WIDTH, columns, pad, wrap
 BOLD, DIM, RED, YELLOW, CYAN = "1", "2", "1;31", "1;33", "36"
 MOST_REMEDIES = 3
 MOST_IGNORED = 4
+IGNORED = Text("{lines}: {why}", "第 {lines} 行，{why}")
 
 
 def render_text(report: Report, *, width: int = 80, colour: bool = False) -> str:
@@ -75,7 +76,7 @@ class _Screen:
             yield from self._row("ask", ask.text, ask.command)
         for place, (numbers, why) in enumerate(wording.grouped(report.ignore)[:MOST_IGNORED]):
             listed = ", ".join(map(str, numbers[:2])) + (", ..." if numbers[2:] else "")
-            yield from self._row("" if place else "ignore", labelled(listed, why, self.lang))
+            yield from self._row("" if place else "ignore", IGNORED.say(self.lang, lines=listed, why=why))
         for place, similar in enumerate(parts.similar):
             yield from self._row("" if place else "similar", f"{similar.url or similar.id} {similar.why}")
             if similar.worked and report.status in ("unexplained", "no-log"):

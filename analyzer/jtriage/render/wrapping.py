@@ -9,7 +9,7 @@ from unicodedata import east_asian_width
 LABEL_WIDTH = 11
 
 # A word or one Chinese character, with the brackets and stops that may not be parted from it.
-_UNIT = re.compile(r" *[（「]?(?:[!-\u02ff]+|[^ ])[，。；：！？、）」]*")
+_UNIT = re.compile(r" *[（「“]?(?:[!-\u02ff]+|[^ ])[，。；：！？、）」”]*")
 
 
 def columns(text: str) -> int:

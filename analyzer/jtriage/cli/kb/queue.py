@@ -9,7 +9,8 @@ import click
 from jtriage.cli.console import print_json, print_text
 from jtriage.cli.kb.common import refresh_index
 from jtriage.cli.options import lang_option, text_or_json_option
-from jtriage.model.language import Lang, Text
+from jtriage.model.language import Lang, Text, labelled
+from jtriage.model.versions import in_words
 
 if TYPE_CHECKING:
     from jtriage.kb.queue import QueueRow
@@ -25,6 +26,7 @@ _TODAY = Text("today", "今天")
 _DAYS = Text("{n} d ago", "{n} 天前")
 _REGRESSION = Text("REGRESSION: seen after its fix", "回归：修复后再次出现")
 _AFFECTS = Text("affects {range}", "影响 {range}")
+_SEPARATOR = Text("; ", "；")
 _MORE = Text("and {n} more", "还有 {n} 个")
 _REASONS = {"disputed": Text("disputed", "有异议"), "fix-failed": Text("the fix failed", "改法无效")}
 
@@ -82,15 +84,16 @@ def _print_row(row: "QueueRow", lang: Lang) -> None:
     marks = [
         (_PERSON if row.people == 1 else _PEOPLE).say(lang, n=row.people),
         None if days is None else (_DAYS if days else _TODAY).say(lang, n=days),
-        row.releases and f"Jittor {' / '.join(row.releases)}",
-        row.affects and _AFFECTS.say(lang, range=row.affects),
+        row.releases and f"Jittor {' / '.join(in_words(release, lang) for release in row.releases)}",
+        row.affects and _AFFECTS.say(lang, range=in_words(row.affects, lang)),
         row.regression and _REGRESSION.say(lang),
         *(" ".join([_REASONS[one.reason].say(lang), gist(one.note)]).strip() for one in row.disputes),
     ]
-    print_text(gist(f"{row.cause}: {row.title.say(lang)}" if row.cause else row.title.say(lang)), indent=2)
-    if row.line:
+    heading = gist(labelled(row.cause or "", row.title.say(lang), lang))
+    print_text(heading, indent=2)
+    if row.line and gist(row.line) != heading:
         print_text(f"| {gist(row.line)}", indent=4)
-    print_text("; ".join(str(mark) for mark in marks if mark), indent=4)
+    print_text(_SEPARATOR.say(lang).join(str(mark) for mark in marks if mark), indent=4)
     for case in row.cases[:_CASES_SHOWN]:
         print_text(f"{case.id}  {case.url or ''}", indent=4)
     if len(row.cases) > _CASES_SHOWN:

@@ -67,6 +67,7 @@ class Index:
         self.stamp: str | None = header["stamp"]
         self.causes = {cause: range(*span) for cause, span in header["causes"].items()}
         self._calibration: dict[View, list[int]] = header["calibration"]
+        self.number_of = lru_cache(2048)(self._number_of)
         self.term = lru_cache(8192)(self._term)
         self.postings = lru_cache(8192)(self._postings)
         self.inverse_lengths = lru_cache(self._inverse_lengths)
@@ -78,7 +79,7 @@ class Index:
         slope, intercept = self._calibration[view]
         return 1 / (1 + exp(-(slope * relevance + intercept) / SCALE))
 
-    def number_of(self, report_id: str) -> int | None:
+    def _number_of(self, report_id: str) -> int | None:
         number: int | None = self._table.get(id_key(report_id))
         return number
 

@@ -223,3 +223,12 @@ def test_typed_text_survives_the_language_switch_and_files_become_uploads(visit)
     with page.expect_navigation():
         page.evaluate(DROP, ["run.log", example()])
     expect(page.locator(".axis.clash")).to_have_count(2)
+
+
+def test_the_form_says_that_it_is_at_work(visit):
+    page = visit()
+    page.route(
+        "**/scan", lambda route: route.fulfill(status=204)
+    )  # the page stays, as it does while it waits
+    page.evaluate(PASTE_PICTURE)
+    expect(page.locator("#paste .primary")).to_have_text("Reading…")

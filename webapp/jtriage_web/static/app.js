@@ -50,6 +50,8 @@ function keepTextAcrossLanguages(form) {
 
 function enablePasteForm(form) {
   const { log, file } = form.elements;
+  const button = form.querySelector("[data-busy]");
+  const label = button.textContent;
 
   // Any file, a picture too, goes to the server as it is: the server knows the formats and encodings.
   function upload(event, files) {
@@ -83,10 +85,15 @@ function enablePasteForm(form) {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
   });
   form.addEventListener("submit", (event) => {
-    if ((file.files[0] ?? new Blob([log.value])).size <= Number(form.dataset.mostBytes)) return;
-    event.preventDefault();
-    Object.assign(byId("problem"), { textContent: form.dataset.tooLarge, hidden: false }).scrollIntoView();
+    if ((file.files[0] ?? new Blob([log.value])).size > Number(form.dataset.mostBytes)) {
+      event.preventDefault();
+      Object.assign(byId("problem"), { textContent: form.dataset.tooLarge, hidden: false }).scrollIntoView();
+    } else {
+      // A picture takes seconds, and a drop sends it without a click.
+      button.textContent = byId("announcer").textContent = button.dataset.busy;
+    }
   });
+  addEventListener("pageshow", () => (button.textContent = label));
 }
 
 document.querySelectorAll("[data-copy]").forEach(enableCopying);

@@ -94,6 +94,15 @@ def test_the_key_is_shown_once_and_deletes_from_any_browser(client):
     assert b"quuxword" not in stored_bytes()
 
 
+def test_a_labelled_share_leaves_nothing_in_any_file(maintainer):
+    _, link = share(maintainer, failure("quuxword"))
+    submit(maintainer, "/maintainer/correct", case=open_share(link[3:]).case, right_cause="disk-full")
+    upkeep_of(maintainer.application).wait()
+    assert submit(maintainer, f"{link}/delete").status_code == 303
+    assert b"quuxword" not in stored_bytes()
+    assert pipeline.analyze(failure("quuxword")).headline.cause == "disk-full"
+
+
 def test_a_share_is_kept_from_caches_indexes_and_other_sites(client):
     _, link = share(client, failure("quuxword"))
     for path in (link, f"{link}/raw"):

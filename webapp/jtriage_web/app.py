@@ -3,11 +3,11 @@
 from flask import Flask
 
 from jtriage import paths, pipeline
-from jtriage_web import api, drafts, language, refusal_pages, webhook
+from jtriage_web import api, language, refusal_pages, webhook
 from jtriage_web.display import filters
 from jtriage_web.guards import admission, headers, limits, proxy, sessions
 from jtriage_web.incoming.bodies import BoundedRequest
-from jtriage_web.pages import library, queue, scan, shares, sign_in, workshop
+from jtriage_web.pages import drafts, library, queue, scan, shares, sign_in, workshop
 from jtriage_web.settings import load_settings
 from jtriage_web.upkeep import Upkeep
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from jtriage.bot.reading import Reading
 from jtriage.kb.names import digest, link_key
-from jtriage.model.language import Lang, Text
+from jtriage.model.language import Lang, Text, listed
 from jtriage.model.report import Ask, Finding, Report
 from jtriage.render import wording
 from jtriage.render.markdown import remedy_block
@@ -124,8 +124,7 @@ def _links(finding: Finding, report: Report, thread_url: str) -> str:
         for one in report.similar
         if one.url and one.cause == finding.cause and not here.match(link_key(one.url))
     ]
-    separator = "、" if report.lang == "zh" else ", "
-    return _SAME_CAUSE.say(report.lang, links=separator.join(found[:_MOST_LINKS])) if found else ""
+    return _SAME_CAUSE.say(report.lang, links=listed(found[:_MOST_LINKS], report.lang)) if found else ""
 
 
 def _prose(text: str) -> str:

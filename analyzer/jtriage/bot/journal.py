@@ -52,7 +52,3 @@ def subject(reply: ReplyRow, lang: Lang) -> str:
 
 def headline(reply: ReplyRow, lang: Lang) -> str:
     return f"{reply.id}  {reply.url}  {subject(reply, lang)}: {status(reply, lang)}"
-
-
-def problem(text: Text, **values: object) -> Text:
-    return Text(text.say("en", **values), text.say("zh", **values))

@@ -2,24 +2,20 @@
 
 from bisect import bisect_right
 from collections.abc import Collection, Sequence
-from functools import cache, lru_cache
+from functools import cache
 from itertools import accumulate
 from typing import NamedTuple
 
-from jtriage import intake, parsing, pipeline
-from jtriage.bot.posts import language_of, links, own_words, paste_of, without_quotations
-from jtriage.forums.errors import UnavailableError
-from jtriage.forums.uploads import UploadError, Uploads
+from jtriage import parsing, pipeline
+from jtriage.bot.attachments import Attachments
+from jtriage.bot.posts import language_of, own_words, paste_of, without_quotations
+from jtriage.forums.uploads import Uploads
 from jtriage.intake.redaction import redact
-from jtriage.kb.logs import kept_text
 from jtriage.kb.names import bundled_by_id, digest
-from jtriage.model.errors import InputError, OcrBusyError
 from jtriage.model.language import Lang
 from jtriage.model.paste import Paste
 from jtriage.model.posts import Post, Thread
 from jtriage.model.report import Finding, Report
-
-_MOST_ATTACHMENTS = 4  # of each kind, the person's latest
 
 
 class Reading(NamedTuple):
@@ -56,7 +52,7 @@ def read(thread: Thread, own: Sequence[Post], uploads: Uploads, *, patient: bool
     words[0] = f"{own_words(title)}\n{words[0]}".strip()
     lang = language_of("\n".join(words)) or _language_of_thread(thread)
 
-    attachments = _Attachments(posts, uploads, patient)
+    attachments = Attachments(posts, uploads, patient)
     attachments.add(pictures=False)
     report, starts = _diagnose(title, attachments, lang)
     if not sure_causes(report) and attachments.add(pictures=True):
@@ -74,50 +70,7 @@ def read(thread: Thread, own: Sequence[Post], uploads: Uploads, *, patient: bool
     )
 
 
-class _Attachments:
-    """Appends the text of each attachment to its post."""
-
-    def __init__(self, posts: Sequence[Post], uploads: Uploads, patient: bool) -> None:
-        self.posts = list(posts)
-        self.unreadable: set[int] = set()
-        self.setback: str | None = None
-        self.from_picture = False
-        self._uploads = uploads
-        self._patient = patient
-        self._links = [
-            (index, url, link.is_picture)
-            for index, post in enumerate(posts)
-            for link in links(post.text)
-            if (url := uploads.locate(link.url))
-        ]
-
-    def add(self, *, pictures: bool) -> bool:
-        """Whether there were any."""
-        wanted = [(index, url) for index, url, is_picture in self._links if is_picture == pictures]
-        for index, url in wanted[-_MOST_ATTACHMENTS:]:
-            post = self.posts[index]
-            try:
-                text, from_picture = _text_of(self._uploads.fetch(url))
-            except (UnavailableError, OcrBusyError) as error:
-                if self._patient:
-                    self.setback = str(error)
-                self.unreadable.add(post.number)
-            except (UploadError, InputError):
-                self.unreadable.add(post.number)
-            else:
-                self.from_picture |= from_picture
-                self.posts[index] = post._replace(text=f"{post.text}\n\n{text}")
-        return bool(wanted)
-
-
-@lru_cache(maxsize=8)
-def _text_of(content: bytes) -> tuple[str, bool]:
-    """Kept, because a picture takes seconds to read and its thread is visited after every post."""
-    paste = intake.read(content)
-    return kept_text(parsing.parse(paste)), paste.from_picture
-
-
-def _diagnose(title: str, attachments: _Attachments, lang: Lang) -> tuple[Report, list[int]]:
+def _diagnose(title: str, attachments: Attachments, lang: Lang) -> tuple[Report, list[int]]:
     texts = [title, *(post.text for post in attachments.posts)]
     starts = list(accumulate((text.count("\n") + 2 for text in texts[:-1]), initial=1))[1:]
     runs = parsing.parse(_redacted(paste_of("\n\n".join(texts))))

@@ -7,7 +7,7 @@ from http import HTTPStatus
 from math import ceil
 
 from jtriage.bot import watching
-from jtriage.bot.journal import Journal, problem
+from jtriage.bot.journal import Journal
 from jtriage.bot.lease import lease
 from jtriage.bot.sending import Sender
 from jtriage.bot.settings import Policy
@@ -99,7 +99,7 @@ class Bot:
                     break
             except RateLimitedError as error:
                 watching.pause(site.url, error.wait)
-                self._journal(problem(_LATER, what=error))
+                self._journal(_LATER.filled(what=error))
         sender.finish()
         self._tell_cap(site, sender)
         return polled is not False
@@ -107,7 +107,7 @@ class Bot:
     def _outwait_limit(self, site: Site) -> bool:
         left = watching.pause_left(site.url)
         if left > _LONGEST_WAIT:
-            self._journal(problem(_LIMITED, site=site.url, seconds=ceil(left)))
+            self._journal(_LIMITED.filled(site=site.url, seconds=ceil(left)))
             return False
         if left:
             self._sleep(left)
@@ -120,7 +120,7 @@ class Bot:
         try:
             watching.poll(site, self._since)
         except (UnavailableError, BadAnswerError, NotFoundError, RejectedError) as error:
-            self._journal(problem(_LATER, what=error))
+            self._journal(_LATER.filled(what=error))
             return False
         return True
 
@@ -145,7 +145,7 @@ class Bot:
                 if isinstance(error, ForumError)
                 else f"{watch.site} #{watch.thread}: {type(error).__name__}"
             )
-            self._journal(problem(_LATER, what=what))
+            self._journal(_LATER.filled(what=what))
             return False
         return True
 
@@ -154,7 +154,7 @@ class Bot:
             self._capped.discard(site.url)
         elif site.url not in self._capped:
             self._capped.add(site.url)
-            self._journal(problem(_CAPPED, site=site.url, cap=self._policy.per_hour))
+            self._journal(_CAPPED.filled(site=site.url, cap=self._policy.per_hour))
 
 
 def _concerns_every_thread(error: Exception) -> bool:

@@ -10,9 +10,9 @@ from jtriage.kb import decisions, labels, stats
 from jtriage.kb.names import known_cause
 from jtriage.kb.queue import HEADINGS, WEEK, queue
 from jtriage.model.language import Text
-from jtriage_web import drafts
 from jtriage_web.display.chart import chart_of
 from jtriage_web.language import say
+from jtriage_web.pages import drafts
 from jtriage_web.refusals import Refusal
 from jtriage_web.upkeep import upkeep_of
 

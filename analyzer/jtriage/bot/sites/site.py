@@ -8,8 +8,8 @@ from jtriage.forums.uploads import Uploads
 from jtriage.model.language import Text
 from jtriage.model.posts import Post, Thread
 
-SIGNED_IN = Text("signed in as {user}", "已登录为 {user}")
-UNCONFIRMED = Text(
+_SIGNED_IN = Text("signed in as {user}", "已登录为 {user}")
+_UNCONFIRMED = Text(
     "it can be read with this key; the server does not tell whose key it is",
     "用这个密钥可以读取；服务器没有告知密钥属于谁",
 )
@@ -59,4 +59,4 @@ class Site(Protocol):
 
 
 def signed_in(user: object) -> Text:
-    return Text(*(text.format(user=user) for text in SIGNED_IN)) if user else UNCONFIRMED
+    return _SIGNED_IN.filled(user=user) if user else _UNCONFIRMED

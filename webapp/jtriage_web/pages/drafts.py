@@ -9,7 +9,7 @@ from jtriage.bot import drafts, journal
 from jtriage.kb.names import UnknownNameError
 from jtriage.model.language import Text
 from jtriage.store.rows import ReplyRow
-from jtriage_web.language import say
+from jtriage_web.language import current_language, say
 from jtriage_web.refusals import Refusal
 
 blueprint = Blueprint("drafts", __name__)
@@ -28,19 +28,13 @@ _CHANGED = Text(
 
 class Draft(NamedTuple):
     reply: ReplyRow
-    subject: Text
-    status: Text
+    subject: str
+    status: str
 
 
 def pending() -> list[Draft]:
-    return [
-        Draft(
-            reply,
-            Text(journal.subject(reply, "en"), journal.subject(reply, "zh")),
-            Text(journal.status(reply, "en"), journal.status(reply, "zh")),
-        )
-        for reply in drafts.waiting()
-    ]
+    lang = current_language()
+    return [Draft(one, journal.subject(one, lang), journal.status(one, lang)) for one in drafts.waiting()]
 
 
 @blueprint.post("/drafts/<name>/<any(approve, reject):action>")

@@ -6,11 +6,13 @@ import pytest
 from markdown_it import MarkdownIt
 
 from jtriage import paths
+from jtriage.intake.redaction import redact
 from jtriage.kb.queue import queue
 from jtriage.kb.reports import get_report
 from jtriage.model.knowledge import Neighbour
 from tests.bot.samples import BOT, FRAGMENT, GADGET, GIZMO, WIDGET, replies, said, texts
 from tests.fakes.discourse import WHISPER
+from tests.intake.samples import colourless
 from tests.kb.samples import RULE, failure, stored_bytes
 
 WARNING = (
@@ -66,6 +68,17 @@ def test_what_only_repair_brings_to_light_is_masked_too(discourse, bot, address)
     discourse.add_topic("Help", failure(f"gadget broke for {address}"))
     bot()
     assert "gadget broke for user@example.com" in texts(discourse)[0]
+    assert b"pku.edu" not in stored_bytes()
+
+
+def test_a_name_that_the_terminal_wrapped_is_not_stored(discourse, bot):
+    log = colourless(example("bitwise-on-floats")).replace("/home/user/", "/home/zhangquuxsan/")
+    rows = [line[at : at + 80] for line in log.splitlines() for at in range(0, len(line), 80)]
+    assert "quux" in redact("\n".join(rows))
+    discourse.add_topic("Help", "\n".join(rows))
+    bot()
+    assert len(texts(discourse)) == 1
+    assert b"quux" not in stored_bytes()
 
 
 def test_a_post_that_quotes_the_reply_is_still_a_persons(discourse, bot):

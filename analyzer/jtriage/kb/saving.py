@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from sqlite_utils import Database
 
-from jtriage.intake.redaction import redact
+from jtriage.kb.logs import kept_post
 from jtriage.kb.names import bundled_by_id, bundled_by_key, digest, link_key
 from jtriage.model.posts import Post, Thread
 from jtriage.store import rows
@@ -102,4 +102,4 @@ def _post_row(post: Post, key: str, people: set[str]) -> PostRow:
 
 def _masked(text: str, people: set[str]) -> str:
     """Only a participant's name is taken for a mention: `@jt.no_grad` and `@for` are code."""
-    return _MENTION.sub(lambda found: "@user" if found[1].lower() in people else found[0], redact(text))
+    return _MENTION.sub(lambda found: "@user" if found[1].lower() in people else found[0], kept_post(text))

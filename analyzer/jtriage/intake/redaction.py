@@ -4,11 +4,13 @@ Every placeholder is a fixed point of its own pattern, and no pattern crosses a 
 """
 
 import re
+from collections import Counter
 from collections.abc import Callable
 
 from jtriage.intake.marks import compiled
 
 _MOST_PASSES = 5
+_FEW_NAMES = 8  # each costs a pass over the text
 _NAME_CHARACTER = r"[^\\/\s\"'`:;,<>|*?\[\]\x00-\x1f‘’“”，。；：、]"
 # A name may hold spaces only where the path goes on after it.
 _NAME = (
@@ -99,8 +101,9 @@ def _mask(text: str) -> str:
 
 def _mask_work_folders(text: str) -> str:
     """People name a folder on the data disk after themselves; their home folder tells which it is."""
-    names = {found["name"] for found in compiled(_HOME).finditer(text)}
-    if all(name == _user(name) for name in names):
+    names = Counter(found["name"] for found in compiled(_HOME).finditer(text))
+    elsewhere = (name != _user(name) and text.count(name) > homes for name, homes in names.items())
+    if len(names) <= _FEW_NAMES and not any(elsewhere):
         return text
     return compiled(_WORK_FOLDER).sub(
         lambda found: _home(found) if found["name"] in names else found[0], text

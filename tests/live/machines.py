@@ -1,7 +1,7 @@
 """A made-up machine in a folder: real files where Jittor looks, and canned output in place of programs.
 
 RECORDED_* is what those programs printed on a Windows PC, as posted on the Jittor forum. Every other
-output here, the driver library's answers included, was written by hand.
+output here, the driver library's answers included, is made up.
 """
 
 from dataclasses import dataclass, field, replace

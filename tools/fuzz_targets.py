@@ -20,6 +20,7 @@ from jtriage.engine.refusals import UnsupportedError
 from jtriage.intake import limits
 from jtriage.intake.redaction import redact
 from jtriage.intake.sieve import Sieve
+from jtriage.kb.logs import kept_post
 from jtriage.model.errors import InputError, RuleError
 from jtriage.model.ops import Op, Operand
 from jtriage.model.report import Report
@@ -88,7 +89,8 @@ def check_redaction(text: str) -> None:
 
 
 def check_masked_diagnosis(text: str) -> None:
-    before, after = (causes(jtriage.analyze(log)) for log in (text, redact(text)))
+    """Masking changes the width of wrapped rows, so what is stored is repaired first where that matters."""
+    before, after = (causes(jtriage.analyze(log)) for log in (text, kept_post(text)))
     assert before == after, "masking changes the causes"
 
 

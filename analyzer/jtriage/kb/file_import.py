@@ -10,7 +10,7 @@ from jtriage import pipeline
 from jtriage.intake.redaction import redact
 from jtriage.kb import exchange, json_lines
 from jtriage.kb.facts import facts_from
-from jtriage.kb.logs import kept_text
+from jtriage.kb.logs import kept_post, kept_text
 from jtriage.kb.names import REPORT_ID, bundled_by_id, bundled_by_key, digest, link_key, log_id
 from jtriage.kb.saving import Change, save_report
 from jtriage.model.errors import InputError
@@ -67,7 +67,7 @@ def _record(data: Mapping[str, Any]) -> tuple[ReportRow, PostRow]:
         created=json_lines.time(data, "date"),
         facts=facts_from(data),
     )
-    return report, _only_post(report, redact(json_lines.field(data, "log", str | None) or ""))
+    return report, _only_post(report, kept_post(json_lines.field(data, "log", str | None) or ""))
 
 
 def _only_post(report: ReportRow, text: str) -> PostRow:

@@ -40,6 +40,11 @@ class Op:
     #: The outputs as the log shows them, where it does.
     outputs: tuple[Operand, ...] = field(default=(), metadata=INTERNAL)
 
+    @property
+    def written_attrs(self) -> dict[str, Any]:
+        """Without `module`, which only tells the engine that a layer made the call."""
+        return {name: value for name, value in self.attrs.items() if name != "module"}
+
 
 def assumption_name(name: str, lang: Lang) -> str:
     """An entry of `Op.assumed` for a reader. Jittor's own keywords, such as stride, stay as they are."""

@@ -12,8 +12,6 @@ from jtriage.render.quoting import escaped, plain
 from jtriage.render.wording import LABELS, VERDICTS
 from jtriage.render.wrapping import LABEL_WIDTH, pad, wrap
 
-#: `module` tells the engine that a layer made the call; nobody writes it.
-_INTERNAL_ATTRS = ("module",)
 _NO_OP = Text(
     "No failure in this log involves an op, so there is nothing to rerun.",
     "这段 log 里没有涉及算子的报错，没有可以重跑的内容。",
@@ -45,7 +43,7 @@ def _heading(entry: RerunEntry, lang: Lang) -> str:
 
 def _call(op: Op) -> str:
     inputs = [f"{dtype}[{','.join(map(str, shape))}]" for dtype, shape in op.inputs]
-    attrs = [f"{name}={value!r}" for name, value in op.attrs.items() if name not in _INTERNAL_ATTRS]
+    attrs = [f"{name}={value!r}" for name, value in op.written_attrs.items()]
     return f"{op.name}({', '.join(inputs + attrs)})"
 
 

@@ -26,6 +26,8 @@ _LEAST_VOTE = 0.015
 #: Used where there are too few examples to fit a slope and an intercept.
 _DEFAULT_CURVE = (8 * SCALE, -3 * SCALE)
 _FEWEST_TRIALS = 10
+#: Stretching the input weakens the penalty by its square; scikit-learn 1.10 renames the parameter for that.
+_STRETCH = 10
 
 
 class Example(NamedTuple):
@@ -110,6 +112,7 @@ def _curve(trials: Sequence[_Trial]) -> tuple[int, int]:
     hits = [bool(trial.same_cause) for trial in trials]
     if min(hits.count(True), hits.count(False)) < _FEWEST_TRIALS:
         return _DEFAULT_CURVE
-    curve = LogisticRegression(C=100).fit([[trial.relevance] for trial in trials], hits)
-    slope, intercept = round(float(curve.coef_[0, 0]) * SCALE), round(float(curve.intercept_[0]) * SCALE)
+    curve = LogisticRegression().fit([[_STRETCH * trial.relevance] for trial in trials], hits)
+    slope = round(float(curve.coef_[0, 0]) * _STRETCH * SCALE)
+    intercept = round(float(curve.intercept_[0]) * SCALE)
     return (slope, intercept) if slope > 0 else _DEFAULT_CURVE

@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 
 from jtriage import analyze
+from jtriage.model.text import columns
 from jtriage.render import render, wording
-from jtriage.render.wrapping import columns, wrap
+from jtriage.render.wrapping import wrap
 from tests.own_rules import FAILURE, banner, bent, scan_with
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "linear-shape.log"

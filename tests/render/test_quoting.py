@@ -1,7 +1,8 @@
 import pytest
 
+from jtriage.model.text import columns
 from jtriage.render.quoting import escaped, fenced, gist, link, plain
-from jtriage.render.wrapping import columns, wrap
+from jtriage.render.wrapping import wrap
 
 
 def test_control_codes_and_reordering_marks_are_removed():

@@ -3,8 +3,7 @@
 Patterns are kept as text and compiled on first use, because most logs need few of them.
 """
 
-import re
-from functools import cache
+from jtriage.model.text import compiled
 
 RECORD = r"\[[iwef] \d{4} \d\d:\d\d:\d\d"
 TRACEBACK = r"Traceback \(most recent call last\)"
@@ -43,11 +42,6 @@ OUTPUT = (
 )
 #: A fatal record is the text of an exception: after one of these it belongs to the same line.
 NESTING = ("eason:", "eason]:", "Error:", "Exception:", "what():", "msg:")
-
-
-@cache
-def compiled(pattern: str, flags: int = 0) -> re.Pattern[str]:
-    return re.compile(pattern, flags)
 
 
 def is_output(text: str) -> bool:

@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 
-from jtriage.intake.marks import compiled
+from jtriage.model.text import compiled
 
 _MOST_PASSES = 5
 _FEW_NAMES = 8  # each costs a pass over the text

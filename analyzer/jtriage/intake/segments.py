@@ -5,9 +5,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from jtriage.intake import marks
-from jtriage.intake.marks import compiled
 from jtriage.intake.voices import Voice, voices
 from jtriage.model.paste import Line
+from jtriage.model.text import compiled
 
 _BANNER = r"\[i \d{4} (\d\d):(\d\d):(\d\d)[^\]]{0,80}+\] (Jittor\(\d.*)"
 _BEFORE_BANNER = ("Create lock file", "Create cache dir", "Installing MSVC", "msvc.zip", "B/s]", "gdb_path")

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from enum import Enum, auto
 
 from jtriage.intake import marks
-from jtriage.intake.marks import compiled
 from jtriage.model.paste import Line
+from jtriage.model.text import compiled
 
 _HEADER = (
     r"\S.{0,40} · (?:\d{4} ?[年/-]|\w{3,9} \d|\d\d? \w{3})|\S{1,40} (?:commented|replied) (?:on )?.{0,30}\d"

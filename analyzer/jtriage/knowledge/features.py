@@ -21,6 +21,7 @@ from jtriage.knowledge.words import (
 from jtriage.model import events
 from jtriage.model.past_report import PastReport
 from jtriage.model.run import Failure, Run
+from jtriage.model.text import base_name
 
 #: A report is described three times over, and a query is compared with one description.
 View = Literal["failure", "en", "zh"]
@@ -105,10 +106,10 @@ def _of_event(event: events.Event) -> Iterator[str]:
         case events.Traceback():
             frames = [frame for frame in event.frames if _JITTOR_FILE.search(frame.file)][-_INNERMOST_FRAMES:]
             yield from _named("f", *(frame.function for frame in frames), event.binding)
-            yield from _named("m", *(_base_name(frame.file) for frame in frames))
+            yield from _named("m", *(base_name(frame.file) for frame in frames))
             yield from _named("x", (event.exception or "").rpartition(".")[2])
         case events.Record(level="f" | "e") | events.Check():
-            yield from _named("s", _base_name(event.file or ""))
+            yield from _named("s", base_name(event.file or ""))
         case events.Diagnostic(severity="error"):
             yield from _named("c", event.code)
             yield from _named("p", event.tool, _owner(event.file or ""))
@@ -125,7 +126,7 @@ def _of_event(event: events.Event) -> Iterator[str]:
 def _of_signal(signal: events.Signal) -> Iterator[str]:
     if signal.number:
         yield f"c:signal-{signal.number}"
-    libraries = (_base_name(frame.file).partition(".")[0] for frame in signal.frames[:_MOST_NATIVE_FRAMES])
+    libraries = (base_name(frame.file).partition(".")[0] for frame in signal.frames[:_MOST_NATIVE_FRAMES])
     yield from _named("m", *(name for name in libraries if name.startswith("lib")))
 
 
@@ -155,10 +156,6 @@ def _owner(source_file: str) -> str | None:
     if _JITTOR_FILE.search(source_file):
         return "core"
     return "header" if "include" in source_file else None
-
-
-def _base_name(path: str) -> str:
-    return path.replace("\\", "/").rpartition("/")[2]
 
 
 def _named(kind: str, *names: str | None) -> Iterator[str]:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from jtriage.model.events import Frame, OpBlock, Traceback
 from jtriage.model.run import Failure, Location
+from jtriage.model.text import compiled
 from jtriage.parsing.fingerprint import fingerprint, template
 from jtriage.parsing.incidents import Incident
 from jtriage.parsing.pieces import Pieces
-from jtriage.parsing.text import compiled
 
 #: Bindings that only make Jittor run the work queued earlier.
 _FORCING = ("numpy", "data", "item", "sync", "sync_all", "fetch_sync", "fetch", "tolist")

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
 from jtriage.model.events import Command, Diagnostic, Event, Record, Traceback
+from jtriage.model.text import base_name
 from jtriage.parsing.blocks import Block, Reason
 from jtriage.parsing.pieces import Pieces
-from jtriage.parsing.text import base_name
 
 #: Pieces that may stand between two blocks of one failure: advice, a progress bar, buffered output.
 _NEAR = 30

@@ -5,8 +5,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from jtriage.model.paste import Line
+from jtriage.model.text import base_name, compiled
 from jtriage.parsing.limits import MAX_LINE, MAX_MESSAGE, MAX_NESTING
-from jtriage.parsing.text import base_name, compiled
 
 _PREFIX = r"\[([iwef]) \d{4} [\w:.]{8,16} \w{1,8}(?::\w{1,12})? (?:v\d{1,4} )?(\S{1,300}?):(\d{1,7})\]"
 _PYTEST_MARGIN = "E   "

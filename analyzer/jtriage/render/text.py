@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from jtriage.model.language import Text, labelled
 from jtriage.model.report import Evidence, FailureEntry, Finding, Report
+from jtriage.model.text import columns
 from jtriage.render import wording
 from jtriage.render.outline import Outline, outline
 from jtriage.render.quoting import gist, plain
-from jtriage.render.wrapping import LABEL_WIDTH, columns, pad, wrap
+from jtriage.render.wrapping import LABEL_WIDTH, pad, wrap
 
 BOLD, DIM, RED, YELLOW, CYAN = "1", "2", "1;31", "1;33", "36"
 MOST_REMEDIES = 3

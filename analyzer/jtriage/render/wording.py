@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from jtriage.model.language import Lang, Text, labelled, paragraph
 from jtriage.model.report import Finding, Ignore, Remedy, Report, Rerun
 from jtriage.model.run import SYSTEMS, Environment, Location
+from jtriage.model.text import base_name
 from jtriage.model.versions import in_words
 
 FAULTS = {
@@ -125,7 +126,7 @@ def run_heading(report: Report, index: int) -> str:
 
 
 def location_text(location: Location, lang: Lang) -> str:
-    name = location.file.replace("\\", "/").rpartition("/")[2]
+    name = base_name(location.file)
     place = f"{name}:{location.line}" if location.line else name
     return FORCED.say(lang, place=place) if location.forced else place
 

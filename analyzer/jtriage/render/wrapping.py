@@ -4,16 +4,13 @@ textwrap counts characters and breaks only at spaces, and importing rich costs a
 """
 
 import re
-from unicodedata import east_asian_width
+
+from jtriage.model.text import columns
 
 LABEL_WIDTH = 11
 
 # A word or one Chinese character, with the brackets and stops that may not be parted from it.
 _UNIT = re.compile(r" *[（「“]?(?:[!-\u02ff]+|[^ ])[，。；：！？、）」”]*")
-
-
-def columns(text: str) -> int:
-    return len(text) if text.isascii() else sum(2 if east_asian_width(char) in "WF" else 1 for char in text)
 
 
 def pad(text: str, width: int) -> str:

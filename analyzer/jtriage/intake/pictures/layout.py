@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
-from unicodedata import east_asian_width
 
 from jtriage.intake.pictures.boxes import Box
 from jtriage.intake.pictures.proofreading import proofread
 from jtriage.intake.pictures.vocabulary import are_two_words
 from jtriage.intake.repair.seams import is_open
+from jtriage.model.text import columns
 
 #: Text of this many characters is the log's, not a tab's title or a name in a side bar.
 _LONG = 30
@@ -29,14 +29,10 @@ def lines_of(boxes: Sequence[Box]) -> list[str]:
     if not boxes:
         return []
     long = [box for box in boxes if len(box.text) >= _LONG] or boxes
-    cell = max(1, median((box.right - box.left) / _cells(box.text) for box in long))
+    cell = max(1, median((box.right - box.left) / columns(box.text) for box in long))
     side_bar = min(box.left for box in long) - 2 * cell if long is not boxes else 0
     rows = [_row(group, cell) for group in _side_by_side([box for box in boxes if box.right >= side_bar])]
     return list(_Page(rows, cell).lines())
-
-
-def _cells(text: str) -> int:
-    return len(text) + sum(east_asian_width(character) in "WF" for character in text)
 
 
 def _side_by_side(boxes: Sequence[Box]) -> list[list[Box]]:
@@ -62,7 +58,7 @@ class _Page:
         self._rows, self._cell = rows, cell
         # An edge is the median of the rows that reach it, since `.` has less ink than `W`.
         lefts = [row.left for row in rows]
-        rights = [row.right for row in rows if _cells(row.text.replace("  ", "")) >= _NARROWEST_TERMINAL]
+        rights = [row.right for row in rows if columns(row.text.replace("  ", "")) >= _NARROWEST_TERMINAL]
         leftmost = min(lefts)
         self._left = median(left for left in lefts if left < leftmost + 0.6 * cell)
         full = _at_margin(rights, 0.6 * cell)

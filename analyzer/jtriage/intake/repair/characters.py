@@ -2,7 +2,7 @@
 
 import re
 
-from jtriage.intake.marks import compiled
+from jtriage.model.text import compiled
 
 _ESCAPE_SEQUENCE = r"\x1b(?:\[[0-?]{0,40}[ -/]?[@-~]|\][^\x07\x1b\n]{0,2000}+(?:\x07|\x1b\\)|\([AB0]|[=>78])"
 _CONTROL = r"[\x00-\x07\x0b\x0c\x0e-\x1f\x7f]"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from jtriage.intake import marks
-from jtriage.intake.marks import compiled
+from jtriage.model.text import compiled
 
 # No program prints these in the middle of a line.
 _SURE = (

@@ -1,8 +1,8 @@
 """Give a traceback its shape back. Markdown drops the spaces at the start of a line."""
 
 from jtriage.intake import marks
-from jtriage.intake.marks import compiled
 from jtriage.model.paste import Line
+from jtriage.model.text import compiled
 
 # An exception of any name, or the poster's cut.
 _NOT_SOURCE = r"[\w.]*?[A-Z]\w*+(?::|$)|\.\.\.$|\[Previous line|[^\x00-\x7f]"

@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 
-from jtriage.intake.marks import compiled
 from jtriage.intake.repair.rows import Row
+from jtriage.model.text import compiled
 
 _ENTITY = r"&(?:amp;){0,3}(lt|gt|amp|quot|apos|nbsp|hellip|[lr][sd]quo|#\d{2,6}|#[xX][0-9a-fA-F]{2,5});"
 _TAG = r"<(/?)(pre|code|p|details|summary|blockquote)(?: (?:class|lang|dir)=\"[^\"\n]{0,80}\")?>"

@@ -1,7 +1,7 @@
 """Windows PowerShell dresses a program's standard error up as an error of its own."""
 
-from jtriage.intake.marks import compiled
 from jtriage.intake.repair.rows import Row
+from jtriage.model.text import compiled
 
 _POSITION = r"At (?:line|.{1,260}):\d++ char:\d|所在位置 .{1,260}字符: ?\d"
 _COMMAND = r"[\w.-]{1,60} : "

@@ -5,8 +5,8 @@ from collections import Counter
 from itertools import groupby
 
 from jtriage.intake import marks
-from jtriage.intake.marks import compiled
 from jtriage.intake.repair.rows import Row
+from jtriage.model.text import compiled
 
 _MOST_LAYERS = 4
 _CLOCK = r"\d\d?:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z|[+-]\d\d:?\d\d| [+-]\d{4}| UTC)?"

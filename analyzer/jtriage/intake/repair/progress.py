@@ -1,7 +1,7 @@
 """Progress bars, which redraw themselves after a carriage return."""
 
 from jtriage.intake import marks
-from jtriage.intake.marks import compiled
+from jtriage.model.text import compiled
 
 _BAR = (
     r"\d(?:it|B)/s\]|\?(?:it|B)/s\]|s/it\]|(?:it/s|s/it), [^\]]{1,200}+\]"

@@ -1,7 +1,7 @@
 """Judge the seam between two rows: did a line end there, or was it broken?"""
 
 from jtriage.intake import marks
-from jtriage.intake.marks import compiled
+from jtriage.model.text import compiled
 
 _OTHER_START = (
     r"[=*-]{10}|>>> |\s*+[~^]{3}|\s*+\d++ \| |\s++\| |\s*+\d++%\||\[(?:New |Thread |Inferior )|Killed$"

@@ -3,12 +3,11 @@
 from collections import Counter
 from collections.abc import Callable
 from itertools import pairwise
-from unicodedata import east_asian_width
 
 from jtriage.intake import marks
-from jtriage.intake.marks import compiled
 from jtriage.intake.repair.rows import Row
 from jtriage.intake.repair.seams import is_open, proves_break, runs_on
+from jtriage.model.text import columns, compiled
 
 _NARROWEST = 40
 _WIDEST = 500
@@ -29,7 +28,7 @@ Joints = dict[int, str]
 def rejoin(rows: list[Row]) -> list[Row]:
     measures: list[Callable[[str], int]] = [len]
     if any(not row.shown.isascii() and max(row.shown) >= _FIRST_WIDE for row in rows):
-        measures.append(_columns)
+        measures.append(columns)
     joints = max((_Page(rows, measure).joints() for measure in measures), key=len)
     if not joints:
         return rows
@@ -41,10 +40,6 @@ def rejoin(rows: list[Row]) -> list[Row]:
             joined.append(Row(rows[first].number, row.last, "".join(parts), row.shown, row.overwritten))
             first, parts = index + 1, []
     return joined
-
-
-def _columns(text: str) -> int:
-    return len(text) if text.isascii() else len(text) + sum(east_asian_width(c) in "WF" for c in text)
 
 
 class _Page:

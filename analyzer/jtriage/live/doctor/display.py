@@ -8,9 +8,10 @@ from jtriage.live.doctor.checkup import UNCHECKED, Checkup
 from jtriage.model.language import Text
 from jtriage.model.report import Report
 from jtriage.model.run import Environment
+from jtriage.model.text import columns
 from jtriage.render import render
 from jtriage.render.quoting import fenced, plain
-from jtriage.render.wrapping import columns, pad, wrap
+from jtriage.render.wrapping import pad, wrap
 
 _FINE = Text("Nothing found that would stop Jittor.", "没有发现会让 Jittor 跑不起来的问题。")
 _BROKEN = Text("Jittor will not work here as it is.", "目前的环境下 Jittor 无法正常工作。")

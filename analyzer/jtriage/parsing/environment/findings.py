@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from jtriage.parsing.text import compiled
+from jtriage.model.text import compiled
 
 
 class Findings:

@@ -1,10 +1,10 @@
 """What the poster adds: the output of nvidia-smi, `nvcc -V` and pip, and their own words."""
 
+from jtriage.model.text import compiled
 from jtriage.model.versions import satisfies
 from jtriage.parsing.environment.banner import VERSION
 from jtriage.parsing.environment.findings import Findings, search
 from jtriage.parsing.environment.tables import gpu_archs
-from jtriage.parsing.text import compiled
 
 _IS = r"(?:[ \t]|[=:：]|版本号?|[为是]|version|is|v){0,8}"
 _LISTED = r"(?m)^(?:PACKAGE(?: +|==)|Name: PACKAGE\nVersion: |Successfully installed.{0,300}\bPACKAGE-)"

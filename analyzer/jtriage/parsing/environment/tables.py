@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
-from jtriage.parsing.text import compiled
+from jtriage.model.text import compiled
 from jtriage.paths import bundled
 
 _MODEL = (

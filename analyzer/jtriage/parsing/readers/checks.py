@@ -1,7 +1,7 @@
 """`Check failed: condition  text`, and the comparing form `Check failed a(3) == b(5) text`."""
 
 from jtriage.model.events import Check
-from jtriage.parsing.text import compiled
+from jtriage.model.text import compiled
 
 CHECK = "Check failed"
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from itertools import islice, pairwise
 
 from jtriage.model.events import Command
+from jtriage.model.text import base_name, compiled
 from jtriage.parsing.limits import MAX_COMMAND_WORDS
-from jtriage.parsing.text import base_name, compiled
 
 COMPILERS = ("nvcc", "cl", "g++", "clang", "hipcc")
 

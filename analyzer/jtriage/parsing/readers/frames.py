@@ -1,8 +1,8 @@
 """Python's stack frames, as the interpreter, IPython and pytest print them."""
 
 from jtriage.model.events import Frame
+from jtriage.model.text import compiled
 from jtriage.parsing.pieces import Piece
-from jtriage.parsing.text import compiled
 
 _STANDARD = r'File "(.{1,600}?)", line (\d{1,9})(?:,? in\b ?(\S*) *(.*))?'
 _NOTEBOOK = (

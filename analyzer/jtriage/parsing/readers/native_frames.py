@@ -1,8 +1,8 @@
 """Native stack frames, from gdb or from `backtrace_symbols` on Linux and macOS."""
 
 from jtriage.model.events import Frame
+from jtriage.model.text import compiled
 from jtriage.parsing.pieces import Piece
-from jtriage.parsing.text import compiled
 
 _GDB = r"#\d{1,4} +(?:(0x[0-9a-f]{4,16}) in )?([^ (][^(]{0,300}?)? ?\("
 _GDB_PLACE = r" (?:from|at) (\S{1,600}?)(?::(\d{1,9}))?$"

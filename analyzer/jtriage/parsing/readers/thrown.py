@@ -2,6 +2,7 @@
 
 from jtriage.model.events import Check, Command, Event, GpuError, OpBlock
 from jtriage.model.run import Phase
+from jtriage.model.text import compiled
 from jtriage.parsing.blocks import Block, Reason
 from jtriage.parsing.limits import MAX_BLOCK_LINES, MAX_LINE, MAX_MESSAGE, MAX_MESSAGE_LINES
 from jtriage.parsing.pieces import Piece, Pieces, span
@@ -10,7 +11,6 @@ from jtriage.parsing.readers.checks import CHECK, find_check
 from jtriage.parsing.readers.commands import COMPILERS, find_command
 from jtriage.parsing.readers.gpu_errors import announces_gpu_error, find_gpu_error
 from jtriage.parsing.readers.ops import COMPILE_LABELS, EXECUTE_LABELS, find_op_block, traced_frames
-from jtriage.parsing.text import compiled
 
 FAILED_COMMAND = "Run cmd failed"
 

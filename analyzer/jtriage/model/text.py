@@ -1,0 +1,21 @@
+"""Small text helpers that several stages need."""
+
+import re
+from functools import cache
+from unicodedata import east_asian_width
+
+
+@cache
+def compiled(pattern: str, flags: int = 0) -> re.Pattern[str]:
+    """Compiled on first use, since a scan needs few of the patterns and must start fast."""
+    return re.compile(pattern, flags)
+
+
+def base_name(path: str) -> str:
+    """Of a path from any system."""
+    return path.replace("\\", "/").rpartition("/")[2]
+
+
+def columns(text: str) -> int:
+    """The width in a terminal, where a Chinese character takes two."""
+    return len(text) if text.isascii() else len(text) + sum(east_asian_width(c) in "WF" for c in text)

@@ -56,9 +56,8 @@ def diagnose(
     exclude: Collection[str] = (),
     rulebook: Rulebook | None = None,
     index: knowledge.Index | None = None,
-    values: bool = False,
 ) -> Report:
-    """The report on parsed runs. `exclude` names past reports; `values` makes every rerun compute them."""
+    """The report on parsed runs. `exclude` names past reports to leave out."""
     language, rulebook = language_of(lang), rulebook or load_rulebook()
     diagnosis = match_rules(runs, rulebook, use_rules=use_rules)
     logs = tuple(diagnosis.runs)
@@ -72,9 +71,7 @@ def diagnose(
     if from_picture:
         candidates = selection.at_most_likely(candidates)
 
-    judged = {
-        group[0].rule.id: _judge(group, logs, language, values) for group in selection.by_cause(candidates)
-    }
+    judged = {group[0].rule.id: _judge(group, logs, language) for group in selection.by_cause(candidates)}
     groups = selection.by_cause(findings.heed(each, judged[each.rule.id]) for each in candidates)
 
     causes = [group[0].rule.id for group in groups if group[0].severity == "error"]
@@ -116,10 +113,10 @@ def diagnose(
     )
 
 
-def _judge(occurrences: Sequence[Candidate], runs: Sequence[Run], lang: Lang, values: bool) -> Judgement:
+def _judge(occurrences: Sequence[Candidate], runs: Sequence[Run], lang: Lang) -> Judgement:
     best = occurrences[0]
     if not (best.expects and best.failures):
         return Judgement(None)
     from jtriage.rerunning import rerun
 
-    return rerun(best.failures[0], runs[best.run], best.expects, lang=lang, values=values)
+    return rerun(best.failures[0], runs[best.run], best.expects, lang=lang)

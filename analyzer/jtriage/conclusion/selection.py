@@ -92,10 +92,7 @@ def apply_labels(
             rule = resolve(label.cause) or _rule_of_label(label)
             rivals = [each for each in candidates if failure in each.failures]
             agreeing = next((each for each in rivals if each.rule.id == rule.id), None)
-            if not agreeing:
-                evidence = (Evidence(failure.line, failure.text.strip()),)
-                agreeing = Candidate(rule, index, "possible", "error", evidence=evidence, failures=(failure,))
-                agreeing = agreeing._replace(times=failure.count)
+            agreeing = agreeing or _unmatched(rule, index, failure)
             if agreeing.confidence != "certain":
                 agreeing = agreeing._replace(confidence="likely", basis="label", unknown=())
             others = [
@@ -103,6 +100,14 @@ def apply_labels(
             ]
             candidates = [agreeing, *filter(None, others)]
     return candidates
+
+
+def _unmatched(rule: Rule, run: int, failure: Failure) -> Candidate:
+    """A cause given to a failure that none of the rule's matches found."""
+    evidence = (Evidence(failure.line, failure.text.strip()),)
+    return Candidate(
+        rule, run, "possible", "error", evidence=evidence, failures=(failure,), times=failure.count
+    )
 
 
 def _minus(candidate: Candidate, failure: Failure) -> Candidate | None:
@@ -129,9 +134,7 @@ def borrow_cause(
     causes = {each.cause for each in neighbours if each.cause and each.score >= close}
     if not first or len(causes) != 1 or not (rule := resolve(causes.pop())):
         return []
-    index, failure = first
-    evidence = (Evidence(failure.line, failure.text.strip()),)
-    return [Candidate(rule, index, "possible", "error", "similar", None, evidence, (failure,), failure.count)]
+    return [_unmatched(rule, *first)._replace(basis="similar")]
 
 
 def by_cause(candidates: Iterable[Candidate]) -> list[list[Candidate]]:
@@ -150,7 +153,7 @@ def logged_warnings(groups: Iterable[list[Candidate]], runs: Sequence[Run]) -> l
 
 
 def _from_environment(candidate: Candidate) -> bool:
-    return candidate.match is not None and candidate.match.test["event"] == "environment"
+    return candidate.match is not None and candidate.match.on_environment
 
 
 def _rank(group: list[Candidate]) -> tuple[bool, bool, tuple[int, float], int]:

@@ -104,13 +104,12 @@ def _candidate(
     other_release = bool(rule.affects) and facts.test("jittor", "affected", rule.affects) is False
     if other_release and confidence == "certain":
         confidence = "likely"
-    from_environment = match.test["event"] == "environment"
-    if from_environment and not run.environment.measured:
+    if match.on_environment and not run.environment.measured:
         confidence, severity = "possible", "warning"
     first = hits[0]
     shown = [finder.evidence(first), finder.main_line(first), *map(finder.evidence, first.companions)]
     shown += _banner_evidence(run, match)
-    failures = _failures(hits, run) if severity == "error" and not from_environment else ()
+    failures = _failures(hits, run) if severity == "error" and not match.on_environment else ()
     return Candidate(
         rule,
         index,

@@ -33,6 +33,11 @@ class Match(NamedTuple):
     severity: Severity | None = None
     expects: Expectation | None = None
 
+    @property
+    def on_environment(self) -> bool:
+        """The conditions alone decide, and no line of the log."""
+        return bool(self.test["event"] == "environment")
+
 
 class RemedyRule(NamedTuple):
     text: Text

@@ -63,7 +63,7 @@ def _deciding(cause: str, environment: Environment, rulebook: Rulebook) -> Itera
     """The names of the facts that made this rule fire."""
     rule, facts = rulebook.rules[cause], facts_of(environment, rulebook.tables)
     for match in rule.matches:
-        if match.test["event"] == "environment" and facts.prove(match.given, rule.affects):
+        if match.on_environment and facts.prove(match.given, rule.affects):
             for fact, wanted in match.given.items():
                 if fact != "os" and (fact, wanted) not in _CONTEXT:
                     yield from TABLE_FACTS.get(fact, (fact,))

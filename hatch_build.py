@@ -18,9 +18,9 @@ class PrebuiltRules(BuildHookInterface):
         if version == "editable":
             return
         sys.path.insert(0, str(Path(self.root, "analyzer")))
-        from jtriage.diagnosis.bundles import PREBUILT
-        from jtriage.diagnosis.precompiled import PRECOMPILED, precompile
-        from jtriage.diagnosis.rule_files import read_bundled
+        from jtriage.rules.bundles import PREBUILT
+        from jtriage.rules.precompiled import PRECOMPILED, precompile
+        from jtriage.rules.rule_files import read_bundled
 
         bundle = read_bundled(Path(self.root, "rules"))
         if bundle["problems"]:

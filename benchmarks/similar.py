@@ -23,20 +23,20 @@ from unittest import mock
 import numpy as np
 from sklearn.feature_extraction import DictVectorizer
 
-from jtriage.knowledge import Index, find_similar
-from jtriage.knowledge.corpus import load_corpus
-from jtriage.knowledge.entries import Entry, Vocabulary
-from jtriage.knowledge.features import failure_terms, report_terms
-from jtriage.knowledge.fitting import fit_index
-from jtriage.knowledge.index import relevance
-from jtriage.knowledge.index_files import bundled_index, checked_index, user_path
-from jtriage.knowledge.places import fill_places
-from jtriage.knowledge.ranking import Query
-from jtriage.knowledge.table import unpack
 from jtriage.model.language import Text
-from jtriage.model.past_report import PastReport
-from jtriage.model.run import Run
+from jtriage.model.observed import Run
 from jtriage.pipeline import parse_log
+from jtriage.similar import Index, find_similar
+from jtriage.similar.corpus import load_corpus
+from jtriage.similar.entries import Entry, Vocabulary
+from jtriage.similar.features import failure_terms, report_terms
+from jtriage.similar.fitting import fit_index
+from jtriage.similar.index import relevance
+from jtriage.similar.index_files import bundled_index, checked_index, user_path
+from jtriage.similar.past_report import PastReport
+from jtriage.similar.ranking import Query
+from jtriage.similar.selection import fill_places
+from jtriage.similar.table import unpack
 
 WORDS = ["q" + "".join(letters) for letters in product(ascii_lowercase, repeat=3)]
 ZIPF = list(accumulate(1 / rank for rank in range(1, len(WORDS) + 1)))

@@ -2,10 +2,10 @@
 
 import tomllib
 
-from jtriage.diagnosis import Rulebook, bundles
-from jtriage.diagnosis.rule_files import add_rule, empty_bundle
-from jtriage.diagnosis.validation import validate_herring, validate_rule
 from jtriage.pipeline import diagnose, parse_log
+from jtriage.rules import Rulebook, bundles
+from jtriage.rules.rule_files import add_rule, empty_bundle
+from jtriage.rules.schema import validate_herring, validate_rule
 
 HEAD = """
 fault = "setup"

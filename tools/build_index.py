@@ -1,9 +1,9 @@
 """Fits corpus/index.tsv again. Run it after any change to the corpus, intake, parsing or the features."""
 
-from jtriage.knowledge.corpus import load_corpus
-from jtriage.knowledge.index_files import bundled_path
-from jtriage.knowledge.training import fit_bundled_index
 from jtriage.pipeline import parse_log
+from jtriage.similar.corpus import load_corpus
+from jtriage.similar.index_files import bundled_path
+from jtriage.similar.training import fit_bundled_index
 
 if __name__ == "__main__":
     fit_bundled_index(bundled_path(), parse=parse_log)

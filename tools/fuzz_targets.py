@@ -13,8 +13,6 @@ import jsonschema
 
 import jtriage
 from jtriage import engine, intake
-from jtriage.diagnosis import rule_files
-from jtriage.diagnosis.rulebook import bundled_rulebook
 from jtriage.engine import expressions, subscripts
 from jtriage.engine.refusals import UnsupportedError
 from jtriage.intake import limits
@@ -26,6 +24,8 @@ from jtriage.model.ops import Op, Operand
 from jtriage.model.report import Report
 from jtriage.pipeline import diagnose, parse_log
 from jtriage.render import render
+from jtriage.rules import rule_files
+from jtriage.rules.rulebook import bundled_rulebook
 
 _SMALL_SIEVE = {"WHOLE_BYTES": 300, "BLOCK_BYTES": 256, "REACH_BYTES": 128, "HEAD_LINES": 1, "TAIL_LINES": 1}
 

@@ -18,7 +18,7 @@ from jtriage.evaluation.cases import Case, read_sets
 from jtriage.intake import pictures
 from jtriage.intake.pictures.boxes import Box
 from jtriage.intake.pictures.process import find_boxes
-from jtriage.model.paste import Paste
+from jtriage.model.observed import Paste
 from jtriage.pipeline import analyze_paste
 
 SEED = 0

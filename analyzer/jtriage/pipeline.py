@@ -4,17 +4,15 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
-from jtriage import intake, knowledge, parsing
-from jtriage.conclusion import asking, findings, outlook, selection
-from jtriage.diagnosis import Rulebook, load_rulebook, match_rules
-from jtriage.locales import language_of
+from jtriage import intake, parsing, similar
+from jtriage.conclusion import asking, findings, status, weighing
 from jtriage.model.errors import InputError
-from jtriage.model.language import LANGUAGES, Lang
-from jtriage.model.paste import Paste, Remark
+from jtriage.model.language import LANGUAGES, Lang, language_of
+from jtriage.model.observed import Paste, Remark, Run
 from jtriage.model.report import Notice, Report
-from jtriage.model.rerun import Judgement
-from jtriage.model.rules import Candidate
-from jtriage.model.run import Run
+from jtriage.rerun.results import Judgement
+from jtriage.rules import Rulebook, load_rulebook, match_rules
+from jtriage.rules.records import Candidate
 from jtriage.store.labels import labels_for
 
 Log = str | bytes | Path | BinaryIO
@@ -55,36 +53,36 @@ def diagnose(
     use_labels: bool = True,
     exclude: Collection[str] = (),
     rulebook: Rulebook | None = None,
-    index: knowledge.Index | None = None,
+    index: similar.Index | None = None,
 ) -> Report:
     """The report on parsed runs. `exclude` names past reports to leave out."""
     language, rulebook = language_of(lang), rulebook or load_rulebook()
     diagnosis = match_rules(runs, rulebook, use_rules=use_rules)
     logs = tuple(diagnosis.runs)
-    candidates = selection.select(diagnosis.candidates)
+    candidates = weighing.select(diagnosis.candidates)
     remarks = [*remarks, *parsing.unread_remarks(runs), *diagnosis.remarks]
 
     if use_labels:
         labels, problems = labels_for([failure.fingerprint for run in logs for failure in run.failures])
-        candidates = selection.apply_labels(candidates, logs, labels, rulebook.resolve)
+        candidates = weighing.apply_labels(candidates, logs, labels, rulebook.resolve)
         remarks += problems
     if from_picture:
-        candidates = selection.at_most_likely(candidates)
+        candidates = weighing.at_most_likely(candidates)
 
-    judged = {group[0].rule.id: _judge(group, logs, language) for group in selection.by_cause(candidates)}
-    groups = selection.by_cause(findings.heed(each, judged[each.rule.id]) for each in candidates)
+    judged = {group[0].rule.id: _judge(group, logs, language) for group in weighing.by_cause(candidates)}
+    groups = weighing.by_cause(findings.heed(each, judged[each.rule.id]) for each in candidates)
 
     causes = [group[0].rule.id for group in groups if group[0].severity == "error"]
-    similar, problems = knowledge.find_similar(
+    neighbours, problems = similar.find_similar(
         runs,
         lang=language,
-        causes=causes or selection.logged_warnings(groups, logs),
+        causes=causes or weighing.logged_warnings(groups, logs),
         exclude=exclude,
         index=index,
     )
     remarks += problems
-    if not causes and (borrowed := selection.borrow_cause(logs, similar, knowledge.CLOSE, rulebook.resolve)):
-        groups = selection.by_cause([*candidates, *borrowed])
+    if not causes and (borrowed := weighing.borrow_cause(logs, neighbours, similar.CLOSE, rulebook.resolve)):
+        groups = weighing.by_cause([*candidates, *borrowed])
 
     rules = rulebook.rules.values()
     found = tuple(
@@ -97,17 +95,17 @@ def diagnose(
         )
         for group in groups
     )
-    status = outlook.status_of(logs, found)
+    outcome = status.status_of(logs, found)
     headline = groups[0][0] if groups else None
     return Report(
         source=source,
-        status=status,
+        status=outcome,
         runs=logs,
         findings=found,
-        failures=outlook.failure_entries(logs, found),
-        ignore=outlook.lines_to_ignore(diagnosis.distractions, found, diagnosis.facts, language),
-        similar=similar,
-        ask=asking.choose_ask(status, headline, logs, diagnosis.facts, rulebook.questions, language),
+        failures=status.failure_entries(logs, found),
+        ignore=status.lines_to_ignore(diagnosis.distractions, found, diagnosis.facts, language),
+        similar=neighbours,
+        ask=asking.choose_ask(outcome, headline, logs, diagnosis.facts, rulebook.questions, language),
         notices=tuple(dict.fromkeys(Notice(remark.id, remark.text.say(language)) for remark in remarks)),
         lang=language,
     )
@@ -117,6 +115,6 @@ def _judge(occurrences: Sequence[Candidate], runs: Sequence[Run], lang: Lang) ->
     best = occurrences[0]
     if not (best.expects and best.failures):
         return Judgement(None)
-    from jtriage.rerunning import rerun
+    from jtriage.rerun.judging import rerun
 
     return rerun(best.failures[0], runs[best.run], best.expects, lang=lang)

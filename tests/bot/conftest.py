@@ -4,7 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from jtriage.bot import attachments, settings
-from jtriage.bot.running import Bot
+from jtriage.bot.loop import Bot
 from jtriage.bot.sites import open_sites
 from jtriage.cli import main
 from tests.bot.samples import LONG_AGO

@@ -19,15 +19,15 @@ def _shorten_silence(response):
 
 
 def _run():
-    from jtriage.bot import markers, running, sites
+    from jtriage.bot import loop, markers, sites
     from jtriage.cli import main
-    from jtriage.forums import site
+    from jtriage.forums import http
     from jtriage.store import database
 
-    site.httpx.Client = partial(site.httpx.Client, event_hooks={"response": [_shorten_silence]})
+    http.httpx.Client = partial(http.httpx.Client, event_hooks={"response": [_shorten_silence]})
     patience = sites.PATIENCE._replace(timeout=600, sleep=lambda _: None)
     sites.open_sites = partial(sites.open_sites, patience=patience)
-    running._LEASE_PATIENCE = 0
+    loop._LEASE_PATIENCE = 0
     database._WRITE_SETTINGS += ("synchronous = OFF",)  # a kill, unlike a power cut, spares what was written
     if "--blind" in sys.argv:
         sys.argv.remove("--blind")

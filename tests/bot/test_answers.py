@@ -9,7 +9,7 @@ from jtriage import paths
 from jtriage.intake.redaction import redact
 from jtriage.kb.queue import queue
 from jtriage.kb.reports import get_report
-from jtriage.model.knowledge import Neighbour
+from jtriage.model.report import Neighbour
 from tests.bot.samples import BOT, FRAGMENT, GADGET, GIZMO, WIDGET, replies, said, texts
 from tests.fakes.discourse import WHISPER
 from tests.intake.samples import colourless
@@ -299,7 +299,7 @@ def test_links_are_few_and_lead_elsewhere(discourse, bot, monkeypatch):
     similar = tuple(
         Neighbour(f"r{n}", url, "another" if n == 3 else "gadget-broke", 1, "") for n, url in enumerate(urls)
     )
-    monkeypatch.setattr("jtriage.knowledge.find_similar", lambda *_, **__: (similar, ()))
+    monkeypatch.setattr("jtriage.similar.find_similar", lambda *_, **__: (similar, ()))
     discourse.add_topic("Help", GADGET)
     bot()
     assert f"cause: [r4]({discourse.url}/t/10), [r5](https://a.example/2)\n" in texts(discourse)[0]

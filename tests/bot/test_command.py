@@ -112,7 +112,7 @@ def test_a_withdrawn_answer_is_not_given_to_the_next_person(discourse, bot):
 
 
 def test_a_decision_reaches_a_reply_that_is_no_longer_watched(discourse, bot, monkeypatch):
-    monkeypatch.setattr("jtriage.bot.watching.WATCHED", timedelta(0))
+    monkeypatch.setattr("jtriage.bot.polling.WATCHED", timedelta(0))
     discourse.add_topic("Help", GADGET)
     bot()
     bot()

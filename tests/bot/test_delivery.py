@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from jtriage import paths
-from jtriage.bot import drafts, inbox, running, settings, visiting
+from jtriage.bot import drafts, inbox, loop, settings, thread_sync
 from jtriage.bot.sites import open_sites
 from jtriage.forums.errors import DeniedError
 from tests.bot.samples import BOT, GADGET, LONG_AGO, WIDGET, replies, said, texts
@@ -149,9 +149,9 @@ def test_a_topic_that_fails_is_not_skipped_and_blocks_nothing(discourse, bot):
 
 
 def test_a_fault_of_ours_blocks_nothing(discourse, bot, monkeypatch):
-    read = visiting.read
+    read = thread_sync.read
     monkeypatch.setattr(
-        visiting,
+        thread_sync,
         "read",
         lambda thread, *rest, **named: 1 / (thread.number - 1) and read(thread, *rest, **named),
     )
@@ -225,6 +225,6 @@ def test_a_running_bot_outlives_an_outage_and_spares_quiet_topics(discourse, pat
     with open_sites(settings.load(), writing=True, patience=patience._replace(attempts=1)) as sites:
         policy = settings.Policy(post=True)
         with pytest.raises(StopIteration):
-            running.Bot(sites, policy, print, since=LONG_AGO, sleep=lambda _: next(events)()).run_forever()
+            loop.Bot(sites, policy, print, since=LONG_AGO, sleep=lambda _: next(events)()).run_forever()
     assert len(texts(discourse)) == 1
     assert set(discourse.paths()) == {"/posts.json"}

@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from jtriage.cli import main
-from tests.rerunning.logs import banner, binary, block
+from tests.rerun.logs import banner, binary, block
 
 MISMATCH = binary([16, 10], [16])
 UNEXPLAINED = block("fused_op:( unary.exp,)", "float32[3,4,],", "float32[3,4,]")

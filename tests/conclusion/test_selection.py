@@ -1,7 +1,8 @@
 import pytest
 
 from jtriage import pipeline
-from jtriage.model.knowledge import Label, Neighbour
+from jtriage.model.report import Neighbour
+from jtriage.store.labels import Label
 from tests.own_rules import FAILURE, HEAD, banner, bent, causes, scan_with
 
 OTHER_FAILURE = (

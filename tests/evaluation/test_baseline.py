@@ -1,7 +1,7 @@
 from jtriage.evaluation.baseline import Bm25
-from jtriage.knowledge.entries import entries_of
 from jtriage.pipeline import parse_log
-from tests.knowledge.logs import own_report
+from jtriage.similar.entries import entries_of
+from tests.similar.logs import own_report
 
 BANNER = "[i 0301 10:00:00.000001 64 compiler.py:956] Jittor(1.3.9.14) src: /opt/shared/env/lib/jittor\n"
 

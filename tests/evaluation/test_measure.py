@@ -7,8 +7,8 @@ from jtriage.cli import main
 from jtriage.evaluation.cases import Case, cases_of
 from jtriage.evaluation.folds import split
 from jtriage.evaluation.measure import evaluate
-from jtriage.knowledge.corpus import load_corpus
-from tests.knowledge.logs import NOVEL, bad_reshape, own_report, traceback
+from jtriage.similar.corpus import load_corpus
+from tests.similar.logs import NOVEL, bad_reshape, own_report, traceback
 
 LATTICE = [
     Case(

@@ -2,7 +2,7 @@
 
 import pytest
 
-from jtriage.forums.site import Patience
+from jtriage.forums.http import Patience
 from tests.fakes.discourse import FakeDiscourse
 from tests.fakes.github import FakeGitHub
 

@@ -4,8 +4,8 @@ from datetime import UTC, datetime, timedelta
 from itertools import count
 
 from jtriage import paths
+from jtriage.forums.threads import Post, Thread
 from jtriage.kb.saving import save_thread
-from jtriage.model.posts import Post, Thread
 
 RULE = """
 fault = "{fault}"

@@ -6,8 +6,8 @@ from jtriage import analyze, paths
 from jtriage.kb import decisions, shares
 from jtriage.kb.cases import cases
 from jtriage.kb.exchange import export
+from jtriage.kb.ids import bundled_by_id
 from jtriage.kb.labels import label
-from jtriage.kb.names import bundled_by_id
 from jtriage.kb.reports import get_report, own_reports
 from tests.kb.samples import add_rule, failure, stored_bytes, thread
 

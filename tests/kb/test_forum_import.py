@@ -6,7 +6,7 @@ import pytest
 from jtriage.forums.discourse import Discourse
 from jtriage.forums.settings import DiscourseSettings
 from jtriage.kb.forum_import import import_discourse
-from jtriage.kb.names import bundled_by_id, link_key
+from jtriage.kb.ids import bundled_by_id, link_key
 from jtriage.kb.reports import all_reports, get_report, own_reports
 from tests.fakes.discourse import ADDRESS_LIMIT, NOT_FOUND, WHISPER, FakeDiscourse, application_limit
 from tests.fakes.server import Response

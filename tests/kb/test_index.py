@@ -3,7 +3,7 @@ from click.testing import CliRunner
 from jtriage import analyze
 from jtriage.cli import main
 from jtriage.kb.index import refresh
-from jtriage.knowledge.index_files import user_path
+from jtriage.similar.index_files import user_path
 from tests.kb.samples import failure, thread
 
 

@@ -1,8 +1,8 @@
 import pytest
 
 from jtriage import analyze
+from jtriage.kb.ids import bundled_by_id
 from jtriage.kb.labels import label, labelled_cases
-from jtriage.kb.names import bundled_by_id
 from jtriage.kb.reports import get_report
 from tests.kb.samples import failure, stored_bytes, thread
 

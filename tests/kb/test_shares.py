@@ -6,8 +6,8 @@ import pytest
 
 from jtriage import analyze, paths
 from jtriage.kb import decisions, shares
+from jtriage.kb.ids import UnknownNameError
 from jtriage.kb.labels import labelled_cases
-from jtriage.kb.names import UnknownNameError
 from jtriage.kb.queue import queue
 from jtriage.kb.reports import get_report, own_reports, search
 from jtriage.kb.stats import causes_by_release, stats

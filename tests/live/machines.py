@@ -10,8 +10,8 @@ from pathlib import Path
 from jtriage.live.doctor.checkup import conclude
 from jtriage.live.doctor.examination import observe
 from jtriage.live.doctor.machine import Machine
-from jtriage.live.probe import Interpreter
-from jtriage.live.processes import Finished
+from jtriage.live.interpreter import Interpreter
+from jtriage.processes import Finished
 from tests.live.packages import fake_packages, write
 
 RECORDED_NVIDIA_SMI = """\

@@ -14,8 +14,8 @@ from click.testing import CliRunner
 
 import jtriage
 from jtriage.cli import main
-from jtriage.live import probe
-from jtriage.live.processes import capture
+from jtriage.live import interpreter
+from jtriage.processes import capture
 from tests.live.packages import fake_packages, write
 from tests.live.running import PATIENCE, posix_only
 
@@ -98,7 +98,7 @@ def test_a_python_too_old_for_the_probe_is_a_finding(tmp_path):
 
 
 def test_the_probe_is_python_3_7_and_needs_only_the_standard_library():
-    tree = ast.parse(Path(probe.script.__file__).read_text("utf-8"), feature_version=(3, 7))
+    tree = ast.parse(Path(interpreter.script.__file__).read_text("utf-8"), feature_version=(3, 7))
     imported = [node.module for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)]
     imported += [name.name for node in ast.walk(tree) if isinstance(node, ast.Import) for name in node.names]
     assert {name.partition(".")[0] for name in imported} <= sys.stdlib_module_names
@@ -112,7 +112,7 @@ def test_the_probe_is_python_3_7_and_needs_only_the_standard_library():
     ],
 )
 def test_the_version_of_an_older_numpy_is_read_too(tmp_path, file, text):
-    assert probe.script.package_version("numpy", str(write(tmp_path / file, text).parent)) == "1.21.6"
+    assert interpreter.script.package_version("numpy", str(write(tmp_path / file, text).parent)) == "1.21.6"
 
 
 @needs_toolchain
@@ -128,7 +128,7 @@ def test_the_cards_are_read_from_a_fake_driver_library(tmp_path, monkeypatch):
     build = ["g++", "-shared", "-fPIC", write(tmp_path / "a.cc", source), "-o", tmp_path / "libcuda.so.1"]
     subprocess.run(build, check=True)
     monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path))
-    answer = probe.ask([sys.executable], "gpus", timeout=PATIENCE)
+    answer = interpreter.ask([sys.executable], "gpus", timeout=PATIENCE)
     assert answer == {"driver": "12.4", "cards": [["A", 61], ["B", 86]]}
 
 

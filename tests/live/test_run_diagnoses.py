@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from jtriage import analyze
-from jtriage.live.running.interpreters import interpreter_of
-from jtriage.live.running.logs import closing_lines, output_text
+from jtriage.live.running.diagnosis import closing_lines, output_text
 from jtriage.live.running.transcript import Transcript
+from jtriage.live.running.which_python import interpreter_of
 from tests.live.packages import fake_packages, write
 from tests.live.running import posix_only, run
 

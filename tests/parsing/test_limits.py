@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jtriage.model.paste import Line, Paste
+from jtriage.model.observed import Line, Paste
 from jtriage.parsing import limits, parse, unread_remarks
 from tests.parsing.logs import BANNER, compile_block, failed_command, record, traceback, wrapped
 

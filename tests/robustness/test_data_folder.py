@@ -14,7 +14,7 @@ from click.testing import CliRunner
 
 from jtriage import analyze, paths
 from jtriage.cli import main
-from jtriage.knowledge.index_files import user_path
+from jtriage.similar.index_files import user_path
 from tests.intake.samples import EXAMPLES
 from tests.kb.samples import add_rule, failure, thread
 

@@ -17,7 +17,7 @@ import jtriage
 import jtriage_web
 from jtriage.bot import settings as bot_settings
 from jtriage.cli import main
-from jtriage.diagnosis.rulebook import bundled_rulebook
+from jtriage.rules.rulebook import bundled_rulebook
 from jtriage_web.upkeep import upkeep_of
 
 SHIPPED = Path(__file__).with_name("public-names.txt")

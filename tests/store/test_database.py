@@ -8,11 +8,10 @@ from contextlib import closing
 import pytest
 
 from jtriage import paths
-from jtriage.model.knowledge import Label
 from jtriage.store import file, rows, schema
 from jtriage.store.database import reading, writing
 from jtriage.store.file import StoreError
-from jtriage.store.labels import labels_for
+from jtriage.store.labels import Label, labels_for
 from jtriage.store.rows import CursorRow, LabelledFailureRow, LabelRow
 
 PRELUDE = """

@@ -9,10 +9,9 @@ import pytest
 
 from jtriage import paths
 from jtriage.kb import decisions, exchange, queue, reports, shares
-from jtriage.model.knowledge import Label
 from jtriage.store import file, rows, schema
 from jtriage.store.database import reading
-from jtriage.store.labels import labels_for
+from jtriage.store.labels import Label, labels_for
 
 
 def layout(db):

@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from jtriage.diagnosis import load_rulebook
-from jtriage.knowledge.corpus import load_corpus
+from jtriage.rules import load_rulebook
+from jtriage.similar.corpus import load_corpus
 from jtriage_web.display.filters import prose, web_url
 from tests.kb.samples import failure, thread
 from tests.web.fixtures import break_store

@@ -53,7 +53,7 @@ def test_a_session_ends_with_a_new_token_with_time_or_on_signing_out(maintainer,
     rotated.set_cookie("jtriage", maintainer.get_cookie("jtriage").value)
     assert rotated.get("/maintainer").location == SIGN_IN
     with monkeypatch.context() as later:
-        later.setattr("jtriage_web.guards.admission.time.time", lambda now=time.time: now() + 13 * 3600)
+        later.setattr("jtriage_web.guards.admin_auth.time.time", lambda now=time.time: now() + 13 * 3600)
         assert maintainer.get("/maintainer").location == SIGN_IN
     submit(maintainer, "/maintainer/sign-out")
     assert maintainer.get("/maintainer").location == SIGN_IN

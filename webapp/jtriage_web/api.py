@@ -9,7 +9,7 @@ from jtriage.model.language import Lang, Text
 from jtriage.render import render
 from jtriage.store.database import reading
 from jtriage.store.file import StoreError
-from jtriage_web.guards.limits import limiter
+from jtriage_web.guards.rate_limits import limiter
 from jtriage_web.incoming import submissions
 from jtriage_web.language import current_language, supported
 from jtriage_web.refusals import Refusal

@@ -5,7 +5,7 @@ from flask import Flask
 from jtriage import paths, pipeline
 from jtriage_web import api, language, refusal_pages, webhook
 from jtriage_web.display import filters
-from jtriage_web.guards import admission, headers, limits, proxy, sessions
+from jtriage_web.guards import admin_auth, headers, proxy, rate_limits, sessions
 from jtriage_web.incoming.bodies import BoundedRequest
 from jtriage_web.pages import drafts, library, queue, scan, shares, sign_in, workshop
 from jtriage_web.settings import load_settings
@@ -19,7 +19,7 @@ def create_app() -> Flask:
     app.request_class = BoundedRequest
     app.extensions["settings"] = settings
     proxy.install(app, settings.trusted_proxies)
-    limits.install(app)
+    rate_limits.install(app)
     sessions.install(app, settings.secret_key)
     headers.install(app)
     language.install(app)
@@ -30,10 +30,10 @@ def create_app() -> Flask:
         app.register_blueprint(blueprint)
     app.register_blueprint(sessions.csrf_exempt(api.blueprint))
     app.register_blueprint(sessions.csrf_exempt(webhook.blueprint))
-    limits.limiter.exempt(webhook.blueprint)
+    rate_limits.limiter.exempt(webhook.blueprint)
     if settings.admin_token:
         guarded = (queue.blueprint, workshop.blueprint, drafts.blueprint)
-        admission.mount(app, door=sign_in.blueprint, guarded=guarded)
+        admin_auth.mount(app, door=sign_in.blueprint, guarded=guarded)
 
     _warm_up(app)
     Upkeep(app).start()

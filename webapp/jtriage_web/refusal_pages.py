@@ -12,7 +12,7 @@ from werkzeug.exceptions import HTTPException
 from jtriage.model.errors import InputError, JtriageError, OcrBusyError, OcrMissingError
 from jtriage.model.language import Text
 from jtriage.store.file import StoreError
-from jtriage_web.guards.limits import seconds_to_wait
+from jtriage_web.guards.rate_limits import seconds_to_wait
 from jtriage_web.language import say
 from jtriage_web.pages import scan
 from jtriage_web.refusals import Refusal, too_large

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from jtriage import paths, pipeline
 from jtriage.model.language import Lang
-from jtriage.model.paste import Paste
+from jtriage.model.observed import Paste
 from jtriage.model.report import Report
 
 _LONGEST_WAIT_SECONDS = 2

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from jtriage import paths
-from jtriage.diagnosis import Rulebook, load_rulebook
-from jtriage.diagnosis.rule_files import is_herring, read_rule, rule_paths
 from jtriage.model.errors import RuleError
-from jtriage.model.facts import FLAG_FACTS
+from jtriage.model.observed import Environment, Run
 from jtriage.model.report import Report
-from jtriage.model.run import Environment, Run
 from jtriage.pipeline import diagnose, parse_log
+from jtriage.rules import Rulebook, load_rulebook
+from jtriage.rules.facts import FLAG_FACTS
+from jtriage.rules.rule_files import is_herring, read_rule, rule_paths
 
 _ENVIRONMENT_FIELDS = ("jittor", "python", "numpy", "nvcc", "driver_cuda", "cudnn", "os", "project")
 

@@ -5,14 +5,13 @@ from difflib import get_close_matches
 from typing import NamedTuple
 
 from jtriage.conclusion.remedies import RISKS
-from jtriage.diagnosis import load_rulebook
-from jtriage.model import templates
 from jtriage.model.errors import JtriageError
 from jtriage.model.language import Lang, labelled
 from jtriage.model.report import Fault, Remedy, Severity
-from jtriage.model.rules import RemedyRule, Rule
 from jtriage.model.versions import in_words
 from jtriage.render import wording
+from jtriage.rules import load_rulebook, templates
+from jtriage.rules.records import RemedyRule, Rule
 
 
 class Cause(NamedTuple):

@@ -6,13 +6,13 @@ from pathlib import Path
 import tomli_w
 
 from jtriage import paths
-from jtriage.diagnosis.validation import CAUSE_ID
 from jtriage.intake.redaction import redact
 from jtriage.model.errors import JtriageError
 from jtriage.model.events import Frame, Signal, Traceback
+from jtriage.model.observed import Failure, Run
 from jtriage.model.report import Report
-from jtriage.model.run import Failure, Run
 from jtriage.pipeline import parse_log
+from jtriage.rules.schema import CAUSE_ID
 
 LONGEST_PHRASE = 100
 LINES_PER_EVENT = 16

@@ -4,12 +4,12 @@ import tomllib
 from typing import NamedTuple
 
 from jtriage.authoring.checking import check_rule
-from jtriage.diagnosis import load_rulebook
-from jtriage.diagnosis.rule_files import add_rule, empty_bundle
-from jtriage.diagnosis.validation import CAUSE_ID, validate_rule
 from jtriage.model.errors import RuleError
 from jtriage.model.report import Report
 from jtriage.pipeline import diagnose, parse_log
+from jtriage.rules import load_rulebook
+from jtriage.rules.rule_files import add_rule, empty_bundle
+from jtriage.rules.schema import CAUSE_ID, validate_rule
 
 
 class Trial(NamedTuple):

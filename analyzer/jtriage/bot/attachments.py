@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from jtriage import intake, parsing
-from jtriage.bot.posts import links
+from jtriage.bot.typed_text import links
 from jtriage.forums.errors import UnavailableError
+from jtriage.forums.threads import Post
 from jtriage.forums.uploads import UploadError, Uploads
 from jtriage.kb.logs import kept_text
 from jtriage.model.errors import InputError, OcrBusyError
-from jtriage.model.posts import Post
 
 _MOST_ATTACHMENTS = 4  # of each kind, the person's latest
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from jtriage.bot.reading import Reading
-from jtriage.kb.names import digest, link_key
+from jtriage.kb.ids import digest, link_key
 from jtriage.model.language import Lang, Text, listed
 from jtriage.model.report import Ask, Finding, Report
 from jtriage.render import wording

@@ -2,7 +2,7 @@
 
 from jtriage.bot.planning import causes_of
 from jtriage.kb import decisions
-from jtriage.kb.names import UnknownNameError
+from jtriage.kb.ids import UnknownNameError
 from jtriage.model.errors import JtriageError
 from jtriage.store import rows
 from jtriage.store.database import reading, writing

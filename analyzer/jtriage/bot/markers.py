@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from jtriage.kb.names import digest
-from jtriage.model.posts import Post
+from jtriage.forums.threads import Post
+from jtriage.kb.ids import digest
 
 _MARKER = re.compile(r"^<!-- jtriage (\w{12}) (\w{8}) -->\s*?$", re.MULTILINE)
 

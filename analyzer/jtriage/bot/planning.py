@@ -9,11 +9,11 @@ from typing import NamedTuple
 from jtriage.bot import composing
 from jtriage.bot.composing import Message
 from jtriage.bot.markers import reply_id
-from jtriage.bot.posts import language_of, quoted_verdict, speaks_of_trouble
 from jtriage.bot.reading import Reading, sure_causes
 from jtriage.bot.rulings import Rulings
-from jtriage.kb.names import present_id
-from jtriage.model.posts import Post, Thread
+from jtriage.bot.typed_text import language_of, quoted_verdict, speaks_of_trouble
+from jtriage.forums.threads import Post, Thread
+from jtriage.kb.ids import present_id
 from jtriage.model.report import Finding
 from jtriage.store import rows
 from jtriage.store.rows import ReplyRow

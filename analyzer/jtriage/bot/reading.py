@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from jtriage import parsing, pipeline
 from jtriage.bot.attachments import Attachments
-from jtriage.bot.posts import language_of, own_words, paste_of, without_quotations
+from jtriage.bot.typed_text import language_of, own_words, paste_of, without_quotations
+from jtriage.forums.threads import Post, Thread
 from jtriage.forums.uploads import Uploads
 from jtriage.intake.redaction import redact
-from jtriage.kb.names import bundled_by_id, digest
+from jtriage.kb.ids import bundled_by_id, digest
 from jtriage.model.language import Lang
-from jtriage.model.paste import Paste
-from jtriage.model.posts import Post, Thread
+from jtriage.model.observed import Paste
 from jtriage.model.report import Finding, Report
 
 

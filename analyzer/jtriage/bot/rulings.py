@@ -3,11 +3,10 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from jtriage.diagnosis import load_rulebook
-from jtriage.kb.names import present_id
-from jtriage.model import templates
+from jtriage.kb.ids import present_id
 from jtriage.model.language import Lang
 from jtriage.model.report import Finding, Remedy
+from jtriage.rules import load_rulebook, templates
 from jtriage.store.rows import DecisionRow
 
 

@@ -21,7 +21,7 @@ from jtriage.forums.errors import (
     RejectedError,
     UnavailableError,
 )
-from jtriage.model.posts import Post
+from jtriage.forums.threads import Post
 from jtriage.store import rows
 from jtriage.store.database import reading, writing
 from jtriage.store.rows import ReplyRow

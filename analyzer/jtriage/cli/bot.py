@@ -9,8 +9,7 @@ import click
 
 from jtriage.cli.console import complain, print_json, print_text
 from jtriage.cli.options import lang_option, text_or_json_option
-from jtriage.locales import language_of
-from jtriage.model.language import Lang, Text
+from jtriage.model.language import Lang, Text, language_of
 
 if TYPE_CHECKING:
     from jtriage.bot.journal import Entry
@@ -72,7 +71,7 @@ def command(
         if once or since or post or require_approval or check:
             raise click.UsageError("these options run the bot, and cannot go with a command")
         return
-    from jtriage.bot import running, settings
+    from jtriage.bot import loop, settings
     from jtriage.bot.sites import open_sites
 
     language, chosen = language_of(lang), settings.load(config)
@@ -85,7 +84,7 @@ def command(
         if not post:
             print_text(_DRAFTING.say(language), err=True)
         policy = settings.Policy.load(chosen, post=post, require_approval=require_approval)
-        bot = running.Bot(sites, policy, lambda entry: _print_entry(entry, language), since=since)
+        bot = loop.Bot(sites, policy, lambda entry: _print_entry(entry, language), since=since)
         if once:
             context.exit(0 if bot.run_once() else 2)
         with suppress(KeyboardInterrupt):
@@ -196,8 +195,8 @@ def mute_command(cause: str | None, note: str, lang: str | None) -> None:
 @lang_option
 def unmute_command(cause: str, lang: str | None) -> None:
     """Answer with a muted cause again."""
-    from jtriage.kb import decisions, names
+    from jtriage.kb import decisions, ids
 
     if not decisions.unmute(cause):
-        names.known_cause(cause)
+        ids.known_cause(cause)
     print_text(_UNMUTED.say(language_of(lang), cause=cause))

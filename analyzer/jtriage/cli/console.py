@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, TextIO
 
 import click
 
-from jtriage.locales import language_of
 from jtriage.model.errors import JtriageError
-from jtriage.model.language import Text
+from jtriage.model.language import Text, language_of
 
 if TYPE_CHECKING:
     from jtriage.model.report import Report

@@ -6,7 +6,7 @@ import click
 
 from jtriage.cli.console import wants_colour, width
 from jtriage.cli.options import format_option, lang_option
-from jtriage.locales import language_of
+from jtriage.model.language import language_of
 
 
 @click.command("doctor")

@@ -26,7 +26,7 @@ def command(sets: tuple[Path, ...], no_rules: bool, output_format: str) -> None:
     from jtriage.evaluation.measure import evaluate
     from jtriage.evaluation.summary import as_text
     from jtriage.kb.labels import labelled_cases
-    from jtriage.knowledge.corpus import merged
+    from jtriage.similar.corpus import merged
 
     reports = merged(labelled_cases())
     result = evaluate(split(cases or cases_of(reports), reports), use_rules=not no_rules)

@@ -11,7 +11,7 @@ from jtriage.cli.options import format_option, lang_option
 from jtriage.model.errors import InputError, JtriageError
 
 if TYPE_CHECKING:
-    from jtriage.model.run import Run
+    from jtriage.model.observed import Run
 
 
 @click.command("rerun")
@@ -44,25 +44,25 @@ def command(
     Exits with 1 if a rerun contradicts the diagnosis or your Jittor differs from the engine, with 0 if
     not, and with 2 if the job could not be done.
     """
-    from jtriage.live import reproduce
-    from jtriage.locales import language_of
-    from jtriage.render.reruns import render_reruns
-    from jtriage.rerunning import rerun_all
+    from jtriage.model.language import language_of
+    from jtriage.rerun import reproducer
+    from jtriage.rerun.display import render_reruns
+    from jtriage.rerun.judging import rerun_all
 
     if script == "-" and python:
         raise click.UsageError("With --python, give --script a file name.")
     language = language_of(lang)
     entries = rerun_all(_parse(log), lang=language)
     if script or python:
-        place, op = reproduce.first_scriptable(entries)
+        place, op = reproducer.first_scriptable(entries)
         environment = entries[place].environment
         if script == "-":
-            click.echo(reproduce.script_for(op, environment), nl=False)
+            click.echo(reproducer.script_for(op, environment), nl=False)
             return
         if script:
-            _write_new(Path(script), reproduce.script_for(op, environment))
+            _write_new(Path(script), reproducer.script_for(op, environment))
         if python:
-            comparison = reproduce.compare_with_jittor(
+            comparison = reproducer.compare_with_jittor(
                 op, environment, python, timeout=timeout, lang=language
             )
             entries[place] = entries[place]._replace(jittor=comparison)

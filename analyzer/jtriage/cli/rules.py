@@ -21,8 +21,8 @@ def command() -> None:
 def list_rules(output_format: str, lang: str | None) -> None:
     """List every cause: its id, whose fault it is, and its title."""
     from jtriage.authoring.describing import describe
-    from jtriage.diagnosis import load_rulebook
-    from jtriage.locales import language_of
+    from jtriage.model.language import language_of
+    from jtriage.rules import load_rulebook
 
     rulebook = load_rulebook()
     for problem in rulebook.problems:
@@ -46,7 +46,7 @@ def show_rule(cause: str, source: bool, output_format: str, lang: str | None) ->
     """Explain one cause and its remedies."""
     from jtriage.authoring.checking import rule_source
     from jtriage.authoring.describing import describe, find_rule, plain_text
-    from jtriage.locales import language_of
+    from jtriage.model.language import language_of
 
     rule, language = find_rule(cause), language_of(lang)
     if source:
@@ -80,8 +80,8 @@ def check(causes: tuple[str, ...]) -> None:
 def new(cause: str, log: Path, only_print: bool) -> None:
     """Draft a rule and its example from a log, in your own rules folder."""
     from jtriage.authoring.drafting import draft_rule, save_draft
-    from jtriage.diagnosis import load_rulebook
     from jtriage.pipeline import analyze
+    from jtriage.rules import load_rulebook
 
     draft = draft_rule(cause, analyze(sys.stdin.buffer if str(log) == "-" else log))
     if only_print:

@@ -12,8 +12,7 @@ import click
 
 from jtriage.cli.console import complain, show_report
 from jtriage.cli.options import lang_option
-from jtriage.locales import language_of
-from jtriage.model.language import Lang, Text
+from jtriage.model.language import Lang, Text, language_of
 
 if TYPE_CHECKING:
     from jtriage.live.running.command import Ending
@@ -81,12 +80,12 @@ def _conclude(ending: "Ending", arguments: tuple[str, ...], destination: Path | 
     if not (failed or destination):
         return
     with _excused(_NOT_DIAGNOSED.say(lang) if failed else _NOT_SAVED.say(lang, path=destination)):
-        from jtriage.live.running import aftermath
+        from jtriage.live.running import diagnosis
 
-        log = aftermath.log_of(ending, arguments)
+        log = diagnosis.log_of(ending, arguments)
         if destination:
             with _excused(_NOT_SAVED.say(lang, path=destination)):
-                aftermath.save(log, destination)
+                diagnosis.save(log, destination)
         if failed:
             _show_diagnosis(ending, log, lang)
 
@@ -94,7 +93,7 @@ def _conclude(ending: "Ending", arguments: tuple[str, ...], destination: Path | 
 def _show_diagnosis(ending: "Ending", log: str, lang: Lang) -> None:
     from dataclasses import replace
 
-    from jtriage.live.running.aftermath import diagnosis
+    from jtriage.live.running.diagnosis import diagnosis
 
     report = diagnosis(log, lang)
     if not ending.transcript.ends_in_newline:

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from jtriage.conclusion.remedies import command_for
-from jtriage.model.facts import TABLE_FACTS, Facts
 from jtriage.model.language import Lang
+from jtriage.model.observed import Run
 from jtriage.model.report import Ask, Status
-from jtriage.model.rules import Candidate, Question
-from jtriage.model.run import Run
+from jtriage.rules.facts import TABLE_FACTS, Facts
+from jtriage.rules.records import Candidate, Question
 
 
 def choose_ask(

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Sequence
 
 from jtriage.conclusion.remedies import command_for, remedies_for
-from jtriage.model import templates
-from jtriage.model.facts import Facts
 from jtriage.model.language import Lang, Text, paragraph
 from jtriage.model.report import Finding
-from jtriage.model.rerun import Judgement
-from jtriage.model.rules import Candidate, Rule
 from jtriage.model.versions import in_words
+from jtriage.rerun.results import Judgement
+from jtriage.rules import templates
+from jtriage.rules.facts import Facts
+from jtriage.rules.records import Candidate, Rule
 
 CONTRADICTED = Text(
     "A rerun disagrees with the following, so it is only possible.",

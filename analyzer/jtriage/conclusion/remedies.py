@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from jtriage.model import templates
-from jtriage.model.facts import Facts
 from jtriage.model.language import Lang, Text, paragraph
+from jtriage.model.observed import SYSTEMS
 from jtriage.model.report import Remedy
-from jtriage.model.rules import Candidate, RemedyRule, Rule
-from jtriage.model.run import SYSTEMS
 from jtriage.model.versions import satisfies, span
+from jtriage.rules import templates
+from jtriage.rules.facts import Facts
+from jtriage.rules.records import Candidate, RemedyRule, Rule
 
 RISKS = {
     "deletes": Text("This deletes files.", "这一步会删除文件。"),

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.feature_extraction.text import CountVectorizer
 
-from jtriage.knowledge.entries import Entry, Vocabulary, duplicate_groups
-from jtriage.knowledge.words import chinese_words, latin_words
+from jtriage.similar.entries import Entry, Vocabulary, duplicate_groups
+from jtriage.similar.words import chinese_words, latin_words
 
 K1, B = 1.2, 0.75
 #: Whole logs from one machine would otherwise find each other by their banner, whatever failed.

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from jtriage.model.errors import InputError
-from jtriage.model.past_report import PastReport
+from jtriage.similar.past_report import PastReport
 
 #: The label of a log in which nothing failed.
 HEALTHY = "none"

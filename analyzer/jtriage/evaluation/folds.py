@@ -5,7 +5,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from jtriage.evaluation.cases import Case
-from jtriage.knowledge.entries import (
+from jtriage.model.errors import InputError
+from jtriage.model.language import verbatim
+from jtriage.model.observed import Run
+from jtriage.pipeline import parse_log
+from jtriage.similar.entries import (
     NEAR_DUPLICATE,
     Entry,
     Vocabulary,
@@ -13,12 +17,8 @@ from jtriage.knowledge.entries import (
     duplicate_groups,
     entries_of,
 )
-from jtriage.knowledge.features import report_terms
-from jtriage.model.errors import InputError
-from jtriage.model.language import verbatim
-from jtriage.model.past_report import PastReport
-from jtriage.model.run import Run
-from jtriage.pipeline import parse_log
+from jtriage.similar.features import report_terms
+from jtriage.similar.past_report import PastReport
 
 FOLDS = 10
 

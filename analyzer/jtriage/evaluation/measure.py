@@ -6,12 +6,12 @@ from typing import NamedTuple, get_args
 from jtriage.evaluation.baseline import Bm25
 from jtriage.evaluation.cases import HEALTHY, Case
 from jtriage.evaluation.folds import Asked, Fold
-from jtriage.knowledge import Index, find_similar
-from jtriage.knowledge.cause_model import Learner, ridge
-from jtriage.knowledge.fitting import fit_index
-from jtriage.knowledge.table import Table
 from jtriage.model.report import Confidence, Report
 from jtriage.pipeline import diagnose
+from jtriage.similar import Index, find_similar
+from jtriage.similar.cause_model import Learner, ridge
+from jtriage.similar.fitting import fit_index
+from jtriage.similar.table import Table
 
 PLACES = 3
 #: The reciprocal rank is 0 where no report of the cause is among this many.

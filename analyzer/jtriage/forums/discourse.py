@@ -6,10 +6,10 @@ from itertools import count
 from typing import Any, Self
 
 from jtriage.forums.errors import DeniedError, NotFoundError
-from jtriage.forums.limits import discourse_wait
+from jtriage.forums.http import DEFAULT_PATIENCE, Patience, Site, moment, readable
+from jtriage.forums.retry_after import discourse_wait
 from jtriage.forums.settings import DiscourseSettings
-from jtriage.forums.site import DEFAULT_PATIENCE, Patience, Site, moment, readable
-from jtriage.model.posts import Listing, Post, Thread, ThreadState
+from jtriage.forums.threads import Listing, Post, Thread, ThreadState
 
 _CHUNK = 20
 _REGULAR_POST = 1

@@ -8,10 +8,10 @@ from itertools import chain
 from typing import Any, NamedTuple, Self
 
 from jtriage.forums.errors import BadAnswerError, DeniedError, SettingsError
-from jtriage.forums.limits import github_wait
+from jtriage.forums.http import DEFAULT_PATIENCE, Patience, Site, moment, readable
+from jtriage.forums.retry_after import github_wait
 from jtriage.forums.settings import GitHubSettings
-from jtriage.forums.site import DEFAULT_PATIENCE, Patience, Site, moment, readable
-from jtriage.model.posts import Listing, Post, Thread
+from jtriage.forums.threads import Listing, Post, Thread
 
 _REPOSITORY = re.compile(r"[\w-]+/(?!\.+$)[\w.-]+", re.ASCII)
 _PER_PAGE = 100

@@ -8,8 +8,8 @@ from urllib.parse import unquote
 import httpx
 
 from jtriage.forums.errors import ForumError, UnavailableError
+from jtriage.forums.http import new_client
 from jtriage.forums.settings import GITHUB_API, DiscourseSettings, GitHubSettings, base_url
-from jtriage.forums.site import new_client
 
 LARGEST = 8 * 2**20  # bytes
 _MOST_REDIRECTS = 3

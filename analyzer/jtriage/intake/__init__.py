@@ -13,7 +13,7 @@ from jtriage.intake.repair import repair
 from jtriage.intake.segments import split_runs
 from jtriage.intake.sieve import Sieve
 from jtriage.model.language import Text
-from jtriage.model.paste import Line, Paste, Remark
+from jtriage.model.observed import Line, Paste, Remark
 
 _LINES_SKIPPED = Text(
     "This log is large ({size:.1f} MB). Its start, its end and the lines round each distinct error "

@@ -3,10 +3,10 @@
 from collections import Counter
 from typing import TYPE_CHECKING
 
-from jtriage.intake import limits, windows
+from jtriage.intake import excerpts, limits
 from jtriage.intake.anchors import ANCHORS, BANNER, STARTUP, Memory
 from jtriage.intake.encoding import Narrower
-from jtriage.intake.windows import Window
+from jtriage.intake.excerpts import Window
 
 if TYPE_CHECKING:
     from ahocorasick_rs import BytesAhoCorasick
@@ -130,7 +130,7 @@ class Sieve:
         """Each anchor has an allowance of its own, so that one kind of noise cannot use up the rest."""
         if anchor not in self._anchors:
             return False
-        if not self._memory.is_new(anchor, windows.line_at(self._buffer, position)):
+        if not self._memory.is_new(anchor, excerpts.line_at(self._buffer, position)):
             return False
         spent = self._spent[anchor]
         if spent >= ANCHORS[anchor].allowance or (spent and self._spent.total() >= limits.WINDOW_LINES):
@@ -147,9 +147,9 @@ class Sieve:
 
     def _keep(self, window: Window) -> int:
         banner, self._last_banner = self._last_banner, None
-        return sum(windows.add(self._kept, new) for new in (banner, window) if new)
+        return sum(excerpts.add(self._kept, new) for new in (banner, window) if new)
 
     def _window(self, position: int, before: int, after: int) -> Window:
-        start, end = windows.edges(self._buffer, position, before, after)
+        start, end = excerpts.edges(self._buffer, position, before, after)
         number = self._number + self._buffer.count(b"\n", 0, start)
         return Window(self._offset + start, number, bytes(self._buffer[start:end]))

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from sqlite_utils import Database
 
-from jtriage.diagnosis import load_rulebook
 from jtriage.kb.diagnoses import Answer, Diagnoser, Diagnosis
-from jtriage.kb.names import UnknownNameError, case_id, present_id, report_of
+from jtriage.kb.ids import UnknownNameError, case_id, present_id, report_of
+from jtriage.rules import load_rulebook
 from jtriage.store import rows
 from jtriage.store.database import reading
 from jtriage.store.rows import DecisionRow, LabelRow, Origin, PostRow, ReportRow, ShareRow

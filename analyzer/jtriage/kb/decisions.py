@@ -4,8 +4,8 @@ from sqlite_utils import Database
 
 from jtriage.intake.redaction import redact
 from jtriage.kb.cases import find_writing
+from jtriage.kb.ids import UnknownNameError, known_cause, present_id
 from jtriage.kb.labels import failures_behind, save_label, subject_of
-from jtriage.kb.names import UnknownNameError, known_cause, present_id
 from jtriage.store import rows
 from jtriage.store.database import reading, writing
 from jtriage.store.rows import Action, DecisionRow, DisputeRow, LabelRow, MutedRuleRow, Reason

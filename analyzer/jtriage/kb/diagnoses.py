@@ -8,10 +8,10 @@ from typing import NamedTuple
 from sqlite_utils import Database
 
 from jtriage import __version__, pipeline
-from jtriage.diagnosis import load_rulebook
-from jtriage.kb.names import digest
+from jtriage.kb.ids import digest
+from jtriage.model.observed import Run
 from jtriage.model.report import Fault, Report
-from jtriage.model.run import Run
+from jtriage.rules import load_rulebook
 from jtriage.store import rows
 from jtriage.store.database import writing
 from jtriage.store.file import StoreError

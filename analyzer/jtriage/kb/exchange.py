@@ -12,8 +12,8 @@ from sqlite_utils import Database
 
 from jtriage.intake.redaction import redact
 from jtriage.kb import json_lines
-from jtriage.kb.facts import facts_from
-from jtriage.kb.names import REPORT_ID, report_of
+from jtriage.kb.ids import REPORT_ID, report_of
+from jtriage.kb.report_metadata import facts_from
 from jtriage.kb.saving import Change, save_report
 from jtriage.model.errors import InputError
 from jtriage.store import rows

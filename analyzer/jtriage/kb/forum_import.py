@@ -7,9 +7,9 @@ from datetime import UTC, datetime, timedelta
 from jtriage.forums.discourse import Discourse
 from jtriage.forums.errors import NotFoundError
 from jtriage.forums.github import GitHub
-from jtriage.kb.names import digest, link_key
+from jtriage.forums.threads import Listing, Thread
+from jtriage.kb.ids import digest, link_key
 from jtriage.kb.saving import Change, save_thread
-from jtriage.model.posts import Listing, Thread
 from jtriage.store import rows
 from jtriage.store.database import reading, writing
 from jtriage.store.rows import CursorRow, PostRow, ReportRow

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from jtriage import pipeline
-from jtriage.kb.names import digest
+from jtriage.kb.ids import digest
 from jtriage.kb.reports import own_reports
-from jtriage.knowledge.training import fit_user_index, user_index_is_current
+from jtriage.similar.training import fit_user_index, user_index_is_current
 
 
 def refresh(before_fitting: Callable[[], None] = lambda: None) -> bool:

@@ -9,12 +9,12 @@ from sqlite_utils import Database
 from jtriage import pipeline
 from jtriage.intake.redaction import redact
 from jtriage.kb.cases import find_writing
+from jtriage.kb.ids import UnknownNameError, bundled_by_id, known_cause, log_id, present_id, report_of
 from jtriage.kb.logs import kept_text
-from jtriage.kb.names import UnknownNameError, bundled_by_id, known_cause, log_id, present_id, report_of
 from jtriage.model.errors import InputError
 from jtriage.model.language import verbatim
-from jtriage.model.past_report import PastReport
-from jtriage.model.run import Failure, Run
+from jtriage.model.observed import Failure, Run
+from jtriage.similar.past_report import PastReport
 from jtriage.store import rows
 from jtriage.store.database import reading, writing
 from jtriage.store.rows import LabelledFailureRow, LabelRow, ReportRow

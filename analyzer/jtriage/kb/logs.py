@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from jtriage import intake
 from jtriage.intake.redaction import redact
 from jtriage.model.errors import InputError
-from jtriage.model.run import Run
+from jtriage.model.observed import Run
 
 
 def kept_text(runs: Sequence[Run]) -> str:

@@ -5,14 +5,14 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from jtriage.diagnosis import load_rulebook
 from jtriage.kb.cases import Case, cases
 from jtriage.kb.diagnoses import Answer
-from jtriage.kb.names import present_id
+from jtriage.kb.ids import present_id
 from jtriage.kb.shares import expire_shares
 from jtriage.kb.symptoms import by_symptom
 from jtriage.model import versions
 from jtriage.model.language import Text, verbatim
+from jtriage.rules import load_rulebook
 from jtriage.store import rows
 from jtriage.store.database import reading
 from jtriage.store.file import StoreError

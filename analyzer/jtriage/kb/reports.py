@@ -5,13 +5,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from jtriage.kb.cases import Case, cases, writings
-from jtriage.kb.facts import with_facts
+from jtriage.kb.ids import bundled_by_id, present_id, report_of
 from jtriage.kb.labels import as_report
-from jtriage.kb.names import bundled_by_id, present_id, report_of
-from jtriage.knowledge import search as searching
-from jtriage.knowledge.corpus import merged
+from jtriage.kb.report_metadata import with_facts
 from jtriage.model.language import verbatim
-from jtriage.model.past_report import PastReport, TriedRemedy
+from jtriage.similar import search as searching
+from jtriage.similar.corpus import merged
+from jtriage.similar.past_report import PastReport, TriedRemedy
 from jtriage.store import rows
 from jtriage.store.database import reading
 from jtriage.store.rows import LabelRow, PostRow, ReportRow

@@ -7,9 +7,9 @@ from urllib.parse import urlsplit
 
 from sqlite_utils import Database
 
+from jtriage.forums.threads import Post, Thread
+from jtriage.kb.ids import bundled_by_id, bundled_by_key, digest, link_key
 from jtriage.kb.logs import kept_post
-from jtriage.kb.names import bundled_by_id, bundled_by_key, digest, link_key
-from jtriage.model.posts import Post, Thread
 from jtriage.store import rows
 from jtriage.store.database import writing
 from jtriage.store.rows import PostRow, ReportRow

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from sqlite_utils import Database
 
 from jtriage.intake.redaction import redact
-from jtriage.kb.names import known_cause
+from jtriage.kb.ids import known_cause
 from jtriage.store import rows
 from jtriage.store.database import reading, writing
 from jtriage.store.file import StoreError

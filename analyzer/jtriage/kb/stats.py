@@ -3,10 +3,10 @@
 from collections import Counter
 from typing import NamedTuple
 
-from jtriage.diagnosis import load_rulebook
-from jtriage.kb.names import bundled_by_id, present_id
+from jtriage.kb.ids import bundled_by_id, present_id
 from jtriage.kb.queue import in_release_order
 from jtriage.kb.reports import all_reports
+from jtriage.rules import load_rulebook
 from jtriage.store import rows
 from jtriage.store.database import reading
 from jtriage.store.rows import DecisionRow, DisputeRow, FeedbackRow, LabelRow, ShareRow

@@ -1,5 +1,7 @@
-"""The two languages that jtriage speaks."""
+"""The two languages that jtriage speaks, and which of them the user reads."""
 
+import locale
+import os
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
@@ -48,3 +50,19 @@ def listed(items: Iterable[str], lang: Lang) -> str:
 def paragraph(sentences: Iterable[str | None], lang: Lang) -> str:
     """Chinese puts no space between sentences."""
     return _SPACE.say(lang).join(filter(None, sentences))
+
+
+def language_of(tag: str | None) -> Lang:
+    """The language for a tag such as `zh`, `zh-CN` or `en_US.UTF-8`; the user's locale's for None."""
+    tag = tag or _locale_tag()
+    return "zh" if tag.lower().startswith(("zh", "chinese")) else "en"
+
+
+def _locale_tag() -> str:
+    for name in ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"):
+        if value := os.environ.get(name):
+            return value
+    try:
+        return locale.getlocale()[0] or ""
+    except ValueError:
+        return ""

@@ -4,10 +4,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from jtriage.model.jsonable import INTERNAL, jsonable
-from jtriage.model.knowledge import Neighbour
 from jtriage.model.language import Lang
+from jtriage.model.observed import Location, Run
 from jtriage.model.ops import Op
-from jtriage.model.run import Location, Run
 
 SCHEMA = 1
 
@@ -72,6 +71,19 @@ class FailureEntry(NamedTuple):
     line: int
     text: str
     fingerprint: str
+
+
+class Neighbour(NamedTuple):
+    """A past report like the log at hand, described in the scan's language."""
+
+    id: str
+    url: str | None
+    cause: str | None
+    score: float  # calibrated, 0 to 1
+    why: str
+    worked: str | None = None
+    failed: str | None = None
+    summary: str = ""
 
 
 class Ignore(NamedTuple):

@@ -19,3 +19,11 @@ def base_name(path: str) -> str:
 def columns(text: str) -> int:
     """The width in a terminal, where a Chinese character takes two."""
     return len(text) if text.isascii() else len(text) + sum(east_asian_width(c) in "WF" for c in text)
+
+
+def has_chinese(text: str) -> bool:
+    return not text.isascii() and any("\u4e00" <= character <= "\u9fff" for character in text)
+
+
+def contains_any(text: str, *words: str) -> bool:
+    return any(map(text.__contains__, words))

@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+from jtriage.model.ops import Op
+
 
 class ProbeResult(NamedTuple):
     status: Literal["compiled", "failed", "not-installed", "unsupported", "broken"]
@@ -32,6 +34,15 @@ class Spread(NamedTuple):
     low: Figures
     high: Figures
     fit: Literal["within", "near", "larger", "apart"]  # where the logged figures lie
+
+
+class SelfTestCase(NamedTuple):
+    """One comparison in one of Jittor's self-tests."""
+
+    op: Op  # the forward op
+    result: Literal["y", "dx", "dw"]
+    #: The log names this test, and does not merely count as many elements as it has.
+    named: bool
 
 
 class MemoryNeed(NamedTuple):

@@ -9,8 +9,7 @@ from dataclasses import replace
 
 from jtriage.model.events import Event
 from jtriage.model.language import Text
-from jtriage.model.paste import Line, Paste, Remark
-from jtriage.model.run import Run
+from jtriage.model.observed import Line, Paste, Remark, Run
 from jtriage.parsing.authorship import attribute
 from jtriage.parsing.blocks import Block
 from jtriage.parsing.environment import read_environment

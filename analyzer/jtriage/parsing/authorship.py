@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from jtriage.model.paste import Line
-from jtriage.model.text import compiled
+from jtriage.model.observed import Line
+from jtriage.model.text import compiled, contains_any, has_chinese
 from jtriage.parsing.blocks import Block
 from jtriage.parsing.pieces import Piece, Pieces
-from jtriage.parsing.text import contains_any, has_chinese
 
 #: `work` is output which shows that the program got past starting up; `other` may be anything, such as code.
 _Kind = Literal["blank", "output", "work", "prose", "other"]

@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from jtriage.model.events import Event, Frame
-from jtriage.model.run import Phase
+from jtriage.model.observed import Phase
 
 #: How a block stands to its neighbours:
 #: - `aside`: no failure, such as an info record or a compiler's warning.

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from jtriage.model.events import Frame, OpBlock, Traceback
-from jtriage.model.run import Failure, Location
+from jtriage.model.observed import Failure, Location
 from jtriage.model.text import compiled
 from jtriage.parsing.fingerprint import fingerprint, template
 from jtriage.parsing.incidents import Incident

@@ -20,9 +20,8 @@ from jtriage.model.events import (
     Signal,
     Traceback,
 )
-from jtriage.model.text import base_name, compiled
+from jtriage.model.text import base_name, compiled, contains_any
 from jtriage.parsing.blocks import Reason
-from jtriage.parsing.text import contains_any
 
 _LONGEST = 240
 _PATH = (

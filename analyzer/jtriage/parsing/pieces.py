@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from jtriage.model.paste import Line
+from jtriage.model.observed import Line
 from jtriage.model.text import base_name, compiled
 from jtriage.parsing.limits import MAX_LINE, MAX_MESSAGE, MAX_NESTING
 

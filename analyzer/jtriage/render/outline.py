@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-from jtriage.model.knowledge import Neighbour
-from jtriage.model.report import FailureEntry, Finding, Report
+from jtriage.model.report import FailureEntry, Finding, Neighbour, Report
 
 MOST_IN_FULL = 3
 MOST_MENTIONED = 5

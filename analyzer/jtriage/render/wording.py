@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from jtriage.model.language import Lang, Text, labelled, paragraph
+from jtriage.model.observed import SYSTEMS, Environment, Location
 from jtriage.model.report import Finding, Ignore, Remedy, Report, Rerun
-from jtriage.model.run import SYSTEMS, Environment, Location
 from jtriage.model.text import base_name
 from jtriage.model.versions import in_words
 

@@ -3,11 +3,11 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from jtriage import paths
-from jtriage.model.knowledge import Label
 from jtriage.model.language import Text
-from jtriage.model.paste import Remark
+from jtriage.model.observed import Remark
 
 _PATIENCE = 2.0  # seconds; readers wait only while a killed writer's log is being recovered
 _NEWEST_LABEL = """
@@ -15,6 +15,14 @@ _NEWEST_LABEL = """
     WHERE fingerprint = ? ORDER BY created DESC, labels.rowid DESC LIMIT 1
 """
 _UNREADABLE = Text("Your labels were not used: {reason}", "这次没有用上你的标注：{reason}")
+
+
+class Label(NamedTuple):
+    """A person's word on the failure with this fingerprint."""
+
+    fingerprint: str
+    cause: str
+    note: str = ""
 
 
 def labels_for(fingerprints: Iterable[str]) -> tuple[tuple[Label, ...], tuple[Remark, ...]]:

@@ -8,10 +8,10 @@ from jinja2 import StrictUndefined
 from markupsafe import Markup
 
 from jtriage import __version__
-from jtriage.model import templates
 from jtriage.model.language import Text
 from jtriage.render import quoting, wording
-from jtriage_web.guards.admission import is_maintainer
+from jtriage.rules import templates
+from jtriage_web.guards.admin_auth import is_maintainer
 from jtriage_web.language import say
 from jtriage_web.settings import current_settings
 

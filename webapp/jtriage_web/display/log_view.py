@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Literal, NamedTuple
 
-from jtriage.model.paste import Line, Paste
+from jtriage.model.observed import Line, Paste
 from jtriage.model.report import Report
 
 Mark = Literal["deciding", "evidence", "ignored"]

@@ -3,11 +3,11 @@
 from flask import render_template, url_for
 
 from jtriage.kb.shares import Share
-from jtriage.model.paste import Paste
+from jtriage.model.observed import Paste
 from jtriage.render.outline import outline
 from jtriage_web.display.forum_post import forum_post
 from jtriage_web.display.log_view import LogView
-from jtriage_web.incoming.carrying import pack
+from jtriage_web.incoming.signed_paste import pack
 from jtriage_web.language import current_language
 from jtriage_web.scanning import public_report, taking_turns
 

@@ -11,7 +11,7 @@ from itertools import chain, groupby, islice
 from jtriage import intake
 from jtriage.intake import pictures
 from jtriage.intake.redaction import redact
-from jtriage.model.paste import Line, Paste
+from jtriage.model.observed import Line, Paste
 
 _SKIPPED = "[jtriage: lines skipped; the next is line {number}]"
 _SKIPPED_PATTERN = re.compile(r"\[jtriage: lines skipped; the next is line (\d{1,9})\]")

@@ -11,7 +11,7 @@ from flask import request
 from jtriage import intake
 from jtriage.intake import formats, sources
 from jtriage.model.language import Text
-from jtriage.model.paste import Paste
+from jtriage.model.observed import Paste
 from jtriage_web.incoming.bodies import LOG_BYTES, URLENCODED, urlencoded_fields
 from jtriage_web.refusals import Refusal, too_large
 

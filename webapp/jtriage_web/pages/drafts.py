@@ -6,7 +6,7 @@ from flask import Blueprint, flash, redirect, request, url_for
 from werkzeug.wrappers import Response
 
 from jtriage.bot import drafts, journal
-from jtriage.kb.names import UnknownNameError
+from jtriage.kb.ids import UnknownNameError
 from jtriage.model.language import Text
 from jtriage.store.rows import ReplyRow
 from jtriage_web.language import current_language, say

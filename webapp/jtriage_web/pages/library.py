@@ -9,13 +9,13 @@ from werkzeug.wrappers import Response
 
 from jtriage import paths
 from jtriage.authoring.describing import Cause, describe
-from jtriage.diagnosis import load_rulebook
 from jtriage.kb import reports
-from jtriage.kb.names import bundled_by_id, present_id
-from jtriage.knowledge.corpus import load_corpus
-from jtriage.knowledge.search import search as search_in
+from jtriage.kb.ids import bundled_by_id, present_id
 from jtriage.model import versions
-from jtriage.model.past_report import PastReport
+from jtriage.rules import load_rulebook
+from jtriage.similar.corpus import load_corpus
+from jtriage.similar.past_report import PastReport
+from jtriage.similar.search import search as search_in
 from jtriage.store.file import StoreError
 from jtriage_web.language import current_language
 

@@ -5,11 +5,11 @@ from datetime import timedelta
 from flask import Blueprint, abort, current_app, flash, redirect, render_template, request, url_for
 from werkzeug.wrappers import Response
 
-from jtriage.diagnosis import load_rulebook
 from jtriage.kb import decisions, labels, stats
-from jtriage.kb.names import known_cause
+from jtriage.kb.ids import known_cause
 from jtriage.kb.queue import HEADINGS, WEEK, queue
 from jtriage.model.language import Text
+from jtriage.rules import load_rulebook
 from jtriage_web.display.chart import chart_of
 from jtriage_web.language import say
 from jtriage_web.pages import drafts

@@ -7,13 +7,13 @@ from jtriage import intake, paths
 from jtriage.intake.pictures import can_read_pictures
 from jtriage.kb.shares import record_feedback
 from jtriage.model.language import Text
-from jtriage.model.paste import Paste
+from jtriage.model.observed import Paste
 from jtriage_web.display.results import result_page
-from jtriage_web.guards import limits
+from jtriage_web.guards import rate_limits
 from jtriage_web.guards.sessions import csrf_exempt
 from jtriage_web.incoming import submissions
 from jtriage_web.incoming.bodies import LOG_BYTES
-from jtriage_web.incoming.carrying import unpack
+from jtriage_web.incoming.signed_paste import unpack
 from jtriage_web.refusals import no_log, too_large
 
 blueprint = Blueprint("scan", __name__)
@@ -57,7 +57,7 @@ def example(name: str) -> str:
 
 
 @blueprint.post("/feedback")
-@limits.writes
+@rate_limits.writes
 def feedback() -> str:
     paste = posted_paste()
     return result_page(paste, helped=record_answer())

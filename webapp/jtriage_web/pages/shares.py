@@ -7,10 +7,10 @@ from jtriage.intake.redaction import redact
 from jtriage.kb.shares import Share, create_share, delete_share, open_share
 from jtriage.model.language import Text
 from jtriage_web.display.results import result_page
-from jtriage_web.guards import limits
+from jtriage_web.guards import rate_limits
 from jtriage_web.guards.sessions import csrf_exempt
-from jtriage_web.incoming.carrying import unpack
 from jtriage_web.incoming.copies import masked_copy, read_copy
+from jtriage_web.incoming.signed_paste import unpack
 from jtriage_web.incoming.submissions import typed_text
 from jtriage_web.language import say
 from jtriage_web.pages.scan import record_answer
@@ -37,7 +37,7 @@ def preview() -> str:
 
 
 @blueprint.post("/share")
-@limits.writes
+@rate_limits.writes
 def create() -> wrappers.Response:
     share = create_share(_posted_copy(), current_settings().share_lifetime)
     address = url_for(".show", share_id=share.id)
@@ -74,14 +74,14 @@ def raw(share_id: str) -> Response:
 
 
 @blueprint.post("/s/<share_id>/feedback")
-@limits.writes
+@rate_limits.writes
 def feedback(share_id: str) -> wrappers.Response:
     session["helped"] = record_answer(_open(share_id).id)
     return redirect(url_for(".show", share_id=share_id, _anchor="feedback"), 303)
 
 
 @blueprint.post("/s/<share_id>/delete")
-@limits.writes
+@rate_limits.writes
 def delete(share_id: str) -> wrappers.Response:
     address = url_for(".show", share_id=_open(share_id).id)
     key = request.form.get("key", "").strip() or request.cookies.get(_KEY_COOKIE, "")

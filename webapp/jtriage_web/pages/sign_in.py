@@ -3,7 +3,7 @@
 from flask import Blueprint, redirect, render_template, request, session, url_for
 from werkzeug.wrappers import Response
 
-from jtriage_web.guards import admission, limits
+from jtriage_web.guards import admin_auth, rate_limits
 
 blueprint = Blueprint("sign_in", __name__)
 
@@ -14,9 +14,9 @@ def form() -> str:
 
 
 @blueprint.post("/sign-in")
-@limits.sign_ins
+@rate_limits.sign_ins
 def sign_in() -> Response | tuple[str, int]:
-    if not admission.admit(request.form.get("token", "")):
+    if not admin_auth.admit(request.form.get("token", "")):
         return render_template("maintainer/sign_in.html", refused=True), 403
     return redirect(url_for("queue.show"), 303)
 

@@ -6,10 +6,10 @@ from werkzeug.wrappers import Response
 from jtriage import pipeline
 from jtriage.authoring.drafting import draft_rule, save_draft
 from jtriage.authoring.trying import Trial, try_rule
-from jtriage.diagnosis import load_rulebook
 from jtriage.kb.cases import case_text
 from jtriage.model.errors import JtriageError
 from jtriage.model.language import Text
+from jtriage.rules import load_rulebook
 from jtriage_web.incoming.submissions import typed_text
 from jtriage_web.language import current_language, say
 from jtriage_web.upkeep import upkeep_of

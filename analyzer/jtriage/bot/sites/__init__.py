@@ -10,8 +10,8 @@ from jtriage.bot.sites.site import Site
 from jtriage.forums.discourse import Discourse
 from jtriage.forums.errors import SettingsError
 from jtriage.forums.github import GitHub
+from jtriage.forums.http import Patience
 from jtriage.forums.settings import DiscourseSettings, GitHubSettings
-from jtriage.forums.site import Patience
 from jtriage.forums.uploads import Uploads
 
 #: Less than an import has: what fails is taken up again in a later pass.

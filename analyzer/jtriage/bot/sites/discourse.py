@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from jtriage.bot.sites.site import UNPROVEN, Position, Sighting, signed_in
 from jtriage.forums.discourse import Discourse
 from jtriage.forums.errors import ForumError, SettingsError
+from jtriage.forums.threads import Post, Thread
 from jtriage.forums.uploads import Uploads
-from jtriage.kb.names import digest
+from jtriage.kb.ids import digest
 from jtriage.model.language import Text
-from jtriage.model.posts import Post, Thread
 
 #: A post can appear after others with higher ids: it was hidden, or slow to be saved.
 _OVERLAP = 100

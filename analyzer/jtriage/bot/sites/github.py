@@ -8,10 +8,10 @@ from functools import cached_property
 from jtriage.bot.sites.site import UNPROVEN, Position, Sighting, signed_in
 from jtriage.forums.errors import SettingsError
 from jtriage.forums.github import GitHub
+from jtriage.forums.threads import Post, Thread
 from jtriage.forums.uploads import Uploads
-from jtriage.kb.names import digest
+from jtriage.kb.ids import digest
 from jtriage.model.language import Text
-from jtriage.model.posts import Post, Thread
 
 #: A change can be listed later than others that were made after it.
 _OVERLAP = timedelta(hours=1)

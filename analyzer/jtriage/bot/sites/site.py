@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple, Protocol
 
+from jtriage.forums.threads import Post, Thread
 from jtriage.forums.uploads import Uploads
 from jtriage.model.language import Text
-from jtriage.model.posts import Post, Thread
 
 _SIGNED_IN = Text("signed in as {user}", "已登录为 {user}")
 _UNCONFIRMED = Text(

@@ -12,7 +12,7 @@ from jtriage.model.language import Lang, Text
 
 if TYPE_CHECKING:
     from jtriage.kb.reports import Entry
-    from jtriage.model.past_report import PastReport
+    from jtriage.similar.past_report import PastReport
 
 _COMMONEST = 10
 _NO_MATCH = Text("No report matches.", "没有找到相关的报告。")
@@ -54,7 +54,7 @@ _FEEDBACK = Text("Did the fix work? (yes, no)", "改法是否有效（是、否�
 def search_command(words: tuple[str, ...], limit: int, output_format: str, lang: str | None) -> None:
     """Find reports by words, in English or Chinese."""
     from jtriage.kb.reports import search
-    from jtriage.locales import language_of
+    from jtriage.model.language import language_of
 
     language, found = language_of(lang), search(" ".join(words), limit=limit)
     for report in found:
@@ -75,7 +75,7 @@ def search_command(words: tuple[str, ...], limit: int, output_format: str, lang:
 def show_command(report_id: str, output_format: str, lang: str | None) -> None:
     """Print a report, with its posts or its log."""
     from jtriage.kb.reports import get_report
-    from jtriage.locales import language_of
+    from jtriage.model.language import language_of
 
     language, entry = language_of(lang), get_report(report_id, shares=True)
     if entry is None:
@@ -96,7 +96,7 @@ def show_command(report_id: str, output_format: str, lang: str | None) -> None:
 def stats_command(output_format: str, lang: str | None) -> None:
     """Count the rules, reports, labels and feedback."""
     from jtriage.kb.stats import stats
-    from jtriage.locales import language_of
+    from jtriage.model.language import language_of
 
     language, numbers = language_of(lang), stats()
     if output_format == "json":

@@ -12,7 +12,7 @@ _REFITTING = Text("Updating the index of similar reports...", "正在更新相�
 def refresh_index(lang: str | None) -> None:
     """The index is a cache, so a command that has done its job does not fail over it."""
     from jtriage.kb.index import refresh
-    from jtriage.locales import language_of
+    from jtriage.model.language import language_of
 
     def announce() -> None:
         if sys.stderr.isatty():

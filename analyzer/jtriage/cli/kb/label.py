@@ -38,7 +38,7 @@ def label_command(
     lang: str | None,
 ) -> None:
     """Say what caused the failure in a report or a log file. It counts from the next scan on."""
-    from jtriage.locales import language_of
+    from jtriage.model.language import language_of
 
     if remove == (cause is not None):
         raise click.UsageError("Give either a CAUSE or --remove.")

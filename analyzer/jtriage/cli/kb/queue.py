@@ -52,7 +52,7 @@ def _period(_: click.Context, __: click.Parameter, text: str) -> timedelta | Non
 def queue_command(since: timedelta | None, unfolded: bool, output_format: str, lang: str | None) -> None:
     """What needs a maintainer: disputed answers, unexplained failures, and bugs in Jittor."""
     from jtriage.kb.queue import queue
-    from jtriage.locales import language_of
+    from jtriage.model.language import language_of
 
     language, sections = language_of(lang), queue(since)._asdict()
     if output_format == "json":

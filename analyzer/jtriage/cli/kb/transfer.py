@@ -48,7 +48,7 @@ def import_command(sources: tuple[str, ...], full: bool, output_format: str, lan
     reports (.jsonl), or an export.
     """
     from jtriage.forums.errors import ForumError
-    from jtriage.locales import language_of
+    from jtriage.model.language import language_of
 
     language, failed = language_of(lang), False
     for source in sources:
@@ -75,8 +75,8 @@ def import_command(sources: tuple[str, ...], full: bool, output_format: str, lan
 def _changes(source: str, full: bool, lang: Lang) -> Iterator[str]:
     from jtriage.forums.discourse import Discourse
     from jtriage.forums.github import GitHub
+    from jtriage.forums.http import Patience
     from jtriage.forums.settings import DiscourseSettings, GitHubSettings
-    from jtriage.forums.site import Patience
     from jtriage.kb.forum_import import import_discourse, import_github
 
     patience = Patience(sleep=partial(_wait, lang))
@@ -129,7 +129,7 @@ def export_command(file: Path | None, output_format: str, lang: str | None) -> N
     An export is always JSON lines; --format is that of the summary printed after writing a FILE.
     """
     from jtriage.kb.exchange import export
-    from jtriage.locales import language_of
+    from jtriage.model.language import language_of
 
     lines = [json.dumps(line) for line in export()]
     if file is None or str(file) == "-":

@@ -7,9 +7,9 @@ from typing import Any
 from jtriage.engine import attributes, meta
 from jtriage.engine.attributes import Attr
 from jtriage.engine.graph import Shape, Var
+from jtriage.engine.operators.geometry import Lattice, Window, require_at_least
 from jtriage.engine.operators.layout import transpose
 from jtriage.engine.operators.operator import Operator
-from jtriage.engine.operators.windows import Lattice, Window, require_at_least
 from jtriage.engine.refusals import RefusedError, UnsupportedError
 
 #: For each layout, the axes that turn it into Jittor's own.

@@ -6,8 +6,8 @@ from jtriage.engine import attributes, dtypes, meta
 from jtriage.engine.attributes import Attr
 from jtriage.engine.graph import Shape, Var
 from jtriage.engine.meta import binary, broadcast, cast, constant, unary
+from jtriage.engine.operators.geometry import require_at_least
 from jtriage.engine.operators.operator import Operator
-from jtriage.engine.operators.windows import require_at_least
 from jtriage.engine.refusals import RefusedError
 
 _WINDOW_AXES = (4, 5)

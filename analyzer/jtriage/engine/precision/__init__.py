@@ -9,8 +9,7 @@ import numpy as np
 
 from jtriage.engine.precision.convolution import Array, Convolution
 from jtriage.model.ops import Op
-from jtriage.model.rerun import SelfTestCase
-from jtriage.model.trials import Figures, Precision, Spread
+from jtriage.model.trials import Figures, Precision, SelfTestCase, Spread
 
 #: Significant bits of the inputs and of the result. Sums are always accumulated in fp32.
 #: fp16 and TF32 both have 11, so their figures cannot tell them apart once the result is rounded.

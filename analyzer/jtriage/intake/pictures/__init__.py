@@ -9,7 +9,7 @@ from jtriage.intake.pictures.boxes import Box
 from jtriage.intake.pictures.layout import lines_of
 from jtriage.model.errors import OcrMissingError
 from jtriage.model.language import Text
-from jtriage.model.paste import Paste, Remark
+from jtriage.model.observed import Paste, Remark
 
 _EXTRA_MODULES = ("PIL", "onnxruntime", "rapidocr")
 _NO_EXTRA = Text(

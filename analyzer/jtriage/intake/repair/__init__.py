@@ -8,7 +8,7 @@ from jtriage.intake.repair.prefixes import strip_prefixes
 from jtriage.intake.repair.rows import Row, split_rows
 from jtriage.intake.repair.spacing import single_spaced
 from jtriage.intake.repair.wraps import rejoin
-from jtriage.model.paste import Line
+from jtriage.model.observed import Line
 
 
 def repair(text: str, first_number: int = 1) -> list[Line]:

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from jtriage.intake import marks
+from jtriage.intake import line_starts
 from jtriage.model.text import compiled
 
 # No program prints these in the middle of a line.
 _SURE = (
-    rf"\S(?:(?<!\d\]) |\s\s++)(?:{marks.FRAME}|{marks.BLOCK_LABEL}|{marks.CHAINING}"
+    rf"\S(?:(?<!\d\]) |\s\s++)(?:{line_starts.FRAME}|{line_starts.BLOCK_LABEL}|{line_starts.CHAINING}"
     rf"|\[[iwe] \d{{4}} \d\d:|Segfault, exit|Get signal \d\d?, exit|Max absolute difference: )"
 )
 _HINT = (
@@ -18,9 +18,10 @@ _HINT = (
 _FILE = r"(?:[A-Za-z]:[\\/][^:\"]{1,400}?|[^\s\"]{1,600}?)"
 _STARTS = "|".join(
     (
-        marks.OUTPUT,
-        rf"{marks.EXCEPTION}(?=\s\s| \[[iwef] | Traceback| During| The above| [=-]{{10}}| ?$| \"\"\")",
-        rf"{_FILE}\.\w{{1,4}}(?:{marks.DIAGNOSIS}|:\d++: \w{{1,40}}Warning: |: In (?:member )?function)",
+        line_starts.OUTPUT,
+        rf"{line_starts.EXCEPTION}(?=\s\s| \[[iwef] | Traceback| During| The above| [=-]{{10}}| ?$| \"\"\")",
+        rf"{_FILE}\.\w{{1,4}}(?:{line_starts.DIAGNOSIS}"
+        r"|:\d++: \w{1,40}Warning: |: In (?:member )?function)",
         r"/[^\s\"]{1,600}?(?::\d++:\d++: |\(\d++\): |: version `|: symbol lookup)",
         r"(?:self|args?\d?|kwargs|[a-z])(?:\t| {2,6})= |(?:self|args|kwargs) = [\w({]",
         r"[=*-]{10}|=== display|>>> |[~^]{2,}+(?!\S)|\^(?=  | [A-Z])|\"\"\"(?!\S)",
@@ -38,7 +39,7 @@ _STARTS = "|".join(
 )
 _ENDS = "|".join(
     (
-        rf'{marks.TRACEBACK}:?|{marks.FRAME}(?:, in(?: (?!File ")[\w<>.]++)?)?',
+        rf'{line_starts.TRACEBACK}:?|{line_starts.FRAME}(?:, in(?: (?!File ")[\w<>.]++)?)?',
         r"(?:inputs|declarations) are:|report this issue\?|(?:exception occurred|following exception):",
         r"during compilation:|flush log\.\.\.|(?:Segfault|signal \d\d?), exit|quick exit|\(core dumped\)",
         r"compilation terminated\.|CUDA enabled\.|for compiling\.|distribution disabled\.",
@@ -48,7 +49,7 @@ _ENDS = "|".join(
         r"(?<![=*-])[=*-]{10,}+|(?<= )[~^]{2,}+|eta: ++[\d.]++s|\?B/s\]|'std::\w++'",
     )
 )
-_BARE_RECORD = rf"{marks.RECORD}[^\]]*+\]$"
+_BARE_RECORD = rf"{line_starts.RECORD}[^\]]*+\]$"
 _HEADS_A_LIST = r"\.py:\d++: \w++: |^\s*+(?:In file included|argument types|\[Async Backtrace\]: --)"
 _PYTHON_STATEMENT = ("raise", "except", "class", "import")
 _LEADS_IN = ("from", "at", "of", "in", "by", "Peek", "occurred:", "Signal:", "|", "[bt]")
@@ -79,13 +80,13 @@ def _pieces(text: str, cuts: list[int]) -> Iterator[str]:
         raw = text[start:end]
         spaces += len(raw) - len(raw.lstrip())
         if piece := raw.strip():
-            yield piece if marks.is_output(piece) or piece[0] in "=*->" else " " * (spaces - 1) + piece
+            yield piece if line_starts.is_output(piece) or piece[0] in "=*->" else " " * (spaces - 1) + piece
             spaces = len(raw) - len(raw.rstrip())
 
 
 def _split_echo(piece: str) -> list[str]:
     """Compilers and warnings print the source, indented, under their message."""
-    if marks.is_diagnostic(piece) or compiled(_HEADS_A_LIST).search(piece):
+    if line_starts.is_diagnostic(piece) or compiled(_HEADS_A_LIST).search(piece):
         return compiled(r"(?<=\S)(?<!note:) (?=  ++\S|\d++ \| )").split(piece)
     return [piece]
 
@@ -102,8 +103,8 @@ def _can_start_line(text: str, line_start: int, cut: int) -> bool:
     if text[cut - 2] == "]" and compiled(_BARE_RECORD).search(before):
         return compiled(r"Execute fused operator\S++ failed\.|===|\*\*\*").match(following) is not None
     if following.startswith("[f "):
-        return not before.endswith(marks.NESTING)
-    if compiled(marks.BLOCK_LABEL).match(following):
+        return not before.endswith(line_starts.NESTING)
+    if compiled(line_starts.BLOCK_LABEL).match(following):
         return True
     last_word = before.rpartition(" ")[2]
     if last_word in _PYTHON_STATEMENT or last_word in _LEADS_IN:
@@ -113,17 +114,19 @@ def _can_start_line(text: str, line_start: int, cut: int) -> bool:
     if following.startswith("/") and before.endswith(":"):
         return compiled(r"[\d')]:$|function:$").search(before) is not None
     in_path = compiled(r"^[A-Za-z]:[\\/][^:]*+$").search(before)
-    return not (in_path or before.endswith((*marks.NESTING, "failed:", "error:")))
+    return not (in_path or before.endswith((*line_starts.NESTING, "failed:", "error:")))
 
 
 def split_glued(text: str) -> list[str]:
     """A progress bar or unittest's dots leave the line open, and the next output lands on it."""
     cuts = [0]
-    for found in compiled(rf"{marks.RECORD}|{marks.TRACEBACK}:|Caught segfault at").finditer(text, 1):
+    for found in compiled(rf"{line_starts.RECORD}|{line_starts.TRACEBACK}:|Caught segfault at").finditer(
+        text, 1
+    ):
         before = text[max(cuts[-1], found.start() - 200) : found.start()].rstrip()
         is_nested = found[0].startswith("[f") and not compiled(r"^[.EFs]++$|/s\]$|s/it\]$|\ds$").search(
             before
         )
-        if before and not is_nested and not before.endswith(marks.NESTING[:2]):
+        if before and not is_nested and not before.endswith(line_starts.NESTING[:2]):
             cuts.append(found.start())
     return [text[start:end] for start, end in pairwise([*cuts, len(text)])]

@@ -4,15 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from jtriage.diagnosis import Rulebook, load_rulebook
-from jtriage.diagnosis.tables import facts_of
 from jtriage.live.doctor.machine import Observation
-from jtriage.model.facts import TABLE_FACTS
 from jtriage.model.language import Lang, Text
-from jtriage.model.paste import Remark
+from jtriage.model.observed import Environment, Remark, Run
 from jtriage.model.report import Evidence, Finding, Report
-from jtriage.model.run import Environment, Run
 from jtriage.pipeline import diagnose
+from jtriage.rules import Rulebook, load_rulebook
+from jtriage.rules.facts import TABLE_FACTS, facts_of
 
 UNCHECKED = "not-checked"
 _COULD_NOT_TELL = Text("{subject} could not be checked: {why}", "{subject}：没能检查（{why}）")

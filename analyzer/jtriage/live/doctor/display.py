@@ -6,8 +6,8 @@ from dataclasses import replace
 from jtriage.intake.redaction import redact
 from jtriage.live.doctor.checkup import UNCHECKED, Checkup
 from jtriage.model.language import Text
+from jtriage.model.observed import Environment
 from jtriage.model.report import Report
-from jtriage.model.run import Environment
 from jtriage.model.text import columns
 from jtriage.render import render
 from jtriage.render.quoting import fenced, plain

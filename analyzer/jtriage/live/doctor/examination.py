@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from jtriage.live import probe
+from jtriage.live import interpreter
 from jtriage.live.doctor import cache, compiler, cuda, memory, python, variables
 from jtriage.live.doctor.machine import SECONDS, CannotTellError, Machine, Observation, complaint
-from jtriage.live.processes import capture
 from jtriage.model.errors import JtriageError
 from jtriage.model.language import Lang, Text, verbatim
 from jtriage.model.versions import satisfies
+from jtriage.processes import capture
 
 Check = Callable[[Machine], Iterator[Observation]]
 
@@ -40,19 +40,19 @@ _NOT_PYTHON = Text("{python}: is not a working Python", "{python}：不是可用
 
 def examine(chosen: str | None, lang: Lang) -> list[Observation]:
     """Raises JtriageError if `chosen`, or else the Python on the PATH, is no Python."""
-    program = probe.default_python() if chosen is None else shutil.which(chosen) or chosen
+    program = interpreter.default_python() if chosen is None else shutil.which(chosen) or chosen
     if program is None:
         raise JtriageError(_NO_PYTHON.say(lang))
     try:
-        interpreter = probe.describe([program], timeout=SECONDS)
-        if interpreter is None:
+        described = interpreter.describe([program], timeout=SECONDS)
+        if described is None:
             return [_too_old_to_ask(program, lang)]
     except TimeoutError:
         raise JtriageError(_TOO_SLOW.say(lang, python=program, seconds=SECONDS)) from None
     except OSError as error:
         raise JtriageError(_CANNOT_RUN.say(lang, python=program, why=error.strerror)) from None
     with tempfile.TemporaryDirectory(prefix="jtriage-", ignore_cleanup_errors=True) as scratch:
-        return observe(Machine(program, interpreter, Path(scratch)))
+        return observe(Machine(program, described, Path(scratch)))
 
 
 def observe(machine: Machine) -> list[Observation]:

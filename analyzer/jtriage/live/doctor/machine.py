@@ -8,10 +8,10 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from jtriage.live import probe
-from jtriage.live.probe import Interpreter
-from jtriage.live.processes import Finished, capture
+from jtriage.live import interpreter
+from jtriage.live.interpreter import Interpreter
 from jtriage.model.language import Text
+from jtriage.processes import Finished, capture
 
 #: For each program that a check starts.
 SECONDS = 20
@@ -74,7 +74,7 @@ class Machine:
 
     def ask(self, *question: str) -> dict[str, Any]:
         try:
-            answer = probe.ask([self.python], *question, timeout=SECONDS)
+            answer = interpreter.ask([self.python], *question, timeout=SECONDS)
         except TimeoutError:
             raise _too_slow(self.python) from None
         if answer is None:

@@ -12,7 +12,7 @@ from jtriage.live.doctor.machine import (
     text_of,
 )
 from jtriage.model.language import Text, verbatim
-from jtriage.model.run import SYSTEMS
+from jtriage.model.observed import SYSTEMS
 
 SYSTEM = Text("System", "系统")
 PYTHON, JITTOR, NUMPY = verbatim("Python"), verbatim("Jittor"), verbatim("NumPy")

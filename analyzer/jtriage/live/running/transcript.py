@@ -4,8 +4,8 @@ import threading
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from jtriage.intake.excerpts import Window
     from jtriage.intake.sieve import Sieve
-    from jtriage.intake.windows import Window
 
 #: Most commands print less than this, and so never pay for importing the sieve.
 _UNSIFTED_BYTES = 512 * 1024

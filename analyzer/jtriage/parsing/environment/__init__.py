@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 
 from jtriage.model.events import Command, Event, GpuError, Traceback
-from jtriage.model.paste import Line
-from jtriage.model.run import Environment
+from jtriage.model.observed import Environment, Line
 from jtriage.parsing.environment.banner import read_banner
+from jtriage.parsing.environment.collector import Findings
 from jtriage.parsing.environment.dating import release_range
-from jtriage.parsing.environment.findings import Findings
-from jtriage.parsing.environment.paths import read_cache_path, read_other_paths
+from jtriage.parsing.environment.path_hints import read_cache_path, read_other_paths
 from jtriage.parsing.environment.stated import read_prose, read_tool_output
 from jtriage.parsing.environment.tables import project_of
 from jtriage.parsing.limits import MAX_ENVIRONMENT_TEXT

@@ -1,6 +1,6 @@
 """What Jittor says of itself at import. Backslashes in the text have been turned into slashes."""
 
-from jtriage.parsing.environment.findings import Findings, archs_in, search
+from jtriage.parsing.environment.collector import Findings, archs_in, search
 from jtriage.parsing.readers.commands import compiler_named
 
 VERSION = r"(\d{1,4}(?:\.\d{1,6}){1,4})"

@@ -3,7 +3,7 @@
 from jtriage.model.text import compiled
 from jtriage.model.versions import satisfies
 from jtriage.parsing.environment.banner import VERSION
-from jtriage.parsing.environment.findings import Findings, search
+from jtriage.parsing.environment.collector import Findings, search
 from jtriage.parsing.environment.tables import gpu_archs
 
 _IS = r"(?:[ \t]|[=:：]|版本号?|[为是]|version|is|v){0,8}"

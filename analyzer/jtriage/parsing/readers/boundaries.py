@@ -1,9 +1,8 @@
 """Where a message that runs over several lines ends. Indentation cannot tell, as pastes lose it."""
 
-from jtriage.model.text import compiled
+from jtriage.model.text import compiled, contains_any, has_chinese
 from jtriage.parsing.limits import MAX_MESSAGE_LINES
 from jtriage.parsing.pieces import Piece, Pieces
-from jtriage.parsing.text import contains_any, has_chinese
 
 TRACEBACK_HEADER = "Traceback (most recent call last)"
 CHAIN_SENTENCES = ("During handling of the above exception", "The above exception was the direct cause")

@@ -4,13 +4,12 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from jtriage.model.events import Diagnostic
-from jtriage.model.text import base_name, compiled
+from jtriage.model.text import base_name, compiled, contains_any
 from jtriage.parsing.blocks import Block, Reason
 from jtriage.parsing.limits import MAX_MESSAGE, MAX_MESSAGE_LINES
 from jtriage.parsing.pieces import Piece, Pieces, joined, span
 from jtriage.parsing.readers.boundaries import starts_afresh
 from jtriage.parsing.readers.commands import compiler_named
-from jtriage.parsing.text import contains_any
 
 Severity = Literal["error", "warning", "note"]
 

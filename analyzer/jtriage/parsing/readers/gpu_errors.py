@@ -1,8 +1,7 @@
 """Errors of CUDA and its libraries."""
 
 from jtriage.model.events import GpuError
-from jtriage.model.text import compiled
-from jtriage.parsing.text import contains_any
+from jtriage.model.text import compiled, contains_any
 
 _CODED = r'code ?= ?(\d{1,6}) ?\( ?([^()\n]{1,80}?) ?(?:\)|$) ?"?(\w{3,80}(?=[(<]))?'
 _NAMED = r"\b(cudaError[A-Z]\w{1,60}|CU(?:DNN|BLAS|RAND|SPARSE)_STATUS_\w{1,60}|CUDA_ERROR_\w{1,60})"

@@ -1,10 +1,9 @@
 """Plain failures of other programs: package managers, the dynamic loader, test runners, other languages."""
 
-from jtriage.model.text import compiled
+from jtriage.model.text import compiled, contains_any
 from jtriage.parsing.blocks import Block, Reason
 from jtriage.parsing.limits import MAX_MESSAGE
 from jtriage.parsing.pieces import Pieces, skip_blanks
-from jtriage.parsing.text import contains_any
 
 _OPENINGS = (
     *("npm ERR!", "npm error ", 'Exception in thread "'),

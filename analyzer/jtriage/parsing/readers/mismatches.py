@@ -1,11 +1,10 @@
 """Failed comparisons of numbers: NumPy 1 and 2, PyTorch and unittest."""
 
 from jtriage.model.events import Mismatch
-from jtriage.model.text import compiled
+from jtriage.model.text import compiled, contains_any
 from jtriage.parsing.blocks import Block, Reason
 from jtriage.parsing.limits import MAX_BLOCK_LINES
 from jtriage.parsing.pieces import Pieces, joined, skip_blanks, span
-from jtriage.parsing.text import contains_any
 
 _HEADINGS = ("Not equal to tolerance", "Arrays are not ", "Items are not ", "Tensor-likes are not ")
 _FIGURES = ("Mismatch", "Max absolute diff", "Max relative diff", "Greatest absolute", "Greatest relative")

@@ -4,10 +4,9 @@ from itertools import islice
 
 from jtriage.model.events import Frame, OpBlock
 from jtriage.model.ops import Operand
-from jtriage.model.text import base_name, compiled
+from jtriage.model.text import base_name, compiled, contains_any
 from jtriage.parsing.limits import MAX_FRAMES, MAX_OPERANDS
 from jtriage.parsing.pieces import Pieces, span
-from jtriage.parsing.text import contains_any
 
 COMPILE_LABELS = ("Error happend during", "[Error] source file", "Compile fused operator", "Compile operator")
 EXECUTE_LABELS = ("Execute fused operator", "[JIT Source]", "[OP TYPE]", "[Input]", "[Output]")

@@ -1,13 +1,12 @@
 """How a process died: in the words of Jittor's handler, the C library, a shell, MPI or an IDE."""
 
 from jtriage.model.events import Frame, Signal
-from jtriage.model.text import compiled
+from jtriage.model.text import compiled, contains_any
 from jtriage.parsing.blocks import Block, Reason
 from jtriage.parsing.limits import MAX_BLOCK_LINES, MAX_FRAMES, MAX_MESSAGE
 from jtriage.parsing.pieces import Pieces, span, text_at
 from jtriage.parsing.readers.boundaries import TRACEBACK_HEADER
 from jtriage.parsing.readers.native_frames import read_native_frame
-from jtriage.parsing.text import contains_any
 
 # Linux's numbers, whatever the system that wrote the log or reads it.
 SIGINT, SIGILL, SIGABRT, SIGBUS, SIGFPE, SIGKILL, SIGSEGV, SIGTERM, SIGCHLD = 2, 4, 6, 7, 8, 9, 11, 15, 17

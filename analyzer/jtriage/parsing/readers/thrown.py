@@ -1,7 +1,7 @@
 """The text of an error that Jittor's core throws: layers of wrappers, and innermost the reason."""
 
 from jtriage.model.events import Check, Command, Event, GpuError, OpBlock
-from jtriage.model.run import Phase
+from jtriage.model.observed import Phase
 from jtriage.model.text import compiled
 from jtriage.parsing.blocks import Block, Reason
 from jtriage.parsing.limits import MAX_BLOCK_LINES, MAX_LINE, MAX_MESSAGE, MAX_MESSAGE_LINES

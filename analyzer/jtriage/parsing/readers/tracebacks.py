@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from jtriage.model.events import Event, Frame, Mismatch, Traceback
-from jtriage.model.text import compiled
+from jtriage.model.text import compiled, contains_any, has_chinese
 from jtriage.parsing.blocks import Block, Reason, Role
 from jtriage.parsing.limits import MAX_FRAMES, MAX_MESSAGE
 from jtriage.parsing.pieces import Piece, Pieces, joined, skip_blanks, span, text_at
@@ -12,7 +12,6 @@ from jtriage.parsing.readers.frames import is_quoted_source, read_frame, with_so
 from jtriage.parsing.readers.gpu_errors import find_gpu_error
 from jtriage.parsing.readers.mismatches import compares_numbers, mismatch_from
 from jtriage.parsing.readers.thrown import is_thrown, unwrap
-from jtriage.parsing.text import contains_any, has_chinese
 
 _NAME = r"(?:\w{1,40}\.){0,6}(?:_?[A-Z]\w{0,60}?)?(?:Error|Exception|KeyboardInterrupt|StopIteration)"
 # It may follow a progress bar, Markdown emphasis or the poster's own words.

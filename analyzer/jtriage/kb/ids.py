@@ -1,0 +1,66 @@
+"""How reports, people and causes are named, and when two names mean the same."""
+
+import re
+from difflib import get_close_matches
+from functools import cache
+from hashlib import sha256
+
+from jtriage.model.errors import JtriageError
+from jtriage.rules import load_rulebook
+from jtriage.similar.corpus import load_corpus
+from jtriage.similar.past_report import PastReport
+
+REPORT_ID = re.compile(r"\w[\w.-]{0,199}")
+_TOPIC_SLUG = re.compile(r"/t/(?!\d+(?:/|$))[^/]+/(?=\d)")
+
+
+class UnknownNameError(JtriageError):
+    """No report, case or cause has this id."""
+
+
+def digest(*parts: object) -> str:
+    return sha256(ascii(parts).encode()).hexdigest()[:24]
+
+
+def link_key(url: str) -> str:
+    """The same for all spellings of a thread's link. Discourse's may or may not hold the title."""
+    return _TOPIC_SLUG.sub("/t/", url.lower().partition("://")[2].removeprefix("www.").rstrip("/"))
+
+
+def log_id(text: str) -> str:
+    return f"log-{digest(text)[:12]}"
+
+
+def case_id(report: str, post: int, *, opens: bool) -> str:
+    """The person who opened a report goes by its id, and each other one by their first post."""
+    return report if opens else f"{report}~{post}"
+
+
+def report_of(case: str) -> str:
+    return case.partition("~")[0]
+
+
+@cache
+def bundled_by_id() -> dict[str, PastReport]:
+    return {report.id: report for report in load_corpus()}
+
+
+@cache
+def bundled_by_key() -> dict[str, PastReport]:
+    return {link_key(report.url) if report.url else f"id:{report.id}": report for report in load_corpus()}
+
+
+def known_cause(cause: str) -> str:
+    """The present id of a cause that has a rule."""
+    rulebook = load_rulebook()
+    if rule := rulebook.resolve(cause):
+        return rule.id
+    close = get_close_matches(cause, rulebook.rules, n=1)
+    hint = f"did you mean {close[0]}?" if close else "see `jtriage rules list`, or add it with `rules new`"
+    raise UnknownNameError(f"no cause has the id '{cause}'; {hint}")
+
+
+def present_id(cause: str) -> str:
+    """A stored cause id as it is called now. One whose rule is gone stays as it is."""
+    rule = load_rulebook().resolve(cause)
+    return rule.id if rule else cause

@@ -1,0 +1,76 @@
+"""The verdict on a compile probe."""
+
+from collections.abc import Iterable
+
+from jtriage.model.language import Lang, Text
+from jtriage.model.report import Rerun, Verdict
+from jtriage.model.trials import ProbeResult
+from jtriage.rerun.phrasing import not_run, sentences
+
+_METHOD = Text(
+    "compile probe: {compiler} compiled a kernel of jtriage's own; no values computed",
+    "编译探测：用 {compiler} 编译了 jtriage 自带的 kernel，没有计算数值",
+)
+_SAME_MESSAGE = Text(
+    "our own kernel with {subject} fails for sm_{arch} with the log's compiler message",
+    "我们用到 {subject} 的 kernel 在 sm_{arch} 上编译失败，编译器的报错和 log 里一样",
+)
+_CONTRAST = Text("{said}, and compiles for {contrast}", "{said}；换成 {contrast} 就能编译通过")
+_MECHANISM = Text(
+    "That shows the mechanism, not which toolkits have it",
+    "这说明了出错的机制，但不能说明哪些 CUDA 版本有这个问题",
+)
+_COMPILES = Text(
+    "our own kernel with {subject} compiles for sm_{arch}, so that is not what this card lacks",
+    "我们用到 {subject} 的 kernel 在 sm_{arch} 上能编译通过，所以不是这张显卡不支持它",
+)
+_UNMATCHED = Text(
+    "Our own kernel with {subject} fails for sm_{arch}, but the log does not show that compiler message",
+    "我们用到 {subject} 的 kernel 在 sm_{arch} 上编译失败，但 log 里没有同样的编译器报错",
+)
+_UNDECIDED = Text(
+    "The compile probe could not try the log's own card and toolkit",
+    "编译探测无法使用和 log 里相同的显卡架构和 CUDA 版本",
+)
+_INCONCLUSIVE = {
+    "not-installed": Text(
+        'With the extra "jtriage[probe]" installed, {subject} would be compiled to check this',
+        '安装 "jtriage[probe]" 之后，可以实际编译 {subject} 来验证',
+    ),
+    "unsupported": Text(
+        "No compile probe covers this dtype and card", "没有适用于这个 dtype 和显卡的编译探测"
+    ),
+    "broken": Text(
+        "The compile probe could not compile even its control kernel for sm_{arch}",
+        "编译探测在 sm_{arch} 上连对照用的 kernel 都编译不了",
+    ),
+}
+
+
+def _shows(logged: Iterable[str], errors: Iterable[str]) -> bool:
+    """Compared by letters and digits alone, since pastes change quotes and spaces."""
+    plain = ["".join(filter(str.isalnum, message)) for message in logged]
+    wanted = ["".join(filter(str.isalnum, error)) for error in errors]
+    return any(error and error in message for error in wanted for message in plain)
+
+
+def judge_probe(
+    result: ProbeResult, arch: int | None, logged: Iterable[str], on_op: Rerun | None, lang: Lang
+) -> Rerun:
+    """Where the probe settles nothing, the verdict on the op stands, with a word on the probe."""
+    values = result._asdict()
+    own_arch = arch == result.arch
+    verdict: Verdict
+    if result.status == "failed" and _shows(logged, result.errors):
+        said = _SAME_MESSAGE.say(lang, **values)
+        if result.compiles_with:
+            said = _CONTRAST.say(lang, said=said, contrast=result.compiles_with)
+        verdict, detail = "reproduced", sentences(lang, said, _MECHANISM.say(lang) * result.mechanism_only)
+    elif result.status == "compiled" and own_arch and not result.mechanism_only:
+        verdict, detail = "contradicted", sentences(lang, _COMPILES.say(lang, **values))
+    else:
+        note = _UNMATCHED if result.status == "failed" else _INCONCLUSIVE.get(result.status, _UNDECIDED)
+        base = on_op or not_run("", lang)
+        return base._replace(detail=sentences(lang, base.detail, note.say(lang, **values)))
+    op, assumed = (on_op.op, on_op.assumed) if on_op else (None, ())
+    return Rerun(verdict, _METHOD.say(lang, **values), detail, op, assumed + (() if own_arch else ("arch",)))

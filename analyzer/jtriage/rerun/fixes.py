@@ -1,0 +1,176 @@
+"""Small changes that may make a refused op run, smallest first. One is offered only after it has run."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from math import prod
+
+from jtriage.model.language import Lang, Text
+from jtriage.model.ops import Op
+from jtriage.model.outcome import Outcome
+from jtriage.model.report import Remedy
+from jtriage.rerun.phrasing import shape_text, shapes_text
+from jtriage.rerun.results import Rebuilt, Trial
+
+_VERIFIED = Text(
+    "{advice} On jtriage's reference engine, {name} then runs and gives {out}.",
+    "{advice}这样改之后，{name} 在 jtriage 的参考引擎上能运行，输出 {out}。",
+)
+_CAUTION = Text(
+    "Not tried in your program: check that this is the result you mean.",
+    "没有在你的程序里试过，请确认这是你想要的结果。",
+)
+_APPLY = Text("Use {code} on the Var of shape {shape}.", "对形状为 {shape} 的 Var 使用 {code}。")
+_APPLY_SECOND = Text("Use {code} on the second operand, {shape}.", "对第二个操作数 {shape} 使用 {code}。")
+_FROM_NHWC = Text(
+    "The input {shape} has its channels last: use .permute(0, 3, 1, 2) on it.",
+    "输入 {shape} 的通道在最后一维，对它使用 .permute(0, 3, 1, 2)。",
+)
+_BUILD = Text("Build the layer with {code}.", "创建这一层时改用 {code}。")
+_REFIT = Text("Give the weight the shape {shape}.", "把权重的形状改成 {shape}。")
+_PASS = Text("Pass {code}.", "改成传入 {code}。")
+
+Shape = tuple[int, ...]
+
+
+def _fill(text: Text, **values: object) -> Text:
+    return Text(text.say("en", **values), text.say("zh", **values))
+
+
+def _with_shape(op: Op, which: int, shape: Shape) -> Op:
+    inputs = list(op.inputs)
+    inputs[which] = inputs[which]._replace(shape=shape)
+    return replace(op, inputs=tuple(inputs))
+
+
+def _applying(op: Op, which: int, code: str, shape: Shape) -> Trial:
+    twins = which == 1 and op.inputs[0].shape == op.inputs[1].shape
+    advice = _fill(_APPLY_SECOND if twins else _APPLY, code=code, shape=shape_text(op.inputs[which].shape))
+    return Trial(advice, _with_shape(op, which, shape))
+
+
+def _passing(op: Op, text: Text, code: str, **attrs: object) -> Trial:
+    return Trial(_fill(text, code=code), replace(op, attrs={**op.attrs, **attrs}))
+
+
+def _transposed(op: Op, which: int) -> Iterator[Trial]:
+    shape = op.inputs[which].shape
+    if len(shape) >= 2:
+        yield _applying(op, which, ".transpose(-1, -2)", (*shape[:-2], shape[-1], shape[-2]))
+
+
+def _from_nhwc(op: Op, which: int) -> Iterator[Trial]:
+    shape = op.inputs[which].shape
+    if len(shape) == 4:
+        moved = (shape[0], shape[3], shape[1], shape[2])
+        yield Trial(_fill(_FROM_NHWC, shape=shape_text(shape)), _with_shape(op, which, moved))
+
+
+def _aligned(op: Op, which: int) -> Iterator[Trial]:
+    """Lines a smaller operand up with axes of the other that have exactly its sizes."""
+    shape, other = op.inputs[which].shape, op.inputs[1 - which].shape
+    spare = len(other) - len(shape)
+    # The channel axis first: a batch of the same size is the rarer match.
+    for start in sorted(range(spare), key=lambda start: start != 1):
+        if other[start : start + len(shape)] == shape:
+            padded = (*shape, *(1,) * (spare - start))
+            code = ".unsqueeze(-1)" if spare - start == 1 else f".reshape{padded}"
+            yield _applying(op, which, code, padded)
+
+
+def _elementwise(op: Op) -> Iterator[Trial]:
+    for which in (1, 0):
+        yield from _aligned(op, which)
+    for change in (_transposed, _from_nhwc):
+        for which in (1, 0):
+            for trial in change(op, which):
+                # Any other result would be an outer product, which runs but is seldom what was meant.
+                x, y = sorted((operand.shape for operand in trial.op.inputs), key=prod)
+                if len(x) <= len(y) and all(a in (1, b) for a, b in zip(x[::-1], y[::-1], strict=False)):
+                    yield trial
+
+
+def _matmul(op: Op) -> Iterator[Trial]:
+    yield from _transposed(op, 1)
+    yield from _transposed(op, 0)
+
+
+def _refitted(op: Op, argument: str, size: int) -> Trial:
+    """The weight made to take `size` input features or channels."""
+    weight = op.inputs[1].shape
+    fitted = (weight[0], size, *weight[2:])
+    if op.attrs.get("module"):
+        return Trial(_fill(_BUILD, code=f"{argument}={size}"), _with_shape(op, 1, fitted))
+    return Trial(_fill(_REFIT, shape=shape_text(fitted)), _with_shape(op, 1, fitted))
+
+
+def _linear(op: Op) -> Iterator[Trial]:
+    x, weight = op.inputs[0].shape, op.inputs[1].shape
+    if len(x) > 2:
+        yield _applying(op, 0, ".flatten(1)", (x[0], prod(x[1:])))
+        yield from _transposed(op, 0)
+    if x and len(weight) == 2:
+        yield _refitted(op, "in_features", x[-1])
+
+
+def _convolution(op: Op) -> Iterator[Trial]:
+    x, weight = op.inputs[0].shape, op.inputs[1].shape
+    if len(x) < len(weight):
+        yield _applying(op, 0, ".unsqueeze(0)", (1, *x))
+        yield _applying(op, 0, ".unsqueeze(1)", (*x[:1], 1, *x[1:]))
+    elif x[1] != weight[1]:
+        if x[-1] == weight[1]:
+            yield from _transposed(op, 0) if len(x) == 3 else _from_nhwc(op, 0)
+        yield _refitted(op, "in_channels", x[1])
+
+
+def _batch_norm(op: Op) -> Iterator[Trial]:
+    yield from _from_nhwc(op, 0)
+    channels = op.inputs[0].shape[1]
+    yield _passing(op, _BUILD, f"num_features={channels}", num_features=channels)
+
+
+def _reshape(op: Op) -> Iterator[Trial]:
+    target = op.attrs["shape"]
+    if len(target) > 1 and -1 not in target:
+        for axis in (-1, 0):
+            freed = list(target)
+            freed[axis] = -1
+            yield _passing(op, _PASS, f"shape={tuple(freed)}", shape=freed)
+
+
+def _concat(op: Op) -> Iterator[Trial]:
+    for dim in range(len(op.inputs[0].shape)):
+        yield _passing(op, _PASS, f"dim={dim}", dim=dim)
+
+
+def _last_dim(op: Op) -> Iterator[Trial]:
+    """Only for one dim that is one too high, the mark of counting from 1."""
+    if op.attrs.get("dims", [op.attrs.get("dim")]) == [len(op.inputs[0].shape)]:
+        yield Trial(_fill(_PASS, code="dim=-1"), replace(op, attrs={"dim": -1}))
+
+
+_CHANGES: dict[str, Callable[[Op], Iterator[Trial]]] = {
+    "matmul": _matmul,
+    "linear": _linear,
+    "batch_norm": _batch_norm,
+    "reshape": _reshape,
+    "concat": _concat,
+    **dict.fromkeys(("conv1d", "conv2d", "conv3d"), _convolution),
+    **dict.fromkeys(("sum", "mean", "max", "min", "prod", "argmax", "argmin"), _last_dim),
+}
+
+
+def verified_remedy(rebuilt: Rebuilt, run: Callable[[Op], Outcome], lang: Lang) -> Remedy | None:
+    """The first change that `run` accepts."""
+    op = rebuilt.op
+    elementwise = rebuilt.checks == ("broadcast",) and len(op.inputs) == 2
+    changes = _elementwise if elementwise else _CHANGES.get(op.name)
+    if rebuilt.stand_in or changes is None:
+        return None
+    for trial in changes(op):
+        outcome = run(trial.op)
+        if outcome.state == "ran":
+            out = shapes_text(outcome.outputs, lang)
+            text = _VERIFIED.say(lang, advice=trial.advice.say(lang), name=op.name, out=out)
+            return Remedy(text, None, "fix", "verified", _CAUTION.say(lang))
+    return None

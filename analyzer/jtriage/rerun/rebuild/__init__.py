@@ -1,0 +1,59 @@
+"""Rebuilds the failing op from what a failure shows: its check, its op block, its JIT file's name."""
+
+from collections.abc import Callable
+
+from jtriage.model.events import OpBlock, Signal
+from jtriage.model.language import Text
+from jtriage.model.observed import Failure, Run
+from jtriage.rerun.rebuild import algebra, modules, reshaping, subscripting
+from jtriage.rerun.rebuild.op_blocks import allocation, from_block
+from jtriage.rerun.rebuild.traces import Clues
+from jtriage.rerun.results import Lack, Rebuilt
+
+#: A layer comes before the meta-operator whose check it fails in.
+_READERS: tuple[Callable[[Clues], Rebuilt | Lack | None], ...] = (
+    modules.batch_norm,
+    modules.conv_function,
+    modules.conv_module,
+    modules.pool,
+    algebra.elementwise,
+    algebra.ternary,
+    algebra.logits_loss,
+    algebra.broadcast,
+    algebra.matmul,
+    algebra.cublas_matmul,
+    algebra.linear,
+    subscripting.integer_index,
+    subscripting.slice_start,
+    subscripting.too_many_indices,
+    subscripting.assignment,
+    reshaping.reshape,
+    reshaping.empty_reshape,
+    reshaping.transpose,
+    reshaping.reduction,
+    reshaping.item,
+    reshaping.concat,
+    reshaping.dim_outside_range,
+    allocation,
+)
+_NO_INDEX_VALUES = Text(
+    "a crash in an indexing kernel gives neither the Var's shape nor the index values",
+    "下标算子里的崩溃不会给出 Var 的形状和下标的值",
+)
+_NO_SIZES = Text("a crash in a kernel gives no shapes", "kernel 里的崩溃不会给出形状")
+
+
+def rebuild_op(failure: Failure, run: Run) -> Rebuilt | Lack | None:
+    """None when the failure shows no op at all."""
+    clues = Clues(failure, run)
+    for read in _READERS:
+        if found := read(clues):
+            return found
+    blocks = [event for event in failure.events if isinstance(event, OpBlock)]
+    if blocks:
+        return from_block(next((block for block in blocks if block.outputs), blocks[0]))
+    frames = [frame for event in failure.events if isinstance(event, Signal) for frame in event.frames]
+    native = " ".join(f"{frame.function} {frame.file}" for frame in frames).lower()
+    if "jit_run" not in native:
+        return None
+    return Lack(_NO_INDEX_VALUES if "getitem" in native or "setitem" in native else _NO_SIZES)

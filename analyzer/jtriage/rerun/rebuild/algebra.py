@@ -1,0 +1,124 @@
+"""Rebuilds an elementwise op, a broadcast or a matrix product from the check that refused it."""
+
+from jtriage.model.language import Text
+from jtriage.model.ops import Op, Operand
+from jtriage.model.versions import satisfies
+from jtriage.rerun.rebuild.traces import NUMBER, SHAPE, Clues, floats, sizes
+from jtriage.rerun.results import Lack, Rebuilt
+
+_OPERATORS = {
+    "add": "add",
+    "sub": "subtract",
+    "mul": "multiply",
+    "div": "divide",
+    "truediv": "divide",
+    "floordiv": "floor_divide",
+    "mod": "mod",
+    "pow": "pow",
+    "lt": "less",
+    "le": "less_equal",
+    "gt": "greater",
+    "ge": "greater_equal",
+    "eq": "equal",
+    "ne": "not_equal",
+    "lshift": "left_shift",
+    "rshift": "right_shift",
+    "and": "bitwise_and",
+    "or": "bitwise_or",
+    "xor": "bitwise_xor",
+}
+_NAMES = {*_OPERATORS.values(), "maximum", "minimum", "logical_and", "logical_or", "logical_xor"}
+_TYPED = rf"(\w{{1,12}})? ?{SHAPE}"
+_PRINTS_BOTH_SHAPES = ">1.2.3.100"
+_NO_SECOND_SHAPE = Text(
+    "this release prints the first operand's shape in place of the second's",
+    "这个版本会把第一个操作数的形状当成第二个的打印出来",
+)
+
+
+def _operator(binding: str) -> str | None:
+    if binding in _NAMES:
+        return binding
+    reflected = binding[1:] if binding[:1] in ("r", "i") else ""
+    return _OPERATORS.get(binding) or _OPERATORS.get(reflected)
+
+
+def elementwise(clues: Clues) -> Rebuilt | None:
+    found = clues.find(
+        "not match", rf"Shape not match(?:, ?| for binary op '(\w+)', )x: ?{_TYPED} ?y: ?{_TYPED}"
+    )
+    if not found:
+        return None
+    named, x_dtype, x, y_dtype, y = found.groups()
+    name = _operator(named or clues.binding)
+    inputs = (Operand(x_dtype or "float32", sizes(x)), Operand(y_dtype or "float32", sizes(y)))
+    assumed = (() if name else ("operator",)) + (() if x_dtype and y_dtype else ("dtype",))
+    return Rebuilt(
+        Op(name or "add", inputs, assumed=assumed), ("broadcast",), firm=True, stand_in=clues.inside_a_layer
+    )
+
+
+def ternary(clues: Clues) -> Rebuilt | None:
+    found = clues.find("shape==shape2", rf"shape==shape2 Shape not match {SHAPE} {SHAPE} {SHAPE}")
+    if not found:
+        return None
+    x, y, condition = map(sizes, found.groups())
+    inputs = (Operand("bool", condition), floats(*x), floats(*y))
+    return Rebuilt(Op("ternary", inputs, assumed=("dtype",)), ("broadcast", "rank"))
+
+
+def logits_loss(clues: Clues) -> Rebuilt | None:
+    found = clues.find("Target size", rf"Target size \({SHAPE}\) must be the same as output size \({SHAPE}\)")
+    if not found:
+        return None
+    inputs = (floats(*sizes(found[2])), floats(*sizes(found[1])))
+    return Rebuilt(Op("binary_cross_entropy_with_logits", inputs, assumed=("dtype",)), ("broadcast", "rank"))
+
+
+def broadcast(clues: Clues) -> Rebuilt | None:
+    found = clues.find("Shape not match", rf"Shape not match {SHAPE} {SHAPE} (\d{{1,4}})")
+    if not found:
+        return None
+    source, target, mask = sizes(found[1]), sizes(found[2]), int(found[3])
+    dims = [axis for axis in range(len(target)) if mask >> axis & 1]
+    if len(source) + len(dims) != len(target):
+        dims = []  # the mask also marks the axes of size 1 that were stretched before the check failed
+    op = Op("broadcast", (floats(*source),), {"shape": list(target), "dims": dims}, assumed=("dtype",))
+    return Rebuilt(op, ("broadcast",))
+
+
+def matmul(clues: Clues) -> Rebuilt | Lack | None:
+    found = clues.find("a.shape", rf"not match, a\.shape: ?{SHAPE}, b\.shape: ?{SHAPE}")
+    if not found:
+        return None
+    a, b = sizes(found[1]), sizes(found[2])
+    both_printed = a != b or satisfies(clues.release, _PRINTS_BOTH_SHAPES)
+    if both_printed is False:
+        return Lack(_NO_SECOND_SHAPE)
+    op = Op("matmul", (floats(*a), floats(*b)), assumed=("dtype",))
+    return Rebuilt(op, ("inner-size", "batch-size"), firm=bool(both_printed))
+
+
+def cublas_matmul(clues: Clues) -> Rebuilt | None:
+    """On a GPU, a batched product is checked in C++, which prints only the two inner sizes."""
+    found = clues.find("m_(", rf"\bm\({NUMBER}\) == m_\({NUMBER}\)")
+    if not found:
+        return None
+    inputs = (floats(1, 1, int(found[1])), floats(1, int(found[2]), 1))
+    op = Op("matmul", inputs, assumed=("other sizes", "dtype"))
+    return Rebuilt(op, ("inner-size",), firm=True, stand_in=True)
+
+
+def linear(clues: Clues) -> Rebuilt | None:
+    found = clues.find("([", rf"(?m)^(?:AssertionError: ?)?\({SHAPE}, ?{SHAPE}\)")
+    if not found:
+        return None
+    quoted = clues.last_code.startswith("asserta.shape[-1]==b.shape[-1]")
+    known = quoted or clues.passed_through("matmul_transpose")
+    if clues.frames and not known:
+        return None
+    inputs = (floats(*sizes(found[1])), floats(*sizes(found[2])))
+    callers = [frame.code for frame in clues.frames[:-1] if "matmul_transpose" in frame.code]
+    attrs = {"module": all("self.weight)" in code for code in callers)}
+    op = Op("linear", inputs, attrs, assumed=("dtype",) if known else ("operator", "dtype"))
+    return Rebuilt(op, ("inner-size",), firm=known)

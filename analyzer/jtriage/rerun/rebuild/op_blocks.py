@@ -1,0 +1,117 @@
+"""Rebuilds the op of an `Execute fused operator` or `Compile operator` block."""
+
+from itertools import combinations
+
+from jtriage.model.events import OpBlock
+from jtriage.model.language import Text
+from jtriage.model.ops import Op, Operand
+from jtriage.rerun.rebuild.contractions import contraction, is_conv, is_matmul
+from jtriage.rerun.rebuild.jit_names import JitName, read_jit_name
+from jtriage.rerun.rebuild.traces import SHAPE, Clues, sizes
+from jtriage.rerun.results import Lack, Rebuilt
+
+_NO_SHAPES = Text("this error block gives no shapes", "这段报错没有给出形状")
+_NO_SHAPES_OF = Text(
+    "this error block shows a {op} but gives no shapes", "这段报错里是一个 {op}，但没有给出形状"
+)
+_FEEDERS = ("array", "broadcast_to")
+_INTEGER_ONLY = ("bitwise_and", "bitwise_or", "bitwise_xor", "left_shift", "right_shift")
+_REDUCTIONS = {"add": "sum", "mean": "mean", "maximum": "max", "minimum": "min", "multiply": "prod"}
+_LARGEST_RANK = 10
+
+
+def from_block(block: OpBlock) -> Rebuilt | Lack:
+    name = read_jit_name(block.jit_file)
+    work = [op for op in block.ops if op not in _FEEDERS]
+    family, _, member = work[0].partition(".") if len(work) == 1 else ("", "", "")
+    if family == "binary" and member in _INTEGER_ONLY and (rebuilt := _integer_only(member, block, name)):
+        return rebuilt
+    if not block.outputs:
+        kind = "matmul" if is_matmul(block) else "convolution" if is_conv(block) else None
+        return Lack(_NO_SHAPES_OF.filled(op=kind) if kind else _NO_SHAPES)
+    op = contraction(block, name)
+    if op is None and len(block.outputs) == 1 and len(block.outputs[0].shape) <= _LARGEST_RANK:
+        op = _binary(member, block) if family == "binary" else _single(family, member, block)
+    # The engine will call this one unsupported, but its shapes still tell how much memory it needs.
+    listed = Op("+".join(block.ops[:8]) or "?", block.inputs, outputs=block.outputs)
+    return Rebuilt(op or listed)
+
+
+def allocation(clues: Clues) -> Rebuilt | None:
+    """A Var that could not be allocated: no op is named, but its size can be worked out."""
+    found = clues.find(
+        "unable to alloc var", rf"unable to alloc var Var\([^,()]*,(\w{{1,12}}),[^()]*\){SHAPE}"
+    )
+    return Rebuilt(Op("empty", (), outputs=(Operand(found[1], sizes(found[2])),))) if found else None
+
+
+def _integer_only(operator: str, block: OpBlock, name: JitName) -> Rebuilt | None:
+    """Whether these compile depends on the dtypes alone, which the file's name may give."""
+    if block.outputs:
+        op = _binary(operator, block)
+        return Rebuilt(op, ("dtype",), firm=len(block.inputs) == 2) if op else None
+    dtypes = (name.dtypes("binary") or name.dtypes("broadcast_to"))[:2]
+    if not dtypes:
+        return None
+    inputs = tuple(Operand(dtype, (1,)) for dtype in [*dtypes, "int32"][:2])
+    assumed = ("shape", "operand order") + (() if len(dtypes) == 2 else ("second dtype",))
+    return Rebuilt(Op(operator, inputs, assumed=assumed), ("dtype",), stand_in=True)
+
+
+def _binary(operator: str, block: OpBlock) -> Op | None:
+    inputs = block.inputs
+    if len(inputs) == 2:
+        return Op(operator, inputs, assumed=("operand order",), outputs=block.outputs)
+    if len(inputs) == 1 and "array" in block.ops and inputs[0].shape == block.outputs[0].shape:
+        scalar = Operand(inputs[0].dtype, (1,))  # a fused scalar is not listed
+        return Op(operator, (inputs[0], scalar), assumed=("scalar", "operand order"), outputs=block.outputs)
+    return None
+
+
+def _single(family: str, member: str, block: OpBlock) -> Op | None:
+    if len(block.ops) != 1 or not block.inputs:
+        return None
+    shape, out = block.inputs[0].shape, block.outputs[0]
+    name, assumed = family, ""
+    attrs: dict[str, object] | None = None
+    if len(shape) > _LARGEST_RANK:
+        return None
+    if family == "unary":
+        name, attrs = member, {"dtype": out.dtype} if member == "cast" else {}
+    elif family == "reduce" and member in _REDUCTIONS:
+        name, attrs, assumed = _REDUCTIONS[member], _reduced(shape, out.shape), "dims"
+    elif family.endswith("transpose") and sorted(shape) == sorted(out.shape):
+        name, attrs, assumed = "transpose", {"axes": _axes(shape, out.shape)}, "axes"
+    elif family == "getitem" and (index := _index(block.inputs, out.shape)):
+        attrs, assumed = {"index": index}, "index"
+    if attrs is None:
+        return None
+    return Op(name, block.inputs, attrs, (assumed,) if assumed else (), block.outputs)
+
+
+def _reduced(shape: tuple[int, ...], out: tuple[int, ...]) -> dict[str, object] | None:
+    if len(shape) == len(out):
+        return {"dims": [axis for axis, size in enumerate(out) if size == 1], "keepdims": True}
+    for kept in combinations(range(len(shape)), len(out)):
+        if tuple(shape[axis] for axis in kept) == out:
+            return {"dims": [axis for axis in range(len(shape)) if axis not in kept]}
+    return {} if out == (1,) else None
+
+
+def _axes(shape: tuple[int, ...], out: tuple[int, ...]) -> list[int]:
+    axes: list[int] = []
+    for size in out:
+        axes.append(next(axis for axis, own in enumerate(shape) if own == size and axis not in axes))
+    return axes
+
+
+def _index(inputs: tuple[Operand, ...], out: tuple[int, ...]) -> str | None:
+    """An index that gives the logged output: a Var on the first axis, or integers and slices."""
+    shape = inputs[0].shape
+    if len(inputs) > 1:
+        return "@1" if len(inputs) == 2 and inputs[1].shape + shape[1:] == out else None
+    dropped = len(shape) - len(out)
+    if dropped < 0 or any(taken > size for taken, size in zip(out, shape[dropped:], strict=True)):
+        return None
+    slices = [":" if taken == size else f":{taken}" for taken, size in zip(out, shape[dropped:], strict=True)]
+    return ", ".join(["0"] * dropped + slices)

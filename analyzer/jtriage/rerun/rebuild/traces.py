@@ -1,0 +1,76 @@
+"""Gathers what one failure says about its op."""
+
+import re
+from functools import cached_property
+
+from jtriage.model.events import Check, Frame, Traceback
+from jtriage.model.observed import Failure, Run
+from jtriage.model.ops import Operand
+from jtriage.rerun.rebuild.source_calls import Call, read_calls
+
+#: Pattern parts. A shape must show its closing bracket, so a cut one never matches.
+NUMBER = r"(-?\d{1,30})"
+SHAPE = r"\[((?: ?-?\d{1,30} ?,){0,12}(?: ?-?\d{1,30})?) ?\]"
+
+_LONGEST_MESSAGE = 2000
+_MOST_EVENTS = 12
+
+
+def sizes(listed: str) -> tuple[int, ...]:
+    return tuple(int(size) for size in listed.split(",") if size.strip())
+
+
+def floats(*shape: int) -> Operand:
+    return Operand("float32", shape)
+
+
+class Clues:
+    def __init__(self, failure: Failure, run: Run) -> None:
+        self.failure = failure
+        self.release = run.environment.jittor or run.environment.jittor_range
+        tracebacks = [event for event in failure.events if isinstance(event, Traceback)]
+        own = next((t for t in tracebacks if t.lines[0] <= failure.line <= t.lines[1]), None)
+        traceback = own or next(reversed(tracebacks), None)
+        self.frames: tuple[Frame, ...] = traceback.frames if traceback else ()
+        self.exception = traceback.exception if traceback else None
+        #: `help(jt.ops.reshape)` gives "reshape", `help(jt.__add__)` gives "add".
+        self.binding = (traceback.binding or "").rpartition(".")[2].strip("_*") if traceback else ""
+        checks = [event for event in failure.events if isinstance(event, Check)][:_MOST_EVENTS]
+        messages = [f"{check.condition} {check.message}" for check in checks]
+        messages += [failure.message, traceback.message if traceback else ""]
+        self.said = "\n".join(" ".join(message[:_LONGEST_MESSAGE].split()) for message in messages)
+
+    def find(self, anchor: str, pattern: str) -> re.Match[str] | None:
+        """`anchor` is a literal part of the pattern, which spares most failures its compilation."""
+        return re.search(pattern, self.said) if anchor in self.said else None
+
+    @property
+    def last_code(self) -> str:
+        """The innermost quoted line, without its spaces."""
+        return "".join(self.frames[-1].code.split()) if self.frames else ""
+
+    @property
+    def inside_a_layer(self) -> bool:
+        """The op was written in Jittor's own Python, on Vars that the user never sees."""
+        last = self.frames[-1] if self.frames else None
+        own = last and re.search(r"[\\/]jittor[\\/]\w+\.py$", last.file)
+        return bool(last and own and not last.function.endswith("loss"))
+
+    def passed_through(self, function: str) -> bool:
+        return any(frame.function == function for frame in self.frames[-4:])
+
+    @cached_property
+    def calls(self) -> tuple[Call, ...]:
+        location = self.failure.location
+        own = [f for f in self.frames if location and (f.file, f.source_line) == location[:2]]
+        return read_calls(own[-1].code) if own else ()
+
+    def call(self, *names: str) -> Call | None:
+        """The call by one of these names on the user's own line, if there is exactly one."""
+        calls = [call for call in self.calls if call.name in names]
+        calls = [call for call in calls if call.applied_to] or calls
+        return calls[0] if len(calls) == 1 else None
+
+    def operand_of(self, *names: str) -> Operand | None:
+        call = self.call(*names)
+        return call.operand if call else None

@@ -1,0 +1,81 @@
+"""Runs a generated reproducer in the user's own Jittor, and compares the result with the engine's."""
+
+import re
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from jtriage.engine import compute, infer
+from jtriage.engine.script import differences, read_result, reproducer
+from jtriage.model.errors import JtriageError
+from jtriage.model.language import Lang, Text
+from jtriage.model.observed import Environment
+from jtriage.model.ops import Op
+from jtriage.processes import Finished, capture
+from jtriage.render.quoting import gist
+from jtriage.rerun.results import Comparison, RerunEntry
+
+_SAME_OUTPUT = Text(
+    "runs the op and gives the engine's shapes and dtypes.", "能运行这个算子，形状和 dtype 都和参考引擎一致。"
+)
+_SAME_VALUES = Text(
+    "runs the op and gives the engine's shapes, dtypes, minimum, maximum and mean.",
+    "能运行这个算子，形状、dtype、最小值、最大值和均值都和参考引擎一致。",
+)
+_REFUSES = Text("refuses the op too: {error}", "同样报错：{error}")
+_DIFFERS = Text("differs. {how}", "结果不一致。{how}")
+_STOPPED = Text(
+    "stopped with status {status} before it had a result: {last}",
+    "还没有结果就退出了（状态 {status}）：{last}",
+)
+_TIMED_OUT = Text(
+    "was stopped after {seconds} s. A first import compiles for minutes; raise --timeout.",
+    "运行超过 {seconds} 秒，已终止。第一次 import 要编译几分钟，可以调大 --timeout。",
+)
+
+
+def first_scriptable(entries: Sequence[RerunEntry]) -> tuple[int, Op]:
+    """The first entry whose op the engine knows, and so can write a script for."""
+    for place, entry in enumerate(entries):
+        if entry.rerun.op and infer(entry.rerun.op).state != "unsupported":
+            return place, entry.rerun.op
+    reason = entries[0].rerun.detail if entries else "no failure in this log involves an op"
+    raise JtriageError(f"no script can be written: {reason}")
+
+
+def script_for(op: Op, environment: Environment) -> str:
+    return reproducer(op, cuda=bool(environment.cuda_enabled))
+
+
+def compare_with_jittor(
+    op: Op, environment: Environment, python: str, *, timeout: int, lang: Lang
+) -> Comparison:
+    status, output = _execute(script_for(op, environment), python, timeout)
+    result = read_result(output)
+    if result is None:
+        if status is None:
+            return Comparison(None, _TIMED_OUT.say(lang, seconds=timeout))
+        return Comparison(None, _STOPPED.say(lang, status=status, last=_last_line(output)))
+    outcome = compute(op, environment.jittor)
+    if found := differences(outcome, result):
+        how = [difference.say(lang) for difference in found] + [_last_line(result.error)] * bool(result.error)
+        return Comparison(False, _DIFFERS.say(lang, how=": ".join(how)))
+    if result.state == "raised":
+        return Comparison(True, _REFUSES.say(lang, error=_last_line(result.error)))
+    compared_values = outcome.computed and result.figures and not outcome.shrunk
+    return Comparison(True, (_SAME_VALUES if compared_values else _SAME_OUTPUT).say(lang))
+
+
+def _last_line(text: str) -> str:
+    lines = re.sub(r"\x1b\[[\d;]*[mK]", "", text).strip().split("\n")
+    return gist(lines[-1]).rstrip(":")
+
+
+def _execute(script: str, python: str, timeout: int) -> Finished:
+    with tempfile.TemporaryDirectory(prefix="jtriage-", ignore_cleanup_errors=True) as folder:
+        path = Path(folder) / "reproducer.py"
+        path.write_text(script, "utf-8")
+        try:
+            return capture([python, str(path)], timeout)
+        except OSError as error:
+            raise JtriageError(f"{python}: cannot be run: {error.strerror}") from None

@@ -1,0 +1,103 @@
+"""The verdict on an op that the engine accepted or refused."""
+
+from jtriage.model.language import Lang, Text
+from jtriage.model.outcome import Outcome, Refusal
+from jtriage.model.report import Rerun, Verdict
+from jtriage.rerun.phrasing import assumptions, describe, not_run, sentences, shapes_text
+from jtriage.rerun.results import Rebuilt
+from jtriage.rules.records import Expectation
+
+_CHECKED = Text(
+    "reference engine: shapes and dtypes checked, no values computed",
+    "参考引擎：检查了形状和 dtype，没有计算数值",
+)
+_COMPUTED = Text(
+    "reference engine: values computed from seeded inputs", "参考引擎：用固定种子的输入计算了数值"
+)
+_SHRUNK = Text(
+    "reference engine: shapes and dtypes checked, values computed on a shrunken case",
+    "参考引擎：检查了形状和 dtype，在缩小后的输入上计算了数值",
+)
+
+NO_OP = Text(
+    "the log does not give the op's operands in a form that jtriage reads, or that line is cut short",
+    "log 里没有 jtriage 能识别的算子输入，或者那一行被截断了",
+)
+_UNSUPPORTED = Text("the engine has no op {name}", "参考引擎不支持算子 {name}")
+_SAME_ERROR = Text("{op} fails as in the log: {why}", "{op} 和 log 里一样报错：{why}")
+_FAULTY = Text(
+    "{op} is refused, though the diagnosis says that the op is sound: {why}",
+    "诊断认为算子本身没问题，但 {op} 重跑时报错了：{why}",
+)
+_OTHER_ERROR = Text(
+    "the log does not pin the op down: {op} is refused for a reason that the log does not show ({why})",
+    "log 不足以确定算子：{op} 报错的原因在 log 里没有出现（{why}）",
+)
+_FITS = Text(
+    "{op} runs and gives {out}, so these operands cannot cause this error",
+    "{op} 能正常运行，输出 {out}，所以这样的输入不会导致这个报错",
+)
+_UNDECIDED = Text(
+    "the log does not give what made the op fail: as far as it is shown, {op} runs and gives {out}",
+    "log 没有给出导致报错的信息：按 log 里能看到的部分，{op} 能正常运行，输出 {out}",
+)
+_OTHER_OUTPUT = Text(
+    "the log does not pin the op down: {op} gives {out}, but the log shows {logged}",
+    "log 不足以确定算子：{op} 输出 {out}，而 log 里是 {logged}",
+)
+_FIGURES = Text(
+    "On seeded inputs its {elements} values run from {minimum:.4g} to {maximum:.4g}, with mean {mean:.4g}",
+    "用固定种子的输入算出 {elements} 个值，最小 {minimum:.4g}，最大 {maximum:.4g}，均值 {mean:.4g}",
+)
+_CLEARED = Text("{op} gives {out} as logged", "{op} 输出 {out}，和 log 一致")
+_NO_PROOF = Text(
+    "The shapes are fine; this alone does not prove the cause", "形状没问题；仅凭这一点不能证明原因"
+)
+
+
+def method(outcome: Outcome, lang: Lang) -> str:
+    return (_SHRUNK if outcome.shrunk else _COMPUTED if outcome.computed else _CHECKED).say(lang)
+
+
+def judge_op(rebuilt: Rebuilt, outcome: Outcome, expects: Expectation, lang: Lang) -> Rerun:
+    op = rebuilt.op
+    if outcome.state == "unsupported":
+        return not_run(
+            outcome.note.say(lang) if outcome.note else _UNSUPPORTED.say(lang, name=op.name), lang, op
+        )
+    refusal = outcome.refusal
+    verdict, text = _refused(rebuilt, refusal, expects) if refusal else _accepted(rebuilt, outcome, expects)
+    said = text.say(
+        lang,
+        op=describe(op, lang),
+        out=shapes_text(outcome.outputs, lang),
+        logged=shapes_text(op.outputs, lang),
+        why=refusal.message.say(lang).rstrip(".。") if refusal else "",
+    )
+    caveat = _NO_PROOF.say(lang) if verdict == "cleared" else ""
+    detail = sentences(lang, said, assumptions(op, lang), _values(outcome, lang), caveat)
+    return Rerun(verdict, method(outcome, lang), detail, op, op.assumed, refusal.clash if refusal else ())
+
+
+def _values(outcome: Outcome, lang: Lang) -> str:
+    said = [_FIGURES.say(lang, **figures._asdict()) for figures in outcome.figures[-1:]]
+    note = outcome.note.say(lang) if outcome.note else ""
+    return sentences(lang, note[:1].upper() + note[1:], *said)
+
+
+def _refused(rebuilt: Rebuilt, refusal: Refusal, expects: Expectation) -> tuple[Verdict, Text]:
+    if refusal.check not in rebuilt.checks:
+        return "not-run", _OTHER_ERROR
+    if expects.op in ("runs", "memory") and rebuilt.firm:
+        return "contradicted", _FAULTY
+    return "reproduced", _SAME_ERROR
+
+
+def _accepted(rebuilt: Rebuilt, outcome: Outcome, expects: Expectation) -> tuple[Verdict, Text]:
+    logged = [operand.shape for operand in rebuilt.op.outputs]
+    if logged and logged != [operand.shape for operand in outcome.outputs]:
+        return "not-run", _OTHER_OUTPUT
+    if expects.op == "fails" or not logged:
+        disproved = rebuilt.firm and expects.op in ("fails", None)
+        return ("contradicted", _FITS) if disproved else ("not-run", _UNDECIDED)
+    return "cleared", _CLEARED

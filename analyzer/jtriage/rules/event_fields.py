@@ -1,0 +1,114 @@
+"""A run as rules see it: events, frames, failures and lines, each as a table of tidy fields."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from jtriage.model.events import Event, Frame, Signal, Traceback
+from jtriage.model.observed import Failure, Line, Run
+from jtriage.model.ops import Operand
+from jtriage.rules.fields import FLAG_FIELDS, NUMBER_FIELDS, PATH_FIELDS, TEXT_FIELDS
+from jtriage.rules.phrases import PhraseBook
+
+#: A longer field keeps its head and its tail: commands run to pages, and end with what was missing.
+LONGEST_FIELD = 16_000
+
+
+class Clue(NamedTuple):
+    fields: dict[str, Any]
+    line: int
+    span: tuple[int, int]
+    failure: Failure | None
+
+
+def tidy(text: str) -> str:
+    if len(text) > LONGEST_FIELD:
+        text = f"{text[: LONGEST_FIELD // 2]} {text[-LONGEST_FIELD // 2 :]}"
+    if not text.isascii():
+        text = text.replace("‘", "'").replace("’", "'").replace("“", '"').replace("”", '"')
+    return " ".join(text.split())
+
+
+def _written(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, Frame):
+        return f"{value.file}:{value.function} {value.code}"
+    if isinstance(value, Operand):
+        return f"{value.dtype}[{','.join(map(str, value.shape))}]"
+    if isinstance(value, tuple):
+        return " ".join(map(_written, value))
+    return "" if value is None else str(value)
+
+
+def _fields(kind: str, source: object, **derived: Any) -> dict[str, Any]:
+    fields = {}
+    for name in TEXT_FIELDS[kind]:
+        text = tidy(_written(derived[name] if name in derived else getattr(source, name)))
+        fields[name] = text.replace("\\", "/") if name in PATH_FIELDS else text
+    for name in NUMBER_FIELDS.get(kind, ()) + FLAG_FIELDS.get(kind, ()):
+        fields[name] = derived[name] if name in derived else getattr(source, name)
+    return fields
+
+
+class Clues:
+    def __init__(self, run: Run, phrase_book: PhraseBook) -> None:
+        self.run = run
+        self._numbers = [line.number for line in run.text]
+        self._owners = {id(event): failure for failure in run.failures for event in failure.events}
+        self.by_kind: dict[str, list[Clue]] = {"line": list(self._of_lines())}
+        self._add("environment", Clue({}, 0, (0, 0), None))
+        for failure in run.failures:
+            self._add(
+                "failure", Clue(_fields("failure", failure), failure.line, (failure.line,) * 2, failure)
+            )
+        for event in run.events:
+            self._add_event(event)
+        self._phrase_book = phrase_book
+        self.phrases = {
+            kind: phrase_book.locate(
+                ["\n".join(map(clue.fields.__getitem__, TEXT_FIELDS[kind])).lower() for clue in clues]
+            )
+            for kind, clues in self.by_kind.items()
+        }
+
+    def worth_testing(self, kind: str, patterns: Iterable[str]) -> list[Clue]:
+        """The clues of this kind that hold a phrase of every pattern."""
+        clues, found = self.by_kind.get(kind, []), self.phrases.get(kind, {})
+        places: set[int] | None = None
+        for pattern in patterns:
+            if phrases := self._phrase_book.by_pattern[pattern]:
+                holding = {place for phrase in phrases if phrase in found for place in found[phrase]}
+                if not (places := holding if places is None else places & holding):
+                    return []
+        return clues if places is None else [clues[place] for place in sorted(places)]
+
+    def lines_in(self, span: tuple[int, int]) -> tuple[Line, ...]:
+        return self.run.text[bisect_left(self._numbers, span[0]) : bisect_right(self._numbers, span[1])]
+
+    def _add(self, kind: str, clue: Clue) -> None:
+        self.by_kind.setdefault(kind, []).append(clue)
+
+    def _add_event(self, event: Event) -> None:
+        failure = self._owners.get(id(event))
+        derived = {}
+        if isinstance(event, Traceback):
+            last = event.frames[-1] if event.frames else Frame("", None, "", "", 0)
+            derived = {"last_file": last.file, "last_function": last.function, "last_code": last.code}
+        self._add(event.kind, Clue(_fields(event.kind, event, **derived), event.line, event.lines, failure))
+        if isinstance(event, Traceback | Signal):
+            innermost = len(event.frames) - 1 if isinstance(event, Traceback) else 0
+            for place, frame in enumerate(event.frames):
+                fields = _fields("frame", frame, last=place == innermost)
+                self._add("frame", Clue(fields, frame.line, (frame.line, frame.line), failure))
+
+    def _of_lines(self) -> Iterator[Clue]:
+        owners: dict[int, Failure] = {}
+        numbers = list(dict.fromkeys(self._numbers))  # the lines of a flattened paste all have the same one
+        for failure in reversed(self.run.failures):
+            for first, last in {event.lines for event in failure.events} | {(failure.line, failure.line)}:
+                covered = numbers[bisect_left(numbers, first) : bisect_right(numbers, last)]
+                owners.update(dict.fromkeys(covered, failure))
+        for number, text, last in self.run.text:
+            if tidied := tidy(text):
+                yield Clue({"text": tidied}, number, (number, last), owners.get(number))

@@ -1,0 +1,141 @@
+"""Tries every rule on every run, and proposes a candidate for each match that holds."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from jtriage.model.language import Text
+from jtriage.model.observed import Failure, Remark, Run
+from jtriage.model.report import Evidence
+from jtriage.rules.event_fields import Clues
+from jtriage.rules.facts import TABLE_FACTS, Facts, facts_of
+from jtriage.rules.hits import Finder, Hit
+from jtriage.rules.patterns import Searcher
+from jtriage.rules.records import Candidate, Distraction, Herring, Match, Rule
+from jtriage.rules.rulebook import Entry, Rulebook
+
+MOST_EVIDENCE = 3
+#: Words of the banner lines that state a fact, so that a condition can be shown as evidence.
+BANNER_WORDS = {
+    "arch": "Found cuda archs",
+    "nvcc": "nvcc",
+    "driver_cuda": "cuda_driver_version",
+    "compiler_version": "g++ at ",
+    "jittor": "Jittor(",
+}
+BANNER_LINES = 60
+BAD_RULE = Text("A rule file was skipped. ", "跳过了一个规则文件。")
+TIMED_OUT = Text(
+    "A pattern of the rule {rule} ran past its time limit and was skipped.",
+    "规则 {rule} 的一个正则表达式运行超时，已跳过。",
+)
+
+
+class Diagnosis(NamedTuple):
+    #: The runs that hold a log; the lists below number them in this order.
+    runs: list[Run]
+    facts: list[Facts]
+    candidates: list[Candidate]
+    distractions: list[Distraction]
+    remarks: list[Remark]
+
+
+def match_rules(runs: Sequence[Run], rulebook: Rulebook, *, use_rules: bool = True) -> Diagnosis:
+    remarks = [Remark("bad-rule", Text(BAD_RULE.en + each, BAD_RULE.zh + each)) for each in rulebook.problems]
+    diagnosis = Diagnosis([], [], [], [], remarks)
+    searcher = Searcher()
+    overran: set[str] = set()
+    for run in runs:
+        facts = facts_of(run.environment, rulebook.tables)
+        found = Diagnosis([run], [facts], [], [], [])
+        if use_rules:
+            finder = Finder(Clues(run, rulebook.phrase_book), searcher)
+            for entry in _worth_trying(rulebook, finder.clues):
+                try:
+                    _try(entry, len(diagnosis.runs), finder, found)
+                except TimeoutError:
+                    overran.add(entry.owner.id)
+        # A rule can know a bare line, quoted in prose, for program output.
+        if run.is_log or found.candidates:
+            diagnosis.runs.append(run)
+            diagnosis.facts.append(facts)
+            diagnosis.candidates.extend(found.candidates)
+            diagnosis.distractions.extend(found.distractions)
+    for rule in sorted(overran):
+        remarks.append(Remark("rule-timed-out", TIMED_OUT.filled(rule=rule)))
+    return diagnosis
+
+
+def _worth_trying(rulebook: Rulebook, clues: Clues) -> Iterator[Entry]:
+    for kind, phrases in clues.phrases.items():
+        if kind != "environment" or clues.run.is_log:
+            yield from rulebook.entries_for(kind, phrases)
+
+
+def _try(entry: Entry, index: int, finder: Finder, found: Diagnosis) -> None:
+    _, owner, match = entry
+    (facts,) = found.facts
+    affects = owner.affects if isinstance(owner, Rule) else None
+    holds = (
+        facts.prove(match.given, affects)
+        and facts.allow(match.when, affects)
+        and facts.allow(match.needs, affects)
+    )
+    if not holds or not (hits := finder.hits(match)):
+        return
+    if isinstance(owner, Herring):
+        lines = {finder.evidence(hit).line: hit.captures for hit in hits}
+        found.distractions.extend(Distraction(owner, index, *shown) for shown in lines.items())
+    else:
+        found.candidates.append(_candidate(owner, match, hits, index, finder, facts))
+
+
+def _candidate(
+    rule: Rule, match: Match, hits: list[Hit], index: int, finder: Finder, facts: Facts
+) -> Candidate:
+    run = finder.clues.run
+    unknown = tuple(
+        fact for fact, wanted in match.needs.items() if facts.test(fact, wanted, rule.affects) is None
+    )
+    confidence, severity = match.confidence, match.severity or rule.severity
+    if unknown:
+        confidence = "likely" if confidence == "certain" else "possible"
+    other_release = bool(rule.affects) and facts.test("jittor", "affected", rule.affects) is False
+    if other_release and confidence == "certain":
+        confidence = "likely"
+    if match.on_environment and not run.environment.measured:
+        confidence, severity = "possible", "warning"
+    first = hits[0]
+    shown = [finder.evidence(first), finder.main_line(first), *map(finder.evidence, first.companions)]
+    shown += _banner_evidence(run, match)
+    failures = _failures(hits, run) if severity == "error" and not match.on_environment else ()
+    return Candidate(
+        rule,
+        index,
+        confidence,
+        severity,
+        match=match,
+        evidence=tuple(dict.fromkeys(evidence for evidence in shown if evidence.text))[:MOST_EVIDENCE],
+        failures=failures,
+        times=sum(failure.count for failure in failures) or len(hits),
+        captures=first.captures,
+        unknown=unknown,
+        other_release=other_release,
+    )
+
+
+def _failures(hits: list[Hit], run: Run) -> tuple[Failure, ...]:
+    """A deciding line outside every failure explains the failure that follows it, or else the last."""
+    own = dict.fromkeys(hit.clue.failure for hit in hits if hit.clue.failure)
+    if own or not run.failures:
+        return tuple(own)
+    return (next((each for each in run.failures if each.line >= hits[0].clue.line), run.failures[-1]),)
+
+
+def _banner_evidence(run: Run, match: Match) -> Iterator[Evidence]:
+    banner = {event.line for event in run.events[:BANNER_LINES] if event.kind == "record"}
+    for tested in (*match.needs, *match.given):
+        for fact in TABLE_FACTS.get(tested, (tested,)):
+            if words := BANNER_WORDS.get(fact):
+                stating = (line for line in run.text if line.number in banner and words in line.text)
+                if line := next(stating, None):
+                    yield Evidence(line.number, line.text.strip())

@@ -1,0 +1,46 @@
+import pytest
+
+from jtriage import analyze
+from jtriage.authoring.checking import check_rules, rule_files
+from jtriage.rules import load_rulebook
+
+
+@pytest.mark.parametrize("cause", sorted({path.stem for path in rule_files()}))
+def test_examples_fire_and_near_misses_do_not(cause):
+    checked = check_rules([cause])
+    assert checked.problems == []
+    assert checked.examples >= 2
+
+
+def test_every_listed_cause_has_a_rule_with_its_fault(shared):
+    rows = [line.split("\t") for line in (shared / "causes.tsv").read_text("utf-8").splitlines()[1:]]
+    rules = load_rulebook().rules
+    assert {cause: rules[cause].fault for cause, _, _ in rows} == {cause: fault for cause, fault, _ in rows}
+
+
+def test_every_rule_has_a_remedy_and_speaks_chinese():
+    for rule in load_rulebook().rules.values():
+        assert rule.remedies, rule.id
+        assert not any(text.zh.isascii() for text in (rule.title, rule.explanation)), rule.id
+
+
+def test_a_remedy_that_may_come_first_does_not_lean_on_another():
+    for rule in load_rulebook().rules.values():
+        for remedy in rule.remedies:
+            assert not remedy.text.en.startswith(("Or ", "Otherwise ", "Until then ")), rule.id
+            if not (remedy.release or remedy.when or remedy.given or remedy.tags):
+                break
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        'LOGf << "Unable to alloc cuda device memory for size" << size;',
+        'mem_info.cc:231:  LOGf << "GPU memory is overflow, please reduce your batch_size";',
+        'if "cudaErrorMemoryAllocation" in str(error):',
+        'print("Shape not match, x:float32[3,] y:float32[4,]")',
+        '$ grep -rn "GPU memory is overflow" .',
+    ],
+)
+def test_source_that_quotes_a_message_is_not_that_failure(source):
+    assert analyze(source).findings == ()

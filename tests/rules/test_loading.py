@@ -1,0 +1,66 @@
+import re
+
+import pytest
+
+from jtriage import analyze
+from jtriage.rules import load_rulebook
+from tests.own_rules import FAILURE, HEAD, bent
+
+REMEDY = "[[remedy]]\ntext = { en = 'Do.', zh = '做。' }\nkind = 'fix'\n"
+
+
+def write(home, name, source):
+    (home / "rules").mkdir(parents=True, exist_ok=True)
+    (home / "rules" / name).write_bytes(source if isinstance(source, bytes) else source.encode())
+
+
+def test_a_users_rule_counts_at_once_and_follows_edits(home):
+    write(home, "bent.toml", bent("likely"))
+    assert (analyze(FAILURE).headline.cause, analyze(FAILURE).headline.confidence) == ("bent", "likely")
+    write(home, "bent.toml", bent("certain"))
+    assert analyze(FAILURE).headline.confidence == "certain"
+
+
+def test_a_users_rule_replaces_the_bundled_one(home):
+    write(home, "disk-full.toml", bent(top="aliases = ['former-id']"))
+    assert load_rulebook().rules["disk-full"].title.en == "A title"
+    assert load_rulebook().resolve("former-id").id == "disk-full"
+
+
+@pytest.mark.parametrize(
+    ("source", "problem"),
+    [
+        ("fault = ", "line 1|end of document"),
+        (HEAD, "'match' is missing"),
+        (bent().encode("gb18030"), "UTF-8"),
+        (bent().replace(', zh = "标题"', ""), "title: 'zh' is missing"),
+        (bent("sure"), "confidence: must be one of"),
+        (bent(match="mesage = 'x'"), "unknown key 'mesage'"),
+        (bent(match="exception = '('"), "bad pattern"),
+        # `re` reads these braces as text, but `regex`, which runs the pattern, as a count.
+        pytest.param(bent(match=f"exception = '(?x)a{{0, {'9' * 5000}}}'"), "bad pattern", id="huge-count"),
+        (bent(match="when = { gpu = 'x' }"), "unknown key 'gpu'"),
+        (bent(match="when = { nvcc = 'old' }"), "nvcc: must be like"),
+        (bent(match="when = { jittor = 'affected' }"), "needs `affects`"),
+        (bent().replace("Because.", "Size {size}."), "captures .size."),
+        (bent(rest=REMEDY + "basis = 'verified'"), "verified_on"),
+        (bent(rest=REMEDY + "basis = 'untested'\ntags = ['x']"), "no match has the tag x"),
+        (HEAD + "match = [3]", "must be a table"),
+        (HEAD + "[[match]]\nevent = ['line']", "event: must be one of"),
+    ],
+)
+def test_a_bad_rule_is_named_and_the_rest_still_load(home, source, problem):
+    write(home, "broken.toml", source)
+    write(home, "bent.toml", bent())
+    (reported,) = load_rulebook().problems
+    assert re.search(rf"broken\.toml: .*({problem})", reported)
+    report = analyze(FAILURE)
+    assert (report.headline.cause, [notice.id for notice in report.notices]) == ("bent", ["bad-rule"])
+
+
+@pytest.mark.parametrize("damage", [b"", b"{", b"[]", b'{"stamp": 3}'])
+def test_a_damaged_cache_is_ignored(home, damage):
+    write(home, "bent.toml", bent())
+    (home / "cache").mkdir()
+    (home / "cache" / "user-rules.json").write_bytes(damage)
+    assert analyze(FAILURE).headline.cause == "bent"

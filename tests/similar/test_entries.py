@@ -1,0 +1,15 @@
+from jtriage.pipeline import parse_log
+from jtriage.similar.corpus import load_corpus
+from jtriage.similar.entries import NEAR_DUPLICATE, Vocabulary, cosine, duplicate_groups, entries_of
+
+
+def test_groups_are_those_that_comparing_all_pairs_gives():
+    entries = entries_of(load_corpus(), parse_log)
+    vocabulary = Vocabulary(entries)
+    vectors = [vocabulary.vector(entry.identity) for entry in entries]
+    expected = []
+    for position, vector in enumerate(vectors):
+        near = (n for n in sorted(set(expected)) if cosine(vector, vectors[n]) >= NEAR_DUPLICATE)
+        expected.append(next(near, position))
+    assert len(set(expected)) < len(entries)
+    assert duplicate_groups(entries, vocabulary) == expected

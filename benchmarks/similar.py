@@ -25,7 +25,7 @@ from sklearn.feature_extraction import DictVectorizer
 
 from jtriage.model.language import Text
 from jtriage.model.observed import Run
-from jtriage.pipeline import parse_log
+from jtriage.pipeline import observe
 from jtriage.similar import Index, find_similar
 from jtriage.similar.corpus import load_corpus
 from jtriage.similar.entries import Entry, Vocabulary
@@ -89,7 +89,9 @@ def _timed(run: Run, causes: Sequence[str]) -> tuple[list[str], float, float]:
 
 
 def _failures(chance: random.Random) -> Iterator[tuple[Run, str | None]]:
-    seeds = [(run, report.cause) for report in load_corpus() for run in parse_log(report.log) if run.failures]
+    seeds = [
+        (run, report.cause) for report in load_corpus() for run in observe(report.log).runs if run.failures
+    ]
     while True:
         run, cause = chance.choice(seeds)
         words = [word for word in run.failures[0].template.split()[:20] if chance.random() < 0.8]

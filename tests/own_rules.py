@@ -2,7 +2,7 @@
 
 import tomllib
 
-from jtriage.pipeline import diagnose, parse_log
+from jtriage.pipeline import Options, diagnose, observe
 from jtriage.rules import Rulebook, bundles
 from jtriage.rules.rule_files import add_rule, empty_bundle
 from jtriage.rules.schema import validate_herring, validate_rule
@@ -42,7 +42,7 @@ def scan_with(log, *, lang="en", herrings=None, **rules):
     for name, source in (herrings or {}).items():
         validate_herring(data := tomllib.loads(source))
         add_rule(layer, "herrings", name, data)
-    return diagnose(parse_log(log), lang=lang, rulebook=Rulebook(layer))
+    return diagnose(observe(log), Options(lang, rulebook=Rulebook(layer)))
 
 
 def causes(report):

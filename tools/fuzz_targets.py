@@ -22,7 +22,7 @@ from jtriage.kb.logs import kept_post
 from jtriage.model.errors import InputError, RuleError
 from jtriage.model.ops import Op, Operand
 from jtriage.model.report import Report
-from jtriage.pipeline import diagnose, parse_log
+from jtriage.pipeline import Options, diagnose, observe
 from jtriage.render import render
 from jtriage.rules import rule_files
 from jtriage.rules.rulebook import bundled_rulebook
@@ -123,4 +123,4 @@ def check_rule(data: bytes) -> None:
     rule_files.add_rule(layer, "rules", path.stem, rule | {"area": "yours"})
     rulebook = bundled_rulebook().extended(json.loads(json.dumps(layer)))
     for log in [example["log"] for example in rule.get("example", ()) if "log" in example][:2]:
-        check_report(diagnose(parse_log(log), rulebook=rulebook), 1 + log.count("\n"))
+        check_report(diagnose(observe(log), Options(rulebook=rulebook)), 1 + log.count("\n"))

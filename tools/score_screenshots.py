@@ -19,7 +19,7 @@ from jtriage.intake import pictures
 from jtriage.intake.pictures.boxes import Box
 from jtriage.intake.pictures.process import find_boxes
 from jtriage.model.observed import Paste
-from jtriage.pipeline import analyze_paste
+from jtriage.pipeline import Options, diagnose, observe
 
 SEED = 0
 COUNT = 40
@@ -80,7 +80,7 @@ def _rows(log: str) -> int:
 
 
 def _headline(paste: Paste) -> tuple[str | None, str | None]:
-    findings = analyze_paste(paste, lang="en").findings
+    findings = diagnose(observe(paste), Options("en")).findings
     return (findings[0].cause, findings[0].confidence) if findings else (None, None)
 
 

@@ -1,21 +1,47 @@
-"""The stages in order: intake, parsing, diagnosis, knowledge, rerun, conclusion."""
+"""The only pipeline: observe, match, weigh, word. Every command, the web app and the bot go through it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from jtriage import intake, parsing, similar
 from jtriage.conclusion import asking, findings, status, weighing
 from jtriage.model.errors import InputError
-from jtriage.model.language import LANGUAGES, Lang, language_of
-from jtriage.model.observed import Paste, Remark, Run
-from jtriage.model.report import Notice, Report
-from jtriage.rerun.results import Judgement
-from jtriage.rules import Rulebook, load_rulebook, match_rules
+from jtriage.model.language import LANGUAGES, Lang, Text, language_of
+from jtriage.model.observed import Observed, Paste, Remark, Run
+from jtriage.model.report import Neighbour, Notice, Report
+from jtriage.rerun.results import Judgement, RerunEntry
+from jtriage.rules import Diagnosis, Rulebook, load_rulebook, match_rules
 from jtriage.rules.records import Candidate
 from jtriage.store.labels import labels_for
 
 Log = str | bytes | Path | BinaryIO
+
+UNCHECKED = "not-checked"
+_COULD_NOT_TELL = Text("{subject} could not be checked: {why}", "{subject}：没能检查（{why}）")
+
+
+@dataclass(frozen=True)
+class Options:
+    lang: str | None = None
+    use_rules: bool = True
+    use_labels: bool = True
+    #: A maintainer's corrections of this one answer: each wrong cause, and the right one.
+    corrections: Mapping[str, str] = field(default_factory=dict)
+    #: Past reports to leave out.
+    exclude: Collection[str] = ()
+    rulebook: Rulebook | None = None
+    index: similar.Index | None = None
+
+
+class _Weighed(NamedTuple):
+    matched: Diagnosis
+    #: The occurrences of each cause that stands, in the order of the report.
+    causes: list[list[Candidate]]
+    judgements: dict[str, Judgement]
+    neighbours: tuple[Neighbour, ...]
+    remarks: list[Remark]
 
 
 def analyze(log: Log, *, lang: str | None = None) -> Report:
@@ -27,94 +53,113 @@ def analyze(log: Log, *, lang: str | None = None) -> Report:
         raise ValueError(f'lang is "en" or "zh", not {lang!r}')
     source = str(log) if isinstance(log, Path) else None
     try:
-        paste = intake.read(log)
+        observed = observe(log)
     except InputError as error:
         raise (error.about(source) if source else error) from None
-    return analyze_paste(paste, lang=lang, source=source)
+    return diagnose(replace(observed, source=source), Options(lang))
 
 
-def analyze_paste(paste: Paste, *, lang: str | None = None, source: str | None = None) -> Report:
-    runs = parsing.parse(paste)
-    return diagnose(runs, lang=lang, source=source, remarks=paste.remarks, from_picture=paste.from_picture)
+def observe(log: Log | Paste, *, exit_status: int | None = None) -> Observed:
+    """`exit_status` is that of the command whose whole output this is."""
+    paste = log if isinstance(log, Paste) else intake.read(log)
+    runs = parsing.parse(paste, exit_status)
+    remarks = (*paste.remarks, *parsing.unread_remarks(runs))
+    return Observed(runs=runs, exit_status=exit_status, remarks=remarks, from_picture=paste.from_picture)
 
 
-def parse_log(log: Log) -> tuple[Run, ...]:
-    return parsing.parse(intake.read(log))
+def diagnose(observed: Observed, options: Options) -> Report:
+    lang, rulebook = language_of(options.lang), options.rulebook or load_rulebook()
+    return _word(observed, _weigh(observed, options, rulebook, lang), rulebook, lang)
 
 
-def diagnose(
-    runs: Sequence[Run],
-    *,
-    lang: str | None = None,
-    source: str | None = None,
-    remarks: Sequence[Remark] = (),
-    from_picture: bool = False,
-    use_rules: bool = True,
-    use_labels: bool = True,
-    exclude: Collection[str] = (),
-    rulebook: Rulebook | None = None,
-    index: similar.Index | None = None,
-) -> Report:
-    """The report on parsed runs. `exclude` names past reports to leave out."""
-    language, rulebook = language_of(lang), rulebook or load_rulebook()
-    diagnosis = match_rules(runs, rulebook, use_rules=use_rules)
-    logs = tuple(diagnosis.runs)
-    candidates = weighing.select(diagnosis.candidates)
-    remarks = [*remarks, *parsing.unread_remarks(runs), *diagnosis.remarks]
+def rerun_failures(observed: Observed, options: Options) -> list[RerunEntry]:
+    """Every failure that involves an op, rerun with values, under the cause that `diagnose` gives it."""
+    from jtriage.rerun.judging import rerun_all
 
-    if use_labels:
-        labels, problems = labels_for([failure.fingerprint for run in logs for failure in run.failures])
-        candidates = weighing.apply_labels(candidates, logs, labels, rulebook.resolve)
+    lang, rulebook = language_of(options.lang), options.rulebook or load_rulebook()
+    weighed = _weigh(observed, options, rulebook, lang)
+    return rerun_all(weighed.matched.runs, [each for cause in weighed.causes for each in cause], lang=lang)
+
+
+def _weigh(observed: Observed, options: Options, rulebook: Rulebook, lang: Lang) -> _Weighed:
+    everything = observed.measured_runs()
+    matched = match_rules(everything, rulebook, use_rules=options.use_rules)
+    runs, remarks = matched.runs, list(matched.remarks)
+
+    candidates = weighing.select(matched.candidates)
+    if options.use_labels:
+        labels, problems = labels_for([failure.fingerprint for run in runs for failure in run.failures])
+        candidates = weighing.apply_labels(candidates, runs, labels, rulebook.resolve)
         remarks += problems
-    if from_picture:
+    candidates = weighing.apply_corrections(candidates, runs, options.corrections, rulebook.resolve)
+    if observed.from_picture:
         candidates = weighing.at_most_likely(candidates)
+    if observed.exit_status is not None:
+        candidates = weighing.without_foreign_warnings(candidates, runs)
 
-    judged = {group[0].rule.id: _judge(group, logs, language) for group in weighing.by_cause(candidates)}
-    groups = weighing.by_cause(findings.heed(each, judged[each.rule.id]) for each in candidates)
+    judgements = {cause[0].rule.id: _judge(cause[0], runs, lang) for cause in weighing.by_cause(candidates)}
+    for ruled in options.corrections.values():
+        if ruled in judgements and judgements[ruled].contradicts:
+            judgements[ruled] = Judgement(None)
+    causes = weighing.by_cause(
+        each._replace(confidence="possible") if judgements[each.rule.id].contradicts else each
+        for each in candidates
+    )
 
-    causes = [group[0].rule.id for group in groups if group[0].severity == "error"]
+    errors = [cause[0].rule.id for cause in causes if cause[0].severity == "error"]
     neighbours, problems = similar.find_similar(
-        runs,
-        lang=language,
-        causes=causes or weighing.logged_warnings(groups, logs),
-        exclude=exclude,
-        index=index,
+        everything,
+        lang=lang,
+        causes=errors or weighing.logged_warnings(causes, runs),
+        exclude=options.exclude,
+        index=options.index,
     )
-    remarks += problems
-    if not causes and (borrowed := weighing.borrow_cause(logs, neighbours, similar.CLOSE, rulebook.resolve)):
-        groups = weighing.by_cause([*candidates, *borrowed])
-
-    rules = rulebook.rules.values()
-    found = tuple(
-        findings.build_finding(
-            group,
-            judged.get(group[0].rule.id, Judgement(None)),
-            diagnosis.facts[group[0].run],
-            rules,
-            language,
-        )
-        for group in groups
-    )
-    outcome = status.status_of(logs, found)
-    headline = groups[0][0] if groups else None
-    return Report(
-        source=source,
-        status=outcome,
-        runs=logs,
-        findings=found,
-        failures=status.failure_entries(logs, found),
-        ignore=status.lines_to_ignore(diagnosis.distractions, found, diagnosis.facts, language),
-        similar=neighbours,
-        ask=asking.choose_ask(outcome, headline, logs, diagnosis.facts, rulebook.questions, language),
-        notices=tuple(dict.fromkeys(Notice(remark.id, remark.text.say(language)) for remark in remarks)),
-        lang=language,
-    )
+    if not errors and (borrowed := weighing.borrow_cause(runs, neighbours, similar.CLOSE, rulebook.resolve)):
+        causes = weighing.by_cause([*candidates, *borrowed])
+    return _Weighed(matched, causes, judgements, neighbours, [*remarks, *problems])
 
 
-def _judge(occurrences: Sequence[Candidate], runs: Sequence[Run], lang: Lang) -> Judgement:
-    best = occurrences[0]
+def _judge(best: Candidate, runs: Sequence[Run], lang: Lang) -> Judgement:
     if not (best.expects and best.failures):
         return Judgement(None)
     from jtriage.rerun.judging import rerun
 
     return rerun(best.failures[0], runs[best.run], best.expects, lang=lang)
+
+
+def _word(observed: Observed, weighed: _Weighed, rulebook: Rulebook, lang: Lang) -> Report:
+    runs, facts = tuple(weighed.matched.runs), weighed.matched.facts
+    found = tuple(
+        findings.build_finding(
+            cause,
+            weighed.judgements.get(cause[0].rule.id, Judgement(None)),
+            runs[cause[0].run],
+            facts[cause[0].run],
+            rulebook.rules.values(),
+            lang,
+        )
+        for cause in weighed.causes
+    )
+    outcome = status.status_of(runs, found)
+    headline = weighed.causes[0][0] if weighed.causes else None
+    saw_all_output = observed.exit_status is not None
+    unchecked = (
+        Remark(UNCHECKED, _COULD_NOT_TELL.filled(subject=each.subject, why=each.found))
+        for each in observed.measurements
+        if each.unsure
+    )
+    remarks = (*observed.remarks, *unchecked, *weighed.remarks)
+    return Report(
+        source=observed.source,
+        status=outcome,
+        runs=runs,
+        findings=found,
+        failures=status.failure_entries(runs, found),
+        ignore=status.lines_to_ignore(weighed.matched.distractions, found, facts, lang),
+        similar=weighed.neighbours,
+        ask=asking.choose_ask(
+            outcome, headline, runs, facts, rulebook.questions, lang, saw_all_output=saw_all_output
+        ),
+        notices=tuple(dict.fromkeys(Notice(remark.id, remark.text.say(lang)) for remark in remarks)),
+        lang=lang,
+    )

@@ -8,6 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from jtriage.cli import main
+from jtriage.paths import bundled
 from tests.rerun.logs import banner, binary, block
 
 MISMATCH = binary([16, 10], [16])
@@ -95,3 +96,16 @@ def test_a_missing_interpreter_is_one_line(tmp_path):
     result = rerun(MISMATCH, "--python", str(tmp_path / "python"))
     assert result.exit_code == 2
     assert "cannot be run" in result.stderr
+
+
+def test_after_a_label_scan_and_rerun_name_the_same_cause():
+    log = str(bundled("examples") / "linear-shape.log")
+
+    def answer(command):
+        return json.loads(CliRunner().invoke(main, [command, log, "--format", "json"]).stdout)
+
+    assert answer("rerun")["reruns"][0]["cause"] == "matmul-shape-mismatch"
+    assert CliRunner().invoke(main, ["kb", "label", log, "wrong-input-rank"]).exit_code == 0
+    assert (
+        answer("scan")["findings"][0]["cause"] == answer("rerun")["reruns"][0]["cause"] == "wrong-input-rank"
+    )

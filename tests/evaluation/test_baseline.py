@@ -1,5 +1,5 @@
 from jtriage.evaluation.baseline import Bm25
-from jtriage.pipeline import parse_log
+from jtriage.pipeline import observe
 from jtriage.similar.entries import entries_of
 from tests.similar.logs import own_report
 
@@ -11,5 +11,5 @@ def test_matches_the_error_and_not_the_banner():
         own_report("same-machine", BANNER + "KeyError: 'label'", cause="not-jittor"),
         own_report("same-error", "OSError: No space left on device", cause="disk-full"),
     ]
-    baseline = Bm25(entries_of(reports, parse_log))
+    baseline = Bm25(entries_of(reports, observe))
     assert baseline.causes_like(BANNER + "No space left", 3) == ["disk-full"]

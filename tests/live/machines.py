@@ -7,10 +7,11 @@ output here, the driver library's answers included, is made up.
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from jtriage.live.doctor.checkup import conclude
 from jtriage.live.doctor.examination import observe
 from jtriage.live.doctor.machine import Machine
 from jtriage.live.interpreter import Interpreter
+from jtriage.model.observed import Observed
+from jtriage.pipeline import Options, diagnose
 from jtriage.processes import Finished
 from tests.live.packages import fake_packages, write
 
@@ -55,10 +56,10 @@ class FakeMachine(Machine):
         return replace(self, interpreter=self.interpreter._replace(**changes))
 
     def checkup(self, lang="en"):
-        return conclude(observe(self), lang)
+        return diagnose(Observed(measurements=tuple(observe(self))), Options(lang))
 
     def causes(self, severity="error"):
-        return {finding.cause for finding in self.checkup().report.findings if finding.severity == severity}
+        return {finding.cause for finding in self.checkup().findings if finding.severity == severity}
 
 
 def healthy_machine(root, system="linux"):

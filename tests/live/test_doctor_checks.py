@@ -23,12 +23,12 @@ def windows(tmp_path):
 
 @pytest.mark.parametrize("system", ["linux", "windows", "macos"])
 def test_a_machine_without_a_gpu_is_healthy(tmp_path, system):
-    report = healthy_machine(tmp_path, system).checkup().report
+    report = healthy_machine(tmp_path, system).checkup()
     assert (report.status, report.findings, report.notices, report.ask) == ("healthy", (), (), ())
 
 
 def test_findings_come_in_the_order_of_the_rows(linux):
-    report = linux.but(jittor=None, packages={}, numpy="2.2.6").checkup().report
+    report = linux.but(jittor=None, packages={}, numpy="2.2.6").checkup()
     causes = [finding.cause for finding in report.findings]
     assert causes[:2] == ["broken-install", "numpy2-incompatible"]
 
@@ -48,14 +48,14 @@ def test_findings_come_in_the_order_of_the_rows(linux):
     ],
 )
 def test_one_fault_gives_one_cause_with_the_row_that_shows_it(linux, changes, cause):
-    (finding,) = linux.but(**changes).checkup().report.findings
+    (finding,) = linux.but(**changes).checkup().findings
     assert (finding.cause, finding.confidence, finding.severity) == (cause, "certain", "error")
     assert len(finding.evidence) == 1
 
 
 def test_a_missing_dependency_is_named(linux):
     del linux.interpreter.packages["PIL"]
-    assert linux.checkup().report.headline.evidence[0].text.endswith("without pillow")
+    assert linux.checkup().headline.evidence[0].text.endswith("without pillow")
 
 
 def test_the_headers_must_be_this_pythons(linux):
@@ -65,7 +65,7 @@ def test_the_headers_must_be_this_pythons(linux):
 
 def test_a_config_script_that_lacks_its_own_tools_says_nothing_of_the_headers(linux):
     linux.programs["python3.9-config"] = "python3.9-config: 17: dirname: not found\n-I/python3.9\n"
-    report = linux.checkup().report
+    report = linux.checkup()
     assert (report.findings, len(report.notices)) == ((), 1)
 
 
@@ -78,7 +78,7 @@ def test_a_venv_has_no_config_script_until_the_variable_names_one(linux):
 
 
 def test_a_space_breaks_pythons_path_but_not_the_caches(linux):
-    assert linux.but(home=str(linux.root / "my home")).checkup().report.findings == ()
+    assert linux.but(home=str(linux.root / "my home")).checkup().findings == ()
     assert "special-characters-in-path" in linux.but(executable="/my env/python").causes()
 
 
@@ -120,7 +120,7 @@ def test_a_mac_without_libomp(tmp_path):
     mac = healthy_machine(tmp_path, "macos")
     compiler_failing(mac, "clang++", "-lomp", "ld: library not found for -lomp")
     assert mac.causes() == {"openmp-missing"}
-    assert mac.checkup().report.runs[0].environment.compiler == "clang 14.0.3"
+    assert mac.checkup().runs[0].environment.compiler == "clang 14.0.3"
 
 
 @pytest.mark.parametrize(
@@ -157,7 +157,7 @@ def test_a_wrapper_round_nvcc_hides_the_toolkit(linux):
 
 def test_linux_takes_jittors_own_toolkit_when_there_is_no_other_or_once_it_has_one(linux):
     def nvcc():
-        return linux.checkup().report.runs[0].environment.nvcc
+        return linux.checkup().runs[0].environment.nvcc
 
     add_card(linux, 86, "12.4")
     assert nvcc() == "12.2"
@@ -180,13 +180,13 @@ def test_windows_takes_jittors_own_toolkit_over_an_installed_one(windows, jittor
     add_card(windows, arch, driver)
     add_toolkit(windows)
     windows = windows.but(jittor=jittor)
-    assert (windows.checkup().report.runs[0].environment.nvcc, windows.causes()) == (nvcc, causes)
+    assert (windows.checkup().runs[0].environment.nvcc, windows.causes()) == (nvcc, causes)
 
 
 def test_windows_has_its_own_compiler_and_needs_pythons_import_library(windows):
     banner = "用于 x64 的 Microsoft (R) C/C++ 优化编译器 19.29.30133 版"
     windows.install("home/.cache/jittor/msvc/VC/_/_/_/_/_/bin/cl.exe", banner)
-    assert windows.checkup().report.runs[0].environment.compiler == "cl 19.29.30133"
+    assert windows.checkup().runs[0].environment.compiler == "cl 19.29.30133"
     (windows.root / "base/libs/python39.lib").unlink()
     assert windows.causes() == {"python-dev-missing"}
 
@@ -207,8 +207,8 @@ def test_a_check_that_cannot_tell_gives_a_notice_and_no_verdict(linux):
     add_toolkit(linux, "13.0")
     linux.install("bin/nvidia-smi", hang)
     checkup = linux.checkup()
-    assert (checkup.report.status, checkup.report.runs[0].environment.cuda_enabled) == ("healthy", None)
-    assert [notice.id for notice in checkup.report.notices] == ["not-checked"]
+    assert (checkup.status, checkup.runs[0].environment.cuda_enabled) == ("healthy", None)
+    assert [notice.id for notice in checkup.notices] == ["not-checked"]
     assert "\n?     CUDA" in render_checkup(checkup, "text")
 
 
@@ -259,7 +259,7 @@ def test_the_text_lists_the_rows_and_then_every_finding_in_full(linux):
     marked = [row[:20].split() for row in rows.split("\n") if row[0] not in "o "]
     assert marked == [["FAIL", "NumPy"], ["FAIL", "C++", "compiler"], ["warn", "Variables"]]
     assert verdict == "Jittor will not work here as it is."
-    assert all(finding.remedies[0].text[:20] in text for finding in checkup.report.findings)
+    assert all(finding.remedies[0].text[:20] in text for finding in checkup.findings)
     assert "\x1b" not in text
 
 

@@ -9,9 +9,10 @@ from pathlib import Path
 import pytest
 
 from jtriage import analyze
-from jtriage.live.running.diagnosis import closing_lines, output_text
+from jtriage.live.running.diagnosis import output_text
 from jtriage.live.running.transcript import Transcript
 from jtriage.live.running.which_python import interpreter_of
+from jtriage.parsing import exit_in_words
 from tests.live.packages import fake_packages, write
 from tests.live.running import posix_only, run
 
@@ -121,7 +122,7 @@ def test_memory_stays_flat_and_an_error_in_the_middle_is_kept(end):
     ("status", "number"), [(-11, 11), (-6, 6), (-8, 8), (139, 11), (0xC0000005, 11), (-24, 24)]
 )
 def test_scan_reads_the_signal_from_the_closing_lines(status, number):
-    (only,) = analyze("step 1 loss 0.69\n" + "\n".join(closing_lines(status, None))).runs
+    (only,) = analyze("step 1 loss 0.69\n" + exit_in_words(status)).runs
     assert [event.number for event in only.events if event.kind == "signal"] == [number]
 
 
@@ -139,3 +140,10 @@ def test_a_scripts_first_line_and_pythons_options_decide_what_is_seen(tmp_path, 
     assert interpreter_of([str(script)], "").jittor == "1.3.11.0"
     assert interpreter_of([sys.executable, "-uE", "train.py"], "").jittor is None
     assert interpreter_of([sys.executable, "train.py", "-E"], "").jittor == "1.3.11.0"
+
+
+def test_evidence_is_numbered_as_the_command_printed_it():
+    done = run(
+        f"print('step 1 loss 0.69 lr 0.001\\n' * 60000, end='', flush=True, file=__import__('sys').stderr); {replaying('linear-shape.log')}"
+    )
+    assert b"60029 | AssertionError" in done.stderr

@@ -1,6 +1,6 @@
 """Small logs in Jittor's wording, and their reruns."""
 
-from jtriage.pipeline import parse_log
+from jtriage.pipeline import observe
 from jtriage.rerun.judging import rerun
 from jtriage.rules.records import Expectation
 
@@ -77,7 +77,7 @@ def self_test(mismatched, max_abs, max_rel, *, quoted=True):
 
 
 def judged(log, op=None, probe=None, *, lang="en", values=False):
-    run = next(run for run in parse_log(log) if run.failures)
+    run = next(run for run in observe(log).runs if run.failures)
     return rerun(run.failures[0], run, Expectation(op, probe), lang=lang, values=values)
 
 

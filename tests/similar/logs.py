@@ -1,7 +1,7 @@
 """Logs written for these tests, in the words that the programs use."""
 
 from jtriage.model.language import Text
-from jtriage.pipeline import parse_log
+from jtriage.pipeline import observe
 from jtriage.similar import find_similar
 from jtriage.similar.past_report import PastReport
 
@@ -36,6 +36,6 @@ def own_report(report_id="mine-1", log=NOVEL, title="Voxel packing fails", **fie
 
 
 def similar(log, lang="en", **options):
-    neighbours, remarks = find_similar(parse_log(log), lang=lang, **options)
+    neighbours, remarks = find_similar(observe(log).runs, lang=lang, **options)
     assert not remarks
     return neighbours

@@ -6,7 +6,7 @@ import pytest
 
 from jtriage.intake.redaction import redact
 from jtriage.model.errors import JtriageError
-from jtriage.pipeline import parse_log
+from jtriage.pipeline import observe
 from jtriage.rules import load_rulebook
 from jtriage.similar.corpus import load_corpus, merged, read_report
 from jtriage.similar.entries import digest, entries_of
@@ -22,7 +22,7 @@ def bundled(report_id):
 
 
 def test_the_committed_index_is_current():
-    assert bundled_index().corpus_digest == digest(entries_of(load_corpus(), parse_log)), (
+    assert bundled_index().corpus_digest == digest(entries_of(load_corpus(), observe)), (
         "corpus/index.tsv is stale: run `python tools/build_index.py`"
     )
 
@@ -30,7 +30,7 @@ def test_the_committed_index_is_current():
 def test_the_digest_follows_causes_and_logs():
     report = bundled("jittor-41")
     variants = [report, replace(report, cause="disk-full"), replace(report, log=bundled("jdet-10").log)]
-    assert len({digest(entries_of([variant], parse_log)) for variant in variants}) == 3
+    assert len({digest(entries_of([variant], observe)) for variant in variants}) == 3
 
 
 def test_ids_are_unique_and_summaries_are_in_both_languages():

@@ -1,10 +1,10 @@
-from jtriage.pipeline import parse_log
+from jtriage.pipeline import observe
 from jtriage.similar.corpus import load_corpus
 from jtriage.similar.entries import NEAR_DUPLICATE, Vocabulary, cosine, duplicate_groups, entries_of
 
 
 def test_groups_are_those_that_comparing_all_pairs_gives():
-    entries = entries_of(load_corpus(), parse_log)
+    entries = entries_of(load_corpus(), observe)
     vocabulary = Vocabulary(entries)
     vectors = [vocabulary.vector(entry.identity) for entry in entries]
     expected = []

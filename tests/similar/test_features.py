@@ -1,10 +1,10 @@
-from jtriage.pipeline import parse_log
+from jtriage.pipeline import observe
 from jtriage.similar.features import failure_terms, prose_terms
 from tests.similar.logs import bad_reshape, traceback
 
 
 def terms(log):
-    return failure_terms(parse_log(log))
+    return failure_terms(observe(log).runs)
 
 
 def test_a_failure_is_known_by_its_message_source_file_and_frames():

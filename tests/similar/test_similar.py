@@ -6,7 +6,7 @@ import pytest
 
 from jtriage import pipeline
 from jtriage.model.language import Text
-from jtriage.pipeline import parse_log
+from jtriage.pipeline import observe
 from jtriage.similar import CLOSE, Index, cosine, find_similar, index_files
 from jtriage.similar.corpus import load_corpus
 from jtriage.similar.entries import entries_of
@@ -38,7 +38,7 @@ DISK = traceback("OSError: [Errno 28] No space left on device")
 
 
 def index_of(*reports):
-    return Index(Table(fit_index(entries_of(reports, parse_log))))
+    return Index(Table(fit_index(entries_of(reports, observe))))
 
 
 def ids(neighbours):
@@ -147,7 +147,7 @@ def test_the_reason_quotes_what_both_say():
 def test_a_damaged_bundled_index_gives_a_remark_and_no_neighbours(monkeypatch, tmp_path):
     monkeypatch.setattr(index_files, "bundled_path", lambda: tmp_path / "absent.tsv")
     index_files.bundled_index.cache_clear()
-    neighbours, remarks = find_similar(parse_log(bad_reshape()), lang="en")
+    neighbours, remarks = find_similar(observe(bad_reshape()).runs, lang="en")
     assert (neighbours, [remark.id for remark in remarks]) == ((), ["index-unusable"])
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from jtriage.model.errors import JtriageError
-from jtriage.pipeline import parse_log
+from jtriage.pipeline import observe
 from jtriage.similar import CLOSE, find_similar, index_files
 from jtriage.similar.corpus import load_corpus
 from jtriage.similar.entries import entries_of
@@ -20,7 +20,7 @@ REPORTS = [
 def fitted(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("JTRIAGE_HOME", str(tmp_path_factory.mktemp("fitted")))
-        fit_user_index(REPORTS, parse=parse_log, stamp="first")
+        fit_user_index(REPORTS, parse=observe, stamp="first")
         assert list(user_path().parent.iterdir()) == [user_path()]
         return user_path().read_bytes()
 
@@ -56,7 +56,7 @@ DAMAGES = {
     "cut short": lambda data: data[: len(data) // 2],
     "records overwritten": lambda data: data.replace(b'"group":', b'"grouq":'),
     "another release": lambda data: fit_index(
-        entries_of(REPORTS, parse_log), corpus_digest="old", stamp="first"
+        entries_of(REPORTS, observe), corpus_digest="old", stamp="first"
     ),
 }
 
@@ -65,7 +65,7 @@ DAMAGES = {
 def test_an_unusable_index_falls_back_to_the_bundled_one_with_a_remark(fitted, install, damage):
     expected = similar(bad_reshape())
     install(damage(fitted))
-    neighbours, remarks = find_similar(parse_log(bad_reshape()), lang="en")
+    neighbours, remarks = find_similar(observe(bad_reshape()).runs, lang="en")
     assert neighbours == expected
     assert [remark.id for remark in remarks] == ["index-unusable"]
     assert not user_index_is_current("first")
@@ -73,17 +73,17 @@ def test_an_unusable_index_falls_back_to_the_bundled_one_with_a_remark(fitted, i
 
 def test_with_no_reports_left_the_index_is_removed(fitted, install):
     install(fitted)
-    fit_user_index([], parse=parse_log, stamp="none")
+    fit_user_index([], parse=observe, stamp="none")
     assert not user_path().exists()
 
 
 def test_a_folder_that_cannot_be_written_is_a_clear_error(home):
     home.write_text("a file where the data folder should be")
     with pytest.raises(JtriageError, match="cannot write the index"):
-        fit_user_index(REPORTS, parse=parse_log, stamp="first")
+        fit_user_index(REPORTS, parse=observe, stamp="first")
     assert similar(bad_reshape())
 
 
 def test_fitting_does_not_depend_on_the_order_of_reports():
-    entries = entries_of(load_corpus()[::6], parse_log)
+    entries = entries_of(load_corpus()[::6], observe)
     assert fit_index(entries) == fit_index(entries[::-1])

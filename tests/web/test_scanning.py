@@ -69,7 +69,7 @@ def test_shared_logs_get_pages_whose_line_links_lead_somewhere(client, shared_lo
 def test_a_rejoined_or_split_line_keeps_an_anchor_and_one_mark():
     flattened = " ".join(failure("widget 7 is bent").split("\n"))
     paste = intake.read(f"Help!\n{flattened}")
-    view = LogView(paste, pipeline.analyze_paste(paste))
+    view = LogView(paste, pipeline.diagnose(pipeline.observe(paste), pipeline.Options()))
     rows = [row for stretch in view.stretches() for row in stretch.rows]
     assert [row.number for row in rows if row.number] == [1, 2]
     assert [row.text for row in rows if row.mark == "deciding"] == ["ValueError: widget 7 is bent"]

@@ -34,7 +34,7 @@ def test_what_is_previewed_is_what_is_stored_and_reported_on(client):
 
 def test_a_copy_of_a_shared_log_has_the_same_answer_and_needs_no_more_masking(shared_logs):
     def answer(paste):
-        report = pipeline.analyze_paste(paste)
+        report = pipeline.diagnose(pipeline.observe(paste), pipeline.Options())
         return report.status, report.headline and (
             report.headline.cause,
             report.headline.evidence[:1] and report.headline.evidence[0].line,
@@ -65,7 +65,10 @@ def test_a_copy_keeps_the_line_numbers_and_the_fingerprint(damage):
     paste = intake.read(damage(example()))
     copy = masked_copy(paste)
     assert "these were lines" in copy
-    (before,), (after,) = (pipeline.analyze_paste(each).failures for each in (paste, read_copy(copy)))
+    (before,), (after,) = (
+        pipeline.diagnose(pipeline.observe(each), pipeline.Options()).failures
+        for each in (paste, read_copy(copy))
+    )
     assert (after.line, after.fingerprint) == (before.line, before.fingerprint)
     assert pipeline.analyze(copy).failures[0].fingerprint == before.fingerprint  # as the queue reads it
 

@@ -7,14 +7,12 @@ from typing import Any, NamedTuple
 
 from jtriage import paths
 from jtriage.model.errors import RuleError
-from jtriage.model.observed import Environment, Run
+from jtriage.model.language import verbatim
+from jtriage.model.observed import Measurement, Observed
 from jtriage.model.report import Report
-from jtriage.pipeline import diagnose, parse_log
+from jtriage.pipeline import Options, diagnose, observe
 from jtriage.rules import Rulebook, load_rulebook
-from jtriage.rules.facts import FLAG_FACTS
 from jtriage.rules.rule_files import is_herring, read_rule, rule_paths
-
-_ENVIRONMENT_FIELDS = ("jittor", "python", "numpy", "nvcc", "driver_cuda", "cudnn", "os", "project")
 
 
 class Checked(NamedTuple):
@@ -65,7 +63,7 @@ def check_rule(
     if {example.get("fires", True) for example in examples} != {True, False}:
         yield "needs an example that fires and a near miss (fires = false)"
     for place, example in enumerate(examples, 1):
-        report = diagnose(_runs_of(example), lang="en", use_labels=False, rulebook=rulebook)
+        report = diagnose(_observed(example), Options("en", use_labels=False, rulebook=rulebook))
         problem = (_herring_problem if herring else _rule_problem)(name, example, report)
         overran = (notice.text for notice in report.notices if notice.id == "rule-timed-out")
         yield from (f"example #{place}: {each}" for each in (problem, *overran) if each)
@@ -79,24 +77,14 @@ def _dangling_names(data: dict[str, Any], rulebook: Rulebook) -> Iterator[str]:
             yield f"ask: no question {match['ask']!r} in asks.toml"
 
 
-def _runs_of(example: dict[str, Any]) -> tuple[Run, ...]:
-    runs = parse_log(example["log"]) if "log" in example else (Run((1, 1), Environment(measured=True), ()),)
-    return tuple(_with_facts(run, example["facts"]) for run in runs) if "facts" in example else runs
-
-
-def _with_facts(run: Run, facts: dict[str, Any]) -> Run:
-    stated = {name: value for name, value in facts.items() if name in _ENVIRONMENT_FIELDS}
-    if "compiler" in facts:
-        stated["compiler"] = f"{facts['compiler']} {facts.get('compiler_version', '')}".strip()
+def _observed(example: dict[str, Any]) -> Observed:
+    facts = dict(example.get("facts", {}))
     if "arch" in facts:
-        archs = facts["arch"] if isinstance(facts["arch"], list) else [facts["arch"]]
-        stated["archs"] = tuple(map(int, archs))
-    if "cuda" in facts:
-        stated["cuda_enabled"] = facts["cuda"]
-    others = {name: value for name, value in facts.items() if name in FLAG_FACTS or name == "machine"}
-    return replace(
-        run, environment=replace(run.environment, **stated, facts={**run.environment.facts, **others})
-    )
+        facts["arch"] = tuple(map(int, facts["arch"] if isinstance(facts["arch"], list) else [facts["arch"]]))
+    if "log" not in example:
+        return Observed(measurements=(Measurement(verbatim(""), verbatim(""), facts),))
+    runs = observe(example["log"]).runs
+    return Observed(runs=tuple(replace(run, environment=run.environment.with_facts(facts)) for run in runs))
 
 
 def _rule_problem(name: str, example: dict[str, Any], report: Report) -> str | None:

@@ -11,7 +11,7 @@ from jtriage.model.errors import JtriageError
 from jtriage.model.events import Frame, Signal, Traceback
 from jtriage.model.observed import Failure, Run
 from jtriage.model.report import Report
-from jtriage.pipeline import parse_log
+from jtriage.pipeline import observe
 from jtriage.rules.schema import CAUSE_ID
 
 LONGEST_PHRASE = 100
@@ -60,7 +60,7 @@ def draft_rule(cause: str, report: Report) -> str:
     failure, run = min(failures, key=lambda pair: (pair[0].cut, pair[0].fingerprint in explained))
     excerpt = redact(_excerpt(failure, run))
     # The pattern comes from the redacted excerpt, so it holds no personal detail and fires on its example.
-    shown = [each for parsed in parse_log(excerpt) for each in parsed.failures]
+    shown = [each for parsed in observe(excerpt).runs for each in parsed.failures]
     failure = next(
         (each for each in shown if each.fingerprint == failure.fingerprint), (shown or [failure])[0]
     )

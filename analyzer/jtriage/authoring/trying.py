@@ -6,7 +6,7 @@ from typing import NamedTuple
 from jtriage.authoring.checking import check_rule
 from jtriage.model.errors import RuleError
 from jtriage.model.report import Report
-from jtriage.pipeline import diagnose, parse_log
+from jtriage.pipeline import Options, diagnose, observe
 from jtriage.rules import load_rulebook
 from jtriage.rules.rule_files import add_rule, empty_bundle
 from jtriage.rules.schema import CAUSE_ID, validate_rule
@@ -29,5 +29,5 @@ def try_rule(cause: str, source: str, log: str, *, lang: str | None = None) -> T
     layer = empty_bundle()
     add_rule(layer, "rules", cause, data | {"area": "yours"})
     rulebook = load_rulebook().extended(layer)
-    report = diagnose(parse_log(log), lang=lang, use_labels=False, rulebook=rulebook)
+    report = diagnose(observe(log), Options(lang, use_labels=False, rulebook=rulebook))
     return Trial(report, list(check_rule(cause, data, rulebook)))

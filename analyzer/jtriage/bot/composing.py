@@ -64,7 +64,7 @@ def answer(findings: Sequence[Finding], reading: Reading, thread_url: str, *, co
     for finding in findings[1:]:
         body += [_ALSO.say(lang, headline=_headline(finding, lang)), _deciding_line(finding)]
         body += [_unlinked(remedy_block(remedy, lang)) for remedy in finding.remedies[:1]]
-    body += [_FROM_PICTURE.say(lang)] if reading.from_picture else []
+    body += [_FROM_PICTURE.say(lang)] if reading.observed.from_picture else []
     footer = _FOOTER.say(lang, causes=", ".join(f"`{finding.cause}`" for finding in findings))
     links = _links(findings[0], report, thread_url)
     return Message("answer", _joined(*body, links, footer=footer), digest(body))

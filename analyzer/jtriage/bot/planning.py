@@ -69,7 +69,12 @@ class _Planner:
         if person.reading.setback and (self._of(person) or not sure_causes(report)):
             self._wanted.update(reply.id for reply in self._of(person))
             return
-        findings = person.rulings.apply(filter(_helps, sure_causes(report)), report.lang)
+        wrong, corrected = person.rulings
+        findings = [
+            finding
+            for finding in sure_causes(report)
+            if finding.cause not in wrong and (_helps(finding) or finding.cause in corrected.values())
+        ]
         placed = self._place(person, findings)
         for reply in self._of(person):
             if reply.id not in placed and reply.kind != "request" and reply.remote is not None:

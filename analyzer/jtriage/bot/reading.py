@@ -1,12 +1,13 @@
 """Diagnoses all that one person wrote in a thread, with the title and their attachments, as one log."""
 
 from bisect import bisect_right
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import accumulate
 from typing import NamedTuple
 
-from jtriage import parsing, pipeline
+from jtriage import pipeline
 from jtriage.bot.attachments import Attachments
 from jtriage.bot.typed_text import language_of, own_words, paste_of, without_quotations
 from jtriage.forums.threads import Post, Thread
@@ -14,7 +15,7 @@ from jtriage.forums.uploads import Uploads
 from jtriage.intake.redaction import redact
 from jtriage.kb.ids import bundled_by_id, digest
 from jtriage.model.language import Lang
-from jtriage.model.observed import Paste
+from jtriage.model.observed import Observed, Paste
 from jtriage.model.report import Finding, Report
 
 
@@ -22,11 +23,16 @@ class Reading(NamedTuple):
     posts: Sequence[Post]  # without quotations, and with the text of their attachments
     words: Sequence[str]  # what the person said themself in each
     starts: Sequence[int]  # the line of the report on which each begins
+    observed: Observed
     report: Report
-    from_picture: bool
     source: str  # changes when they post or edit
     unreadable: Collection[int]  # the numbers of the posts with an attachment that is no use
     setback: str | None  # why an attachment is missing for now
+
+    def corrected(self, corrections: Mapping[str, str]) -> "Reading":
+        if not corrections:
+            return self
+        return self._replace(report=_diagnose(self.observed, self.report.lang, corrections))
 
     def post_at(self, line: int) -> Post:
         return self.posts[max(bisect_right(self.starts, line) - 1, 0)]
@@ -54,28 +60,33 @@ def read(thread: Thread, own: Sequence[Post], uploads: Uploads, *, patient: bool
 
     attachments = Attachments(posts, uploads, patient)
     attachments.add(pictures=False)
-    report, starts = _diagnose(title, attachments, lang)
+    observed, starts = _observe(title, attachments)
+    report = _diagnose(observed, lang, {})
     if not sure_causes(report) and attachments.add(pictures=True):
-        report, starts = _diagnose(title, attachments, lang)
+        observed, starts = _observe(title, attachments)
+        report = _diagnose(observed, lang, {})
     source = digest(title, [post.text for post in own])
     return Reading(
         attachments.posts,
         words,
         starts,
+        observed,
         report,
-        attachments.from_picture,
         source,
         attachments.unreadable,
         attachments.setback,
     )
 
 
-def _diagnose(title: str, attachments: Attachments, lang: Lang) -> tuple[Report, list[int]]:
+def _observe(title: str, attachments: Attachments) -> tuple[Observed, list[int]]:
     texts = [title, *(post.text for post in attachments.posts)]
     starts = list(accumulate((text.count("\n") + 2 for text in texts[:-1]), initial=1))[1:]
-    runs = parsing.parse(_redacted(paste_of("\n\n".join(texts))))
-    report = pipeline.diagnose(runs, lang=lang, from_picture=attachments.from_picture, exclude=_unlinkable())
-    return report, starts
+    observed = pipeline.observe(_redacted(paste_of("\n\n".join(texts))))
+    return replace(observed, from_picture=attachments.from_picture), starts
+
+
+def _diagnose(observed: Observed, lang: Lang, corrections: Mapping[str, str]) -> Report:
+    return pipeline.diagnose(observed, pipeline.Options(lang, corrections=corrections, exclude=_unlinkable()))
 
 
 def _redacted(paste: Paste) -> Paste:

@@ -92,7 +92,9 @@ class Visitor:
         for author, reading in readings.items():
             first = reading.posts[0].number
             rulings = rulings_of([decision for decision in decided if decision.post == first])
-            people.append(Person(author, case_of_post(saved.id, first), reading, rulings))
+            people.append(
+                Person(author, case_of_post(saved.id, first), reading.corrected(rulings.corrected), rulings)
+            )
         return people
 
     def _update(self, watch: WatchRow, revise: Callable[[list[ReplyRow]], list[ReplyRow]]) -> list[ReplyRow]:

@@ -18,13 +18,14 @@ def command(python: str | None, output_format: str, lang: str | None) -> None:
 
     Exits with 1 if something will stop it, with 0 if nothing was found, and with 2 if it could not look.
     """
-    from jtriage.live.doctor.checkup import conclude
     from jtriage.live.doctor.display import render_checkup
     from jtriage.live.doctor.examination import examine
+    from jtriage.model.observed import Observed
+    from jtriage.pipeline import Options, diagnose
 
     language = language_of(lang)
-    checkup = conclude(examine(python, language), language)
+    report = diagnose(Observed(measurements=tuple(examine(python, language))), Options(language))
     click.echo(
-        render_checkup(checkup, output_format, width=width(sys.stdout), colour=wants_colour(sys.stdout))
+        render_checkup(report, output_format, width=width(sys.stdout), colour=wants_colour(sys.stdout))
     )
-    sys.exit(int(checkup.report.failed))
+    sys.exit(int(report.failed))

@@ -11,7 +11,7 @@ from jtriage.cli.options import format_option, lang_option
 from jtriage.model.errors import InputError, JtriageError
 
 if TYPE_CHECKING:
-    from jtriage.model.observed import Run
+    from jtriage.model.observed import Observed
 
 
 @click.command("rerun")
@@ -45,14 +45,14 @@ def command(
     not, and with 2 if the job could not be done.
     """
     from jtriage.model.language import language_of
+    from jtriage.pipeline import Options, rerun_failures
     from jtriage.rerun import reproducer
     from jtriage.rerun.display import render_reruns
-    from jtriage.rerun.judging import rerun_all
 
     if script == "-" and python:
         raise click.UsageError("With --python, give --script a file name.")
     language = language_of(lang)
-    entries = rerun_all(_parse(log), lang=language)
+    entries = rerun_failures(_observe(log), Options(language))
     if script or python:
         place, op = reproducer.first_scriptable(entries)
         environment = entries[place].environment
@@ -72,11 +72,11 @@ def command(
     sys.exit(2 if None in agreements else int(contradicted or False in agreements))
 
 
-def _parse(log: str) -> tuple["Run", ...]:
-    from jtriage.pipeline import parse_log
+def _observe(log: str) -> "Observed":
+    from jtriage.pipeline import observe
 
     try:
-        return parse_log(sys.stdin.buffer if log == "-" else Path(log))
+        return observe(sys.stdin.buffer if log == "-" else Path(log))
     except InputError as error:
         raise error.about(STDIN if log == "-" else log) from None
 

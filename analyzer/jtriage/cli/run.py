@@ -16,6 +16,7 @@ from jtriage.model.language import Lang, Text, language_of
 
 if TYPE_CHECKING:
     from jtriage.live.running.command import Ending
+    from jtriage.model.report import Report
 
 CANNOT_RUN, NOT_FOUND = 126, 127
 
@@ -80,29 +81,24 @@ def _conclude(ending: "Ending", arguments: tuple[str, ...], destination: Path | 
     if not (failed or destination):
         return
     with _excused(_NOT_DIAGNOSED.say(lang) if failed else _NOT_SAVED.say(lang, path=destination)):
-        from jtriage.live.running import diagnosis
+        from jtriage.live.running.diagnosis import EndedCommand
 
-        log = diagnosis.log_of(ending, arguments)
+        ended = EndedCommand(ending, arguments)
         if destination:
             with _excused(_NOT_SAVED.say(lang, path=destination)):
-                diagnosis.save(log, destination)
+                ended.save(destination)
         if failed:
-            _show_diagnosis(ending, log, lang)
+            _show(ended.diagnose(lang), ending, lang)
 
 
-def _show_diagnosis(ending: "Ending", log: str, lang: Lang) -> None:
-    from dataclasses import replace
-
-    from jtriage.live.running.diagnosis import diagnosis
-
-    report = diagnosis(log, lang)
+def _show(report: "Report | None", ending: "Ending", lang: Lang) -> None:
     if not ending.transcript.ends_in_newline:
         click.echo(err=True)
     if report is None:
         complain(_NO_FAILURE.say(lang, status=ending.status if ending.status > 0 else 128 - ending.status))
     else:
         click.echo(err=True)
-        show_report(replace(report, source="jtriage"), "text", sys.stderr)
+        show_report(report, "text", sys.stderr)
 
 
 @contextmanager

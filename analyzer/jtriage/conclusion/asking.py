@@ -9,6 +9,8 @@ from jtriage.model.report import Ask, Status
 from jtriage.rules.facts import TABLE_FACTS, Facts
 from jtriage.rules.records import Candidate, Question
 
+_FOR_OUTPUT = ("whole-log", "compiler-output")
+
 
 def choose_ask(
     status: Status,
@@ -17,6 +19,8 @@ def choose_ask(
     facts: Sequence[Facts],
     questions: Mapping[str, Question],
     lang: Lang,
+    *,
+    saw_all_output: bool,
 ) -> tuple[Ask, ...]:
     if headline and headline.severity == "warning":
         headline = None
@@ -28,7 +32,7 @@ def choose_ask(
     run, known = runs[index], facts[index]
     for name in _wishes(headline, run, questions):
         if name in questions and not _answered(questions[name], run, known):
-            return (_put(questions[name], known, lang),)
+            return () if saw_all_output and name in _FOR_OUTPUT else (_put(questions[name], known, lang),)
     return ()
 
 

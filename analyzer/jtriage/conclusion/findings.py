@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from jtriage.conclusion.remedies import command_for, remedies_for
 from jtriage.model.language import Lang, Text, paragraph
-from jtriage.model.report import Finding
+from jtriage.model.observed import Run
+from jtriage.model.report import Evidence, Finding
 from jtriage.model.versions import in_words
 from jtriage.rerun.results import Judgement
 from jtriage.rules import templates
@@ -29,24 +30,20 @@ BASIS_NOTES = {
 }
 
 
-def heed(candidate: Candidate, judgement: Judgement) -> Candidate:
-    """A contradicted diagnosis drops to `possible`."""
-    return candidate._replace(confidence="possible") if _contradicts(judgement) else candidate
-
-
-def _contradicts(judgement: Judgement) -> bool:
-    return judgement.rerun is not None and judgement.rerun.verdict == "contradicted"
-
-
 def build_finding(
-    occurrences: Sequence[Candidate], judgement: Judgement, facts: Facts, rules: Iterable[Rule], lang: Lang
+    occurrences: Sequence[Candidate],
+    judgement: Judgement,
+    run: Run,
+    facts: Facts,
+    rules: Iterable[Rule],
+    lang: Lang,
 ) -> Finding:
     best = occurrences[0]
     rule, match = best.rule, best.match
     # Jittor prints a shape as [3,4,].
     values = facts.quotable() | {name: value.replace(",]", "]") for name, value in best.captures.items()}
     alike = [each for each in occurrences if each.severity == best.severity]
-    contradicted = _contradicts(judgement)
+    contradicted = judgement.contradicts
     notes = [
         CONTRADICTED if contradicted else None,
         rule.explanation,
@@ -71,7 +68,7 @@ def build_finding(
         title=templates.fill(rule.title.say(lang), values),
         explanation=paragraph(sentences, lang),
         affects=rule.affects,
-        evidence=best.evidence,
+        evidence=best.evidence or tuple(_measured(run, number, lang) for number in best.measured),
         location=best.failures[0].location if best.failures else None,
         remedies=remedies,
         check=command_for(rule.check, facts, values),
@@ -79,3 +76,8 @@ def build_finding(
         rerun=judgement.rerun,
         fingerprints=tuple(dict.fromkeys(failure.fingerprint for failure in failures)),
     )
+
+
+def _measured(run: Run, number: int, lang: Lang) -> Evidence:
+    subject, found, *_ = run.measurements[number - 1]
+    return Evidence(number, f"{subject.say(lang)}: {found.say(lang)}")

@@ -1,6 +1,6 @@
 """Settles which of the proposed causes stand, and in what order."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import groupby
 
 from jtriage.model.language import verbatim
@@ -45,7 +45,8 @@ def _best_per_rule(candidates: list[Candidate]) -> list[Candidate]:
             kept, candidate = candidate, kept
         failures = tuple(dict.fromkeys(kept.failures + candidate.failures))
         count = sum(failure.count for failure in failures) or kept.times
-        best[kept.rule.id] = kept._replace(failures=failures, times=count)
+        measured = tuple(sorted({*kept.measured, *candidate.measured}))
+        best[kept.rule.id] = kept._replace(failures=failures, times=count, measured=measured)
     return sorted(best.values(), key=_support, reverse=True)
 
 
@@ -100,6 +101,31 @@ def apply_labels(
             ]
             candidates = [agreeing, *filter(None, others)]
     return candidates
+
+
+def apply_corrections(
+    candidates: list[Candidate], runs: Sequence[Run], corrections: Mapping[str, str], resolve: Resolve
+) -> list[Candidate]:
+    """A maintainer's word on one answer: the right cause takes the place of the wrong one."""
+    for wrong, right in corrections.items():
+        replaced = next((each for each in candidates if each.rule.id == wrong), None)
+        candidates = [each for each in candidates if each.rule.id != wrong]
+        sure = {each.rule.id for each in candidates if _support(each) >= (True, STRENGTH["likely"])}
+        if runs and (rule := resolve(right)) and rule.id not in sure:
+            given = Candidate(rule, 0, "likely", "error", "label")
+            if replaced:
+                given = given._replace(
+                    run=replaced.run, evidence=replaced.evidence, failures=replaced.failures
+                )
+            candidates = [given, *(each for each in candidates if each.rule.id != rule.id)]
+    return candidates
+
+
+def without_foreign_warnings(candidates: Iterable[Candidate], runs: Sequence[Run]) -> list[Candidate]:
+    """With no Jittor in sight, a warning that NumPy or Python does not suit it is noise."""
+    if any(run.environment.jittor or run.environment.jittor_range for run in runs):
+        return list(candidates)
+    return [each for each in candidates if each.evidence or each.severity == "error"]
 
 
 def _unmatched(rule: Rule, run: int, failure: Failure) -> Candidate:
@@ -166,6 +192,8 @@ def _first_line(candidate: Candidate) -> float:
     """Two causes of one failure tie here, so that the more confident one leads."""
     if candidate.failures:
         return min(failure.line for failure in candidate.failures)
+    if candidate.measured:
+        return candidate.measured[0]
     return (
         float("inf") if _from_environment(candidate) or not candidate.evidence else candidate.evidence[0].line
     )

@@ -8,7 +8,7 @@ from jtriage.evaluation.cases import Case
 from jtriage.model.errors import InputError
 from jtriage.model.language import verbatim
 from jtriage.model.observed import Run
-from jtriage.pipeline import parse_log
+from jtriage.pipeline import observe
 from jtriage.similar.entries import (
     NEAR_DUPLICATE,
     Entry,
@@ -38,7 +38,7 @@ def split(cases: Sequence[Case], reports: Sequence[PastReport], folds: int = FOL
     asked = [Asked(case, _parse(case)) for case in cases]
     by_id = {report.id: report for report in reports}
     own = [_entry(each, _take_own_report(by_id, each.case.id)) for each in asked]
-    others = entries_of(by_id.values(), parse_log)
+    others = entries_of(by_id.values(), observe)
     entries = own + others
     vocabulary = Vocabulary(entries)
     vectors = [vocabulary.vector(entry.identity) for entry in entries]
@@ -68,7 +68,7 @@ def _take_own_report(reports: dict[str, PastReport], case_id: str) -> PastReport
 
 def _parse(case: Case) -> Sequence[Run]:
     try:
-        return parse_log(case.log)
+        return observe(case.log).runs
     except InputError as error:
         raise InputError(f"case {case.id}: {error}") from error
 

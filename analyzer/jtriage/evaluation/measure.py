@@ -6,8 +6,9 @@ from typing import NamedTuple, get_args
 from jtriage.evaluation.baseline import Bm25
 from jtriage.evaluation.cases import HEALTHY, Case
 from jtriage.evaluation.folds import Asked, Fold
+from jtriage.model.observed import Observed
 from jtriage.model.report import Confidence, Report
-from jtriage.pipeline import diagnose
+from jtriage.pipeline import Options, diagnose
 from jtriage.similar import Index, find_similar
 from jtriage.similar.cause_model import Learner, ridge
 from jtriage.similar.fitting import fit_index
@@ -73,7 +74,7 @@ def evaluate(folds: Iterable[Fold], *, use_rules: bool, learner: Learner = ridge
 
 def _answer(asked: Asked, index: Index, baseline: Bm25, use_rules: bool) -> _Answer:
     case, runs = asked
-    report = diagnose(runs, lang="en", use_rules=use_rules, use_labels=False, index=index)
+    report = diagnose(Observed(runs=tuple(runs)), Options("en", use_rules, use_labels=False, index=index))
     # The first places are those that a scan shows; a deeper search only continues the list.
     deeper, _ = find_similar(runs, lang="en", limit=DEPTH, index=index)
     shown = {neighbour.id: neighbour.cause for neighbour in report.similar}

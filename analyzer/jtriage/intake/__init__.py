@@ -1,6 +1,6 @@
 """Bytes in; repaired lines, grouped into process runs, out."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -8,6 +8,7 @@ from typing import BinaryIO
 
 from jtriage.intake import limits, notebook, sources
 from jtriage.intake.encoding import decode
+from jtriage.intake.excerpts import Window
 from jtriage.intake.formats import is_picture
 from jtriage.intake.repair import repair
 from jtriage.intake.segments import split_runs
@@ -37,13 +38,12 @@ def read(log: str | bytes | Path | BinaryIO) -> Paste:
     return _read_notebook(blocks) if notebook.is_notebook(first) else _read_blocks(blocks)
 
 
-def read_sieved(sieve: Sieve) -> Paste:
+def read_sieved(windows: Sequence[Window]) -> Paste:
     """Read what a sieve kept of a log that has ended."""
-    windows = sieve.finish()
     lines = [line for window in windows for line in repair(decode(window.data), window.number)]
     remarks = []
     if len(windows) > 1:
-        remarks.append(Remark("lines-skipped", _LINES_SKIPPED.filled(size=sieve.size / limits.MB)))
+        remarks.append(Remark("lines-skipped", _LINES_SKIPPED.filled(size=windows[-1].end / limits.MB)))
     if long := [line.number for line in lines if len(line.text) > limits.LINE_CHARACTERS]:
         lines = [_shorten(line) for line in lines]
         shortened = _LINE_SHORTENED.filled(limit=limits.LINE_CHARACTERS, number=long[0])
@@ -55,7 +55,7 @@ def _read_blocks(blocks: Iterable[bytes]) -> Paste:
     sieve = Sieve()
     for block in blocks:
         sieve.feed(block)
-    return read_sieved(sieve)
+    return read_sieved(sieve.finish())
 
 
 def _read_notebook(blocks: Iterable[bytes]) -> Paste:

@@ -57,7 +57,7 @@ class Diagnoser:
                 diagnosis = Diagnosis([Answer(*answer) for answer in answers], *rest)
                 if stored.inputs == self._inputs(text, diagnosis):
                     return diagnosis
-        diagnosis = _summary(pipeline.diagnose(pipeline.parse_log(text), lang="en"))
+        diagnosis = _summary(pipeline.analyze(text, lang="en"))
         self._made.append(DiagnosisRow(report, post, self._inputs(text, diagnosis), json.dumps(diagnosis)))
         return diagnosis
 

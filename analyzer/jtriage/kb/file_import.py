@@ -37,7 +37,7 @@ def import_file(path: Path) -> list[Change]:
 
 
 def _import_log(path: Path) -> Change:
-    runs = pipeline.parse_log(path)
+    runs = pipeline.observe(path).runs
     if not any(run.is_log or run.failures for run in runs):
         return "skipped"
     text = kept_text(runs)

@@ -16,5 +16,5 @@ def refresh(before_fitting: Callable[[], None] = lambda: None) -> bool:
         return False
     if reports:
         before_fitting()
-    fit_user_index(reports, parse=pipeline.parse_log, stamp=stamp)
+    fit_user_index(reports, parse=pipeline.observe, stamp=stamp)
     return bool(reports)

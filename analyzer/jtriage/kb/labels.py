@@ -13,7 +13,7 @@ from jtriage.kb.ids import UnknownNameError, bundled_by_id, known_cause, log_id,
 from jtriage.kb.logs import kept_text
 from jtriage.model.errors import InputError
 from jtriage.model.language import verbatim
-from jtriage.model.observed import Failure, Run
+from jtriage.model.observed import Failure, Observed, Run
 from jtriage.similar.past_report import PastReport
 from jtriage.store import rows
 from jtriage.store.database import reading, writing
@@ -86,7 +86,7 @@ def as_report(row: LabelRow) -> PastReport:
 def subject_of(target: str | Path) -> Subject:
     if isinstance(target, Path):
         try:
-            runs = pipeline.parse_log(target)
+            runs = pipeline.observe(target).runs
         except InputError as error:
             raise error.about(target) from error
         text = kept_text(runs)
@@ -99,7 +99,7 @@ def subject_of(target: str | Path) -> Subject:
         raise UnknownNameError(f"no report has the id '{target}'")
     report = report_of(target) if stored or bundled else None
     texts = [stored and stored.text, bundled and bundled.log, earlier and earlier.log]
-    choices = [Subject(target, report, text, pipeline.parse_log(text)) for text in texts if text]
+    choices = [Subject(target, report, text, pipeline.observe(text).runs) for text in texts if text]
     choices.append(Subject(target, report, "", ()))
     return next((choice for choice in choices if _failures(choice.runs)), choices[0])
 
@@ -109,7 +109,8 @@ def failures_behind(runs: Sequence[Run], cause: str | None = None) -> list[Failu
     failures = _failures(runs)
     if len(failures) < 2:
         return failures
-    findings = [finding for finding in pipeline.diagnose(runs, lang="en").findings if finding.fingerprints]
+    report = pipeline.diagnose(Observed(runs=tuple(runs)), pipeline.Options("en"))
+    findings = [finding for finding in report.findings if finding.fingerprints]
     chosen = [finding for finding in findings if finding.cause == cause] or findings
     if chosen:
         return [failure for failure in failures if failure.fingerprint in chosen[0].fingerprints]

@@ -1,8 +1,9 @@
 """What is known of a failure before any rule is tried: repaired lines, runs, and measurements."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from dataclasses import dataclass, field, replace
+from types import MappingProxyType
+from typing import Any, Literal, NamedTuple
 
 from jtriage.model.events import Event
 from jtriage.model.jsonable import INTERNAL
@@ -38,6 +39,12 @@ class Paste:
 Phase = Literal["compile", "execute", "exception", "signal", "mismatch", "message"]
 #: The values of `Environment.os`, as people write them.
 SYSTEMS = {"linux": "Linux", "windows": "Windows", "macos": "macOS"}
+_FIELD_OF_FACT = {
+    **{name: name for name in ("jittor", "os", "python", "numpy", "compiler", "project")},
+    **{name: name for name in ("nvcc", "driver_cuda", "cudnn")},
+    "cuda": "cuda_enabled",
+    "arch": "archs",
+}
 
 
 @dataclass(frozen=True)
@@ -59,8 +66,33 @@ class Environment:
     inferred: tuple[str, ...] = ()  # the fields above that were worked out, not printed
     #: Further facts that rules may test, by the names in docs/rules.md.
     facts: Mapping[str, str | bool] = field(default_factory=dict, metadata=INTERNAL)
-    #: Probed on the live machine by `jtriage doctor`, not read from a log.
-    measured: bool = field(default=False, metadata=INTERNAL)
+
+    def as_facts(self) -> dict[str, Any]:
+        """What is known, by the names that a rule's conditions use."""
+        compiler, _, compiler_version = (self.compiler or "").partition(" ")
+        named = {fact: getattr(self, name) for fact, name in _FIELD_OF_FACT.items()}
+        named |= {"jittor": self.jittor or self.jittor_range, "compiler": compiler}
+        named |= {"compiler_version": compiler_version, **self.facts}
+        return {fact: value for fact, value in named.items() if value not in (None, "", ())}
+
+    def with_facts(self, facts: Mapping[str, Any]) -> "Environment":
+        """The inverse of `as_facts`. These facts replace what was known."""
+        others = {fact: value for fact, value in facts.items() if value is not None}
+        fields = {name: others.pop(fact) for fact, name in _FIELD_OF_FACT.items() if fact in others}
+        if version := others.pop("compiler_version", None):
+            fields["compiler"] = f"{fields.get('compiler', '')} {version}".strip()
+        inferred = tuple(name for name in self.inferred if name not in fields)
+        return replace(self, **fields, inferred=inferred, facts={**self.facts, **others})
+
+
+class Measurement(NamedTuple):
+    """What was found on the live machine. `facts` are named as in a rule's conditions; None is unknown."""
+
+    subject: Text
+    found: Text
+    facts: Mapping[str, Any] = MappingProxyType({})
+    #: It could not be told, and `found` says why.
+    unsure: bool = False
 
 
 class Location(NamedTuple):
@@ -103,3 +135,43 @@ class Run:
     cut: bool = field(default=False, metadata=INTERNAL)
     #: The line at which parsing stopped, because the run holds too many errors to read them all.
     unread_from: int | None = field(default=None, metadata=INTERNAL)
+    #: Only for the run that stands for a machine and no log. Its lines are these, numbered from 1.
+    measurements: tuple[Measurement, ...] = field(default=(), metadata=INTERNAL)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Observed:
+    """All that a diagnosis starts from: a log's runs, measurements of the machine, or both."""
+
+    runs: tuple[Run, ...] = ()
+    measurements: tuple[Measurement, ...] = ()
+    #: Of a command whose whole output was seen; negative for a signal.
+    exit_status: int | None = None
+    source: str | None = None
+    remarks: tuple[Remark, ...] = ()
+    from_picture: bool = False
+
+    def measured_runs(self) -> tuple[Run, ...]:
+        """The runs, with the measured facts that their logs do not print; or the machine as a run."""
+        if not self.measurements:
+            return self.runs
+        facts = {
+            fact: value
+            for each in self.measurements
+            for fact, value in each.facts.items()
+            if value is not None
+        }
+        if not self.runs:
+            lines = (1, len(self.measurements))
+            return (Run(lines, Environment().with_facts(facts), (), measurements=self.measurements),)
+        return tuple(replace(run, environment=_completed(run.environment, facts)) for run in self.runs)
+
+
+def _completed(environment: Environment, facts: Mapping[str, Any]) -> Environment:
+    """The log knows best what it ran on, where it says so itself."""
+    printed = {
+        fact
+        for fact, name in _FIELD_OF_FACT.items()
+        if getattr(environment, name) not in (None, ()) and name not in environment.inferred
+    }
+    return environment.with_facts({fact: value for fact, value in facts.items() if fact not in printed})

@@ -18,16 +18,24 @@ from jtriage.parsing.incidents import group
 from jtriage.parsing.limits import MAX_LINES, MAX_PROBLEMS, MAX_PROBLEMS_IN_ALL, MAX_RUNS
 from jtriage.parsing.pieces import cut_into_pieces
 from jtriage.parsing.readers.diagnostics import credited_to_clang
+from jtriage.parsing.readers.signals import exit_in_words
 from jtriage.parsing.scanner import scan
 
-__all__ = ["parse", "unread_remarks"]
+__all__ = ["exit_in_words", "parse", "unread_remarks"]
 
 Segment = tuple[Line, ...]
 
 
-def parse(paste: Paste) -> tuple[Run, ...]:
-    """One run for each segment; a segment with no program output has `is_log` false."""
+def parse(paste: Paste, exit_status: int | None = None) -> tuple[Run, ...]:
+    """One run for each segment; a segment with no program output has `is_log` false.
+
+    An exit status counts as the line after the last, so that a saved log gets the same answer.
+    """
     segments, unread_from = _within_limits([lines for lines in paste.segments if lines])
+    if exit_status is not None:
+        *segments, last = segments or [()]
+        after = last[-1].last + 1 if last else 1
+        segments.append((*last, Line(after, exit_in_words(exit_status), after)))
     runs = [_parse_run(lines, min(MAX_PROBLEMS, MAX_PROBLEMS_IN_ALL // len(segments))) for lines in segments]
     if unread_from and not runs[-1].unread_from:
         runs[-1] = replace(runs[-1], unread_from=unread_from)

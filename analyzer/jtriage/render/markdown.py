@@ -1,9 +1,9 @@
 """A report as Markdown, to post on a forum. It quotes lines, since a forum page numbers none."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from jtriage.model.language import Lang, labelled
-from jtriage.model.report import Finding, Remedy, Report
+from jtriage.model.report import Finding, Notice, Remedy, Report
 from jtriage.render import wording
 from jtriage.render.outline import outline
 from jtriage.render.quoting import escaped, fenced, gist, link
@@ -34,7 +34,18 @@ def _blocks(report: Report) -> Iterator[str]:
         lang,
         [labelled(link(each.id, each.url), escaped(each.why), lang) for each in report.similar],
     )
-    yield _list("notice", lang, [escaped(notice.text) for notice in report.notices])
+    yield _notices(report.notices, lang)
+
+
+def in_full(findings: Iterable[Finding], notices: Iterable[Notice], lang: Lang) -> Iterator[str]:
+    """The blocks of every finding and the notices, with no word of a log."""
+    for finding in findings:
+        yield from _finding(finding, "", lang)
+    yield _notices(notices, lang)
+
+
+def _notices(notices: Iterable[Notice], lang: Lang) -> str:
+    return _list("notice", lang, [escaped(notice.text) for notice in notices])
 
 
 def _finding(finding: Finding, heading: str, lang: Lang) -> Iterator[str]:

@@ -1,9 +1,9 @@
 """A report for the terminal: the cause and the fix first, within one screen."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from jtriage.model.language import Text, labelled
-from jtriage.model.report import Evidence, FailureEntry, Finding, Report
+from jtriage.model.language import Lang, Text, labelled
+from jtriage.model.report import Evidence, Finding, Notice, Report
 from jtriage.model.text import columns
 from jtriage.render import wording
 from jtriage.render.outline import Outline, outline
@@ -17,26 +17,31 @@ IGNORED = Text("{lines}: {why}", "第 {lines} 行，{why}")
 
 
 def render_text(report: Report, *, width: int = 80, colour: bool = False) -> str:
-    return "\n".join(line.rstrip() for line in _Screen(report, width, colour).lines())
+    return "\n".join(line.rstrip() for line in Screen(report.lang, width, colour).lines(report))
 
 
-class _Screen:
-    def __init__(self, report: Report, width: int, colour: bool) -> None:
-        self.report, self.lang, self.width, self.colour = report, report.lang, width, colour
+class Screen:
+    def __init__(self, lang: Lang, width: int, colour: bool) -> None:
+        self.lang, self.width, self.colour = lang, width, colour
 
-    def lines(self) -> Iterator[str]:
-        report, parts = self.report, outline(self.report)
+    def in_full(self, findings: Iterable[Finding], notices: Iterable[Notice]) -> Iterator[str]:
+        """A block for each finding and one for the notices, with no word of a log."""
+        for lines in (*(self._finding(finding, brief=False) for finding in findings), self._notices(notices)):
+            yield "\n".join(line.rstrip() for line in lines).strip("\n")
+
+    def lines(self, report: Report) -> Iterator[str]:
+        parts = outline(report)
         yield self._styled(plain(": ".join(filter(None, [report.source, wording.summary(report)]))), BOLD)
         for place, finding in enumerate(parts.in_full):
             yield ""
+            yield from self._heading(report, finding.run)
             yield from self._finding(finding, brief=place > 0)
         if not parts.in_full and report.runs:
-            yield from self._heading(parts.unexplained[0].run if parts.unexplained else 0)
-        if rest := [*self._leftovers(parts.mentioned, parts.unexplained), *self._footer(parts)]:
+            yield from self._heading(report, parts.unexplained[0].run if parts.unexplained else 0)
+        if rest := [*self._leftovers(report, parts), *self._footer(report, parts)]:
             yield from ["", *rest] if len(parts.in_full) != 1 else rest
 
     def _finding(self, finding: Finding, *, brief: bool) -> Iterator[str]:
-        yield from self._heading(finding.run)
         title, warns = wording.title(finding, self.lang), finding.severity == "warning"
         yield from (self._styled(line, YELLOW if warns else RED) for line in wrap(plain(title), self.width))
         blame = wording.blame(finding, self.lang)
@@ -63,16 +68,15 @@ class _Screen:
         if rerun := finding.rerun:
             yield from self._row("rerun", wording.rerun_text(rerun, self.lang))
 
-    def _leftovers(self, mentioned: list[Finding], unexplained: list[FailureEntry]) -> Iterator[str]:
-        for failure in unexplained:
-            yield from self._row(wording.failure_label(self.report), f"{failure.line} | {gist(failure.text)}")
-        for finding in mentioned:
+    def _leftovers(self, report: Report, parts: Outline) -> Iterator[str]:
+        for failure in parts.unexplained:
+            yield from self._row(wording.failure_label(report), f"{failure.line} | {gist(failure.text)}")
+        for finding in parts.mentioned:
             sureness = f"{wording.CONFIDENCES[finding.confidence].say(self.lang)}, {finding.cause}"
             label = "warning" if finding.severity == "warning" else "also"
             yield from self._row(label, finding.title + wording.aside(sureness, self.lang))
 
-    def _footer(self, parts: Outline) -> Iterator[str]:
-        report = self.report
+    def _footer(self, report: Report, parts: Outline) -> Iterator[str]:
         for ask in report.ask:
             yield from self._row("ask", ask.text, ask.command)
         for place, (numbers, why) in enumerate(wording.grouped(report.ignore)[:MOST_IGNORED]):
@@ -84,11 +88,14 @@ class _Screen:
                 yield from self._row(
                     "", labelled(wording.LABELS["worked"].say(self.lang), similar.worked, self.lang)
                 )
-        for notice in report.notices:
+        yield from self._notices(report.notices)
+
+    def _notices(self, notices: Iterable[Notice]) -> Iterator[str]:
+        for notice in notices:
             yield from self._row("notice", notice.text)
 
-    def _heading(self, run: int) -> Iterator[str]:
-        if heading := plain(wording.run_heading(self.report, run)):
+    def _heading(self, report: Report, run: int) -> Iterator[str]:
+        if heading := plain(wording.run_heading(report, run)):
             yield from (self._styled(line, DIM) for line in wrap(heading, self.width))
 
     def _quote(self, evidence: Evidence) -> Iterator[str]:

@@ -1,9 +1,8 @@
-"""Wires a rerun: parsing rebuilds the op, the engine runs it, and conclusion gives the verdict."""
+"""One rerun from end to end: rebuild the op, run it, and give the verdict."""
 
 from collections.abc import Sequence
 from functools import partial
 
-from jtriage.conclusion.weighing import select
 from jtriage.model.events import Mismatch
 from jtriage.model.language import Lang
 from jtriage.model.observed import Failure, Run
@@ -18,8 +17,7 @@ from jtriage.rerun.rebuild import rebuild_op
 from jtriage.rerun.rebuild.compiles import failed_compile
 from jtriage.rerun.results import Judgement, Lack, RerunEntry
 from jtriage.rerun.verdicts import NO_OP, judge_op
-from jtriage.rules import load_rulebook, match_rules
-from jtriage.rules.records import Expectation
+from jtriage.rules.records import Candidate, Expectation
 
 _MOST_FAILURES = 20
 
@@ -41,12 +39,10 @@ def rerun(failure: Failure, run: Run, expects: Expectation, *, lang: Lang, value
     return judgement._replace(rerun=judge_probe(result, arch, errors, judgement.rerun, lang))
 
 
-def rerun_all(runs: Sequence[Run], *, lang: Lang) -> list[RerunEntry]:
+def rerun_all(runs: Sequence[Run], candidates: Sequence[Candidate], *, lang: Lang) -> list[RerunEntry]:
     """Rerun, with values, every failure that involves an op, explained or not. A repeat is listed once."""
-    diagnosis = match_rules(runs, load_rulebook())
-    candidates = sorted(select(diagnosis.candidates), key=lambda each: -each.strength)
     entries: dict[tuple[str | None, str], RerunEntry] = {}
-    for place, run in enumerate(diagnosis.runs):
+    for place, run in enumerate(runs):
         for failure in run.failures[:_MOST_FAILURES]:
             best = next((each for each in candidates if failure in each.failures), None)
             cause, expects = (best.rule.id, best.expects) if best else (None, None)

@@ -13,6 +13,10 @@ class Judgement(NamedTuple):
     rerun: Rerun | None  # None when the failure involves no op
     remedies: tuple[Remedy, ...] = ()  # changes that were run
 
+    @property
+    def contradicts(self) -> bool:
+        return self.rerun is not None and self.rerun.verdict == "contradicted"
+
 
 class Rebuilt(NamedTuple):
     """The failing op, as far as a log gives it."""

@@ -85,21 +85,7 @@ class Facts(NamedTuple):
 
 
 def facts_of(environment: Environment, tables: dict[str, Any]) -> Facts:
-    compiler, _, compiler_version = (environment.compiler or "").partition(" ")
-    stated: dict[str, Any] = {
-        "jittor": environment.jittor or environment.jittor_range,
-        "python": environment.python,
-        "numpy": environment.numpy,
-        "os": environment.os,
-        "project": environment.project,
-        "compiler": compiler or None,
-        "compiler_version": compiler_version or None,
-        "cuda": environment.cuda_enabled,
-        "nvcc": environment.nvcc,
-        "driver_cuda": environment.driver_cuda,
-        "cudnn": environment.cudnn,
-        "arch": environment.archs or None,
-    }
+    stated: dict[str, Any] = dict.fromkeys(VERSION_FACTS | NAME_FACTS) | environment.as_facts()
     releases = [
         row
         for row in tables["releases"]["release"]

@@ -23,6 +23,8 @@ BANNER_WORDS = {
     "jittor": "Jittor(",
 }
 BANNER_LINES = 60
+#: Conditions that say where a rule applies, not what is wrong.
+CONTEXT = (("cuda", True), ("nvcc_found", True), ("paths_usable", True))
 BAD_RULE = Text("A rule file was skipped. ", "跳过了一个规则文件。")
 TIMED_OUT = Text(
     "A pattern of the rule {rule} ran past its time limit and was skipped.",
@@ -102,7 +104,7 @@ def _candidate(
     other_release = bool(rule.affects) and facts.test("jittor", "affected", rule.affects) is False
     if other_release and confidence == "certain":
         confidence = "likely"
-    if match.on_environment and not run.environment.measured:
+    if match.on_environment and not run.measurements:
         confidence, severity = "possible", "warning"
     first = hits[0]
     shown = [finder.evidence(first), finder.main_line(first), *map(finder.evidence, first.companions)]
@@ -120,6 +122,7 @@ def _candidate(
         captures=first.captures,
         unknown=unknown,
         other_release=other_release,
+        measured=_deciding_measurements(run, match) if match.on_environment else (),
     )
 
 
@@ -129,6 +132,14 @@ def _failures(hits: list[Hit], run: Run) -> tuple[Failure, ...]:
     if own or not run.failures:
         return tuple(own)
     return (next((each for each in run.failures if each.line >= hits[0].clue.line), run.failures[-1]),)
+
+
+def _deciding_measurements(run: Run, match: Match) -> tuple[int, ...]:
+    tested = (fact for fact, wanted in match.given.items() if fact != "os" and (fact, wanted) not in CONTEXT)
+    deciding = {source for fact in tested for source in TABLE_FACTS.get(fact, (fact,))}
+    return tuple(
+        number for number, each in enumerate(run.measurements, 1) if deciding.intersection(each.facts)
+    )
 
 
 def _banner_evidence(run: Run, match: Match) -> Iterator[Evidence]:

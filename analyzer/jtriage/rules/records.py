@@ -108,6 +108,7 @@ class Candidate(NamedTuple):
     captures: Mapping[str, str] = _NONE
     unknown: tuple[str, ...] = ()  # the facts whose absence lowered the confidence
     other_release: bool = False  # the run's Jittor is known to lie outside the rule's `affects`
+    measured: tuple[int, ...] = ()  # the numbers of the run's measurements that decide it
 
     @property
     def strength(self) -> int:

@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from math import hypot
 from typing import NamedTuple
 
-from jtriage.model.observed import Run
+from jtriage.model.observed import Observed
 from jtriage.similar.features import KIND_WEIGHTS, VIEWS, Terms, View, report_terms
 from jtriage.similar.index import CAUSE_SHARE, FORMAT, term_weight
 from jtriage.similar.past_report import PastReport
 
-#: Stages do not import each other, so whoever trains hands in `pipeline.parse_log`.
-Parser = Callable[[str], Sequence[Run]]
+#: Stages do not import each other, so whoever trains hands in `pipeline.Options, observe`.
+Parser = Callable[[str], Observed]
 Vector = dict[str, float]
 
 #: The cosine from which two reports are near-duplicates.
@@ -32,7 +32,8 @@ class Entry(NamedTuple):
 
 def entries_of(reports: Iterable[PastReport], parse: Parser) -> list[Entry]:
     return [
-        Entry(report, report_terms(report, parse(report.log) if report.log else ())) for report in reports
+        Entry(report, report_terms(report, parse(report.log).runs if report.log else ()))
+        for report in reports
     ]
 
 

@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from jtriage.live.doctor.machine import Machine, Observation, text_of
+from jtriage.live.doctor.machine import Machine, text_of
 from jtriage.model.language import Text, verbatim
+from jtriage.model.observed import Measurement
 
 CACHE = Text("Cache folder", "缓存目录")
 ROOM = Text("Disk space", "磁盘空间")
@@ -55,7 +56,7 @@ def _settings(machine: Machine) -> dict[str, str] | None:
     return None
 
 
-def check_cache(machine: Machine) -> Iterator[Observation]:
+def check_cache(machine: Machine) -> Iterator[Measurement]:
     python, folder = machine.interpreter, cache_folder(machine)
     release = folder / f"jt{(python.jittor or '').rpartition('.')[0]}"
     # Below the Python version come the system, the processor and, from 1.3.9, the place of installation.
@@ -67,7 +68,7 @@ def check_cache(machine: Machine) -> Iterator[Observation]:
     cores = [core for build in builds for core in _cores(build)]
     free = shutil.disk_usage(_nearest(release)).free
     enough = free >= (_ROOM_TO_RUN if cores else _ROOM_TO_BUILD)
-    yield Observation(ROOM, _FREE.filled(size=size_text(free)), {"cache_has_room": enough})
+    yield Measurement(ROOM, _FREE.filled(size=size_text(free)), {"cache_has_room": enough})
     yield _damage(machine, cores)
 
 
@@ -75,7 +76,7 @@ def size_text(size: int) -> str:
     return f"{size / MB:.0f} MB" if size < 1024 * MB else f"{size / MB / 1024:.1f} GB"
 
 
-def _rights(machine: Machine, release: Path, builds: list[Path]) -> Observation:
+def _rights(machine: Machine, release: Path, builds: list[Path]) -> Measurement:
     settings = _settings_file(machine)
     # Jittor makes this folder in any case, and writes to it when JITTOR_HOME has changed.
     home = machine.interpreter.home
@@ -87,10 +88,10 @@ def _rights(machine: Machine, release: Path, builds: list[Path]) -> Observation:
     closed = [place for place in places if not _is_writable(place)]
     if refusing or closed == places:
         why = _NOT_WRITABLE.filled(folder=(refusing or closed)[0])
-        return Observation(CACHE, why, {"cache_writable": False})
+        return Measurement(CACHE, why, {"cache_writable": False})
     if closed:
-        return Observation(CACHE, _PARTLY_WRITABLE.filled(folder=release), unsure=True)
-    return Observation(CACHE, verbatim(str(release.parent)), {"cache_writable": True})
+        return Measurement(CACHE, _PARTLY_WRITABLE.filled(folder=release), unsure=True)
+    return Measurement(CACHE, verbatim(str(release.parent)), {"cache_writable": True})
 
 
 def _nearest(path: Path) -> Path:
@@ -126,20 +127,20 @@ def _cores(build: Path) -> Iterator[list[Path]]:
                 yield libraries
 
 
-def _damage(machine: Machine, cores: list[list[Path]]) -> Observation:
+def _damage(machine: Machine, cores: list[list[Path]]) -> Measurement:
     if _settings(machine) is None:
-        return Observation(BUILD, _DAMAGED.filled(file=_settings_file(machine)), {"cache_intact": False})
+        return Measurement(BUILD, _DAMAGED.filled(file=_settings_file(machine)), {"cache_intact": False})
     damaged = [file for core in cores if (file := next(filter(_is_cut_short, core), None))]
     if not damaged:
         # A build that failed halfway leaves only the smaller library.
         finished = any(file.name.startswith("jittor_core") for core in cores for file in core)
         return (
-            Observation(BUILD, _BUILT, {"cache_intact": True}) if finished else Observation(BUILD, _NO_BUILD)
+            Measurement(BUILD, _BUILT, {"cache_intact": True}) if finished else Measurement(BUILD, _NO_BUILD)
         )
     # With a sound build beside it, the damaged one may be another machine's, or no longer in use.
     spared = len(damaged) < len(cores)
     facts = {"cache_intact": None if spared else False}
-    return Observation(BUILD, _DAMAGED.filled(file=damaged[0]), facts, unsure=spared)
+    return Measurement(BUILD, _DAMAGED.filled(file=damaged[0]), facts, unsure=spared)
 
 
 def _is_cut_short(library: Path) -> bool:
@@ -154,16 +155,16 @@ def _is_cut_short(library: Path) -> bool:
     return bool(library.stat().st_size < start + entry_size * entries)
 
 
-def check_paths(machine: Machine) -> Iterator[Observation]:
+def check_paths(machine: Machine) -> Iterator[Measurement]:
     python = machine.interpreter
     paths = [python.executable, str(cache_folder(machine)), python.packages.get("jittor", "")]
     odd = [path for path in paths if " " in path or not path.isascii()]
     foreign = [path for path in odd if not path.isascii()]
     broken = {"paths_usable": False}
     if not machine.is_windows and _SHELL_CHARACTERS.intersection(python.executable):
-        yield Observation(PATHS, _SPLIT.filled(path=python.executable), broken)
+        yield Measurement(PATHS, _SPLIT.filled(path=python.executable), broken)
     elif foreign and python.encoding == "ascii":
-        yield Observation(PATHS, _UNENCODABLE.filled(encoding=python.encoding, path=foreign[0]), broken)
+        yield Measurement(PATHS, _UNENCODABLE.filled(encoding=python.encoding, path=foreign[0]), broken)
     else:
         found = _ODD.filled(path=odd[0]) if odd else _PLAIN
-        yield Observation(PATHS, found, {"odd_path": bool(odd), "paths_usable": True})
+        yield Measurement(PATHS, found, {"odd_path": bool(odd), "paths_usable": True})

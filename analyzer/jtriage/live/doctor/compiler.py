@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from jtriage.live.doctor.cache import cache_folder
-from jtriage.live.doctor.machine import Machine, Observation, complaint
+from jtriage.live.doctor.machine import Machine, complaint
 from jtriage.model.language import Text, verbatim
+from jtriage.model.observed import Measurement
 
 COMPILER = Text("C++ compiler", "C++ 编译器")
 FLAGS = Text("Compiler flags", "编译选项")
@@ -44,33 +45,33 @@ extern "C" void trial(std::condition_variable& ready, std::unique_lock<std::mute
 """
 
 
-def check_compiler(machine: Machine) -> Iterator[Observation]:
+def check_compiler(machine: Machine) -> Iterator[Measurement]:
     name = machine.variable("cc_path")
     if machine.is_windows and not name:
         name = str(cache_folder(machine) / _BUNDLED_MSVC)
         if not Path(name).is_file():
-            yield Observation(COMPILER, _TO_DOWNLOAD, {"compiler": "cl"})
+            yield Measurement(COMPILER, _TO_DOWNLOAD, {"compiler": "cl"})
             return
     elif name is None:
         name = "clang++" if machine.interpreter.system == "macos" else "g++"
     if not (path := machine.which(name)):
-        yield Observation(COMPILER, _NOT_FOUND.filled(name=name or "cc_path"), {"compiler_found": False})
+        yield Measurement(COMPILER, _NOT_FOUND.filled(name=name or "cc_path"), {"compiler_found": False})
     elif kind := next((kind for sign, kind in _KINDS.items() if sign in Path(name).name), None):
         yield from _examine(machine, path, kind)
     else:
-        yield Observation(COMPILER, _UNRECOGNISED.filled(path=path), {"compiler": "unrecognised"})
+        yield Measurement(COMPILER, _UNRECOGNISED.filled(path=path), {"compiler": "unrecognised"})
 
 
-def _examine(machine: Machine, path: str, kind: str) -> Iterator[Observation]:
+def _examine(machine: Machine, path: str, kind: str) -> Iterator[Measurement]:
     status, output = machine.run([path] if kind == "cl" else [path, "--version"])
     if status:
-        yield Observation(COMPILER, verbatim(complaint(output) or path), {"compiler_found": False})
+        yield Measurement(COMPILER, verbatim(complaint(output) or path), {"compiler_found": False})
         return
     version = _version(output)
     facts = {"compiler": kind, "compiler_version": version, "compiler_found": True}
     found = f"{kind} {version}, {path}" if version else path
     if machine.is_windows:
-        yield Observation(COMPILER, verbatim(found), facts)
+        yield Measurement(COMPILER, verbatim(found), facts)
         return
     openmp_problem = _build(machine, path, _openmp_flags(machine))
     if openmp_problem and (problem := _build(machine, path, [])):
@@ -78,9 +79,9 @@ def _examine(machine: Machine, path: str, kind: str) -> Iterator[Observation]:
         lacks_parts = bool(re.search(r"cc1plus|stdc\+\+|condition_variable|crt\w*\.o|'(?:as|ld)'", problem))
         facts["compiler_found"] = False if lacks_parts else None
         why = _CANNOT_BUILD.filled(found=found, why=problem)
-        yield Observation(COMPILER, why, facts, unsure=not lacks_parts)
+        yield Measurement(COMPILER, why, facts, unsure=not lacks_parts)
         return
-    yield Observation(COMPILER, verbatim(found), facts)
+    yield Measurement(COMPILER, verbatim(found), facts)
     yield _openmp(machine, kind, openmp_problem)
     if machine.interpreter.system == "linux":
         yield _runtime(machine)
@@ -109,34 +110,34 @@ def _openmp_flags(machine: Machine) -> list[str]:
     return ["-Xpreprocessor", "-fopenmp", "-lomp", *(f"-L{prefix}/lib" for prefix in prefixes if prefix)]
 
 
-def _openmp(machine: Machine, kind: str, problem: str | None) -> Observation:
+def _openmp(machine: Machine, kind: str, problem: str | None) -> Measurement:
     if problem:
-        return Observation(OPENMP, verbatim(problem), {"openmp": False})
+        return Measurement(OPENMP, verbatim(problem), {"openmp": False})
     library = _OPENMP_LIBRARIES.get(kind)
     if library and machine.interpreter.system == "linux" and not machine.ask("find", library)["name"]:
-        return Observation(OPENMP, _NOT_FOUND.filled(name=f"lib{library}"), {"openmp": False})
-    return Observation(OPENMP, _WORKS, {"openmp": True})
+        return Measurement(OPENMP, _NOT_FOUND.filled(name=f"lib{library}"), {"openmp": False})
+    return Measurement(OPENMP, _WORKS, {"openmp": True})
 
 
-def _runtime(machine: Machine) -> Observation:
+def _runtime(machine: Machine) -> Measurement:
     """A conda Python brings its own libstdc++, so only loading the library there can tell."""
     error = machine.ask("load", str(machine.scratch / "trial.so"))["error"]
     if not error:
-        return Observation(RUNTIME, _CURRENT, {"libstdcxx_current": True})
+        return Measurement(RUNTIME, _CURRENT, {"libstdcxx_current": True})
     why = verbatim(error.partition(" (required by")[0].replace(f"{machine.scratch}/", ""))
     if re.search("GLIBCXX_|CXXABI_", error):
-        return Observation(RUNTIME, why, {"libstdcxx_current": False})
-    return Observation(RUNTIME, why, unsure=True)
+        return Measurement(RUNTIME, why, {"libstdcxx_current": False})
+    return Measurement(RUNTIME, why, unsure=True)
 
 
-def _user_flags(machine: Machine, compiler: str) -> Iterator[Observation]:
+def _user_flags(machine: Machine, compiler: str) -> Iterator[Measurement]:
     """Jittor hands them to a shell. We split them as a shell would, and run none."""
     given = " ".join(machine.variable(name) or "" for name in ("cc_flags", "kernel_flags")).strip()
     if "$" in given or "`" in given:
-        yield Observation(FLAGS, _NEEDS_SHELL, unsure=True)
+        yield Measurement(FLAGS, _NEEDS_SHELL, unsure=True)
     elif given:
         try:
             problem = _build(machine, compiler, shlex.split(given))
         except ValueError as error:
             problem = f"{given}: {error}"
-        yield Observation(FLAGS, verbatim(problem or given), {"compiler_flags_work": not problem})
+        yield Measurement(FLAGS, verbatim(problem or given), {"compiler_flags_work": not problem})

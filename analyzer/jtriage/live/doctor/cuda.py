@@ -6,16 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from jtriage.live.doctor.cache import cache_folder
-from jtriage.live.doctor.machine import (
-    NONE_FOUND,
-    CannotTellError,
-    Machine,
-    Observation,
-    complaint,
-    text_of,
-)
+from jtriage.live.doctor.machine import NONE_FOUND, CannotTellError, Machine, complaint, text_of
 from jtriage.live.doctor.variables import is_on
 from jtriage.model.language import Text, verbatim
+from jtriage.model.observed import Measurement
 from jtriage.model.versions import satisfies
 
 DRIVER, GPU = Text("NVIDIA driver", "显卡驱动"), Text("GPU", "显卡")
@@ -59,7 +53,7 @@ _BUNDLES = (
 )
 
 
-def check_cuda(machine: Machine) -> Iterator[Observation]:
+def check_cuda(machine: Machine) -> Iterator[Measurement]:
     if machine.interpreter.system == "macos":
         yield _no_nvcc(machine, _CPU_ONLY)
         return
@@ -74,7 +68,7 @@ def check_cuda(machine: Machine) -> Iterator[Observation]:
     yield from _toolkit(machine, driver.facts["driver_cuda"])
 
 
-def _driver_and_gpu(machine: Machine) -> tuple[Observation, Observation]:
+def _driver_and_gpu(machine: Machine) -> tuple[Measurement, Measurement]:
     """Jittor asks nvidia-smi for the version, but on Windows the driver's library."""
     offered = machine.ask("gpus")
     version, found = offered["driver"] if machine.is_windows else None, NONE_FOUND
@@ -82,15 +76,15 @@ def _driver_and_gpu(machine: Machine) -> tuple[Observation, Observation]:
         output = machine.run([smi]).output
         stated = re.search(r"CUDA Version *: *(\d+\.\d+)", output)
         version, found = stated and stated[1], verbatim(complaint(output))
-    driver = Observation(
+    driver = Measurement(
         DRIVER, _UP_TO.filled(version=version) if version else found, {"driver_cuda": version}
     )
     cards = ", ".join(dict.fromkeys(f"{name} (sm_{arch})" for name, arch in offered["cards"]))
     facts = {"gpu_visible": bool(cards), "arch": tuple(sorted({arch for _, arch in offered["cards"]}))}
-    return driver, Observation(GPU, verbatim(cards) if cards else NONE_FOUND, facts)
+    return driver, Measurement(GPU, verbatim(cards) if cards else NONE_FOUND, facts)
 
 
-def _toolkit(machine: Machine, driver: str | None) -> Iterator[Observation]:
+def _toolkit(machine: Machine, driver: str | None) -> Iterator[Measurement]:
     chosen = machine.variable("nvcc_path")
     if chosen == "":
         yield _no_nvcc(machine, _TURNED_OFF)
@@ -105,8 +99,8 @@ def _toolkit(machine: Machine, driver: str | None) -> Iterator[Observation]:
         yield from _examine(machine, str(bundle.nvcc(machine)))
     elif bundle and prefers_bundle:
         facts = _building(machine, bundle.cuda)
-        yield Observation(NVCC, _TO_DOWNLOAD.filled(version=bundle.cuda), facts)
-        yield Observation(CUDNN, _TO_DOWNLOAD.filled(version=bundle.cudnn), {"cudnn": bundle.cudnn})
+        yield Measurement(NVCC, _TO_DOWNLOAD.filled(version=bundle.cuda), facts)
+        yield Measurement(CUDNN, _TO_DOWNLOAD.filled(version=bundle.cudnn), {"cudnn": bundle.cudnn})
     elif installed:
         yield from _examine(machine, installed)
     else:
@@ -124,16 +118,16 @@ def _bundle(machine: Machine, driver: str | None) -> Bundle | None:
     return None
 
 
-def _no_nvcc(machine: Machine, why: Text) -> Observation:
+def _no_nvcc(machine: Machine, why: Text) -> Measurement:
     wanted = is_on(machine, "use_cuda") or bool(machine.variable("nvcc_path"))
-    return Observation(NVCC, why, {"cuda": False, "nvcc_found": False, "wants_cuda": wanted})
+    return Measurement(NVCC, why, {"cuda": False, "nvcc_found": False, "wants_cuda": wanted})
 
 
 def _building(machine: Machine, version: str) -> dict[str, object]:
     return {"cuda": True, "nvcc": version, "nvcc_found": True, "wants_cuda": is_on(machine, "use_cuda")}
 
 
-def _examine(machine: Machine, nvcc: str) -> Iterator[Observation]:
+def _examine(machine: Machine, nvcc: str) -> Iterator[Measurement]:
     status, output = machine.run([nvcc, "--version"])
     stated = re.search(r"\bV(\d+\.\d+\.\d+)", output)
     if status:
@@ -147,14 +141,14 @@ def _examine(machine: Machine, nvcc: str) -> Iterator[Observation]:
     runtime = home / "bin/cudart64*" if machine.is_windows else libraries / "libcudart.so"
     found, whole = f"{stated[1]}, {nvcc}", any(runtime.parent.glob(runtime.name))
     shown = verbatim(found) if whole else _NO_TOOLKIT.filled(found=found, missing=runtime)
-    yield Observation(NVCC, shown, _building(machine, stated[1]) | {"nvcc_in_toolkit": whole})
+    yield Measurement(NVCC, shown, _building(machine, stated[1]) | {"nvcc_in_toolkit": whole})
     if is_on(machine, "conv_opt"):
-        yield Observation(CUDNN, _SKIPPED)
+        yield Measurement(CUDNN, _SKIPPED)
     elif whole:
         yield _cudnn(machine, home, libraries, stated[1])
 
 
-def _cudnn(machine: Machine, home: Path, libraries: Path, nvcc: str) -> Observation:
+def _cudnn(machine: Machine, home: Path, libraries: Path, nvcc: str) -> Measurement:
     """Jittor looks in these folders alone: not on LD_LIBRARY_PATH, and not among pip's packages."""
     processor = "x86_64" if machine.interpreter.processor in ("x86_64", "amd64") else "aarch64"
     target, usr = home / f"targets/{processor}-linux", machine.root / "usr"
@@ -167,12 +161,12 @@ def _cudnn(machine: Machine, home: Path, libraries: Path, nvcc: str) -> Observat
     library = _first(folders, names)
     if not (header and library):
         missing = names[0] if header else "cudnn.h"
-        return Observation(CUDNN, _NOT_FOUND.filled(name=missing), {"cudnn_found": False})
+        return Measurement(CUDNN, _NOT_FOUND.filled(name=missing), {"cudnn_found": False})
     defines = text_of(header.with_name("cudnn_version.h")) + text_of(header)
     parts = [re.search(rf"define CUDNN_{part} +(\d+)", defines) for part in ("MAJOR", "MINOR", "PATCHLEVEL")]
     version = ".".join(part[1] for part in parts if part) or None
     found = verbatim(", ".join(filter(None, [version, str(library)])))
-    return Observation(CUDNN, found, {"cudnn_found": True, "cudnn": version})
+    return Measurement(CUDNN, found, {"cudnn_found": True, "cudnn": version})
 
 
 def _first(folders: list[Path], patterns: list[str]) -> Path | None:

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from jtriage.intake.redaction import redact
-from jtriage.live.doctor.checkup import UNCHECKED, Checkup
 from jtriage.model.language import Text
-from jtriage.model.observed import Environment
 from jtriage.model.report import Report
 from jtriage.model.text import columns
-from jtriage.render import render
+from jtriage.pipeline import UNCHECKED
+from jtriage.render import markdown, render, text
 from jtriage.render.quoting import fenced, plain
 from jtriage.render.wrapping import pad, wrap
 
@@ -20,31 +19,31 @@ _UNCHECKED = Text(" The rows marked ? could not be checked.", "标有 ? 的项�
 _COLOURS = {"ok": "32", "?": "33", "warn": "1;33", "FAIL": "1;31"}
 
 
-def render_checkup(checkup: Checkup, output_format: str, *, width: int = 80, colour: bool = False) -> str:
+def render_checkup(report: Report, output_format: str, *, width: int = 80, colour: bool = False) -> str:
     if output_format == "json":
-        return render(checkup.report, "json")
-    parts = _each_finding(checkup.report)
+        return render(report, "json")
+    # The rows show the evidence, and what could not be checked.
+    findings = [replace(finding, evidence=()) for finding in report.findings]
+    notices = [notice for notice in report.notices if notice.id != UNCHECKED]
     if output_format == "markdown":
         # This form is for posting.
-        table = fenced(redact("\n".join(_rows(checkup, width=1000, colour=False))))
-        blocks = [table, f"**{_verdict(checkup)}**", *(render(part, "markdown") for part in parts)]
+        table = fenced(redact("\n".join(_rows(report, width=1000, colour=False))))
+        blocks = [table, f"**{_verdict(report)}**", *markdown.in_full(findings, notices, report.lang)]
     else:
-        shown = (render(part, "text", width=width, colour=colour) for part in parts)
-        # The first line of each speaks of a log.
-        findings = [text.partition("\n")[2].strip("\n") for text in shown]
-        blocks = ["\n".join(_rows(checkup, width, colour)), _verdict(checkup), *findings]
+        shown = text.Screen(report.lang, width, colour).in_full(findings, notices)
+        blocks = ["\n".join(_rows(report, width, colour)), _verdict(report), *shown]
     return "\n\n".join(filter(None, blocks))
 
 
-def _rows(checkup: Checkup, width: int, colour: bool) -> Iterator[str]:
-    lang = checkup.report.lang
+def _rows(report: Report, width: int, colour: bool) -> Iterator[str]:
+    lang = report.lang
     marks = {
         evidence.line: "FAIL" if finding.severity == "error" else "warn"
-        for finding in reversed(checkup.report.findings)
+        for finding in reversed(report.findings)
         for evidence in finding.evidence
     }
-    indent = max(columns(each.subject.say(lang)) for each in checkup.observations) + 8
-    for number, each in enumerate(checkup.observations, 1):
+    indent = max(columns(each.subject.say(lang)) for each in report.runs[0].measurements) + 8
+    for number, each in enumerate(report.runs[0].measurements, 1):
         mark = marks.get(number, "?" if each.unsure else "ok")
         head = pad(f"{mark:<6}{each.subject.say(lang)}", indent)
         if colour:
@@ -53,18 +52,8 @@ def _rows(checkup: Checkup, width: int, colour: bool) -> Iterator[str]:
             yield (" " * indent if place else head) + line
 
 
-def _verdict(checkup: Checkup) -> str:
-    report = checkup.report
+def _verdict(report: Report) -> str:
     errors = {finding.confidence for finding in report.findings if finding.severity == "error"}
     verdict = _BROKEN if "certain" in errors else _DOUBTFUL if errors else _FINE
-    unsure = any(each.unsure for each in checkup.observations)
+    unsure = any(each.unsure for each in report.runs[0].measurements)
     return verdict.say(report.lang) + (_UNCHECKED.say(report.lang) if unsure else "")
-
-
-def _each_finding(report: Report) -> Iterator[Report]:
-    """A report for each, since all need mending, and without what the list has said already."""
-    runs = tuple(replace(run, environment=Environment()) for run in report.runs)
-    bare = Report(status="diagnosed", runs=runs, lang=report.lang)
-    for finding in report.findings:
-        yield replace(bare, findings=(replace(finding, evidence=()),))
-    yield replace(bare, notices=tuple(notice for notice in report.notices if notice.id != UNCHECKED))

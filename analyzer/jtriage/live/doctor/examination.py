@@ -9,13 +9,14 @@ from pathlib import Path
 
 from jtriage.live import interpreter
 from jtriage.live.doctor import cache, compiler, cuda, memory, python, variables
-from jtriage.live.doctor.machine import SECONDS, CannotTellError, Machine, Observation, complaint
+from jtriage.live.doctor.machine import SECONDS, CannotTellError, Machine, complaint
 from jtriage.model.errors import JtriageError
 from jtriage.model.language import Lang, Text, verbatim
+from jtriage.model.observed import Measurement
 from jtriage.model.versions import satisfies
 from jtriage.processes import capture
 
-Check = Callable[[Machine], Iterator[Observation]]
+Check = Callable[[Machine], Iterator[Measurement]]
 
 #: In the order of the list, each with the subject under which to say that it could not finish.
 CHECKS: tuple[tuple[Text, Check], ...] = (
@@ -38,7 +39,7 @@ _TOO_SLOW = Text("{python}: gave no answer in {seconds} s", "{python}：{seconds
 _NOT_PYTHON = Text("{python}: is not a working Python", "{python}：不是可用的 Python")
 
 
-def examine(chosen: str | None, lang: Lang) -> list[Observation]:
+def examine(chosen: str | None, lang: Lang) -> list[Measurement]:
     """Raises JtriageError if `chosen`, or else the Python on the PATH, is no Python."""
     program = interpreter.default_python() if chosen is None else shutil.which(chosen) or chosen
     if program is None:
@@ -55,26 +56,26 @@ def examine(chosen: str | None, lang: Lang) -> list[Observation]:
         return observe(Machine(program, described, Path(scratch)))
 
 
-def observe(machine: Machine) -> list[Observation]:
+def observe(machine: Machine) -> list[Measurement]:
     with ThreadPoolExecutor(len(CHECKS)) as pool:
         results = pool.map(lambda entry: list(_guarded(machine, *entry)), CHECKS)
-        return [observation for result in results for observation in result]
+        return [measurement for result in results for measurement in result]
 
 
-def _guarded(machine: Machine, subject: Text, check: Check) -> Iterator[Observation]:
+def _guarded(machine: Machine, subject: Text, check: Check) -> Iterator[Measurement]:
     """What a check found before it got stuck still counts."""
     try:
         yield from check(machine)
     except CannotTellError as error:
-        yield Observation(subject, error.why, unsure=True)
+        yield Measurement(subject, error.why, unsure=True)
     except (OSError, ValueError) as error:
-        yield Observation(subject, verbatim(str(error)), unsure=True)
+        yield Measurement(subject, verbatim(str(error)), unsure=True)
 
 
-def _too_old_to_ask(program: str, lang: Lang) -> Observation:
+def _too_old_to_ask(program: str, lang: Lang) -> Measurement:
     output = capture([program, "-V"], SECONDS).output
     stated = re.match(r"Python (\d+\.\d+\.\d+)", output)
     if not (stated and satisfies(stated[1], "<3.7")):
         said = "" if stated else complaint(output)
         raise JtriageError(_NOT_PYTHON.say(lang, python=program) + (f" ({said})" if said else ""))
-    return Observation(python.PYTHON, verbatim(f"{stated[1]}, {program}"), {"python": stated[1]})
+    return Measurement(python.PYTHON, verbatim(f"{stated[1]}, {program}"), {"python": stated[1]})

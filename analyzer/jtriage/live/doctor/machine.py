@@ -5,8 +5,7 @@ import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import Any
 
 from jtriage.live import interpreter
 from jtriage.live.interpreter import Interpreter
@@ -19,16 +18,6 @@ SECONDS = 20
 NONE_FOUND = Text("none found", "没有找到")
 _TOO_SLOW = Text("{program} gave no answer in {seconds} s", "{program} 在 {seconds} 秒内没有响应")
 _NO_ANSWER = Text("Python ended without an answer", "Python 没有给出结果就退出了")
-
-
-class Observation(NamedTuple):
-    """One row of the list. `facts` are named as in a rule's conditions; None stands for unknown."""
-
-    subject: Text
-    found: Text
-    facts: Mapping[str, Any] = MappingProxyType({})
-    #: The check could not tell, and `found` says why.
-    unsure: bool = False
 
 
 class CannotTellError(Exception):

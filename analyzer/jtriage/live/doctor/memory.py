@@ -8,8 +8,9 @@ import sys
 from collections.abc import Iterator
 
 from jtriage.live.doctor.cache import MB, size_text
-from jtriage.live.doctor.machine import Machine, Observation, text_of
+from jtriage.live.doctor.machine import Machine, text_of
 from jtriage.model.language import Text
+from jtriage.model.observed import Measurement
 
 MEMORY = Text("Memory", "内存")
 _FOUND = Text(
@@ -23,11 +24,11 @@ _COMPILER_BYTES = 400 * MB
 _CONTAINER_LIMITS = ("sys/fs/cgroup/memory.max", "sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
-def check_memory(machine: Machine) -> Iterator[Observation]:
+def check_memory(machine: Machine) -> Iterator[Measurement]:
     total, usable = _linux_memory(machine) or _own_memory()
     count = max(1, min(_MOST_PROCESSES, total // _MEMORY_PER_PROCESS))
     found = _FOUND.filled(usable=size_text(min(usable, total)), total=size_text(total), count=count)
-    yield Observation(MEMORY, found, {"enough_memory": usable >= count * _COMPILER_BYTES})
+    yield Measurement(MEMORY, found, {"enough_memory": usable >= count * _COMPILER_BYTES})
 
 
 def _linux_memory(machine: Machine) -> tuple[int, int] | None:

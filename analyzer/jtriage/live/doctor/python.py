@@ -4,15 +4,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from jtriage.live.doctor.machine import (
-    CannotTellError,
-    Machine,
-    Observation,
-    complaint,
-    text_of,
-)
+from jtriage.live.doctor.machine import CannotTellError, Machine, complaint, text_of
 from jtriage.model.language import Text, verbatim
-from jtriage.model.observed import SYSTEMS
+from jtriage.model.observed import SYSTEMS, Measurement
 
 SYSTEM = Text("System", "系统")
 PYTHON, JITTOR, NUMPY = verbatim("Python"), verbatim("Jittor"), verbatim("NumPy")
@@ -33,50 +27,50 @@ _OWN_FILES = ("compiler.py", "src/common.h", "src/utils/cache_compile.cc")
 _APPLE_PYTHON = "Library/Developer/CommandLineTools/Library/Frameworks/Python3.framework/Versions"
 
 
-def check_interpreter(machine: Machine) -> Iterator[Observation]:
+def check_interpreter(machine: Machine) -> Iterator[Measurement]:
     python = machine.interpreter
     processor = {"amd64": "x86_64", "arm64": "aarch64"}.get(python.processor, python.processor)
     if python.bits == 32:
         processor = {"x86_64": "x86", "aarch64": "armv7l"}.get(processor, processor)
     system = f"{SYSTEMS.get(python.system, python.system)}, {processor}"
-    yield Observation(SYSTEM, verbatim(system), {"os": python.system, "machine": processor})
+    yield Measurement(SYSTEM, verbatim(system), {"os": python.system, "machine": processor})
     found = f"{python.version}, {python.executable}"
-    yield Observation(PYTHON, verbatim(found), {"python": python.version, "conda": python.conda})
+    yield Measurement(PYTHON, verbatim(found), {"python": python.version, "conda": python.conda})
 
 
-def check_packages(machine: Machine) -> Iterator[Observation]:
+def check_packages(machine: Machine) -> Iterator[Measurement]:
     python = machine.interpreter
     yield _jittor(machine)
     if python.numpy:
-        yield Observation(NUMPY, verbatim(python.numpy), {"numpy": python.numpy})
+        yield Measurement(NUMPY, verbatim(python.numpy), {"numpy": python.numpy})
     elif folder := python.packages.get("numpy"):
-        yield Observation(NUMPY, _NO_VERSION.filled(folder=folder), unsure=True)
+        yield Measurement(NUMPY, _NO_VERSION.filled(folder=folder), unsure=True)
     else:
-        yield Observation(NUMPY, _NOT_INSTALLED)
+        yield Measurement(NUMPY, _NOT_INSTALLED)
 
 
-def _jittor(machine: Machine) -> Observation:
+def _jittor(machine: Machine) -> Measurement:
     python = machine.interpreter
     if not (folder := python.packages.get("jittor")):
-        return Observation(JITTOR, _NOT_INSTALLED, {"jittor_installed": False})
+        return Measurement(JITTOR, _NOT_INSTALLED, {"jittor_installed": False})
     needed = _NEEDED | ({"win32file": "pywin32"} if machine.is_windows else {})
     missing = [name for name in _OWN_FILES if not Path(folder, name).is_file()]
     missing += [name for module, name in needed.items() if module not in python.packages]
     found = ", ".join(filter(None, [python.jittor, folder]))
     facts = {"jittor": python.jittor, "jittor_installed": not missing}
     if missing:
-        return Observation(JITTOR, _INCOMPLETE.filled(found=found, missing=", ".join(missing)), facts)
+        return Measurement(JITTOR, _INCOMPLETE.filled(found=found, missing=", ".join(missing)), facts)
     if not python.jittor:
-        return Observation(JITTOR, _NO_VERSION.filled(folder=folder), facts, unsure=True)
-    return Observation(JITTOR, verbatim(found), facts)
+        return Measurement(JITTOR, _NO_VERSION.filled(folder=folder), facts, unsure=True)
+    return Measurement(JITTOR, verbatim(found), facts)
 
 
-def check_headers(machine: Machine) -> Iterator[Observation]:
+def check_headers(machine: Machine) -> Iterator[Measurement]:
     found = _windows_headers(machine) if machine.is_windows else _posix_headers(machine)
     if isinstance(found, Path):
-        yield Observation(HEADERS, verbatim(str(found)), {"python_headers": True})
+        yield Measurement(HEADERS, verbatim(str(found)), {"python_headers": True})
     else:
-        yield Observation(HEADERS, found, {"python_headers": False})
+        yield Measurement(HEADERS, found, {"python_headers": False})
 
 
 def _windows_headers(machine: Machine) -> Path | Text:

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from jtriage.live.doctor.machine import Machine, Observation, text_of
+from jtriage.live.doctor.machine import Machine, text_of
 from jtriage.model.language import Text, verbatim
+from jtriage.model.observed import Measurement
 
 VARIABLES = Text("Variables", "环境变量")
 _NONE_SET = Text("none of Jittor's is set", "没有设置 Jittor 的环境变量")
@@ -23,7 +24,7 @@ _NUMERIC_TYPES = ("int", "int64", "size_t", "bool")
 _NUMBER = re.compile(r"\s*[+-]?[0-9]+")
 
 
-def check_variables(machine: Machine) -> Iterator[Observation]:
+def check_variables(machine: Machine) -> Iterator[Measurement]:
     types = {"use_cuda": "int", "trace_py_var": "int"} | _declared_flags(machine)
     names = sorted({*_OTHERS, *types})
     values = {name: value for name in names if (value := machine.variable(name)) is not None}
@@ -34,9 +35,9 @@ def check_variables(machine: Machine) -> Iterator[Observation]:
     }
     facts = {"flags_parse": not bad, "trace_py_var": is_on(machine, "trace_py_var")}
     if bad:
-        yield Observation(VARIABLES, _NOT_NUMBERS.filled(settings=_listed(bad)), facts)
+        yield Measurement(VARIABLES, _NOT_NUMBERS.filled(settings=_listed(bad)), facts)
     else:
-        yield Observation(VARIABLES, verbatim(_listed(values)) if values else _NONE_SET, facts)
+        yield Measurement(VARIABLES, verbatim(_listed(values)) if values else _NONE_SET, facts)
 
 
 def is_on(machine: Machine, flag: str) -> bool:

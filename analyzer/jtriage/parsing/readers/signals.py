@@ -39,6 +39,24 @@ _CAUGHT = "Caught segfault at address"
 _HANDLER_ENDINGS = ("Segfault, exit", "Get signal ")
 _HANDLER_CHATTER = ("[bt]", "[New LWP", "??", "[Inferior", "Undefined command", "Fault PC", "stack trace for")
 _MAX_GDB_CHATTER = 40
+#: As a shell reports them. Their numbers differ from one system to another.
+_DEATHS = {
+    "SIGABRT": "Aborted",
+    "SIGBUS": "Bus error",
+    "SIGFPE": "Floating point exception",
+    "SIGILL": "Illegal instruction",
+    "SIGKILL": "Killed",
+    "SIGSEGV": "Segmentation fault",
+    "SIGTERM": "Terminated",
+}
+
+
+def exit_in_words(status: int) -> str:
+    """How a command on this machine ended, as `read_signal` reads it. A negative status is a signal."""
+    import signal
+
+    deaths = {-getattr(signal, name): words for name, words in _DEATHS.items() if hasattr(signal, name)}
+    return deaths.get(status) or f"Process finished with exit code {status if status >= 0 else 128 - status}"
 
 
 def read_signal(pieces: Pieces, at: int) -> Block | None:

@@ -76,7 +76,7 @@ def test_a_label_outranks_a_rule_that_disagrees(monkeypatch, cause, expected):
 )
 def test_only_close_agreeing_reports_lend_their_cause(monkeypatch, neighbours, expected):
     similar = tuple(Neighbour("r", None, cause, score, "why") for cause, score in neighbours)
-    monkeypatch.setattr(pipeline.knowledge, "find_similar", lambda *_, **__: (similar, ()))
+    monkeypatch.setattr(pipeline.similar, "find_similar", lambda *_, **__: (similar, ()))
     report = scan_with(FAILURE, lost=lost("certain"))
     assert (causes(report), report.status, len(report.ask)) == (expected, "unexplained", 1)
 

@@ -1,4 +1,4 @@
-"""Validates the bundled rules when the wheel is built, and ships them as JSON and compiled patterns too.
+"""Validates the bundled rules when the wheel is built, and ships them as JSON too.
 
 Parsing the TOML files would make the first scan after installing several times slower than later ones.
 """
@@ -19,20 +19,14 @@ class PrebuiltRules(BuildHookInterface):
             return
         sys.path.insert(0, str(Path(self.root, "analyzer")))
         from jtriage.rules.bundles import PREBUILT
-        from jtriage.rules.precompiled import PRECOMPILED, precompile
         from jtriage.rules.rule_files import read_bundled
 
         bundle = read_bundled(Path(self.root, "rules"))
         if bundle["problems"]:
             raise ValueError("\n".join(bundle["problems"]))
-        contents = {
-            PREBUILT: json.dumps(bundle, separators=(",", ":")).encode(),
-            PRECOMPILED: precompile(bundle["phrases"]),
-        }
-        for name, content in contents.items():
-            file = Path(self._scratch.name, name)
-            file.write_bytes(content)
-            build_data["force_include"][str(file)] = f"jtriage/data/rules/{name}"
+        file = Path(self._scratch.name, PREBUILT)
+        file.write_text(json.dumps(bundle, separators=(",", ":")))
+        build_data["force_include"][str(file)] = f"jtriage/data/rules/{PREBUILT}"
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
         self._scratch.cleanup()

@@ -15,9 +15,9 @@ SECONDS_PER_PATTERN = 2.0
 
 @lru_cache(maxsize=4096)
 def _compiled(pattern: str) -> "Pattern[str]":
-    from jtriage.rules.precompiled import compile_pattern
+    import regex
 
-    return compile_pattern(pattern)
+    return regex.compile(pattern, cache_pattern=False)
 
 
 class Searcher:

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import click
 
+from jtriage.catalogue.releases import Release, since
 from jtriage.engine.attributes import REQUIRED, Attr
 from jtriage.engine.operators import FAMILIES
 from jtriage.engine.operators.operator import Operator
-from jtriage.engine.releases import SINCE
 from tools.oracle import recording
 from tools.oracle.replay import differences
 
@@ -69,7 +69,7 @@ def page() -> str:
         operators=_operator_tables(Counter(op.name for op, answer in programs if answer["state"] == "ran")),
         agreement="\n".join(_agreement(seed, seen) for seed in SEEDS),
         differences=_known_differences(),
-        **SINCE,
+        **{change: since(change) for change in Release._fields},
     )
 
 

@@ -1,6 +1,6 @@
 """Short spellings for the engine's tests."""
 
-from jtriage.engine.releases import LATEST
+from jtriage.catalogue.releases import LATEST
 from jtriage.engine.tracing import checked, trace
 from jtriage.engine.values.evaluation import evaluate
 from jtriage.model.ops import Op, Operand

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
+from jtriage.catalogue.releases import LATEST
 from jtriage.engine import compute
 from jtriage.engine.graph import Input
 from jtriage.engine.operators import OPERATORS
-from jtriage.engine.releases import LATEST
 from jtriage.engine.tracing import checked
 from jtriage.engine.values import arithmetic, summarise
 from jtriage.engine.values.evaluation import evaluate

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from jtriage.catalogue.releases import LATEST
 from jtriage.engine.precision import rounded
 from jtriage.engine.precision.convolution import Convolution
-from jtriage.engine.releases import LATEST
 from jtriage.engine.tracing import checked, trace
 from jtriage.engine.values.evaluation import evaluate
 from jtriage.model.ops import Op, Operand

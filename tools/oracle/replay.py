@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 import numpy as np
 
+from jtriage.catalogue.releases import LATEST
 from jtriage.engine import infer
-from jtriage.engine.releases import LATEST
 from jtriage.engine.script.results import tolerance
 from jtriage.engine.tracing import checked, trace
 from jtriage.engine.values.evaluation import evaluate

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from math import ceil, floor, prod
 from typing import Any, NamedTuple
 
+from jtriage.catalogue.releases import LATEST, Release
 from jtriage.engine.dtypes import is_float, is_unsigned, limits
 from jtriage.engine.refusals import RefusedError
-from jtriage.engine.releases import LATEST, Release
 
 Shape = tuple[int, ...]
 MAX_RANK = 10

@@ -4,10 +4,10 @@ from dataclasses import replace
 from math import gcd
 from typing import Any
 
+from jtriage.catalogue.releases import Release
 from jtriage.engine import budget, subscripts
 from jtriage.engine.graph import MAX_RANK
 from jtriage.engine.refusals import UnsupportedError
-from jtriage.engine.releases import Release
 from jtriage.engine.subscripts import Listed, Span, Subscript
 from jtriage.engine.tracing import checked, trace
 from jtriage.model.ops import Op, Operand

@@ -4,12 +4,12 @@ from collections.abc import Hashable, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from jtriage.catalogue.releases import Release
 from jtriage.engine import attributes, dtypes
 from jtriage.engine.attributes import REQUIRED, Attr
 from jtriage.engine.graph import Input, Var
 from jtriage.engine.operators import OPERATORS
 from jtriage.engine.refusals import RefusedError, UnsupportedError
-from jtriage.engine.releases import Release
 from jtriage.model.ops import Op, Operand
 from jtriage.model.outcome import Outcome, Refusal
 

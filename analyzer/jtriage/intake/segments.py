@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from jtriage.intake import line_starts
+from jtriage.catalogue import grammar
 from jtriage.intake.speakers import Voice, voices
 from jtriage.model.observed import Line
 from jtriage.model.text import compiled
@@ -12,7 +12,7 @@ from jtriage.model.text import compiled
 _BANNER = r"\[i \d{4} (\d\d):(\d\d):(\d\d)[^\]]{0,80}+\] (Jittor\(\d.*)"
 _BEFORE_BANNER = ("Create lock file", "Create cache dir", "Installing MSVC", "msvc.zip", "B/s]", "gdb_path")
 _MOST_BEFORE_BANNER = 12
-_FAILURE = rf"{line_starts.TRACEBACK}|{line_starts.EXCEPTION}:|{line_starts.CRASH}|Failed reason|\[f "
+_FAILURE = rf"{grammar.TRACEBACK}|{grammar.EXCEPTION}:|{grammar.CRASH}|Failed reason|\[f "
 _HOME = r"(?:/home/|/Users/|\\Users\\{1,2})([^\\/\s\"']{1,60})|(?<![\w.])/(root)/"
 _CACHE = r"jittor[\\/]{1,2}(jt\d[\d.]*+)[\\/]{1,2}([^\\/\s]++)[\\/]{1,2}(py[\d.]++)[\\/]"
 _SYSTEM = r"(?<!\w)[A-Za-z](:)[\\/](?!/)|(?<![^\s\"])(/)(?:home|usr|root|opt|Users)/"
@@ -80,7 +80,7 @@ class _Run:
         for text in block.texts:
             if compiled(_FAILURE).match(text):
                 self._failed, self._awaits_traceback = True, False
-            elif line_starts.is_diagnostic(text) or compiled(line_starts.TOOL_MESSAGE).match(text):
+            elif grammar.is_diagnostic(text) or compiled(grammar.TOOL_MESSAGE).match(text):
                 self._awaits_traceback = True
         if banner := block.banner:
             self._banner, self._starting = banner, True

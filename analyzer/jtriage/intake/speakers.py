@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from enum import Enum, auto
 
-from jtriage.intake import line_starts
+from jtriage.catalogue import grammar
 from jtriage.model.observed import Line
 from jtriage.model.text import compiled
 
@@ -38,7 +38,7 @@ def voices(lines: Sequence[Line]) -> list[Voice]:
 
 
 def _voice(text: str) -> Voice:
-    if line_starts.is_output(text):
+    if grammar.is_output(text):
         return Voice.OUTPUT
     if not text or text[0] in " \t":
         return Voice.UNKNOWN

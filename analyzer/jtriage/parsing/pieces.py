@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
+from jtriage.catalogue import grammar
 from jtriage.model.observed import Line
 from jtriage.model.text import base_name, compiled
 from jtriage.parsing.limits import MAX_LINE, MAX_MESSAGE, MAX_NESTING
 
-_PREFIX = r"\[([iwef]) \d{4} [\w:.]{8,16} \w{1,8}(?::\w{1,12})? (?:v\d{1,4} )?(\S{1,300}?):(\d{1,7})\]"
 _PYTEST_MARGIN = "E   "
 
 
@@ -43,7 +43,7 @@ def cut_into_pieces(lines: Sequence[Line]) -> list[Piece]:
         if text.startswith(_PYTEST_MARGIN):
             text = text[1:].lstrip()
         prefix, start = None, 0
-        for found in islice(compiled(_PREFIX).finditer(text), MAX_NESTING) if "[" in text else ():
+        for found in islice(compiled(grammar.PREFIX).finditer(text), MAX_NESTING) if "[" in text else ():
             if (before := text[start : found.start()].strip()) or prefix:
                 pieces.append(Piece(before, prefix, False, line))
             prefix, start = Prefix(found[1], base_name(found[2]), int(found[3])), found.end()

@@ -2,8 +2,10 @@
 
 import re
 
+from jtriage.catalogue import grammar
+
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_RECORD_PREFIX = re.compile(r"\[[iwef] \d{4} [\d:.]{8,16} [^\]]{0,300}\] ?")
+_RECORD_PREFIX = re.compile(rf"{grammar.RECORD}[^\]]{{0,300}}\] ?")
 _FOLDERS = re.compile(
     r"(?:(?<![^\s\"'(=])|(?<=location:))(?:[A-Za-z]:|~)?(?:[\\/][^\s\\/\"']{0,200}){3,40}[\\/]"
 )

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from jtriage.catalogue.tables import table
 from jtriage.model.errors import RuleError
 from jtriage.rules.prefilter import required_phrases
 from jtriage.rules.schema import (
@@ -81,5 +82,5 @@ def read_folder(folder: Path) -> dict[str, Any]:
 
 
 def read_bundled(folder: Path) -> dict[str, Any]:
-    tables = {name: read_file(folder / "facts" / f"{name}.toml", lambda _: None) for name in FACT_TABLES}
+    tables = {name: table(name) for name in FACT_TABLES}
     return read_folder(folder) | {"tables": tables}

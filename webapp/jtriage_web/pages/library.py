@@ -1,14 +1,13 @@
 """What anyone may look up: causes, past reports, and the compatibility tables."""
 
-import tomllib
 from collections import Counter
 from collections.abc import Sequence
 
 from flask import Blueprint, abort, redirect, render_template, request, url_for
 from werkzeug.wrappers import Response
 
-from jtriage import paths
 from jtriage.authoring.describing import Cause, describe
+from jtriage.catalogue.tables import table
 from jtriage.kb import reports
 from jtriage.kb.ids import bundled_by_id, present_id
 from jtriage.model import versions
@@ -71,8 +70,8 @@ def search() -> str:
 def compatibility() -> str:
     bugs = [cause for cause in _described() if cause.affects]
     bugs.sort(key=lambda cause: (versions.span(cause.affects or "") or versions.ANY).high, reverse=True)
-    gpus = tomllib.loads((paths.bundled("rules") / "facts" / "gpus.toml").read_text("utf-8"))
-    return render_template("compatibility.html", tables=load_rulebook().tables | {"gpus": gpus}, bugs=bugs)
+    tables = {name: table(name) for name in ("releases", "toolkits", "gpus")}
+    return render_template("compatibility.html", tables=tables, bugs=bugs)
 
 
 def _described() -> list[Cause]:

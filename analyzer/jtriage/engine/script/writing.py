@@ -2,10 +2,10 @@
 
 from math import prod
 
+from jtriage.catalogue.releases import LATEST
 from jtriage.engine import dtypes
 from jtriage.engine.graph import Draw, default_draw
 from jtriage.engine.refusals import UnsupportedError
-from jtriage.engine.releases import LATEST
 from jtriage.engine.script.results import MARK
 from jtriage.engine.script.spelling import statements
 from jtriage.engine.tracing import checked, trace

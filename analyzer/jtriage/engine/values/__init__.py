@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from jtriage.catalogue.releases import Release
 from jtriage.engine import budget
 from jtriage.engine.refusals import UnsupportedError
-from jtriage.engine.releases import Release
 from jtriage.engine.shrinking import shrink
 from jtriage.engine.tracing import checked, trace
 from jtriage.engine.values.arithmetic import Array

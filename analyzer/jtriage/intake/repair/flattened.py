@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from jtriage.intake import line_starts
+from jtriage.catalogue import grammar
 from jtriage.model.text import compiled
 
 # No program prints these in the middle of a line.
 _SURE = (
-    rf"\S(?:(?<!\d\]) |\s\s++)(?:{line_starts.FRAME}|{line_starts.BLOCK_LABEL}|{line_starts.CHAINING}"
+    rf"\S(?:(?<!\d\]) |\s\s++)(?:{grammar.FRAME}|{grammar.BLOCK_LABEL}|{grammar.CHAINING}"
     rf"|\[[iwe] \d{{4}} \d\d:|Segfault, exit|Get signal \d\d?, exit|Max absolute difference: )"
 )
 _HINT = (
@@ -18,9 +18,9 @@ _HINT = (
 _FILE = r"(?:[A-Za-z]:[\\/][^:\"]{1,400}?|[^\s\"]{1,600}?)"
 _STARTS = "|".join(
     (
-        line_starts.OUTPUT,
-        rf"{line_starts.EXCEPTION}(?=\s\s| \[[iwef] | Traceback| During| The above| [=-]{{10}}| ?$| \"\"\")",
-        rf"{_FILE}\.\w{{1,4}}(?:{line_starts.DIAGNOSIS}"
+        grammar.OUTPUT,
+        rf"{grammar.EXCEPTION}(?=\s\s| \[[iwef] | Traceback| During| The above| [=-]{{10}}| ?$| \"\"\")",
+        rf"{_FILE}\.\w{{1,4}}(?:{grammar.DIAGNOSIS}"
         r"|:\d++: \w{1,40}Warning: |: In (?:member )?function)",
         r"/[^\s\"]{1,600}?(?::\d++:\d++: |\(\d++\): |: version `|: symbol lookup)",
         r"(?:self|args?\d?|kwargs|[a-z])(?:\t| {2,6})= |(?:self|args|kwargs) = [\w({]",
@@ -39,7 +39,7 @@ _STARTS = "|".join(
 )
 _ENDS = "|".join(
     (
-        rf'{line_starts.TRACEBACK}:?|{line_starts.FRAME}(?:, in(?: (?!File ")[\w<>.]++)?)?',
+        rf'{grammar.TRACEBACK}:?|{grammar.FRAME}(?:, in(?: (?!File ")[\w<>.]++)?)?',
         r"(?:inputs|declarations) are:|report this issue\?|(?:exception occurred|following exception):",
         r"during compilation:|flush log\.\.\.|(?:Segfault|signal \d\d?), exit|quick exit|\(core dumped\)",
         r"compilation terminated\.|CUDA enabled\.|for compiling\.|distribution disabled\.",
@@ -49,7 +49,7 @@ _ENDS = "|".join(
         r"(?<![=*-])[=*-]{10,}+|(?<= )[~^]{2,}+|eta: ++[\d.]++s|\?B/s\]|'std::\w++'",
     )
 )
-_BARE_RECORD = rf"{line_starts.RECORD}[^\]]*+\]$"
+_BARE_RECORD = rf"{grammar.RECORD}[^\]]*+\]$"
 _HEADS_A_LIST = r"\.py:\d++: \w++: |^\s*+(?:In file included|argument types|\[Async Backtrace\]: --)"
 _PYTHON_STATEMENT = ("raise", "except", "class", "import")
 _LEADS_IN = ("from", "at", "of", "in", "by", "Peek", "occurred:", "Signal:", "|", "[bt]")
@@ -80,13 +80,13 @@ def _pieces(text: str, cuts: list[int]) -> Iterator[str]:
         raw = text[start:end]
         spaces += len(raw) - len(raw.lstrip())
         if piece := raw.strip():
-            yield piece if line_starts.is_output(piece) or piece[0] in "=*->" else " " * (spaces - 1) + piece
+            yield piece if grammar.is_output(piece) or piece[0] in "=*->" else " " * (spaces - 1) + piece
             spaces = len(raw) - len(raw.rstrip())
 
 
 def _split_echo(piece: str) -> list[str]:
     """Compilers and warnings print the source, indented, under their message."""
-    if line_starts.is_diagnostic(piece) or compiled(_HEADS_A_LIST).search(piece):
+    if grammar.is_diagnostic(piece) or compiled(_HEADS_A_LIST).search(piece):
         return compiled(r"(?<=\S)(?<!note:) (?=  ++\S|\d++ \| )").split(piece)
     return [piece]
 
@@ -103,8 +103,8 @@ def _can_start_line(text: str, line_start: int, cut: int) -> bool:
     if text[cut - 2] == "]" and compiled(_BARE_RECORD).search(before):
         return compiled(r"Execute fused operator\S++ failed\.|===|\*\*\*").match(following) is not None
     if following.startswith("[f "):
-        return not before.endswith(line_starts.NESTING)
-    if compiled(line_starts.BLOCK_LABEL).match(following):
+        return not before.endswith(grammar.NESTING)
+    if compiled(grammar.BLOCK_LABEL).match(following):
         return True
     last_word = before.rpartition(" ")[2]
     if last_word in _PYTHON_STATEMENT or last_word in _LEADS_IN:
@@ -114,19 +114,17 @@ def _can_start_line(text: str, line_start: int, cut: int) -> bool:
     if following.startswith("/") and before.endswith(":"):
         return compiled(r"[\d')]:$|function:$").search(before) is not None
     in_path = compiled(r"^[A-Za-z]:[\\/][^:]*+$").search(before)
-    return not (in_path or before.endswith((*line_starts.NESTING, "failed:", "error:")))
+    return not (in_path or before.endswith((*grammar.NESTING, "failed:", "error:")))
 
 
 def split_glued(text: str) -> list[str]:
     """A progress bar or unittest's dots leave the line open, and the next output lands on it."""
     cuts = [0]
-    for found in compiled(rf"{line_starts.RECORD}|{line_starts.TRACEBACK}:|Caught segfault at").finditer(
-        text, 1
-    ):
+    for found in compiled(rf"{grammar.RECORD}|{grammar.TRACEBACK}:|Caught segfault at").finditer(text, 1):
         before = text[max(cuts[-1], found.start() - 200) : found.start()].rstrip()
         is_nested = found[0].startswith("[f") and not compiled(r"^[.EFs]++$|/s\]$|s/it\]$|\ds$").search(
             before
         )
-        if before and not is_nested and not before.endswith(line_starts.NESTING[:2]):
+        if before and not is_nested and not before.endswith(grammar.NESTING[:2]):
             cuts.append(found.start())
     return [text[start:end] for start, end in pairwise([*cuts, len(text)])]

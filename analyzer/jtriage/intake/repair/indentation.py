@@ -1,6 +1,6 @@
 """Give a traceback its shape back. Markdown drops the spaces at the start of a line."""
 
-from jtriage.intake import line_starts
+from jtriage.catalogue import grammar
 from jtriage.model.observed import Line
 from jtriage.model.text import compiled
 
@@ -13,7 +13,7 @@ def reindent(lines: list[Line]) -> list[Line]:
     after_frame = after_source = False
     for line in lines:
         text = line.text
-        is_frame = text.startswith('File "') and bool(compiled(line_starts.FRAME).match(text))
+        is_frame = text.startswith('File "') and bool(compiled(grammar.FRAME).match(text))
         is_source = after_frame and not is_frame and _is_source(text)
         is_pointer = after_source and text != "" and not text.strip("~^")
         margin = "  " if is_frame else "    " if is_source or is_pointer else ""
@@ -24,7 +24,5 @@ def reindent(lines: list[Line]) -> list[Line]:
 
 def _is_source(text: str) -> bool:
     return (
-        text[:1].strip() != ""
-        and not line_starts.is_output(text)
-        and not compiled(_NOT_SOURCE).match(text[:200])
+        text[:1].strip() != "" and not grammar.is_output(text) and not compiled(_NOT_SOURCE).match(text[:200])
     )

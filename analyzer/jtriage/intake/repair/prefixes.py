@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from itertools import groupby
 
-from jtriage.intake import line_starts
+from jtriage.catalogue import grammar
 from jtriage.intake.repair.rows import Row
 from jtriage.model.text import compiled
 
@@ -24,7 +24,7 @@ _KNOWN = "|".join(
         r"(?P<ray>\(\w{1,60} pid=\d++[^)]{0,40}\) )",
     )
 )
-_SURE_START = rf"\[[iwe] \d{{4}} \d\d:|{line_starts.TRACEBACK}|  {line_starts.FRAME}"
+_SURE_START = rf"\[[iwe] \d{{4}} \d\d:|{grammar.TRACEBACK}|  {grammar.FRAME}"
 _LONGEST_PREFIX = 100
 
 
@@ -59,7 +59,7 @@ def _hides_output(rest: str, *, several: bool) -> bool:
     for _ in range(_MOST_LAYERS):
         if found := compiled(_KNOWN).match(rest):
             rest = rest[found.end() :]
-    return line_starts.is_output(rest) if several else bool(compiled(line_starts.OUTPUT).match(rest))
+    return grammar.is_output(rest) if several else bool(compiled(grammar.OUTPUT).match(rest))
 
 
 def _strip_learned(rows: list[Row]) -> bool:
@@ -84,7 +84,7 @@ def _strip_shared(rows: list[Row]) -> bool:
     """Or by standing before most lines, one of which is output of any kind."""
     filled = [row for row in rows if row.text]
     middle = [row.text[:_LONGEST_PREFIX] for row in filled[len(filled) // 2 - 1 :][:2]]
-    if len(middle) < 2 or middle[0][0] != middle[1][0] or line_starts.is_output(middle[0]):
+    if len(middle) < 2 or middle[0][0] != middle[1][0] or grammar.is_output(middle[0]):
         return False
     first, second = (compiled(r"\d+").sub("0", text) for text in middle)
     shared = compiled(r"\S.*?(?:[|>]|\]:?)(?: |$)|\S.*?: ").match(first)
@@ -102,7 +102,7 @@ def _strip_shared(rows: list[Row]) -> bool:
 
 
 def _could_be_prefix(sample: str) -> bool:
-    if not sample.strip() or sample[-1] not in " \t:|>]" or line_starts.is_output(sample):
+    if not sample.strip() or sample[-1] not in " \t:|>]" or grammar.is_output(sample):
         return False
     return not compiled(r"0%\||\[0:0[<,]|/s\]|\.\.\. $").search(sample)
 
@@ -115,7 +115,7 @@ def _generalise(sample: str) -> str:
 
 def _dedent(rows: list[Row]) -> None:
     """A log indented as a whole, as in a Markdown code block or pip's output."""
-    start = compiled(rf"[ \t]++(?={line_starts.RECORD}|{line_starts.TRACEBACK})")
+    start = compiled(rf"[ \t]++(?={grammar.RECORD}|{grammar.TRACEBACK})")
     margin = next((found[0] for row in rows if (found := start.match(row.text))), None)
     if margin is None:
         return

@@ -1,6 +1,6 @@
 """Progress bars, which redraw themselves after a carriage return."""
 
-from jtriage.intake import line_starts
+from jtriage.catalogue import grammar
 from jtriage.model.text import compiled
 
 _BAR = (
@@ -15,7 +15,7 @@ def split_after_bar(text: str) -> list[str]:
     if "/s" not in text and "s/it" not in text and "eta:" not in text:
         return [text]
     ends = [found.end() for found in compiled(_BAR).finditer(text)]
-    if not ends or (compiled(line_starts.OUTPUT).match(text) and not text.startswith("Compiling")):
+    if not ends or (compiled(grammar.OUTPUT).match(text) and not text.startswith("Compiling")):
         return [text]
     bar, rest = text[: ends[-1]], text[ends[-1] :].strip()
     return [bar, rest] if len(rest) > 3 else [text]
@@ -26,4 +26,4 @@ def is_redrawn(text: str, following: str) -> bool:
     if not text.strip() or (text.lstrip().startswith("Compiling ") and "eta:" in text):
         return True
     is_counter = text.translate(_NUMBERS) == following.translate(_NUMBERS)
-    return bool(is_counter or compiled(line_starts.PROGRESS).search(text)) and not line_starts.is_output(text)
+    return bool(is_counter or compiled(grammar.PROGRESS).search(text)) and not grammar.is_output(text)

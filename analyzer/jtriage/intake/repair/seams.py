@@ -1,6 +1,6 @@
 """Judge the seam between two rows: did a line end there, or was it broken?"""
 
-from jtriage.intake import line_starts
+from jtriage.catalogue import grammar
 from jtriage.model.text import compiled
 
 _OTHER_START = (
@@ -8,7 +8,7 @@ _OTHER_START = (
     r"|0x[0-9a-f]{16} in "
     r"|Downloading http|Download File|jt\.Var\(|Max (?:abs|rel)|\s?(?:self|args|kwargs)\s++= |\"\"\"$"
 )
-_WHOLE_FRAME = rf"\s*+{line_starts.FRAME}, in [\w<>]++\s*+$"
+_WHOLE_FRAME = rf"\s*+{grammar.FRAME}, in [\w<>]++\s*+$"
 _LAST_WORDS = ("report this issue?", "call last):", "during compilation:", "variables set:")
 # Sentences that Jittor, Python and the compilers print. With the log itself they are the
 # dictionary in which the text across a seam is looked up.
@@ -35,7 +35,7 @@ def is_open(text: str, following: str) -> bool:
     """Whether `following` could be the rest of the line `text`."""
     if not following or not text:
         return False
-    if text.rstrip().endswith(line_starts.NESTING) and following.lstrip().startswith("[f "):
+    if text.rstrip().endswith(grammar.NESTING) and following.lstrip().startswith("[f "):
         return True
     if text.lstrip().startswith('File "') and compiled(_WHOLE_FRAME).match(text):
         return compiled(_WHOLE_FRAME).match(text + following) is not None and len(following) < 40
@@ -48,7 +48,7 @@ def is_open(text: str, following: str) -> bool:
         return True
     if text.rstrip().endswith(_LAST_WORDS) or _starts_alike(text, following):
         return False
-    if compiled(line_starts.OUTPUT).match(following.lstrip()) or compiled(_OTHER_START).match(following):
+    if compiled(grammar.OUTPUT).match(following.lstrip()) or compiled(_OTHER_START).match(following):
         return False
     # The rest of a compiler's long path looks like a message of its own.
     return not (" " in text and compiled(r"/|[A-Za-z]:[\\/]").match(following) and _is_message(following))
@@ -56,7 +56,7 @@ def is_open(text: str, following: str) -> bool:
 
 def _is_message(following: str) -> bool:
     path = r"(?:[A-Za-z]:[^:]{1,400}?|\S{1,600}?)"
-    rest = rf"{path}(?:{line_starts.DIAGNOSIS}|: In |:\d++:\d++:$|:\d++: \w+Warning: )"
+    rest = rf"{path}(?:{grammar.DIAGNOSIS}|: In |:\d++:\d++:$|:\d++: \w+Warning: )"
     return compiled(rest).match(following) is not None
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from itertools import pairwise
 
-from jtriage.intake import line_starts
+from jtriage.catalogue import grammar
 from jtriage.intake.repair.rows import Row
 from jtriage.intake.repair.seams import is_open, proves_break, runs_on
 from jtriage.model.text import columns, compiled
@@ -113,7 +113,7 @@ class _Page:
     def _lost_space(self, n: int, width: int) -> bool:
         text, following = self._texts[n : n + 2]
         in_chain = n > 0 and self._widths[n - 1] == width
-        return in_chain or following[0] in '-"' or line_starts.is_output(text)
+        return in_chain or following[0] in '-"' or grammar.is_output(text)
 
     def _between_words(self, width: int) -> Joints:
         """Mail and PowerShell break before the word that would not fit."""
@@ -137,7 +137,7 @@ class _Page:
     def _unfinished_rows(self, seams: Joints) -> int:
         """Unlike rows of output that stop near the margin, and for half as much, sentences that go on."""
         pairs = {(self._texts[n], self._texts[n + 1]) for n in seams}
-        endings = {text[-20:].translate(_NO_DIGITS) for text, _ in pairs if line_starts.is_output(text)}
+        endings = {text[-20:].translate(_NO_DIGITS) for text, _ in pairs if grammar.is_output(text)}
         sentence = compiled(r" [a-z]++\n[a-z]++[ .,]")
         return len(endings) + sum(bool(sentence.search(f"{a[-20:]}\n{b[:20]}")) for a, b in pairs) // 2
 
@@ -174,6 +174,6 @@ class _Page:
 def _is_margin(width: int, full_rows: list[str]) -> bool:
     """That no row is wider is evidence too: at a usual width, or where unlike lines stop there."""
     endings = {text[-20:].translate(_NO_DIGITS) for text in full_rows if width > 100 or text[-1] != "."}
-    if any(map(line_starts.is_output, full_rows)):
+    if any(map(grammar.is_output, full_rows)):
         return len(endings) > (0 if width in _USUAL_WIDTHS else 1)
     return width in _USUAL_WIDTHS and len(endings) > (0 if width > 100 else 1) and " " in full_rows[0]

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
+from jtriage.catalogue.releases import Download, download_for
 from jtriage.live.doctor.cache import cache_folder
 from jtriage.live.doctor.machine import NONE_FOUND, CannotTellError, Machine, complaint, text_of
 from jtriage.live.doctor.variables import is_on
 from jtriage.model.language import Text, verbatim
 from jtriage.model.observed import Measurement
-from jtriage.model.versions import satisfies
 
 DRIVER, GPU = Text("NVIDIA driver", "显卡驱动"), Text("GPU", "显卡")
 NVCC, CUDNN = verbatim("nvcc"), verbatim("cuDNN")
@@ -24,33 +23,6 @@ _NOT_FOUND = Text("{name} was not found", "找不到 {name}")
 _SKIPPED = Text("not needed, as conv_opt is set", "设置了 conv_opt，不需要")
 
 _USUAL_PLACES = ("usr/local/cuda/bin/nvcc", "usr/bin/nvcc", "opt/cuda/bin/nvcc")
-
-
-class Bundle(NamedTuple):
-    """A toolkit that Jittor downloads. It takes the first one that the driver is new enough for."""
-
-    system: str
-    driver: str
-    cuda: str
-    cudnn: str
-    releases: str = ">=0"
-
-    def nvcc(self, machine: Machine) -> Path:
-        suffix, program = ("win", "nvcc.exe") if machine.is_windows else ("linux", "nvcc")
-        return cache_folder(machine) / f"jtcuda/cuda{self.cuda}_cudnn{self.cudnn}_{suffix}/bin" / program
-
-
-_BUNDLES = (
-    Bundle("windows", "11.4", "11.4", "8", "<1.3.1.47"),
-    Bundle("windows", "11.2", "11.2", "8", ">=1.3.1.5"),
-    Bundle("windows", "11.0", "11.0", "8", ">=1.3.1.5"),
-    Bundle("windows", "10.0", "10.2", "7"),
-    Bundle("linux", "12.2", "12.2", "8", ">=1.3.9"),
-    Bundle("linux", "11.2", "11.2", "8"),
-    Bundle("linux", "11.0", "11.0", "8"),
-    Bundle("linux", "10.2", "10.2", "7"),
-    Bundle("linux", "10.0", "10.0", "7"),
-)
 
 
 def check_cuda(machine: Machine) -> Iterator[Measurement]:
@@ -95,8 +67,8 @@ def _toolkit(machine: Machine, driver: str | None) -> Iterator[Measurement]:
     prefers_bundle = machine.is_windows or not installed or (cache_folder(machine) / "jtcuda").is_dir()
     if chosen:
         yield from _examine(machine, machine.which(chosen) or chosen)
-    elif bundle and prefers_bundle and bundle.nvcc(machine).is_file():
-        yield from _examine(machine, str(bundle.nvcc(machine)))
+    elif bundle and prefers_bundle and _nvcc_of(machine, bundle).is_file():
+        yield from _examine(machine, str(_nvcc_of(machine, bundle)))
     elif bundle and prefers_bundle:
         facts = _building(machine, bundle.cuda)
         yield Measurement(NVCC, _TO_DOWNLOAD.filled(version=bundle.cuda), facts)
@@ -107,15 +79,14 @@ def _toolkit(machine: Machine, driver: str | None) -> Iterator[Measurement]:
         yield _no_nvcc(machine, _CPU_ONLY)
 
 
-def _bundle(machine: Machine, driver: str | None) -> Bundle | None:
-    python = machine.interpreter
+def _bundle(machine: Machine, driver: str | None) -> Download | None:
     version = driver and (machine.variable("JTCUDA_VERSION") or driver)
-    for bundle in _BUNDLES:
-        # With no Jittor installed, think of the release that pip would install.
-        in_release = satisfies(python.jittor or "99", bundle.releases)
-        if bundle.system == python.system and in_release and satisfies(version, f">={bundle.driver}"):
-            return bundle
-    return None
+    return download_for(machine.interpreter.system, version, machine.interpreter.jittor)
+
+
+def _nvcc_of(machine: Machine, bundle: Download) -> Path:
+    suffix, program = ("win", "nvcc.exe") if machine.is_windows else ("linux", "nvcc")
+    return cache_folder(machine) / f"jtcuda/cuda{bundle.cuda}_cudnn{bundle.cudnn}_{suffix}/bin" / program
 
 
 def _no_nvcc(machine: Machine, why: Text) -> Measurement:

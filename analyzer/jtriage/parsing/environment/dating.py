@@ -1,11 +1,11 @@
 """Dates a log that names no version by its `file:line` marks, which move from release to release."""
 
 from collections.abc import Iterable, Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
 
+from jtriage.catalogue.tables import row
 from jtriage.model.events import Event, Record, Traceback
 from jtriage.parsing.limits import MAX_MARKS
-from jtriage.paths import bundled
 
 _PACKAGES = ("/jittor/", "/jittor_utils/")
 _INSTALLED = ("-packages", "/python", ".egg")
@@ -14,12 +14,12 @@ _INSTALLED = ("-packages", "/python", ".egg")
 def release_range(events: Iterable[Event], series: str | None) -> str | None:
     """`series` is the start of the version as the cache path gives it: "1.3.9"."""
     marks = list(dict.fromkeys(_marks(events)))[:MAX_MARKS]
-    lives = [_life(key, line) for key, line in marks if _row(key)]
+    lives = [_life(key, line) for key, line in marks if row("marks", key)]
     fallback = _series_range(series) if series else None
     # A mark that fits no known release means an edited or unknown one, which the others cannot date.
     if not lives or not all(lives):
         return fallback
-    releases = _row("releases").split()
+    releases = row("marks", "releases").split()
     fitting = range(max(life.start for life in lives), min(life.stop for life in lives))
     names = [releases[at] for at in fitting if not series or f"{releases[at]}.".startswith(f"{series}.")]
     if not names or (len(names) == len(releases)):
@@ -54,23 +54,10 @@ def _in_package(path: str) -> str | None:
     return None
 
 
-@cache
-def _table() -> str:
-    return (bundled("rules") / "facts" / "marks.tsv").read_text("utf-8")
-
-
-@lru_cache(maxsize=512)
-def _row(key: str) -> str:
-    """A log needs a handful of rows, so the table is searched, not parsed."""
-    table = _table()
-    start = table.find(f"\n{key}\t")
-    return table[start + len(key) + 2 : table.index("\n", start + 1)] if start >= 0 else ""
-
-
 @lru_cache(maxsize=4096)
 def _life(key: str, line: int) -> range:
     """The positions of the releases from the first to the last that has this mark."""
-    entries = (entry.partition(":") for entry in _row(key).split())
+    entries = (entry.partition(":") for entry in row("marks", key).split())
     lives = [_inclusive(releases) for lines, _, releases in entries if line in _inclusive(lines)]
     return range(
         min((life.start for life in lives), default=0), max((life.stop for life in lives), default=0)

@@ -1,23 +1,15 @@
 """Look-ups in the small tables of rules/facts/: graphics cards, and projects built on Jittor."""
 
-import tomllib
 from collections.abc import Iterable
-from functools import cache
-from typing import Any
 
+from jtriage.catalogue.tables import table
 from jtriage.model.text import compiled
-from jtriage.paths import bundled
 
 _MODEL = (
     r"(?a)(?<![\w.])(?:(rtx|gtx|geforce|tesla|quadro|nvidia) ?)?"
     r"((?:[a-z]{1,2}\d{1,4}|\d{3,4})(?: ada)?|titan ?(?:xp|x|v|rtx))( ?ti|s| super|d|g)?(?![\w.]\w|\w)"
 )
 _ABOUT_CARDS = ("显卡", "gpu", "card")
-
-
-@cache
-def _table(name: str) -> dict[str, Any]:
-    return tomllib.loads((bundled("rules") / "facts" / f"{name}.toml").read_text("utf-8"))
 
 
 def gpu_archs(text: str) -> tuple[int, ...]:
@@ -27,7 +19,7 @@ def gpu_archs(text: str) -> tuple[int, ...]:
         for brand, model, suffix in compiled(_MODEL).findall(line):
             # A bare 1080 or t4 could be anything.
             if brand or "ti" in suffix or any(word in line for word in _ABOUT_CARDS):
-                cards = _table("gpus")["arch"]
+                cards = table("gpus")["arch"]
                 names = (f"{brand} {model}", model.replace("titan ", "titan"))
                 name = next((name for name in names if any(name in models for models in cards.values())), "")
                 archs |= {int(arch) for arch, models in cards.items() if name in models}
@@ -39,7 +31,7 @@ def project_of(files: Iterable[str]) -> str | None:
     for file in files:
         path = "/" + file.replace("\\", "/").lower()
         if "-packages/jittor" not in path and path.count("/") > 1:
-            for project, signs in _table("projects")["folders"].items():
+            for project, signs in table("projects")["folders"].items():
                 if any(f"/{sign}" in path for sign in signs):
                     return str(project)
     return None

@@ -1,8 +1,8 @@
 """Rebuilds an elementwise op, a broadcast or a matrix product from the check that refused it."""
 
+from jtriage.catalogue.releases import has_change
 from jtriage.model.language import Text
 from jtriage.model.ops import Op, Operand
-from jtriage.model.versions import satisfies
 from jtriage.rerun.rebuild.traces import NUMBER, SHAPE, Clues, floats, sizes
 from jtriage.rerun.results import Lack, Rebuilt
 
@@ -29,7 +29,6 @@ _OPERATORS = {
 }
 _NAMES = {*_OPERATORS.values(), "maximum", "minimum", "logical_and", "logical_or", "logical_xor"}
 _TYPED = rf"(\w{{1,12}})? ?{SHAPE}"
-_PRINTS_BOTH_SHAPES = ">1.2.3.100"
 _NO_SECOND_SHAPE = Text(
     "this release prints the first operand's shape in place of the second's",
     "这个版本会把第一个操作数的形状当成第二个的打印出来",
@@ -92,7 +91,7 @@ def matmul(clues: Clues) -> Rebuilt | Lack | None:
     if not found:
         return None
     a, b = sizes(found[1]), sizes(found[2])
-    both_printed = a != b or satisfies(clues.release, _PRINTS_BOTH_SHAPES)
+    both_printed = a != b or has_change(clues.release, "prints_both_shapes")
     if both_printed is False:
         return Lack(_NO_SECOND_SHAPE)
     op = Op("matmul", (floats(*a), floats(*b)), assumed=("dtype",))

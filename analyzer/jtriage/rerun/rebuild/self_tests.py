@@ -1,25 +1,18 @@
 """Finds the comparisons of Jittor's self-tests that a logged mismatch may have come from."""
 
 import re
-import tomllib
-from functools import cache
 from typing import Any
 
+from jtriage.catalogue.tables import table
 from jtriage.model.events import Frame, Mismatch, Traceback
 from jtriage.model.observed import Failure
 from jtriage.model.ops import Op
 from jtriage.model.trials import SelfTestCase
-from jtriage.paths import bundled
 from jtriage.rerun.rebuild.source_calls import Call, integers, read_calls
 from jtriage.rerun.rebuild.traces import floats
 
 _TEST_FILE = "test_cudnn_op.py"
 _SETTINGS = ("x", "w", "stride", "padding", "dilation")
-
-
-@cache
-def _table() -> dict[str, Any]:
-    return tomllib.loads((bundled("rules") / "facts" / "self-tests.toml").read_text("utf-8"))
 
 
 def self_test_cases(failure: Failure, mismatch: Mismatch) -> list[SelfTestCase]:
@@ -28,14 +21,14 @@ def self_test_cases(failure: Failure, mismatch: Mismatch) -> list[SelfTestCase]:
     frames = before[-1].frames if before else ()
     own = [frame for frame in frames if frame.file.endswith(_TEST_FILE)]
     names = {frame.function for frame in own} | {(mismatch.test or "").partition(" ")[0]}
-    named = [name for name in _table() if name in names]
+    named = [name for name in table("self-tests") if name in names]
     if not own and ((mismatch.test and not named) or any("numpy" not in f.file for f in frames[:1])):
         return []  # somebody's own test
     call = next((call for frame in own for call in read_calls(frame.code) if call.name == "check"), None)
     asserted = _asserted(own)
     cases = []
-    for name in named or _table():
-        test = _table()[name]
+    for name in named or table("self-tests"):
+        test = table("self-tests")[name]
         for case in [case for case in test["cases"] if call and _is_call(case, call)] or test["cases"]:
             attrs = {key: value for key, value in case.items() if key not in ("x", "w")}
             op = Op(test["op"], (floats(*case["x"]), floats(*case["w"])), attrs)

@@ -1,11 +1,18 @@
-"""How the lines of a Jittor log begin: just enough grammar to repair a paste and split a thread.
+"""The grammar of a Jittor log: its record prefix, its labels, and how a line of output begins.
 
 Patterns are kept as text and compiled on first use, because most logs need few of them.
 """
 
 from jtriage.model.text import compiled
 
-RECORD = r"\[[iwef] \d{4} \d\d:\d\d:\d\d"
+LEVEL = "[iwef]"
+#: How a record begins: `[f 0117 03:55:26.195831 60:C0 file.cc:128] message`.
+RECORD = rf"\[{LEVEL} \d{{4}} \d\d:\d\d:\d\d"
+#: The whole prefix, with the level, the file and the line as groups. The time may have been masked.
+PREFIX = (
+    rf"\[({LEVEL}) \d{{4}} [\w:.]{{8,16}} \w{{1,8}}(?::\w{{1,12}})? (?:v\d{{1,4}} )?"
+    r"(\S{1,300}?):(\d{1,7})\]"
+)
 TRACEBACK = r"Traceback \(most recent call last\)"
 FRAME = r'File "[^"\n]{1,600}+", line \d++'
 EXCEPTION = (

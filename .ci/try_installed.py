@@ -31,7 +31,7 @@ assert CHECKOUT not in paths.bundled("rules").parents
 subprocess.run([JTRIAGE, "--help"], check=True, stdout=subprocess.DEVNULL)
 (example,) = headlines(paths.bundled("examples") / "linear-shape.log")
 assert (example["cause"], example["rerun"]["verdict"]) == ("matmul-shape-mismatch", "reproduced")
-threads = headlines(*sorted((CHECKOUT / "tests/fixtures/threads").glob("0*")))
+threads = headlines(*sorted((CHECKOUT / "tests/logs/threads").glob("0*")))
 assert [finding["cause"] for finding in threads] == THREAD_CAUSES
 assert threads[0]["rerun"]["verdict"] == "cleared", "the probe extra is not installed here"
 print("The installed package diagnoses the example and the five threads.")

@@ -5,12 +5,10 @@ import random
 import tomllib
 from collections.abc import Callable, Iterator
 from itertools import repeat
-from pathlib import Path
 
 from benchmarks.installation import CHECKOUT
 
-SHARED = CHECKOUT.parent / "shared"
-THREADS = CHECKOUT / "tests/fixtures/threads"
+THREADS = CHECKOUT / "tests/logs/threads"
 THREAD_CAUSES = (
     "half-atomics-below-sm70",
     "windows-nvcc-link-flags",
@@ -22,11 +20,6 @@ THREAD_CAUSES = (
 CAUSE = THREAD_CAUSES[3]
 
 Step = Callable[[int, float], str]
-
-
-def thread_003() -> Path:
-    whole = SHARED / "threads/003.txt"
-    return whole if whole.is_file() else THREADS / "003.txt"
 
 
 def rule_examples() -> list[str]:
@@ -67,13 +60,12 @@ def failures(megabytes: int) -> Iterator[bytes]:
 
 
 def labelled() -> Iterator[tuple[str, bytes, list[str]]]:
-    """Each shared log with its name, and the causes that its label accepts, if it names any."""
-    for kind in ("reports", "runs"):
-        for row in map(json.loads, (SHARED / f"{kind}.jsonl").read_bytes().splitlines()):
-            causes = [cause for cause in (row["expect"] or {}).get("causes", ()) if cause != "none"]
-            if kind == "runs":
-                yield row["id"], (SHARED / "runs" / f"{row['id']}.log").read_bytes(), causes
-            elif row["log"]:
-                yield row["id"], row["log"].encode(), causes
-    for path, cause in zip(sorted((SHARED / "threads").iterdir()), THREAD_CAUSES, strict=True):
+    """The corpus's public reports, the induced runs and the threads, with the causes that are right."""
+    for path in sorted(CHECKOUT.glob("corpus/reports/*.toml")):
+        if log := tomllib.loads(path.read_text("utf-8")).get("log"):
+            yield path.stem, log.encode(), []
+    for row in map(json.loads, (CHECKOUT / "tests/logs/runs.jsonl").read_bytes().splitlines()):
+        causes = [cause for cause in (row["expect"] or {}).get("causes", ()) if cause != "none"]
+        yield row["id"], (CHECKOUT / f"tests/logs/runs/{row['id']}.log").read_bytes(), causes
+    for path, cause in zip(sorted(THREADS.iterdir()), THREAD_CAUSES, strict=True):
         yield path.name, path.read_bytes(), [cause]

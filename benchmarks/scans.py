@@ -39,12 +39,12 @@ def _finds(scan: Timing, *causes: str) -> bool:
 
 def cold(bench: Bench) -> Iterator[Row]:
     ours, peer = side_by_side(
-        partial(bench.run, "jtriage", "scan", logs.thread_003()),
-        partial(bench.run, "python", "-c", BUILDLOG_CONSULTANT, logs.thread_003()),
+        partial(bench.run, "jtriage", "scan", logs.THREADS / "003.txt"),
+        partial(bench.run, "python", "-c", BUILDLOG_CONSULTANT, logs.THREADS / "003.txt"),
         rounds=21,
     )
     yield Row(
-        "New process, text scan of thread 003",
+        "New process, text scan of a 45-line forum post",
         ratio(ours.seconds, peer.seconds, "buildlog-consultant"),
         "1.5 x",
         met=ours.seconds <= 1.5 * peer.seconds,
@@ -58,7 +58,7 @@ def first(bench: Bench) -> Iterator[Row]:
 
 
 def _first(bench: Bench, environment: Path, how: str) -> Row:
-    later_scan = partial(timed, [environment / "bin/jtriage", "scan", logs.thread_003()], bench.env)
+    later_scan = partial(timed, [environment / "bin/jtriage", "scan", logs.THREADS / "003.txt"], bench.env)
 
     def first_scan() -> Timing:
         bytecode = [] if environment == bench.installed else list(environment.rglob("__pycache__"))
@@ -132,10 +132,7 @@ def failures(bench: Bench) -> Iterator[Row]:
 
 
 def folder(bench: Bench) -> Iterator[Row]:
-    if not logs.SHARED.is_dir():
-        print("folder: skipped, since the labelled logs are not in ../shared", file=sys.stderr)
-        return
-    wanted = {bench.log(f"shared/{name}", [log]): causes for name, log, causes in logs.labelled()}
+    wanted = {bench.log(f"folder/{name}", [log]): causes for name, log, causes in logs.labelled()}
     with _one_core():
         scan = partial(bench.run, "jtriage", "scan", "--format", "json", next(iter(wanted)).parent)
         (ours,) = side_by_side(scan, rounds=5)

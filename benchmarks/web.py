@@ -78,7 +78,7 @@ def running_server(home: Path, **settings: str) -> Iterator[Server]:
 
 def threads() -> list[bytes]:
     whole = CHECKOUT.parent / "shared/threads"
-    folder = whole if whole.is_dir() else CHECKOUT / "tests/fixtures/threads"
+    folder = whole if whole.is_dir() else CHECKOUT / "tests/logs/threads"
     return [path.read_bytes() for path in sorted(folder.glob("0*"))]
 
 

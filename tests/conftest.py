@@ -1,9 +1,7 @@
-import json
-from pathlib import Path
-
 import pytest
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
+from jtriage.similar.corpus import load_corpus
+from tests.samples import RUNS, THREADS
 
 
 @pytest.fixture(autouse=True)
@@ -17,18 +15,8 @@ def home(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def shared():
-    if not (SHARED / "reports.jsonl").is_file():
-        pytest.skip("the labelled logs are not beside this checkout, in ../shared")
-    return SHARED
-
-
-@pytest.fixture(scope="session")
-def shared_logs(shared):
-    """Every shared log as bytes, by id."""
-    rows = [json.loads(line) for line in (shared / "reports.jsonl").read_text("utf-8").split("\n") if line]
-    logs = {row["id"]: row["log"].encode() for row in rows if row["log"]}
-    logs |= {path.stem: path.read_bytes() for path in sorted((shared / "runs").glob("*.log"))}
-    return logs | {
-        f"thread-{path.stem}": path.read_bytes() for path in sorted((shared / "threads").iterdir())
-    }
+def real_logs():
+    """The public reports' excerpts, the induced runs and the forum threads, as bytes, by id."""
+    logs = {each.id: each.log.encode() for each in load_corpus() if each.log and not each.is_reproduction}
+    logs |= {path.stem: path.read_bytes() for path in RUNS}
+    return logs | {f"thread-{path.stem}": path.read_bytes() for path in sorted(THREADS.iterdir())}

@@ -23,9 +23,9 @@ from typing import NoReturn
 import atheris
 
 from benchmarks.installation import CHECKOUT
-from benchmarks.logs import SHARED, labelled, rule_examples
+from benchmarks.logs import labelled, rule_examples
 
-INSTRUMENTED = ("intake", "parsing", "diagnosis", "conclusion", "engine", "render")
+INSTRUMENTED = ("intake", "parsing", "rules", "rerun", "conclusion", "engine", "render")
 LONGEST_INPUT = 16_000
 SLOW_SECONDS = 3  # of CPU, under instrumentation
 NUMBERS = [b"", b"0", b"-1", b"2147483648", b"9" * 19, b"9" * 400, b"9" * 5000, b"1e999", "٣²".encode()]
@@ -51,8 +51,7 @@ def load_targets() -> dict[str, Callable[..., None]]:
 def seeds() -> Iterator[tuple[str, bytes]]:
     logs = [path.read_bytes() for path in CHECKOUT.glob("examples/*.log")]
     logs += [log.encode() for log in rule_examples()]
-    if SHARED.is_dir():
-        logs += [log for _, log, _ in labelled()]
+    logs += [log for _, log, _ in labelled()]
     yield from (("rule", path.read_bytes()) for path in CHECKOUT.glob("rules/*/*.toml"))
     for number, log in enumerate(logs):
         yield "scan", log[-LONGEST_INPUT // 2 :]

@@ -38,7 +38,9 @@ FORMATS = ("PNG", "PNG", "JPEG", "JPEG", "WEBP")
 def draw_lots(cases: list[Case], *, tuning: bool) -> list[tuple[Case, Look]]:
     """The first logs of one shuffle are scored. The next ones are for tuning, so the two never overlap."""
     lots = random.Random(SEED)
-    pool = sorted(case for case in cases if case.has_cause and _rows(case.text) <= MOST_ROWS)
+    pool = sorted(
+        (case for case in cases if case.causes and _rows(case.text) <= MOST_ROWS), key=lambda case: case.id
+    )
     lots.shuffle(pool)
     pick = lots.choice
     drawn = [

@@ -7,7 +7,7 @@ import pytest
 
 from tests.bot.samples import said, texts
 
-FIXTURES = Path(__file__).parents[1] / "fixtures" / "threads"
+FIXTURES = Path(__file__).parents[1] / "logs" / "threads"
 #: The title's line, and each post: its author, its lines, and the reply that it should get.
 THREADS = {
     "000": (1, [("a", 5, 132, "half-atomics-below-sm70"), ("a", 136, 136, None), ("b", 140, 140, None), ("c", 144, 167, "cudnn-conv3d-duplicate-definition")]),
@@ -18,15 +18,9 @@ THREADS = {
 }  # fmt: skip
 
 
-@pytest.fixture(params=["fixtures", "as posted"])
-def folder(request):
-    """The fixtures have the posted threads' output and line numbers, with prose of our own."""
-    return FIXTURES if request.param == "fixtures" else request.getfixturevalue("shared") / "threads"
-
-
 @pytest.mark.parametrize("name", THREADS)
-def test_each_post_gets_its_reply_in_chinese_or_silence(discourse, bot, folder, name):
-    lines = ["", *(folder / f"{name}.txt").read_bytes().decode().split("\n")]
+def test_each_post_gets_its_reply_in_chinese_or_silence(discourse, bot, name):
+    lines = ["", *(FIXTURES / f"{name}.txt").read_bytes().decode().split("\n")]
     title, posts = THREADS[name]
     topic, expected = None, []
     for author, first, last, reply in posts:

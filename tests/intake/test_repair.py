@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.intake.samples import EXAMPLES, TRACEBACK, banner, colourless, lines, texts, words
+from tests.samples import RUNS
 
 RECORD = "[i 0301 08:15:02.000001 20 cuda_flags.cc:49] CUDA enabled."
 
@@ -106,15 +107,13 @@ def test_clean_text_is_unchanged(log):
     assert texts(log) == log.splitlines()
 
 
-def test_real_logs_are_never_rejoined(shared_logs, shared):
-    for path in (shared / "runs").glob("*.log"):
-        assert all(line.last == line.number for line in lines(shared_logs[path.stem])), path.name
+def test_real_logs_are_never_rejoined():
+    for path in RUNS:
+        assert all(line.last == line.number for line in lines(path.read_bytes())), path.name
 
 
-def test_a_thread_with_one_wrapped_post(shared_logs):
-    joined = [
-        (line.number, line.last) for line in lines(shared_logs["thread-000"]) if line.last > line.number
-    ]
+def test_a_thread_with_one_wrapped_post(real_logs):
+    joined = [(line.number, line.last) for line in lines(real_logs["thread-000"]) if line.last > line.number]
     assert joined == [(20, 36), (38, 54), (68, 69), (80, 81), (95, 96), (101, 111)]
 
 

@@ -2,6 +2,7 @@ import pytest
 
 from jtriage.intake import read
 from tests.intake.samples import TRACEBACK, banner, spans
+from tests.samples import RUNS
 
 DIAGNOSTIC = "/home/user/.cache/jittor/jit/op.cc:56:3: error: invalid operands\n"
 RESTART = "[i 0301 08:15:02.000003 20 install_cuda.py:81] restart /usr/bin/python ['main.py']\n"
@@ -55,10 +56,10 @@ def test_runs(parts, expected):
         ("004", [(1, 10), (11, 14), (15, 18), (19, 102), (103, 105)]),
     ],
 )
-def test_threads(shared_logs, thread, expected):
-    assert spans(shared_logs[f"thread-{thread}"]) == expected
+def test_threads(real_logs, thread, expected):
+    assert spans(real_logs[f"thread-{thread}"]) == expected
 
 
-def test_the_output_of_one_process_is_one_segment(shared_logs, shared):
-    for path in (shared / "runs").glob("*.log"):
-        assert len(read(shared_logs[path.stem]).segments) == 1, path.name
+def test_the_output_of_one_process_is_one_segment():
+    for path in RUNS:
+        assert len(read(path.read_bytes()).segments) == 1, path.name

@@ -9,6 +9,7 @@ from jtriage.kb.exchange import export
 from jtriage.kb.ids import bundled_by_id
 from jtriage.kb.labels import label
 from jtriage.kb.reports import get_report, own_reports
+from jtriage.similar.corpus import load_corpus
 from tests.kb.samples import add_rule, failure, stored_bytes, thread
 
 RECORD = {
@@ -60,9 +61,11 @@ def test_a_file_of_reports_keeps_its_facts_and_takes_edits(kb_json, tmp_path, en
     assert kb_json("import", write_lines(file, RECORD | {"state": "closed"}))[0]["updated"] == 1
 
 
-def test_the_bundled_reports_are_not_imported_again(kb_json, shared):
+def test_the_bundled_reports_are_not_imported_again(kb_json, tmp_path):
+    rows = [{"id": each.id, "url": each.url, "log": each.log} for each in load_corpus() if each.url]
+    (tmp_path / "reports.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     before = kb_json("stats")[0]["reports"]
-    [counts] = kb_json("import", shared / "reports.jsonl")
+    [counts] = kb_json("import", tmp_path / "reports.jsonl")
     assert counts["bundled"] > 200
     assert kb_json("stats")[0]["reports"] == before + counts["added"]
 

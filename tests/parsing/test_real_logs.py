@@ -1,4 +1,4 @@
-"""The labelled logs beside the checkout."""
+"""What holds of every real log."""
 
 import pytest
 
@@ -9,8 +9,8 @@ from jtriage.parsing.environment.dating import release_range
 
 
 @pytest.fixture(scope="module")
-def runs(shared_logs):
-    return [(name, run) for name, log in shared_logs.items() for run in parse(read(log))]
+def runs(real_logs):
+    return [(name, run) for name, log in real_logs.items() for run in parse(read(log))]
 
 
 def test_healthy_runs_show_work_and_no_failure(runs):

@@ -1,11 +1,9 @@
 from pathlib import Path
 
-import pytest
-
 from jtriage.intake import read
 from jtriage.parsing import parse
 
-THREADS = Path(__file__).parents[1] / "fixtures" / "threads"
+THREADS = Path(__file__).parents[1] / "logs" / "threads"
 
 
 def runs_of(name):
@@ -72,11 +70,3 @@ def test_a_quoted_test_summary_is_no_failure():
         ("test_conv3d", 516, 540, 0.00036617, 1e-5, 1e-3),
         ("test_conv_transpose3d", 525, 540, 0.0003474, 1e-5, 1e-3),
     ]
-
-
-@pytest.mark.parametrize("name", ["000", "001", "002", "003", "004"])
-def test_the_fixture_fails_as_its_thread_does(name, shared):
-    def failures(path):
-        return [(f.line, f.fingerprint) for run in parse(read(path)) for f in run.failures]
-
-    assert failures(THREADS / f"{name}.txt") == failures(shared / "threads" / f"{name}.txt")

@@ -48,8 +48,8 @@ def test_json_is_one_line_of_the_reports_dict():
 
 
 @pytest.mark.parametrize("lang", ["en", "zh"])
-def test_every_shared_answer_fits_a_screen(shared_logs, lang):
-    for name, log in shared_logs.items():
+def test_every_real_answer_fits_a_screen(real_logs, lang):
+    for name, log in real_logs.items():
         lines = render(analyze(log, lang=lang), "text").split("\n")
         assert sum(max(1, -(-columns(line) // 80)) for line in lines) <= 40, name
 

@@ -8,6 +8,7 @@ import pytest
 from jtriage import analyze
 from jtriage.engine import probes
 from tests.rerun.logs import judged, verdict
+from tests.samples import LOGS
 
 SHAPE_CAUSES = {
     *(f"{kind}-mismatch" for kind in ("broadcast", "matmul-shape", "conv-channel", "reshape-size", "concat-shape", "setitem-shape")),
@@ -20,10 +21,10 @@ def without_own_source(log):
 
 
 @pytest.mark.parametrize(("edit", "least"), [(bytes, 34), (without_own_source, 28)])
-def test_shape_errors_are_reproduced_and_never_contradicted(shared, shared_logs, edit, least):
-    rows = map(json.loads, (shared / "runs.jsonl").read_text("utf-8").splitlines())
+def test_shape_errors_are_reproduced_and_never_contradicted(real_logs, edit, least):
+    rows = map(json.loads, (LOGS / "runs.jsonl").read_text("utf-8").splitlines())
     reruns = [
-        judged(edit(shared_logs[row["id"]]), "fails").rerun for row in rows if row["cause"] in SHAPE_CAUSES
+        judged(edit(real_logs[row["id"]]), "fails").rerun for row in rows if row["cause"] in SHAPE_CAUSES
     ]
     verdicts = [rerun.verdict for rerun in reruns]
     print(f"{verdicts.count('reproduced')} of {len(verdicts)} reproduced")
@@ -39,14 +40,14 @@ def test_shape_errors_are_reproduced_and_never_contradicted(shared, shared_logs,
         ("linear-features", b"[10,128,]", b"[7,99,]", b"[10,256,]"),
     ],
 )
-def test_the_verdict_follows_the_logged_shapes(shared_logs, name, old, mismatched, fitting):
-    assert analyze(shared_logs[name].replace(old, mismatched)).headline.rerun.verdict == "reproduced"
-    finding = analyze(shared_logs[name].replace(old, fitting)).headline
+def test_the_verdict_follows_the_logged_shapes(real_logs, name, old, mismatched, fitting):
+    assert analyze(real_logs[name].replace(old, mismatched)).headline.rerun.verdict == "reproduced"
+    finding = analyze(real_logs[name].replace(old, fitting)).headline
     assert (finding.rerun.verdict, finding.confidence) == ("contradicted", "possible")
 
 
-def test_the_self_test_failure_is_11_bit_rounding_until_its_errors_grow(shared_logs):
-    log = shared_logs["thread-004"]
+def test_the_self_test_failure_is_11_bit_rounding_until_its_errors_grow(real_logs):
+    log = real_logs["thread-004"]
     rerun = analyze(log).headline.rerun
     assert rerun.verdict == "reproduced"
     assert "11 significant bits" in rerun.detail
@@ -58,14 +59,14 @@ def test_the_self_test_failure_is_11_bit_rounding_until_its_errors_grow(shared_l
 
 
 @pytest.mark.skipif(probes.find_toolkit() is None, reason="the probe extra is not installed")
-def test_the_missing_atomic_is_reproduced_by_a_probe(shared_logs):
-    rerun = analyze(shared_logs["thread-000"]).headline.rerun
+def test_the_missing_atomic_is_reproduced_by_a_probe(real_logs):
+    rerun = analyze(real_logs["thread-000"]).headline.rerun
     assert rerun.verdict == "reproduced"
     assert re.search("fails for sm_61 .* compiles for sm_70", rerun.detail)
 
 
 @pytest.mark.parametrize(("name", "op"), [("thread-000", "conv2d"), ("thread-003", "getitem")])
-def test_a_sound_op_is_cleared_without_the_extra(shared_logs, monkeypatch, name, op):
+def test_a_sound_op_is_cleared_without_the_extra(real_logs, monkeypatch, name, op):
     monkeypatch.setattr(probes, "find_toolkit", lambda: None)
-    rerun = analyze(shared_logs[name]).headline.rerun
+    rerun = analyze(real_logs[name]).headline.rerun
     assert (rerun.verdict, rerun.op.name) == ("cleared", op)

@@ -41,8 +41,8 @@ def test_any_number_in_any_field_gives_a_valid_report(log):
     checks.check_scan(log)
 
 
-def test_every_shared_log_gives_a_valid_report(shared_logs):
-    for log in shared_logs.values():
+def test_every_real_log_gives_a_valid_report(real_logs):
+    for log in real_logs.values():
         checks.check_report(analyze(log), lines=1 + log.count(b"\n"))
 
 
@@ -82,7 +82,7 @@ def test_masking_keeps_the_diagnosis(log, name):
     checks.check_masked_diagnosis(re.sub(r"(?<=/home/)\w+|(?<=Users\\)\w+", name, log))
 
 
-def test_masking_keeps_the_diagnosis_of_every_shared_log(shared_logs):
-    for name, log in shared_logs.items():
+def test_masking_keeps_the_diagnosis_of_every_real_log(real_logs):
+    for name, log in real_logs.items():
         text = log.decode(errors="replace")
         assert checks.causes(analyze(redact(text))) == checks.causes(analyze(text)), name

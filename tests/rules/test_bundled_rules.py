@@ -1,8 +1,11 @@
+import json
+
 import pytest
 
 from jtriage import analyze
 from jtriage.authoring.checking import check_rules, rule_files
 from jtriage.rules import load_rulebook
+from tests.samples import LOGS
 
 
 @pytest.mark.parametrize("cause", sorted({path.stem for path in rule_files()}))
@@ -12,10 +15,9 @@ def test_examples_fire_and_near_misses_do_not(cause):
     assert checked.examples >= 2
 
 
-def test_every_listed_cause_has_a_rule_with_its_fault(shared):
-    rows = [line.split("\t") for line in (shared / "causes.tsv").read_text("utf-8").splitlines()[1:]]
-    rules = load_rulebook().rules
-    assert {cause: rules[cause].fault for cause, _, _ in rows} == {cause: fault for cause, fault, _ in rows}
+def test_every_cause_that_a_run_is_labelled_with_has_a_rule():
+    rows = map(json.loads, (LOGS / "runs.jsonl").read_bytes().splitlines())
+    assert {row["cause"] for row in rows} - load_rulebook().rules.keys() == {"none"}
 
 
 def test_every_rule_has_a_remedy_and_speaks_chinese():

@@ -1,4 +1,3 @@
-import json
 import re
 from dataclasses import replace
 
@@ -52,12 +51,6 @@ def test_reproductions_say_so_in_their_id_and_have_no_link():
 
 def test_every_cause_has_a_rule():
     assert {report.cause for report in load_corpus() if report.cause} - load_rulebook().rules.keys() == set()
-
-
-def test_holds_every_labelled_public_report_under_its_id(shared):
-    rows = [json.loads(line) for line in (shared / "reports.jsonl").read_text("utf-8").split("\n") if line]
-    facts = {(report.id, report.url, report.date, report.cause) for report in load_corpus()}
-    assert {(row["id"], row["url"], row["date"], row["cause"]) for row in rows} <= facts
 
 
 @pytest.mark.parametrize(

@@ -51,9 +51,9 @@ def test_every_way_of_sending_gives_the_same_report(client):
         assert client.post(SCAN, **request(LOG)).json | {"source": None} == expected, way
 
 
-def test_the_api_and_the_cli_agree_on_every_shared_log(client, shared_logs, tmp_path):
-    files = [tmp_path / f"{name}.log" for name in shared_logs]
-    for file, log in zip(files, shared_logs.values(), strict=True):
+def test_the_api_and_the_cli_agree_on_every_real_log(client, real_logs, tmp_path):
+    files = [tmp_path / f"{name}.log" for name in real_logs]
+    for file, log in zip(files, real_logs.values(), strict=True):
         file.write_bytes(log)
     for lang, chosen in (("en", files), ("zh", files[::10])):
         printed = (

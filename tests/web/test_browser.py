@@ -14,7 +14,7 @@ from jtriage import analyze
 from tests.kb.samples import failure
 from tests.web.fixtures import TOKEN, example
 
-THREADS = sorted((Path(__file__).parents[1] / "fixtures/threads").glob("0*"))
+THREADS = sorted((Path(__file__).parents[1] / "logs/threads").glob("0*"))
 PHONE = {"width": 375, "height": 667}
 HOSTILE = (
     "</textarea></samp><script>window.ran = 1</script><img src=x onerror='window.ran = 1'> "

@@ -57,8 +57,8 @@ def test_a_file_goes_before_typed_text(client):
     assert "matmul-shape-mismatch" in page.text
 
 
-def test_shared_logs_get_pages_whose_line_links_lead_somewhere(client, shared_logs):
-    for name, log in list(shared_logs.items())[::-4]:
+def test_real_logs_get_pages_whose_line_links_lead_somewhere(client, real_logs):
+    for name, log in list(real_logs.items())[::-4]:
         page = post(client, "/scan", file=(io.BytesIO(log), name))
         anchors = re.findall(r' id="(L\d+)"', page.text)
         assert page.status_code == 200, name

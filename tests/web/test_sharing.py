@@ -32,7 +32,7 @@ def test_what_is_previewed_is_what_is_stored_and_reported_on(client):
     assert b"zhangsan" not in stored_bytes() + client.get(link).data
 
 
-def test_a_copy_of_a_shared_log_has_the_same_answer_and_needs_no_more_masking(shared_logs):
+def test_a_copy_of_a_real_log_has_the_same_answer_and_needs_no_more_masking(real_logs):
     def answer(paste):
         report = pipeline.diagnose(pipeline.observe(paste), pipeline.Options())
         return report.status, report.headline and (
@@ -40,7 +40,7 @@ def test_a_copy_of_a_shared_log_has_the_same_answer_and_needs_no_more_masking(sh
             report.headline.evidence[:1] and report.headline.evidence[0].line,
         )
 
-    for name, log in list(shared_logs.items())[::-3]:
+    for name, log in list(real_logs.items())[::-3]:
         paste = intake.read(log)
         copy = masked_copy(paste)
         assert redact(copy) == copy, name

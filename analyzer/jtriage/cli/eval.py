@@ -11,8 +11,9 @@ from jtriage.cli.options import text_or_json_option
 @click.command("eval")
 @click.argument("sets", metavar="[SET]...", nargs=-1, type=click.Path(path_type=Path))
 @click.option("--no-rules", is_flag=True, help="Measure the similarity model alone.")
+@click.option("--damage", is_flag=True, help="Also score each log after each kind of paste damage.")
 @text_or_json_option
-def command(sets: tuple[Path, ...], no_rules: bool, output_format: str) -> None:
+def command(sets: tuple[Path, ...], no_rules: bool, damage: bool, output_format: str) -> None:
     """Measure accuracy on labelled logs, beside a BM25 baseline.
 
     A SET is a JSON Lines file of {"id": ..., "log": ..., "cause": ...}, or a folder of such files. With
@@ -22,6 +23,7 @@ def command(sets: tuple[Path, ...], no_rules: bool, output_format: str) -> None:
 
     cases = read_sets(sets)
 
+    from jtriage.evaluation.damage import DAMAGE
     from jtriage.evaluation.folds import split
     from jtriage.evaluation.measure import evaluate
     from jtriage.evaluation.summary import as_text
@@ -29,7 +31,8 @@ def command(sets: tuple[Path, ...], no_rules: bool, output_format: str) -> None:
     from jtriage.similar.corpus import merged
 
     reports = merged(labelled_cases())
-    result = evaluate(split(cases or cases_of(reports), reports), use_rules=not no_rules)
+    folds = split(cases or cases_of(reports), reports)
+    result = evaluate(folds, use_rules=not no_rules, damage=DAMAGE if damage else ())
     if output_format == "json":
         print_json(result)
     else:

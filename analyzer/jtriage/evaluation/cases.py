@@ -1,35 +1,96 @@
-"""Labelled logs, read from files or taken from past reports."""
+"""Labelled logs and what their answers must be, read from files or taken from past reports."""
 
 import json
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+import msgspec
 
 from jtriage.model.errors import InputError
+from jtriage.model.report import Fault, Report, Status, Verdict
+from jtriage.model.text import contains_any
 from jtriage.similar.past_report import PastReport
 
 #: The label of a log in which nothing failed.
 HEALTHY = "none"
 
 
+class Expect(msgspec.Struct, frozen=True):
+    """What the answer to a log must be. Every field that is given must hold."""
+
+    #: Any of these is right. Empty: the log cannot tell, so no confident finding is right.
+    causes: tuple[str, ...] | None = None
+    status: tuple[Status, ...] = ()
+    fault: tuple[Fault, ...] = ()
+    says: tuple[str, ...] = ()
+    first: tuple[str, ...] = ()
+    not_first: tuple[str, ...] = ()
+    never: tuple[str, ...] = ()
+    not_rerun: tuple[Verdict, ...] = ()
+    #: A piece of the deciding line. It is counted apart, and makes no answer wrong.
+    line: str | None = None
+
+    def unmet(self, report: Report) -> list[str]:
+        """The names of the fields that do not hold."""
+        top = report.headline
+        remedies = [f"{each.text} {each.command or ''}" for each in (top.remedies if top else ())]
+        first = "".join(remedies[:1])
+        asked = [f"{ask.text} {ask.command or ''}" for ask in report.ask]
+        answer = " ".join([*((top.title, top.explanation) if top else ()), *remedies[:2], *asked])
+        everything = str([replace(finding, evidence=()) for finding in report.findings])
+        holds = {
+            "causes": self._names_the_cause(report),
+            "status": not self.status or report.status in self.status,
+            "fault": not self.fault or (top and top.fault in self.fault),
+            "says": not self.says or contains_any(answer, *self.says),
+            "first": not self.first or contains_any(first, *self.first),
+            "not_first": not contains_any(first, *self.not_first),
+            "never": not contains_any(everything, *self.never),
+            "not_rerun": not (top and top.rerun and top.rerun.verdict in self.not_rerun),
+        }
+        return [name for name, held in holds.items() if not held]
+
+    def _names_the_cause(self, report: Report) -> bool:
+        top = report.headline
+        if self.causes is None:
+            return True
+        if HEALTHY in self.causes:
+            return report.status == "healthy"
+        return bool(top and top.cause in self.causes) if self.causes else not (top and top.confident)
+
+
 class Case(NamedTuple):
     id: str
     log: str | bytes
-    #: Any of these is right. Empty: the log cannot tell, so no confident finding is right.
-    causes: tuple[str, ...]
+    expect: Expect
 
     @property
-    def has_cause(self) -> bool:
-        return bool(self.causes) and HEALTHY not in self.causes
+    def causes(self) -> tuple[str, ...]:
+        """Empty unless the label names a fault."""
+        return tuple(cause for cause in self.expect.causes or () if cause != HEALTHY)
 
     @property
     def text(self) -> str:
         return self.log if isinstance(self.log, str) else self.log.decode(errors="replace")
 
+    def shows_line(self, report: Report) -> bool:
+        lines, evidence = self.text.split("\n"), report.headline.evidence if report.headline else ()
+        return any(str(self.expect.line) in "".join(lines[number - 1 : number]) for number, _ in evidence)
+
+
+class _Row(msgspec.Struct):
+    id: str | int
+    log: str | msgspec.UnsetType | None = msgspec.UNSET
+    cause: str | msgspec.UnsetType | None = msgspec.UNSET
+    #: Null for a row that is not to be scored.
+    expect: Expect | msgspec.UnsetType | None = msgspec.UNSET
+
 
 def cases_of(reports: Iterable[PastReport]) -> list[Case]:
     return [
-        Case(report.id, report.log, (report.cause,))
+        Case(report.id, report.log, Expect((report.cause,)))
         for report in reports
         if report.log and report.cause and report.log_shows_cause
     ]
@@ -58,39 +119,26 @@ def _read_set(path: Path) -> Iterator[Case]:
         raise InputError(f"{path}: not UTF-8 text") from error
     for number, line in enumerate(lines, 1):
         try:
-            if line.strip() and (case := _case(json.loads(line), path)):
+            if line.strip() and (case := _case(msgspec.convert(json.loads(line), _Row), path)):
                 yield case
         except (json.JSONDecodeError, RecursionError) as error:
             raise InputError(f"{path}:{number}: not a line of JSON") from error
-        except ValueError as error:
+        except (ValueError, msgspec.ValidationError) as error:
             raise InputError(f"{path}:{number}: {error}") from error
 
 
-def _case(row: Any, path: Path) -> Case | None:
-    if not isinstance(row, dict) or not isinstance(row.get("id"), str | int):
-        raise ValueError("a case is an object with an 'id'")
-    causes = _causes(row)
-    if causes is None:
+def _case(row: _Row, path: Path) -> Case | None:
+    expect = row.expect
+    if expect is msgspec.UNSET:
+        if row.cause is msgspec.UNSET:
+            raise ValueError("a case needs a 'cause'")
+        expect = Expect(() if row.cause is None else (row.cause,))
+    if expect is None:
         return None
-    log = row["log"] if "log" in row else _log_beside(path, str(row["id"]))
-    if not isinstance(log, str | bytes | None):
-        raise ValueError("'log' must be text")
-    return Case(str(row["id"]), log, causes) if log else None
-
-
-def _causes(row: dict[str, Any]) -> tuple[str, ...] | None:
-    """None for a row that is not to be scored."""
-    if "expect" in row:
-        if row["expect"] is None:
-            return None
-        causes = row["expect"].get("causes") if isinstance(row["expect"], dict) else None
-    elif "cause" in row:
-        causes = [] if row["cause"] is None else [row["cause"]]
-    else:
-        raise ValueError("a case needs a 'cause'")
-    if not isinstance(causes, list) or not all(isinstance(cause, str) for cause in causes):
-        raise ValueError("'cause' must be a cause id, and 'expect.causes' a list of them")
-    return tuple(causes)
+    if expect == Expect():
+        raise ValueError("'expect' has no field that jtriage knows")
+    log = _log_beside(path, str(row.id)) if row.log is msgspec.UNSET else row.log
+    return Case(str(row.id), log, expect) if log else None
 
 
 def _log_beside(path: Path, case_id: str) -> bytes:

@@ -75,7 +75,7 @@ def _parse(case: Case) -> Sequence[Run]:
 
 def _entry(asked: Asked, known: PastReport | None) -> Entry:
     case = asked.case
-    cause = case.causes[0] if case.has_cause else None
+    cause = case.causes[0] if case.causes else None
     report = known or PastReport(id=case.id, summary=verbatim(""), cause=cause)
     report = replace(report, log=case.text)
     return Entry(report, report_terms(report, asked.runs))

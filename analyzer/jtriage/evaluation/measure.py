@@ -1,14 +1,15 @@
 """Answers every case, by jtriage and by the baseline, and adds up the figures."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple, get_args
 
 from jtriage.evaluation.baseline import Bm25
-from jtriage.evaluation.cases import HEALTHY, Case
+from jtriage.evaluation.cases import Case
+from jtriage.evaluation.damage import DAMAGE
 from jtriage.evaluation.folds import Asked, Fold
 from jtriage.model.observed import Observed
-from jtriage.model.report import Confidence, Report
-from jtriage.pipeline import Options, diagnose
+from jtriage.model.report import Confidence
+from jtriage.pipeline import Options, diagnose, observe
 from jtriage.similar import Index, find_similar
 from jtriage.similar.cause_model import Learner, ridge
 from jtriage.similar.fitting import fit_index
@@ -41,6 +42,10 @@ class Evaluation(NamedTuple):
     similar: Retrieval
     bm25: Retrieval
     wrong: list[str]  # the cases that count against accuracy
+    confidently_wrong: list[str]
+    deciding_line: Share
+    #: For each kind of damage, the cases that are right only without it.
+    lost: dict[str, list[str]]
 
 
 class _Answer(NamedTuple):
@@ -51,14 +56,18 @@ class _Answer(NamedTuple):
     answerable: bool
     rank: int | None
     baseline_rank: int | None
+    shows_line: bool
+    lost_to: list[str]
 
 
-def evaluate(folds: Iterable[Fold], *, use_rules: bool, learner: Learner = ridge) -> Evaluation:
+def evaluate(
+    folds: Iterable[Fold], *, use_rules: bool, damage: Collection[str] = (), learner: Learner = ridge
+) -> Evaluation:
     answers = []
     for fold in folds:
         index, baseline = Index(Table(fit_index(fold.known, learner=learner))), Bm25(fold.known)
-        answers += [_answer(asked, index, baseline, use_rules) for asked in fold.asked]
-    queries = [answer for answer in answers if answer.case.has_cause]
+        answers += [_answer(asked, index, baseline, use_rules, damage) for asked in fold.asked]
+    queries = [answer for answer in answers if answer.case.causes]
     return Evaluation(
         rules=use_rules,
         accuracy=_share(answer.right for answer in answers),
@@ -69,12 +78,26 @@ def evaluate(folds: Iterable[Fold], *, use_rules: bool, learner: Learner = ridge
         similar=_retrieval([(query.rank, query.answerable) for query in queries]),
         bm25=_retrieval([(query.baseline_rank, query.answerable) for query in queries]),
         wrong=sorted(answer.case.id for answer in answers if not answer.right),
+        confidently_wrong=sorted(
+            answer.case.id
+            for answer in answers
+            if not answer.right and answer.confidence in ("certain", "likely")
+        ),
+        deciding_line=_share(answer.shows_line for answer in answers if answer.case.expect.line),
+        lost={kind: sorted(each.case.id for each in answers if kind in each.lost_to) for kind in damage},
     )
 
 
-def _answer(asked: Asked, index: Index, baseline: Bm25, use_rules: bool) -> _Answer:
+def _answer(asked: Asked, index: Index, baseline: Bm25, use_rules: bool, damage: Collection[str]) -> _Answer:
     case, runs = asked
-    report = diagnose(Observed(runs=tuple(runs)), Options("en", use_rules, use_labels=False, index=index))
+    options = Options("en", use_rules, use_labels=False, index=index)
+    report = diagnose(Observed(runs=tuple(runs)), options)
+    right = not case.expect.unmet(report)
+    lost_to = [
+        kind
+        for kind in damage
+        if right and case.expect.unmet(diagnose(observe(DAMAGE[kind](case.text)), options))
+    ]
     # The first places are those that a scan shows; a deeper search only continues the list.
     deeper, _ = find_similar(runs, lang="en", limit=DEPTH, index=index)
     shown = {neighbour.id: neighbour.cause for neighbour in report.similar}
@@ -86,22 +109,15 @@ def _answer(asked: Asked, index: Index, baseline: Bm25, use_rules: bool) -> _Ans
     headline = report.headline
     return _Answer(
         case=case,
-        right=_is_right(case, report),
+        right=right,
         confidence=headline.confidence if headline and report.status != "healthy" else None,
-        named_cause=headline is not None and headline.cause in case.causes,
+        named_cause=right and case.expect.causes != (),
         answerable=any(cause in index.causes for cause in case.causes),
         rank=_rank(case, ranked[:DEPTH]),
         baseline_rank=_rank(case, baseline.causes_like(case.text, DEPTH)),
+        shows_line=case.shows_line(report),
+        lost_to=lost_to,
     )
-
-
-def _is_right(case: Case, report: Report) -> bool:
-    headline = report.headline
-    if HEALTHY in case.causes:
-        return report.status == "healthy"
-    if not case.causes:
-        return not (headline and headline.confident)
-    return headline is not None and headline.cause in case.causes
 
 
 def _rank(case: Case, causes: Sequence[str | None]) -> int | None:

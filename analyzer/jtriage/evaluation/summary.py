@@ -10,6 +10,10 @@ def as_text(result: Evaluation) -> str:
         ("Diagnosis", "with rules" if result.rules else "without rules", ""),
         ("  accuracy", _percent(result.accuracy), ""),
         *((f"  precision, {level}", _percent(share), "") for level, share in result.precision.items()),
+        ("  deciding line shown", _percent(result.deciding_line), ""),
+        ("  wrong", _named(result.wrong), ""),
+        ("  confidently wrong", _named(result.confidently_wrong), ""),
+        *((f"  lost to {kind}", _named(ids), "") for kind, ids in result.lost.items()),
         ("", "", ""),
         ("Similar reports", "jtriage", "BM25"),
         ("  same cause first", _percent(ours.top_1), _percent(theirs.top_1)),
@@ -21,7 +25,7 @@ def as_text(result: Evaluation) -> str:
         ),
         (f"  MRR@{DEPTH}", _mrr(ours), _mrr(theirs)),
     ]
-    table = "\n".join(f"{name:<24}{first:<20}{second}".rstrip() for name, first, second in rows)
+    table = "\n".join(f"{name:<26}{first:<20}{second}".rstrip() for name, first, second in rows)
     return (
         f"{table}\n\n"
         "Each case was answered by an index fitted without it and its near-duplicates.\n"
@@ -32,6 +36,10 @@ def as_text(result: Evaluation) -> str:
 
 def _percent(share: Share) -> str:
     return f"{share.right / share.total:.1%} ({share.right}/{share.total})" if share.total else "-"
+
+
+def _named(ids: list[str]) -> str:
+    return f"{len(ids)}: {' '.join(ids[:5])}{' ...' * (len(ids) > 5)}" if ids else "0"
 
 
 def _mrr(retrieval: Retrieval) -> str:

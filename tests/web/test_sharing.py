@@ -80,7 +80,9 @@ def test_numbers_that_do_not_fit_an_edited_copy_are_ignored(spans):
 
 
 def test_a_copy_of_a_picture_is_still_doubted():
-    report = pipeline.analyze_paste(read_copy(masked_copy(pictures.mark(intake.read(example())))))
+    report = pipeline.diagnose(
+        pipeline.observe(read_copy(masked_copy(pictures.mark(intake.read(example()))))), pipeline.Options()
+    )
     assert (report.headline.confidence, report.notices[0].id) == ("likely", "from-picture")
 
 

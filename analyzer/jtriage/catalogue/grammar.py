@@ -3,7 +3,19 @@
 Patterns are kept as text and compiled on first use, because most logs need few of them.
 """
 
+import re
+
 from jtriage.model.text import compiled
+
+TRACEBACK_HEADER = "Traceback (most recent call last)"
+CHAIN_SENTENCES = ("During handling of the above exception", "The above exception was the direct cause")
+#: The three blocks that Jittor wraps round the reason for an error, and the labels that introduce the reason.
+BINDING_LABELS = ("Wrong inputs arguments", "Types of your inputs are", "The function declarations are")
+COMPILE_LABELS = ("Error happend during", "[Error] source file", "Compile fused operator", "Compile operator")
+EXECUTE_LABELS = ("Execute fused operator", "[JIT Source]", "[OP TYPE]", "[Input]", "[Output]")
+REASON_LABELS = ("Failed reason:", "[Reason]:", "Reason:", "WorkerError:", "what():")
+FAILED_CHECK = "Check failed"
+FAILED_COMMAND = "Run cmd failed"
 
 LEVEL = "[iwef]"
 #: How a record begins: `[f 0117 03:55:26.195831 60:C0 file.cc:128] message`.
@@ -13,15 +25,15 @@ PREFIX = (
     rf"\[({LEVEL}) \d{{4}} [\w:.]{{8,16}} \w{{1,8}}(?::\w{{1,12}})? (?:v\d{{1,4}} )?"
     r"(\S{1,300}?):(\d{1,7})\]"
 )
-TRACEBACK = r"Traceback \(most recent call last\)"
+TRACEBACK = re.escape(TRACEBACK_HEADER)
 FRAME = r'File "[^"\n]{1,600}+", line \d++'
 EXCEPTION = (
     r"(?:[a-z_][\w.]{0,80}\.)?"
     r"(?:[A-Z]\w{0,60}(?:Error|Exception|Interrupt|Exit|Traceback|Disconnected)|Exception|StopIteration)"
 )
-CHAINING = r"During handling of the above exception|The above exception was the direct cause"
+CHAINING = "|".join(CHAIN_SENTENCES)
 BLOCK_LABEL = (
-    r"Types of your inputs are|The function declarations are|Failed reason:"
+    rf"{'|'.join(BINDING_LABELS[1:])}|Failed reason:"
     r"|\[(?:JIT Source|OP TYPE|Input|Output|Async Backtrace|Reason)\]:|\[Error\] source file"
     r"|Execute fused operator\(|Compile (?:fused )?operator\(|Async error was detected"
     r"|return -?\d++\. This might|Or you can let jittor"

@@ -1,7 +1,7 @@
 """Repaired lines -> events, the environment and the failures of each run.
 
-Lines are cut into `pieces` at record prefixes. The `scanner` has the `readers` turn those into
-blocks of events, `incidents` groups the blocks that one failure printed, and `failures` folds repeats.
+Lines are cut into `pieces` at record prefixes. The `readers` turn those into blocks of events,
+`incidents` groups the blocks that one failure printed, and `failures` folds repeats.
 """
 
 from collections.abc import Iterable, Sequence
@@ -17,9 +17,9 @@ from jtriage.parsing.failures import fold
 from jtriage.parsing.incidents import group
 from jtriage.parsing.limits import MAX_LINES, MAX_PROBLEMS, MAX_PROBLEMS_IN_ALL, MAX_RUNS
 from jtriage.parsing.pieces import cut_into_pieces
+from jtriage.parsing.readers import scan
 from jtriage.parsing.readers.diagnostics import credited_to_clang
 from jtriage.parsing.readers.signals import exit_in_words
-from jtriage.parsing.scanner import scan
 
 __all__ = ["exit_in_words", "parse", "unread_remarks"]
 

@@ -9,6 +9,9 @@ import re
 from collections.abc import Sequence
 from typing import TypeVar
 
+from jtriage.catalogue.grammar import (
+    FAILED_COMMAND,
+)
 from jtriage.model.events import (
     Check,
     Command,
@@ -84,7 +87,7 @@ def _describe(reason: Reason, events: Sequence[Event]) -> str:
             "values",
         )
         return f"mismatch of {what} in {mismatch.test or _site(traceback)}"
-    if reason.cut or "Run cmd failed" in reason.message:
+    if reason.cut or FAILED_COMMAND in reason.message:
         return _describe_wrappers(reason, events)
     if check := _first(events, Check):
         return f"Check failed: {_masked(check.condition)} {_masked(check.message)}"

@@ -3,6 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
+from jtriage.catalogue.grammar import (
+    FAILED_COMMAND,
+)
 from jtriage.model.events import Command, Diagnostic, Event, Record, Traceback
 from jtriage.model.text import base_name
 from jtriage.parsing.blocks import Block, Reason
@@ -76,7 +79,7 @@ def _note_aside(incidents: list[Incident], block: Block) -> None:
 
 
 def _failed_command(block: Block) -> Command | None:
-    if block.reason and "Run cmd failed" in block.reason.message:
+    if block.reason and FAILED_COMMAND in block.reason.message:
         return next((event for event in block.events if isinstance(event, Command)), None)
     return None
 

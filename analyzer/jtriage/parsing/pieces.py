@@ -1,15 +1,34 @@
-"""Cuts lines at Jittor's record prefixes, so that a nested record can be read like a line of its own."""
+"""Cuts lines at Jittor's record prefixes, so that a nested record can be read like a line of its own,
+and finds how far a message runs.
+"""
 
 from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from jtriage.catalogue import grammar
+from jtriage.catalogue.grammar import (
+    CHAIN_SENTENCES,
+    PREFIX,
+    TRACEBACK_HEADER,
+)
 from jtriage.model.observed import Line
-from jtriage.model.text import base_name, compiled
-from jtriage.parsing.limits import MAX_LINE, MAX_MESSAGE, MAX_NESTING
+from jtriage.model.text import base_name, compiled, contains_any, has_chinese
+from jtriage.parsing.limits import MAX_LINE, MAX_MESSAGE, MAX_MESSAGE_LINES, MAX_NESTING
 
 _PYTEST_MARGIN = "E   "
+
+_OPENINGS = (
+    *CHAIN_SENTENCES,
+    *('File "', '"""', "=====", "-----", "Exception ", "ERROR: ", "FAIL: ", "FAILED", "Ran "),
+    *("terminate called", "Caught ", "Aborted", "Segmentation fault", "Killed", "Process finished"),
+)
+_EXCEPTION = r"[\w.]{0,80}(?:Error|Exception)(?::|$)"
+_AFTERTHOUGHTS = (
+    *("*****", "Async error was detected", "python-BaseException", "Compiling ", "```", "$ ", "PS "),
+    *("free(): ", "double free", "Failed reason:", "[Reason]", "Reason:", "CUDA error at"),
+    *("I ", "I'm ", "My ", "Hi", "How ", "What "),
+    *("Why ", "Any ", "Can ", "Could you", "Thank", "Please help"),
+)
 
 
 class Prefix(NamedTuple):
@@ -43,7 +62,7 @@ def cut_into_pieces(lines: Sequence[Line]) -> list[Piece]:
         if text.startswith(_PYTEST_MARGIN):
             text = text[1:].lstrip()
         prefix, start = None, 0
-        for found in islice(compiled(grammar.PREFIX).finditer(text), MAX_NESTING) if "[" in text else ():
+        for found in islice(compiled(PREFIX).finditer(text), MAX_NESTING) if "[" in text else ():
             if (before := text[start : found.start()].strip()) or prefix:
                 pieces.append(Piece(before, prefix, False, line))
             prefix, start = Prefix(found[1], base_name(found[2]), int(found[3])), found.end()
@@ -70,3 +89,32 @@ def skip_blanks(pieces: Pieces, at: int, most: int = 3) -> int:
 
 def text_at(pieces: Pieces, at: int) -> str:
     return pieces[at].text if at < len(pieces) else ""
+
+
+def starts_afresh(piece: Piece) -> bool:
+    """Whether the piece surely begins another report."""
+    text = piece.text
+    return (
+        text.startswith(_OPENINGS)
+        or contains_any(text, TRACEBACK_HEADER, ": error", ": fatal error")
+        or (
+            contains_any(text, "Error", "Exception")
+            and not text.startswith("WorkerError")
+            and compiled(_EXCEPTION).match(text) is not None
+        )
+    )
+
+
+def message_end(pieces: Pieces, first: int) -> int:
+    """The index after the message that begins at `first`. Indentation cannot tell, as pastes lose it."""
+    stop = first + 1
+    while stop < min(len(pieces), first + MAX_MESSAGE_LINES) and _continues(pieces[stop]):
+        stop += 1
+    return stop
+
+
+def _continues(piece: Piece) -> bool:
+    text = piece.text
+    if piece.prefix or not text or starts_afresh(piece) or text.startswith(_AFTERTHOUGHTS):
+        return False
+    return "%|" not in text and not has_chinese(text[:20])

@@ -1,15 +1,14 @@
 """The environment of a run, from the best source first: banner, paths, commands, other tools, prose."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
+from jtriage.catalogue.tables import table
 from jtriage.model.events import Command, Event, GpuError, Traceback
 from jtriage.model.observed import Environment, Line
-from jtriage.parsing.environment.banner import read_banner
-from jtriage.parsing.environment.collector import Findings
+from jtriage.parsing.environment.collector import Collector
 from jtriage.parsing.environment.dating import release_range
-from jtriage.parsing.environment.path_hints import read_cache_path, read_other_paths
+from jtriage.parsing.environment.printed import read_banner, read_cache_path, read_other_paths
 from jtriage.parsing.environment.stated import read_prose, read_tool_output
-from jtriage.parsing.environment.tables import project_of
 from jtriage.parsing.limits import MAX_ENVIRONMENT_TEXT
 from jtriage.parsing.readers.commands import COMPILERS
 
@@ -22,7 +21,7 @@ def read_environment(lines: Sequence[Line], prose: Sequence[Line], events: Seque
     text = _bounded([_without_path_list(line.text) for line in lines if line not in written]).replace(
         "\\", "/"
     )
-    found = Findings()
+    found = Collector()
     read_banner(text, found)
     series = read_cache_path(text, found)
     _read_events(events, found)
@@ -44,7 +43,7 @@ def _bounded(lines: list[str]) -> str:
     return text if len(text) <= MAX_ENVIRONMENT_TEXT else f"{text[:half]}\n{text[-half:]}"
 
 
-def _read_events(events: Sequence[Event], found: Findings) -> None:
+def _read_events(events: Sequence[Event], found: Collector) -> None:
     for event in events:
         if isinstance(event, GpuError) or (isinstance(event, Command) and event.tool == "nvcc"):
             found.note("cuda_enabled", True)
@@ -53,4 +52,15 @@ def _read_events(events: Sequence[Event], found: Findings) -> None:
             if event.tool in COMPILERS and event.tool not in ("nvcc", "hipcc"):
                 found.note("compiler", event.tool)
         elif isinstance(event, Traceback) and found.lacks("project"):
-            found.note("project", project_of(frame.file for frame in event.frames))
+            found.note("project", _project_of(frame.file for frame in event.frames))
+
+
+def _project_of(files: Iterable[str]) -> str | None:
+    """The project that the outermost of these frames' files belongs to."""
+    for file in files:
+        path = "/" + file.replace("\\", "/").lower()
+        if "-packages/jittor" not in path and path.count("/") > 1:
+            for project, signs in table("projects")["folders"].items():
+                if any(f"/{sign}" in path for sign in signs):
+                    return str(project)
+    return None

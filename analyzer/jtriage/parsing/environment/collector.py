@@ -6,7 +6,7 @@ from typing import Any
 from jtriage.model.text import compiled
 
 
-class Findings:
+class Collector:
     """Values by the name of their `Environment` field. The first value noted for a field stays."""
 
     def __init__(self) -> None:

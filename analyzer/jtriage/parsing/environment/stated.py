@@ -1,10 +1,10 @@
 """What the poster adds: the output of nvidia-smi, `nvcc -V` and pip, and their own words."""
 
+from jtriage.catalogue.tables import table
 from jtriage.model.text import compiled
 from jtriage.model.versions import satisfies
-from jtriage.parsing.environment.banner import VERSION
-from jtriage.parsing.environment.collector import Findings, search
-from jtriage.parsing.environment.tables import gpu_archs
+from jtriage.parsing.environment.collector import Collector, search
+from jtriage.parsing.environment.printed import VERSION
 
 _IS = r"(?:[ \t]|[=:：]|版本号?|[为是]|version|is|v){0,8}"
 _LISTED = r"(?m)^(?:PACKAGE(?: +|==)|Name: PACKAGE\nVersion: |Successfully installed.{0,300}\bPACKAGE-)"
@@ -23,8 +23,14 @@ _SYSTEMS = (
     ("macos", r"mac ?os|macbook"),
 )
 
+_MODEL = (
+    r"(?a)(?<![\w.])(?:(rtx|gtx|geforce|tesla|quadro|nvidia) ?)?"
+    r"((?:[a-z]{1,2}\d{1,4}|\d{3,4})(?: ada)?|titan ?(?:xp|x|v|rtx))( ?ti|s| super|d|g)?(?![\w.]\w|\w)"
+)
+_ABOUT_CARDS = ("显卡", "gpu", "card")
 
-def read_tool_output(text: str, found: Findings) -> None:
+
+def read_tool_output(text: str, found: Collector) -> None:
     found.look(
         "driver_cuda", text, "CUDA Version", r"Driver Version: [\d.]{1,12} +CUDA Version: (\d{1,2}\.\d)"
     )
@@ -37,10 +43,10 @@ def read_tool_output(text: str, found: Findings) -> None:
     found.look("python", text, "Python 3", r"(?m)^Python (3\.\d{1,2}\.\d{1,2})")
     if found.lacks("archs") and "NVIDIA-SMI" in text:
         cards = "\n".join(compiled(r"(?m)^\| +\d{1,2} +([A-Z][^|\n]{1,40})\|").findall(text))
-        found.note("archs", gpu_archs(cards.lower()), inferred=True)
+        found.note("archs", _gpu_archs(cards.lower()), inferred=True)
 
 
-def read_prose(prose: str, found: Findings, dated: str | None) -> None:
+def read_prose(prose: str, found: Collector, dated: str | None) -> None:
     """A poster who names two versions or two kinds of card is comparing them, so neither is taken.
 
     Nor is a Jittor outside `dated`, the range that the log itself shows.
@@ -59,5 +65,19 @@ def read_prose(prose: str, found: Findings, dated: str | None) -> None:
         found.note(
             "os", "linux" if "wsl" in text else systems[0] if len(systems) == 1 else None, inferred=True
         )
-    if found.lacks("archs") and len(archs := gpu_archs(text)) == 1:
+    if found.lacks("archs") and len(archs := _gpu_archs(text)) == 1:
         found.note("archs", archs, inferred=True)
+
+
+def _gpu_archs(text: str) -> tuple[int, ...]:
+    """The architectures of the cards that a lower-case text names."""
+    archs = set()
+    for line in text.split("\n"):
+        for brand, model, suffix in compiled(_MODEL).findall(line):
+            # A bare 1080 or t4 could be anything.
+            if brand or "ti" in suffix or any(word in line for word in _ABOUT_CARDS):
+                cards = table("gpus")["arch"]
+                names = (f"{brand} {model}", model.replace("titan ", "titan"))
+                name = next((name for name in names if any(name in models for models in cards.values())), "")
+                archs |= {int(arch) for arch, models in cards.items() if name in models}
+    return tuple(sorted(archs))

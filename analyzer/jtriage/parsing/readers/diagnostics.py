@@ -7,8 +7,7 @@ from jtriage.model.events import Diagnostic
 from jtriage.model.text import base_name, compiled, contains_any
 from jtriage.parsing.blocks import Block, Reason
 from jtriage.parsing.limits import MAX_MESSAGE, MAX_MESSAGE_LINES
-from jtriage.parsing.pieces import Piece, Pieces, joined, span
-from jtriage.parsing.readers.boundaries import starts_afresh
+from jtriage.parsing.pieces import Piece, Pieces, joined, span, starts_afresh
 from jtriage.parsing.readers.commands import compiler_named
 
 Severity = Literal["error", "warning", "note"]

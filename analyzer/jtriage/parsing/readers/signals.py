@@ -1,12 +1,11 @@
 """How a process died: in the words of Jittor's handler, the C library, a shell, MPI or an IDE."""
 
+from jtriage.catalogue.grammar import TRACEBACK_HEADER
 from jtriage.model.events import Frame, Signal
 from jtriage.model.text import compiled, contains_any
 from jtriage.parsing.blocks import Block, Reason
 from jtriage.parsing.limits import MAX_BLOCK_LINES, MAX_FRAMES, MAX_MESSAGE
-from jtriage.parsing.pieces import Pieces, span, text_at
-from jtriage.parsing.readers.boundaries import TRACEBACK_HEADER
-from jtriage.parsing.readers.native_frames import read_native_frame
+from jtriage.parsing.pieces import Piece, Pieces, span, text_at
 
 # Linux's numbers, whatever the system that wrote the log or reads it.
 SIGINT, SIGILL, SIGABRT, SIGBUS, SIGFPE, SIGKILL, SIGSEGV, SIGTERM, SIGCHLD = 2, 4, 6, 7, 8, 9, 11, 15, 17
@@ -50,6 +49,12 @@ _DEATHS = {
     "SIGTERM": "Terminated",
 }
 
+_GDB = r"#\d{1,4} +(?:(0x[0-9a-f]{4,16}) in )?([^ (][^(]{0,300}?)? ?\("
+_GDB_PLACE = r" (?:from|at) (\S{1,600}?)(?::(\d{1,9}))?$"
+_LINUX = r"\[bt\] #\d{1,4} ([^(]{1,800})\(([\w.]{0,600})[+)]"
+_MACOS = r"(?:\[bt\] #\d{1,4} )?\d{1,4} +(\S{1,100}) +0x[0-9a-f]{16} (\S{1,600})"
+_SIGNAL_HANDLER = "<signal handler called>"
+
 
 def exit_in_words(status: int) -> str:
     """How a command on this machine ended, as `read_signal` reads it. A negative status is a signal."""
@@ -61,7 +66,7 @@ def exit_in_words(status: int) -> str:
 
 def read_signal(pieces: Pieces, at: int) -> Block | None:
     text = pieces[at].text
-    if _CAUGHT in text or text.startswith((*_HANDLER_ENDINGS, "[bt] ")) or read_native_frame(pieces[at]):
+    if _CAUGHT in text or text.startswith((*_HANDLER_ENDINGS, "[bt] ")) or _read_native_frame(pieces[at]):
         return _read_handler(pieces, at)
     if text.startswith(_ABORTS):
         # What was thrown is on the next line, so this one is only a wrapper.
@@ -118,7 +123,7 @@ def _read_handler(pieces: Pieces, start: int) -> Block:
         ):
             break
         at += 1
-        if frame := read_native_frame(piece):
+        if frame := _read_native_frame(piece):
             frames.append(frame)
         elif piece.text.startswith(_HANDLER_ENDINGS):
             ending = piece.text
@@ -143,3 +148,34 @@ def _read_handler(pieces: Pieces, start: int) -> Block:
 def _address(text: str) -> str | None:
     found = compiled(r"at address (?:(?:0x)?([0-9a-fA-F]{1,16})(?![a-z]{2})|\(nil\))").search(text)
     return hex(int(found[1] or "0", 16)) if found else None
+
+
+def _read_native_frame(piece: Piece) -> Frame | None:
+    """From gdb or `backtrace_symbols`. A mangled name is decoded for `function`, and kept in `code`."""
+    text, number = piece.text, piece.line.number
+    if text.startswith("#"):
+        if text.endswith(_SIGNAL_HANDLER):
+            return Frame("", None, _SIGNAL_HANDLER, "", number)
+        found = compiled(_GDB).match(text)
+        place = compiled(_GDB_PLACE).search(text[-700:]) if found else None
+        if found and (found[1] or place):
+            line = int(place[2]) if place and place[2] else None
+            return Frame(place[1] if place else "", line, found[2] or "", "", number)
+    elif "0x" in text and (found := compiled(_LINUX).match(text) or compiled(_MACOS).match(text)):
+        return Frame(found[1], None, _demangled(found[2]), found[2], number)
+    return None
+
+
+def _demangled(symbol: str) -> str:
+    """The qualified name in an Itanium symbol, without its template arguments and parameters."""
+    start = compiled(r"_Z[NKL]*").match(symbol)
+    names = []
+    at = start.end() if start else len(symbol)
+    while length := compiled(r"\d{1,3}").match(symbol, at):
+        at = length.end() + int(length[0])
+        names.append(symbol[length.end() : at])
+        if not symbol.startswith("_ZN"):
+            break
+    if names and symbol.startswith(("C1", "C2", "D0", "D1", "D2"), at):
+        names.append(("~" if symbol[at] == "D" else "") + names[-1])
+    return "::".join(names) or symbol

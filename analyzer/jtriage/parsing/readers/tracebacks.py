@@ -2,16 +2,26 @@
 
 from typing import NamedTuple
 
+from jtriage.catalogue.grammar import (
+    CHAIN_SENTENCES,
+    TRACEBACK_HEADER,
+)
 from jtriage.model.events import Event, Frame, Mismatch, Traceback
 from jtriage.model.text import compiled, contains_any, has_chinese
 from jtriage.parsing.blocks import Block, Reason, Role
 from jtriage.parsing.limits import MAX_FRAMES, MAX_MESSAGE
-from jtriage.parsing.pieces import Piece, Pieces, joined, skip_blanks, span, text_at
-from jtriage.parsing.readers.boundaries import CHAIN_SENTENCES, TRACEBACK_HEADER, message_end, starts_afresh
-from jtriage.parsing.readers.frames import is_quoted_source, read_frame, with_source
-from jtriage.parsing.readers.gpu_errors import find_gpu_error
+from jtriage.parsing.pieces import (
+    Piece,
+    Pieces,
+    joined,
+    message_end,
+    skip_blanks,
+    span,
+    starts_afresh,
+    text_at,
+)
 from jtriage.parsing.readers.mismatches import compares_numbers, mismatch_from
-from jtriage.parsing.readers.thrown import is_thrown, unwrap
+from jtriage.parsing.readers.thrown import find_gpu_error, is_thrown, unwrap
 
 _NAME = r"(?:\w{1,40}\.){0,6}(?:_?[A-Z]\w{0,60}?)?(?:Error|Exception|KeyboardInterrupt|StopIteration)"
 # It may follow a progress bar, Markdown emphasis or the poster's own words.
@@ -23,6 +33,16 @@ _DEBUGGER = "Exception has occurred: "
 _IGNORED = ("Exception ignored ", "Error in atexit.", "Error in sys.excepthook")
 #: Stray lines between two frames: another process's output, or a statement of several lines.
 _MAX_STRAY_LINES = 8
+
+_STANDARD = r'File "(.{1,600}?)", line (\d{1,9})(?:,? in\b ?(\S*) *(.*))?'
+_NOTEBOOK = (
+    r"File (?P<file>\S.{0,600}?):(?P<line>\d{1,9})(?:, in (?P<function>[\w.<>]+).*)?$",
+    r"(?P<file>(?:Cell|Input) In ?\[\d+\])(?:, line (?P<line>\d{1,9}))?(?:, in (?P<function>\w+)?.*)?$",
+    r"(?P<file><ipython-input-[\w-]+>|(?:[/~.]|\w:).{1,600}?\.py) in(?: (?P<function>[\w<>]+)(?:\(.*)?)?$",
+    r"(?P<file>\S{1,600}\.py):(?P<line>\d{1,9}): in (?P<function>[\w<>]+)$",
+)
+_POINTED_AT = r"-{0,6}(?:>|→) ?(\d{1,9}) +(.*)"
+_TOP_LEVEL = "<module>"
 
 
 class _Raised(NamedTuple):
@@ -96,7 +116,7 @@ def _read_frames(pieces: Pieces, start: int, headed: bool) -> tuple[tuple[Frame,
     under_frame = False
     while at < len(pieces) and at - stop <= _MAX_STRAY_LINES:
         piece = pieces[at]
-        if frame := read_frame(piece):
+        if frame := _read_frame(piece):
             frames.append(frame)
             stop = at + 1
         elif (
@@ -110,7 +130,7 @@ def _read_frames(pieces: Pieces, start: int, headed: bool) -> tuple[tuple[Frame,
         ):
             break
         elif frames and _is_source(pieces, at, under_frame, adjoins=at == stop):
-            frames[-1] = with_source(frames[-1], piece)
+            frames[-1] = _with_source(frames[-1], piece)
             stop = at + 1
         under_frame = frame is not None or (under_frame and piece.blank)
         at += 1
@@ -120,12 +140,12 @@ def _read_frames(pieces: Pieces, start: int, headed: bool) -> tuple[tuple[Frame,
 def _ends_frames(piece: Piece) -> bool:
     if piece.prefix or TRACEBACK_HEADER in piece.text:
         return True
-    return not is_quoted_source(piece) and (starts_afresh(piece) or is_thrown(piece.text))
+    return not _is_quoted_source(piece) and (starts_afresh(piece) or is_thrown(piece.text))
 
 
 def _is_source(pieces: Pieces, at: int, under_frame: bool, adjoins: bool) -> bool:
     piece = pieces[at]
-    if is_quoted_source(piece):
+    if _is_quoted_source(piece):
         return adjoins or under_frame
     indentation_kept = pieces[at - 1].indented
     return under_frame and bool(piece.text) and not indentation_kept and not has_chinese(piece.text[:4])
@@ -193,3 +213,40 @@ def _quoted_at(pieces: Pieces, raised_at: int, frame: Frame) -> int:
     """The piece that quotes the frame's source, which says more than an assertion with no words."""
     above = range(raised_at - 1, max(-1, raised_at - _MAX_STRAY_LINES), -1)
     return next((at for at in above if frame.code and frame.code in pieces[at].text), raised_at)
+
+
+def _read_frame(piece: Piece) -> Frame | None:
+    """As the interpreter, IPython or pytest prints it."""
+    text, number = piece.text.lstrip("`"), piece.line.number
+    if text.startswith('File "') and (found := compiled(_STANDARD).match(text)):
+        # A forum takes `<module>` for a tag and drops it.
+        function = "" if found[3] is None else found[3] or _TOP_LEVEL
+        return Frame(found[1], int(found[2]), function, (found[4] or "").rstrip("^~ "), number)
+    if text.startswith(("File ", "Cell In", "Input In", "<ipython-")) or ".py in" in text or ": in " in text:
+        for pattern in _NOTEBOOK:
+            if found := compiled(pattern).match(text):
+                line = found.groupdict().get("line")
+                function = (found["function"] or _TOP_LEVEL).rpartition(".")[2]
+                return Frame(found["file"], int(line) if line else None, function, "", number)
+    return None
+
+
+def _with_source(frame: Frame, piece: Piece) -> Frame:
+    """The frame with a line quoted under it. IPython quotes several, numbered, and points at one."""
+    text = piece.text
+    if text.startswith(("-", ">", "→")) and (found := compiled(_POINTED_AT).match(text)):
+        return frame._replace(source_line=int(found[1]), code=found[2], line=piece.line.number)
+    if frame.code or text.partition(" ")[0].isdigit() or not text.strip("^~. "):
+        return frame
+    return frame._replace(code=text.rstrip("^~ "), line=piece.line.number)
+
+
+def _is_quoted_source(piece: Piece) -> bool:
+    """Whether a line is surely one that a traceback quotes, or its carets."""
+    text = piece.text
+    return bool(text) and (
+        piece.indented
+        or not text.strip("^~ ")
+        or text.startswith(("->", "-->", "--->", "---->", "(...)", "[Previous line repeated"))
+        or (" " in text and text.partition(" ")[0].isdigit())
+    )

@@ -1,7 +1,11 @@
-"""What paths give away: Jittor's cache path above all. Backslashes have been turned into slashes."""
+"""What Jittor's banner says, and what paths give away. Backslashes have been turned into slashes."""
 
-from jtriage.parsing.environment.banner import VERSION
-from jtriage.parsing.environment.collector import Findings, archs_in, search
+from jtriage.parsing.environment.collector import Collector, archs_in, search
+from jtriage.parsing.readers.commands import compiler_named
+
+VERSION = r"(\d{1,4}(?:\.\d{1,6}){1,4})"
+
+_CUDA_BUILD = ("cuda key:", "Found cuda archs", "CUDA enabled", "JIT_cuda", "-DHAS_CUDA", "CUDA related path")
 
 _CACHE = (
     r"/jt(\d\.\d{1,2}\.\d{1,3})/(g\+\+|clang|cl|icc)([\d.]{0,12})\w{0,3}"
@@ -40,7 +44,26 @@ _NOT_CONDA = (
 )
 
 
-def read_cache_path(text: str, found: Findings) -> str | None:
+def read_banner(text: str, found: Collector) -> None:
+    found.look("jittor", text, "Jittor(", rf"Jittor\({VERSION}")
+    if compiler := search(text, " at ", rf"\] (g\+\+|clang|cl|icc) at [^\n]{{1,400}}?\({VERSION}\)"):
+        found.note("compiler", f"{compiler[1]} {compiler[2]}")
+    elif compiler := search(text, "Found ", rf"Found (\S{{0,200}}(?:\+\+|clang)[-\d.]{{0,6}})\({VERSION}\)"):
+        found.note("compiler", f"{compiler_named(compiler[1]) or 'g++'} {compiler[2]}")
+    found.look("nvcc", text, "cuda key:", rf"cuda key: ?cu{VERSION}")
+    found.look("nvcc", text, "nvcc", rf"nvcc(?:\.exe|\.EXE)?\({VERSION}\)")
+    if driver := search(text, "cuda_driver_version", r"cuda_driver_version: \[(\d{1,2}), ?(\d{1,2})"):
+        found.note("driver_cuda", f"{driver[1]}.{driver[2]}")
+    if archs := search(text, "Found cuda archs", r"Found cuda archs: \[([\d, ]{1,80})\]"):
+        found.note("archs", archs_in(archs[1]))
+    found.look("cudnn", text, "libcudnn", r"found \S{1,300}libcudnn\.so\.(\d{1,2})")
+    if any(words in text for words in _CUDA_BUILD):
+        found.note("cuda_enabled", True)
+    elif "No CUDA found" in text or search(text, "Load nvcc_path:", r"(?m)Load nvcc_path: *$"):
+        found.note("cuda_enabled", False)
+
+
+def read_cache_path(text: str, found: Collector) -> str | None:
     """Returns the first three parts of Jittor's version, where the path is there."""
     if toolkit := search(text, "cu", rf"(?:/|key: ?)cu{VERSION}(?:_sm_([\d_]{{0,60}}))?"):
         found.note("nvcc", toolkit[1])
@@ -59,7 +82,7 @@ def read_cache_path(text: str, found: Findings) -> str | None:
     return cache[1]
 
 
-def read_other_paths(text: str, found: Findings) -> None:
+def read_other_paths(text: str, found: Collector) -> None:
     if found.lacks("os"):
         found.note("os", _system(text), inferred=True)
     for needed, pattern in _PYTHONS:
@@ -88,7 +111,7 @@ def _system(text: str) -> str | None:
     return "linux" if search(text, "/", r"(?<![\w/])/(?:home|root|mnt|data)\d?/|/bin/sh: \d") else None
 
 
-def _read_homes(text: str, found: Findings) -> None:
+def _read_homes(text: str, found: Collector) -> None:
     cache, package, frame, file = (
         (home[1] if (home := search(text, needed, pattern)) else "") for needed, pattern in _HOMES
     )

@@ -18,7 +18,7 @@ from jtriage.engine.refusals import UnsupportedError
 from jtriage.intake import limits
 from jtriage.intake.redaction import redact
 from jtriage.intake.sieve import Sieve
-from jtriage.kb.logs import kept_post
+from jtriage.kb.saving import kept_post
 from jtriage.model.errors import InputError, RuleError
 from jtriage.model.ops import Op, Operand
 from jtriage.model.report import Report

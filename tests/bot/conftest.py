@@ -3,7 +3,7 @@ import os
 import pytest
 from click.testing import CliRunner
 
-from jtriage.bot import attachments, settings
+from jtriage.bot import reading, settings
 from jtriage.bot.loop import Bot
 from jtriage.bot.sites import open_sites
 from jtriage.cli import main
@@ -20,7 +20,7 @@ def isolated(home, monkeypatch):
     ]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("JTRIAGE_BOT_SETTLE_SECONDS", "0")
-    attachments._text_of.cache_clear()
+    reading._text_of.cache_clear()
     for word in ("gadget", "widget", "gizmo"):
         add_rule(word)
 

@@ -6,8 +6,7 @@ from jtriage import pipeline
 from jtriage.kb import decisions
 from jtriage.kb.cases import case_of_post, cases
 from jtriage.kb.labels import label, remove_label
-from jtriage.kb.queue import queue
-from jtriage.kb.symptoms import by_symptom
+from jtriage.kb.queue import by_symptom, queue
 from tests.kb.samples import add_rule, failure, thread
 
 BANNER = failure("x").partition("\n")[0]

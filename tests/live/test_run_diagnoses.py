@@ -9,9 +9,8 @@ from pathlib import Path
 import pytest
 
 from jtriage import analyze
-from jtriage.live.running.diagnosis import output_text
+from jtriage.live.running.diagnosis import interpreter_of, output_text
 from jtriage.live.running.transcript import Transcript
-from jtriage.live.running.which_python import interpreter_of
 from jtriage.parsing import exit_in_words
 from tests.live.packages import fake_packages, write
 from tests.live.running import posix_only, run

@@ -5,8 +5,8 @@ import pytest
 
 from jtriage import intake, pipeline
 from jtriage.kb.stats import stats
-from jtriage_web.display.forum_post import POST_CHARACTERS
 from jtriage_web.display.log_view import LogView
+from jtriage_web.display.results import POST_CHARACTERS
 from jtriage_web.incoming.bodies import LOG_BYTES
 from jtriage_web.pages.scan import EXAMPLES
 from tests.kb.samples import failure, stored_bytes

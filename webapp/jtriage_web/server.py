@@ -26,7 +26,7 @@ _ADJUSTMENTS: dict[str, Any] = {
     "recv_bytes": 256 * 1024,
     # Past this, waitress hangs up on a client that is still sending, which then never reads our advice.
     "max_request_body_size": 8 * BODY_BYTES,
-    "clear_untrusted_proxy_headers": False,  # guards/proxy.py decides whom to believe
+    "clear_untrusted_proxy_headers": False,  # guards/rate_limits.py decides whom to believe
 }
 
 

@@ -6,8 +6,8 @@ from jtriage.model.language import Lang, Text
 from jtriage.store.rows import ReplyRow
 
 #: A reply whose state has changed, or a problem.
-Entry = ReplyRow | Text
-Journal = Callable[[Entry], None]
+JournalEntry = ReplyRow | Text
+Journal = Callable[[JournalEntry], None]
 
 _STATES = {
     "draft": Text("draft", "草稿"),

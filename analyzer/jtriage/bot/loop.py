@@ -1,18 +1,20 @@
 """The bot's passes over its sites."""
 
+import sqlite3
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from datetime import datetime
 from http import HTTPStatus
 from math import ceil
 
+from jtriage import paths
 from jtriage.bot import polling
 from jtriage.bot.journal import Journal
-from jtriage.bot.lease import lease
 from jtriage.bot.sending import Sender
 from jtriage.bot.settings import Policy
 from jtriage.bot.sites.discourse import DiscourseSite
-from jtriage.bot.sites.site import Site
+from jtriage.bot.sites.protocol import Site
 from jtriage.bot.thread_sync import Visitor
 from jtriage.forums.errors import (
     BadAnswerError,
@@ -24,7 +26,7 @@ from jtriage.forums.errors import (
     UnavailableError,
 )
 from jtriage.model.language import Text
-from jtriage.store import rows
+from jtriage.store import file, rows
 from jtriage.store.database import reading
 from jtriage.store.file import StoreError
 from jtriage.store.rows import ReplyRow, WatchRow
@@ -165,3 +167,26 @@ def _concerns_every_thread(error: Exception) -> bool:
 def _has_unknown_outcome(site: Site) -> bool:
     with reading() as db:
         return rows.find(db, ReplyRow, site=site.url, state="sending") is not None
+
+
+@contextmanager
+def lease(patience: float) -> Iterator[bool]:
+    """Whether the sole right to work on the database's replies was obtained within that many seconds.
+
+    It is a lock of the operating system's, and has no time limit. A forum cannot refuse a request from a
+    process whose time is up, so a lease that expired under a stalled holder would let both post. A killed
+    holder loses it at once. SQLite does the locking, because it does so alike on every platform.
+    """
+    path = paths.database().resolve().with_name("bot.lock")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        connection = file.connect(path, "mode=rwc", patience)
+    except sqlite3.Error as error:
+        raise file.refusal(path, file.result_code(error), error) from error
+    with closing(connection):
+        try:
+            connection.execute("BEGIN IMMEDIATE")
+        except sqlite3.Error as error:
+            if file.result_code(error) != sqlite3.SQLITE_BUSY:
+                raise file.refusal(path, file.result_code(error), error) from error
+        yield connection.in_transaction

@@ -10,13 +10,33 @@ from jtriage.bot import composing
 from jtriage.bot.composing import Message
 from jtriage.bot.markers import reply_id
 from jtriage.bot.reading import Reading, sure_causes
-from jtriage.bot.rulings import Rulings
 from jtriage.bot.typed_text import language_of, quoted_verdict, speaks_of_trouble
 from jtriage.forums.threads import Post, Thread
 from jtriage.kb.ids import present_id
 from jtriage.model.report import Finding
 from jtriage.store import rows
-from jtriage.store.rows import ReplyRow
+from jtriage.store.rows import DecisionRow, ReplyRow
+
+
+class Rulings(NamedTuple):
+    wrong: Collection[str]
+    corrected: Mapping[str, str]  # a wrong cause to the right one
+
+
+def rulings_of(decisions: Sequence[DecisionRow]) -> Rulings:
+    """`decisions` are oldest first, and a later one overrules."""
+    wrong: set[str] = set()
+    corrected: dict[str, str] = {}
+    for decision in decisions:
+        cause = present_id(decision.cause)
+        if decision.action == "confirm":
+            continue
+        right = decision.corrected_to and present_id(decision.corrected_to)
+        wrong = (wrong | {cause}) - {right}
+        judged = [cause, *(earlier for earlier, later in corrected.items() if later == cause)]
+        corrected = {one: later for one, later in corrected.items() if one not in (*judged, right)}
+        corrected |= {one: right for one in judged if right and one != right}
+    return Rulings(wrong, corrected)
 
 
 class Person(NamedTuple):

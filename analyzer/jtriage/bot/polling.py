@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from sqlite_utils import Database
 
-from jtriage.bot.sites.site import Position, Sighting, Site
+from jtriage.bot.sites.protocol import Position, Sighting, Site
 from jtriage.kb.ids import report_of
 from jtriage.store import rows
 from jtriage.store.database import reading, writing

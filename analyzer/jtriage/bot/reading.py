@@ -3,17 +3,19 @@
 from bisect import bisect_right
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
-from jtriage import pipeline
-from jtriage.bot.attachments import Attachments
-from jtriage.bot.typed_text import language_of, own_words, paste_of, without_quotations
+from jtriage import intake, parsing, pipeline
+from jtriage.bot.typed_text import language_of, links, own_words, paste_of, without_quotations
+from jtriage.forums.errors import UnavailableError
 from jtriage.forums.threads import Post, Thread
-from jtriage.forums.uploads import Uploads
+from jtriage.forums.uploads import UploadError, Uploads
 from jtriage.intake.redaction import redact
 from jtriage.kb.ids import bundled_by_id, digest
+from jtriage.kb.saving import kept_text
+from jtriage.model.errors import InputError, OcrBusyError
 from jtriage.model.language import Lang
 from jtriage.model.observed import Observed, Paste
 from jtriage.model.report import Finding, Report
@@ -44,6 +46,40 @@ class Reading(NamedTuple):
             shown = (failure for failure in run.failures if failure.fingerprint in finding.fingerprints)
             lines += [failure.line for failure in shown]
         return [self.post_at(line) for line in lines or [1]]
+
+
+class Attachments:
+    def __init__(self, posts: Sequence[Post], uploads: Uploads, patient: bool) -> None:
+        self.posts = list(posts)
+        self.unreadable: set[int] = set()
+        self.setback: str | None = None
+        self.from_picture = False
+        self._uploads = uploads
+        self._patient = patient
+        self._links = [
+            (index, url, link.is_picture)
+            for index, post in enumerate(posts)
+            for link in links(post.text)
+            if (url := uploads.locate(link.url))
+        ]
+
+    def add(self, *, pictures: bool) -> bool:
+        """Whether there were any."""
+        wanted = [(index, url) for index, url, is_picture in self._links if is_picture == pictures]
+        for index, url in wanted[-_MOST_ATTACHMENTS:]:
+            post = self.posts[index]
+            try:
+                text, from_picture = _text_of(self._uploads.fetch(url))
+            except (UnavailableError, OcrBusyError) as error:
+                if self._patient:
+                    self.setback = str(error)
+                self.unreadable.add(post.number)
+            except (UploadError, InputError):
+                self.unreadable.add(post.number)
+            else:
+                self.from_picture |= from_picture
+                self.posts[index] = post._replace(text=f"{post.text}\n\n{text}")
+        return bool(wanted)
 
 
 def sure_causes(report: Report) -> list[Finding]:
@@ -104,3 +140,13 @@ def _language_of_thread(thread: Thread) -> Lang:
 def _unlinkable() -> frozenset[str]:
     """Reproductions and the like would take the places of reports that a reply can link to."""
     return frozenset(name for name, report in bundled_by_id().items() if not report.url)
+
+
+_MOST_ATTACHMENTS = 4  # of each kind, the person's latest
+
+
+@lru_cache(maxsize=8)
+def _text_of(content: bytes) -> tuple[str, bool]:
+    """Kept, because a picture takes seconds to read and its thread is visited after every post."""
+    paste = intake.read(content)
+    return kept_text(parsing.parse(paste)), paste.from_picture

@@ -12,7 +12,7 @@ from jtriage.bot import markers
 from jtriage.bot.journal import Journal
 from jtriage.bot.planning import is_out
 from jtriage.bot.settings import Policy
-from jtriage.bot.sites.site import Site
+from jtriage.bot.sites.protocol import Site
 from jtriage.forums.errors import (
     DeniedError,
     NotFoundError,

@@ -6,12 +6,11 @@ from http import HTTPStatus
 
 from jtriage.bot import markers, typed_text
 from jtriage.bot.journal import Journal
-from jtriage.bot.planning import Person, Situation, causes_of, plan
+from jtriage.bot.planning import Person, Situation, causes_of, plan, rulings_of
 from jtriage.bot.reading import read
-from jtriage.bot.rulings import rulings_of
 from jtriage.bot.sending import Sender, observed
 from jtriage.bot.settings import Policy
-from jtriage.bot.sites.site import Site
+from jtriage.bot.sites.protocol import Site
 from jtriage.forums.errors import DeniedError, NotFoundError, UnavailableError
 from jtriage.forums.threads import Post, Thread
 from jtriage.kb import decisions

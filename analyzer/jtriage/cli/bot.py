@@ -12,7 +12,7 @@ from jtriage.cli.options import lang_option, text_or_json_option
 from jtriage.model.language import Lang, Text, language_of
 
 if TYPE_CHECKING:
-    from jtriage.bot.journal import Entry
+    from jtriage.bot.journal import JournalEntry
     from jtriage.store.rows import ReplyRow
 
 _DRAFTING = Text(
@@ -91,7 +91,7 @@ def command(
             bot.run_forever()
 
 
-def _print_entry(entry: "Entry", lang: Lang) -> None:
+def _print_entry(entry: "JournalEntry", lang: Lang) -> None:
     from jtriage.bot.journal import headline
 
     if isinstance(entry, Text):

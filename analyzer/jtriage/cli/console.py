@@ -56,7 +56,7 @@ def show_report(report: "Report", output_format: str, stream: TextIO, *, first: 
 
 def print_json(value: object) -> None:
     from jtriage.model.jsonable import jsonable
-    from jtriage.render.json import json_line
+    from jtriage.render import json_line
 
     click.echo(json_line(jsonable(value)))
 

@@ -5,25 +5,28 @@ from contextlib import suppress
 from itertools import count
 from typing import Any, Self
 
+import httpx
+
 from jtriage.forums.errors import DeniedError, NotFoundError
-from jtriage.forums.http import DEFAULT_PATIENCE, Patience, Site, moment, readable
-from jtriage.forums.retry_after import discourse_wait
+from jtriage.forums.http import DEFAULT_PATIENCE, HttpClient, Patience, moment, readable, seconds_in
 from jtriage.forums.settings import DiscourseSettings
 from jtriage.forums.threads import Listing, Post, Thread, ThreadState
 
 _CHUNK = 20
 _REGULAR_POST = 1
 _REVISION_FIELDS = ("title", "posts_count", "bumped_at", "closed", "archived", "has_accepted_answer")
+#: Discourse's limit by address counts requests per 10 s, and its old versions name no wait.
+_LIMIT_WAIT = 11.0
 
 
 class Discourse:
     def __init__(self, settings: DiscourseSettings, patience: Patience = DEFAULT_PATIENCE) -> None:
         self.url = settings.url
-        self._site = Site(
+        self._http = HttpClient(
             settings.url,
             headers={"Accept": "application/json", **settings.credentials},
             secret=settings.api_key,
-            asked_wait=discourse_wait,
+            asked_wait=_asked_wait,
             denied_hint="check JTRIAGE_DISCOURSE_URL, JTRIAGE_DISCOURSE_API_KEY and JTRIAGE_DISCOURSE_USER",
             patience=patience,
         )
@@ -32,7 +35,7 @@ class Discourse:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._site.close()
+        self._http.close()
 
     def topic_url(self, number: int) -> str:
         return f"{self.url}/t/{number}"
@@ -41,7 +44,7 @@ class Discourse:
         """Every topic once, newest first. In this order a new topic can repeat one, but not hide one."""
         seen: set[int] = set()
         for page in count():
-            with self._site.expecting("a Discourse topic list"):
+            with self._http.expecting("a Discourse topic list"):
                 listed = self._get("/latest.json", {"order": "created", "page": page})["topic_list"]
                 fresh = [one for one in map(self._listing, listed["topics"]) if one.number not in seen]
             seen.update(one.number for one in fresh)
@@ -50,7 +53,7 @@ class Discourse:
                 return
 
     def thread(self, number: int) -> Thread:
-        with self._site.expecting("a Discourse topic"):
+        with self._http.expecting("a Discourse topic"):
             topic = self._get(f"/t/{number}.json", {"include_raw": "true"})
             answers = [topic.get("accepted_answer"), *(topic.get("accepted_answers") or ())]
             accepted = {answer["post_number"] for answer in answers if answer}
@@ -71,7 +74,7 @@ class Discourse:
         """The posts of all topics whose id is above `after`, highest id first."""
         before: int | None = None
         while True:
-            with self._site.expecting("a Discourse post list"):
+            with self._http.expecting("a Discourse post list"):
                 page = self._get("/posts.json", {} if before is None else {"before": before})
                 posts = readable(self.post_from, page["latest_posts"])
             older = [post for post in posts if before is None or post.id < before]
@@ -85,24 +88,24 @@ class Discourse:
 
     def account(self) -> dict[str, Any]:
         """The user whom the key signs in; empty where the forum does not tell."""
-        user = self._site.optional("/session/current.json").get("current_user")
+        user = self._http.optional("/session/current.json").get("current_user")
         return user if isinstance(user, dict) else {}
 
     def reply(self, topic: int, to: int, text: str) -> int | None:
         """Answers the post with the number `to`. Returns the new post's id, or None if it awaits review."""
         body = {"raw": text, "topic_id": topic, "reply_to_post_number": to}
-        with self._site.expecting("a Discourse post"):
-            made = self._site.request("POST", "/posts.json", json=body).json()
+        with self._http.expecting("a Discourse post"):
+            made = self._http.request("POST", "/posts.json", json=body).json()
             return None if made.get("action") == "enqueued" else int(made.get("post", made)["id"])
 
     def edit(self, post: Post, text: str) -> None:
         """Refused with 409 if the post has changed since it was read."""
         change = {"raw": text, "original_text": post.text, "edit_reason": "jtriage"}
-        self._site.request("PUT", f"/posts/{post.id}.json", json={"post": change})
+        self._http.request("PUT", f"/posts/{post.id}.json", json={"post": change})
 
     def post_from(self, data: Mapping[str, Any]) -> Post:
         """A post from the JSON of any route or webhook."""
-        with self._site.expecting("a Discourse post"):
+        with self._http.expecting("a Discourse post"):
             topic, number = int(data["topic_id"]), int(data["post_number"])
             gone = data.get("hidden") or data.get("deleted_at") or data.get("user_deleted")
             private = data.get("topic_archetype") == "private_message"
@@ -140,5 +143,18 @@ class Discourse:
         return Listing(number, self.topic_url(number), repr([topic.get(name) for name in _REVISION_FIELDS]))
 
     def _get(self, path: str, params: Mapping[str, Any]) -> Any:
-        with self._site.expecting("JSON"):
-            return self._site.request("GET", path, params=params).json()
+        with self._http.expecting("JSON"):
+            return self._http.request("GET", path, params=params).json()
+
+
+def _asked_wait(response: httpx.Response, attempt: int) -> float | None:
+    """Seconds to wait, or None if this is not a rate limit. Attempts count from 0."""
+    if response.status_code != httpx.codes.TOO_MANY_REQUESTS:
+        return None
+    named = seconds_in(response.headers.get("retry-after"))
+    if named is None:
+        try:
+            named = seconds_in(response.json()["extras"]["wait_seconds"])
+        except (ValueError, KeyError, TypeError):
+            named = None
+    return _LIMIT_WAIT * 2.0**attempt if named is None else named + 1

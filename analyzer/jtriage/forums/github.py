@@ -1,20 +1,23 @@
 """The issues of one GitHub repository."""
 
 import re
+import time
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from http import HTTPStatus
 from itertools import chain
 from typing import Any, NamedTuple, Self
 
+import httpx
+
 from jtriage.forums.errors import BadAnswerError, DeniedError, SettingsError
-from jtriage.forums.http import DEFAULT_PATIENCE, Patience, Site, moment, readable
-from jtriage.forums.retry_after import github_wait
+from jtriage.forums.http import DEFAULT_PATIENCE, HttpClient, Patience, moment, readable, seconds_in
 from jtriage.forums.settings import GitHubSettings
 from jtriage.forums.threads import Listing, Post, Thread
 
 _REPOSITORY = re.compile(r"[\w-]+/(?!\.+$)[\w.-]+", re.ASCII)
 _PER_PAGE = 100
+_LIMIT_WAIT = 60.0
 
 
 class Issue(NamedTuple):
@@ -39,11 +42,11 @@ class GitHub:
         self.has_token = bool(settings.token)
         self.url = f"{settings.url}/repos/{repository}"
         self._issues = f"/repos/{repository}/issues"
-        self._site = Site(
+        self._http = HttpClient(
             settings.url,
             headers=headers,
             secret=settings.token,
-            asked_wait=github_wait,
+            asked_wait=_asked_wait,
             denied_hint="check JTRIAGE_GITHUB_TOKEN",
             patience=patience,
         )
@@ -52,7 +55,7 @@ class GitHub:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._site.close()
+        self._http.close()
 
     def issues(self, since: datetime | None = None) -> Iterator[Issue]:
         """Issues changed since then, oldest first: an edit during the listing does not reorder it."""
@@ -63,8 +66,8 @@ class GitHub:
             yield from readable(self._issue, (item for item in page if item.get("pull_request") is None))
 
     def issue(self, number: int) -> Issue:
-        with self._site.expecting("a GitHub issue"):
-            return self._issue(self._site.request("GET", f"{self._issues}/{number}").json())
+        with self._http.expecting("a GitHub issue"):
+            return self._issue(self._http.request("GET", f"{self._issues}/{number}").json())
 
     def thread(self, issue: Issue) -> Thread:
         """The issue with its comments. Comments are numbered by id, so that a deletion shifts none."""
@@ -72,7 +75,7 @@ class GitHub:
         if not issue.has_comments:
             return opening
         comments = chain.from_iterable(self._pages(f"{self._issues}/{opening.number}/comments", {}))
-        with self._site.expecting("a list of GitHub comments"):
+        with self._http.expecting("a list of GitHub comments"):
             posts = [
                 _post(one, opening.number, 1 + int(one["id"]), f"{opening.url}#issuecomment-{one['id']}")
                 for one in comments
@@ -82,7 +85,7 @@ class GitHub:
     def account(self) -> dict[str, Any]:
         """The user whom the token signs in. An app's token has none, and is answered with 403."""
         try:
-            return self._site.optional("/user")
+            return self._http.optional("/user")
         except DeniedError as error:
             if error.status == HTTPStatus.UNAUTHORIZED:
                 raise
@@ -90,19 +93,19 @@ class GitHub:
 
     def details(self) -> dict[str, Any]:
         """Of the repository; empty where the server does not tell."""
-        return self._site.optional(f"/repos/{self.repository}")
+        return self._http.optional(f"/repos/{self.repository}")
 
     def comment(self, issue: int, text: str) -> int:
         """Returns the new comment's id."""
-        with self._site.expecting("a GitHub comment"):
-            made = self._site.request("POST", f"{self._issues}/{issue}/comments", json={"body": text})
+        with self._http.expecting("a GitHub comment"):
+            made = self._http.request("POST", f"{self._issues}/{issue}/comments", json={"body": text})
             return int(made.json()["id"])
 
     def edit(self, comment: Post, text: str) -> None:
-        self._site.request("PATCH", f"{self._issues}/comments/{comment.id}", json={"body": text})
+        self._http.request("PATCH", f"{self._issues}/comments/{comment.id}", json={"body": text})
 
     def _issue(self, data: Mapping[str, Any]) -> Issue:
-        with self._site.expecting("a GitHub issue"):
+        with self._http.expecting("a GitHub issue"):
             number = int(data["number"])
             url = str(data.get("html_url") or f"{self.url}/issues/{number}")
             if not url.startswith(("https://", "http://")):
@@ -121,10 +124,10 @@ class GitHub:
             return Issue(listing, opening, moment(data.get("updated_at")), data.get("comments") != 0)
 
     def _pages(self, path: str, query: Mapping[str, str]) -> Iterator[list[dict[str, Any]]]:
-        response = self._site.request("GET", path, params={**query, "per_page": _PER_PAGE})
+        response = self._http.request("GET", path, params={**query, "per_page": _PER_PAGE})
         followed = set()
         while True:
-            with self._site.expecting("a GitHub list"):
+            with self._http.expecting("a GitHub list"):
                 items = response.json()
                 if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
                     raise TypeError(items)
@@ -134,7 +137,7 @@ class GitHub:
             if following in followed:
                 raise BadAnswerError(f"{self.url}: its pages lead in a circle")
             followed.add(following)
-            response = self._site.request("GET", following)
+            response = self._http.request("GET", following)
 
 
 def _post(data: Mapping[str, Any], issue: int, number: int, url: str) -> Post:
@@ -149,3 +152,17 @@ def _post(data: Mapping[str, Any], issue: int, number: int, url: str) -> Post:
         created=moment(data.get("created_at") or data.get("updated_at")),
         by_bot=user.get("type") == "Bot",
     )
+
+
+def _asked_wait(response: httpx.Response, attempt: int) -> float | None:
+    """Only the headers or the message tell a limit's 403 from a refusal."""
+    if response.status_code not in (httpx.codes.FORBIDDEN, httpx.codes.TOO_MANY_REQUESTS):
+        return None
+    if (named := seconds_in(response.headers.get("retry-after"))) is not None:
+        return named + 1
+    none_left = response.headers.get("x-ratelimit-remaining") == "0"
+    if none_left and (reset := seconds_in(response.headers.get("x-ratelimit-reset"))) is not None:
+        return max(reset - time.time(), 0) + 1
+    if none_left or response.status_code != httpx.codes.FORBIDDEN or "rate limit" in response.text.lower():
+        return _LIMIT_WAIT * 2.0**attempt
+    return None

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from math import ceil
+from math import ceil, isfinite
 from typing import Any, NamedTuple, TypeVar
 
 import httpx
@@ -39,7 +39,7 @@ class Patience(NamedTuple):
 DEFAULT_PATIENCE = Patience()
 
 
-class Site:
+class HttpClient:
     def __init__(
         self,
         url: str,
@@ -180,3 +180,11 @@ def _reason(response: httpx.Response) -> str:
         return str(body.get("message") or "; ".join(body["errors"]))
     except (ValueError, KeyError, TypeError, AttributeError):
         return ""
+
+
+def seconds_in(value: str | float | None) -> float | None:
+    try:
+        seconds = float("" if value is None else value)
+    except ValueError:
+        return None
+    return seconds if isfinite(seconds) and seconds >= 0 else None

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sqlite_utils import Database
 
-from jtriage.kb.diagnoses import Answer, Diagnoser, Diagnosis
+from jtriage.kb.diagnoses import Answer, CaseDiagnosis, Diagnoser
 from jtriage.kb.ids import UnknownNameError, case_id, present_id, report_of
 from jtriage.rules import load_rulebook
 from jtriage.store import rows
@@ -26,7 +26,7 @@ class Case(NamedTuple):
     author: str  # a pseudonym
     seen: datetime | None  # when the person last wrote
     accepted: str | None  # the link to the thread's accepted answer
-    diagnosis: Diagnosis  # with the maintainer's decisions applied
+    diagnosis: CaseDiagnosis  # with the maintainer's decisions applied
 
 
 class Writing(NamedTuple):
@@ -111,7 +111,7 @@ def _cases_of(
         )
 
 
-def _as_decided(db: Database, writing: Writing, diagnosis: Diagnosis) -> Diagnosis:
+def _as_decided(db: Database, writing: Writing, diagnosis: CaseDiagnosis) -> CaseDiagnosis:
     first = writing.posts[0]
     decisions = rows.select(db, DecisionRow, report=first.report, post=first.number)
     rejected = {present_id(decision.cause) for decision in decisions if decision.action != "confirm"}

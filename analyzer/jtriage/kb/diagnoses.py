@@ -27,7 +27,7 @@ class Answer(NamedTuple):
     release: str | None  # of Jittor, or the range that the log was dated to
 
 
-class Diagnosis(NamedTuple):
+class CaseDiagnosis(NamedTuple):
     """Nothing here rests on similar reports, so a refitted index does not outdate it."""
 
     answers: Sequence[Answer]
@@ -50,11 +50,11 @@ class Diagnoser:
         self._labelled = rows.grouped(rows.select(db, LabelledFailureRow), "fingerprint")
         self._made: list[DiagnosisRow] = []
 
-    def diagnose(self, report: str, post: int, text: str) -> Diagnosis:
+    def diagnose(self, report: str, post: int, text: str) -> CaseDiagnosis:
         if stored := rows.find(self._db, DiagnosisRow, report=report, post=post):
             with suppress(ValueError, TypeError):  # written by another release
                 answers, *rest = json.loads(stored.result)
-                diagnosis = Diagnosis([Answer(*answer) for answer in answers], *rest)
+                diagnosis = CaseDiagnosis([Answer(*answer) for answer in answers], *rest)
                 if stored.inputs == self._inputs(text, diagnosis):
                     return diagnosis
         diagnosis = _summary(pipeline.analyze(text, lang="en"))
@@ -67,12 +67,12 @@ class Diagnoser:
             with suppress(StoreError), writing() as db:
                 rows.save(db, *(made for made in self._made if rows.find(db, ReportRow, id=made.report)))
 
-    def _inputs(self, text: str, diagnosis: Diagnosis) -> str:
+    def _inputs(self, text: str, diagnosis: CaseDiagnosis) -> str:
         labelled = [one for key in diagnosis.fingerprints for one in self._labelled.get(key, ())]
         return digest(text, self._rules, [self._labels[one.subject] for one in labelled])
 
 
-def _summary(report: Report) -> Diagnosis:
+def _summary(report: Report) -> CaseDiagnosis:
     failures = [failure for run in report.runs for failure in run.failures]
     first = next((failure for failure in failures if not failure.cut), failures[0] if failures else None)
     answers = [
@@ -86,7 +86,7 @@ def _summary(report: Report) -> Diagnosis:
         if finding.confident and finding.severity == "error"
     ]
     stated_first = sorted(report.runs, key=lambda run: run.environment.jittor is None)
-    return Diagnosis(
+    return CaseDiagnosis(
         answers=answers,
         fingerprints=[failure.fingerprint for failure in failures],
         failed=bool(failures or answers),

@@ -10,9 +10,8 @@ from jtriage import pipeline
 from jtriage.intake.redaction import redact
 from jtriage.kb import exchange, json_lines
 from jtriage.kb.ids import REPORT_ID, bundled_by_id, bundled_by_key, digest, link_key, log_id
-from jtriage.kb.logs import kept_post, kept_text
 from jtriage.kb.report_metadata import facts_from
-from jtriage.kb.saving import Change, save_report
+from jtriage.kb.saving import Change, kept_post, kept_text, save_report
 from jtriage.model.errors import InputError
 from jtriage.store import rows
 from jtriage.store.database import writing

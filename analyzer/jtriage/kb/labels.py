@@ -10,7 +10,7 @@ from jtriage import pipeline
 from jtriage.intake.redaction import redact
 from jtriage.kb.cases import find_writing
 from jtriage.kb.ids import UnknownNameError, bundled_by_id, known_cause, log_id, present_id, report_of
-from jtriage.kb.logs import kept_text
+from jtriage.kb.saving import kept_text
 from jtriage.model.errors import InputError
 from jtriage.model.language import verbatim
 from jtriage.model.observed import Failure, Observed, Run

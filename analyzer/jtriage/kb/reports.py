@@ -19,7 +19,7 @@ from jtriage.store.rows import LabelRow, PostRow, ReportRow
 _LONGEST_REMEDY = 200
 
 
-class Entry(NamedTuple):
+class FullReport(NamedTuple):
     report: PastReport
     posts: Sequence[PostRow]  # none unless it was imported
     cases: Sequence[Case]
@@ -52,7 +52,7 @@ def all_reports() -> list[PastReport]:
     return merged(own_reports())
 
 
-def get_report(report_id: str, *, shares: bool = False) -> Entry | None:
+def get_report(report_id: str, *, shares: bool = False) -> FullReport | None:
     """By its id, or that of one of its cases. Only the maintainer may be given `shares`."""
     thread = report_of(report_id)
     reports = {one.id: one for one in merged(own_reports(only=thread, shares=shares))}
@@ -61,7 +61,7 @@ def get_report(report_id: str, *, shares: bool = False) -> Entry | None:
     with reading() as db:
         posts = rows.select(db, PostRow, report=thread)
         label = rows.find(db, LabelRow, subject=report_id)
-    return Entry(report, posts, cases(report=thread), label.note if label else "")
+    return FullReport(report, posts, cases(report=thread), label.note if label else "")
 
 
 def search(query: str, *, limit: int = 20) -> list[PastReport]:

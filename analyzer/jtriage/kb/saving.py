@@ -1,4 +1,4 @@
-"""Putting a report into the database: redacted, and once however often it arrives."""
+"""Putting a report into the database: repaired, redacted, and once however often it arrives."""
 
 import re
 from collections.abc import Sequence
@@ -7,9 +7,12 @@ from urllib.parse import urlsplit
 
 from sqlite_utils import Database
 
+from jtriage import intake
 from jtriage.forums.threads import Post, Thread
+from jtriage.intake.redaction import redact
 from jtriage.kb.ids import bundled_by_id, bundled_by_key, digest, link_key
-from jtriage.kb.logs import kept_post
+from jtriage.model.errors import InputError
+from jtriage.model.observed import Run
 from jtriage.store import rows
 from jtriage.store.database import writing
 from jtriage.store.rows import PostRow, ReportRow
@@ -103,3 +106,22 @@ def _post_row(post: Post, key: str, people: set[str]) -> PostRow:
 def _masked(text: str, people: set[str]) -> str:
     """Only a participant's name is taken for a mention: `@jt.no_grad` and `@for` are code."""
     return _MENTION.sub(lambda found: "@user" if found[1].lower() in people else found[0], kept_post(text))
+
+
+def kept_text(runs: Sequence[Run]) -> str:
+    """The repaired lines, redacted. Of a huge log or a picture, these are the ones that a scan saw."""
+    return redact("\n".join(line.text for run in runs for line in run.text)).strip("\n")
+
+
+def kept_post(text: str) -> str:
+    """Redacted as it was typed, unless a wrap, a colour code or an entity hides a name until repair."""
+    typed = redact(text)
+    try:
+        repaired = redact(_repaired(text))
+        return typed if _repaired(typed) == repaired else repaired
+    except InputError:  # it begins like a file of another kind
+        return typed
+
+
+def _repaired(text: str) -> str:
+    return "\n".join(line.text for lines in intake.read(text).segments for line in lines)

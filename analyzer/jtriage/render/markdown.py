@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from jtriage.model.language import Lang, labelled
 from jtriage.model.report import Finding, Notice, Remedy, Report
 from jtriage.render import wording
-from jtriage.render.outline import outline
 from jtriage.render.quoting import escaped, fenced, gist, link
+from jtriage.render.wording import outline
 
 LONGEST_QUOTE = 400
 

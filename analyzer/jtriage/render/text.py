@@ -6,8 +6,8 @@ from jtriage.model.language import Lang, Text, labelled
 from jtriage.model.report import Evidence, Finding, Notice, Report
 from jtriage.model.text import columns
 from jtriage.render import wording
-from jtriage.render.outline import Outline, outline
 from jtriage.render.quoting import gist, plain
+from jtriage.render.wording import Outline, outline
 from jtriage.render.wrapping import LABEL_WIDTH, pad, wrap
 
 BOLD, DIM, RED, YELLOW, CYAN = "1", "2", "1;31", "1;33", "36"

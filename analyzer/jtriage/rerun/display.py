@@ -6,7 +6,7 @@ from jtriage.model.jsonable import jsonable
 from jtriage.model.language import Lang, Text, listed, paragraph
 from jtriage.model.ops import Op, assumption_name
 from jtriage.model.report import SCHEMA
-from jtriage.render.json import json_line
+from jtriage.render import json_line
 from jtriage.render.quoting import escaped, plain
 from jtriage.render.wording import LABELS, VERDICTS
 from jtriage.render.wrapping import LABEL_WIDTH, pad, wrap

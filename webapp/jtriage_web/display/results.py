@@ -1,11 +1,17 @@
 """The page that answers a scan or shows a share."""
 
+from dataclasses import fields, is_dataclass, replace
+from typing import Any
+
 from flask import render_template, url_for
 
+from jtriage.intake.redaction import redact
 from jtriage.kb.shares import Share
 from jtriage.model.observed import Paste
-from jtriage.render.outline import outline
-from jtriage_web.display.forum_post import forum_post
+from jtriage.model.report import Report
+from jtriage.render.markdown import render_markdown
+from jtriage.render.quoting import fenced
+from jtriage.render.wording import outline
 from jtriage_web.display.log_view import LogView
 from jtriage_web.incoming.signed_paste import pack
 from jtriage_web.language import current_language
@@ -38,3 +44,40 @@ def result_page(
         owns_share=owns_share,
         helped=helped,
     )
+
+
+POST_CHARACTERS = 32_000  # Discourse's limit
+#: Left for the poster's own words.
+_SPARE_CHARACTERS = 2000
+
+
+def forum_post(report: Report, log: LogView, link: str | None = None) -> str:
+    """With the link to a share, or else with as much of the log as fits."""
+    limit = POST_CHARACTERS - _SPARE_CHARACTERS
+    masked = replace(
+        report,
+        findings=_masked(report.findings),
+        failures=_masked(report.failures),
+        similar=_masked(report.similar),
+    )
+    answer = render_markdown(masked)[:limit]
+    if link:
+        return f"{answer}\n\n{link}\n"
+    # Masks and fences make an excerpt longer than it was measured to be.
+    for part in (0.8, 0.4, 0.1):
+        excerpt = redact(log.excerpt(int(part * (limit - len(answer))))).strip()
+        post = f"{answer}\n\n<details>\n<summary>log</summary>\n\n{fenced(excerpt)}\n\n</details>\n"
+        if excerpt and len(post) <= limit:
+            return post
+    return answer
+
+
+def _masked(value: Any) -> Any:
+    """Before rendering, since Markdown's escapes would hide an address from the masks."""
+    if isinstance(value, str):
+        return redact(value)
+    if is_dataclass(value) and not isinstance(value, type):
+        return replace(value, **{field.name: _masked(getattr(value, field.name)) for field in fields(value)})
+    if isinstance(value, tuple):
+        return getattr(value, "_make", tuple)(map(_masked, value))
+    return value

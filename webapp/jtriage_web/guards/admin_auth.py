@@ -1,31 +1,33 @@
-"""Who may see the maintainer's pages."""
+"""Who may see the maintainer's pages, and the way in and out."""
 
 import hmac
 import time
-from collections.abc import Iterable
 
-from flask import Blueprint, Flask, redirect, request, session, url_for
+from flask import Blueprint, Flask, redirect, render_template, request, session, url_for
 from werkzeug.wrappers import Response
 
+from jtriage_web.guards import rate_limits
 from jtriage_web.settings import current_settings
 
 PREFIX = "/maintainer"
 _SESSION_SECONDS = 12 * 3600
 
+_door = Blueprint("sign_in", __name__)
 
-def mount(app: Flask, *, door: Blueprint, guarded: Iterable[Blueprint]) -> None:
+
+def mount(app: Flask, *guarded: Blueprint) -> None:
     """Without a token this is never called, and the pages do not exist."""
-    for blueprint in (door, *guarded):
+    for blueprint in (_door, *guarded):
         app.register_blueprint(blueprint, url_prefix=PREFIX)
 
     @app.before_request
     def require_maintainer() -> Response | None:
-        if request.path.startswith(PREFIX) and request.blueprint != door.name and not is_maintainer():
-            return redirect(url_for(f"{door.name}.form"), 303)
+        if request.path.startswith(PREFIX) and request.blueprint != _door.name and not is_maintainer():
+            return redirect(url_for("sign_in.form"), 303)
         return None
 
 
-def admit(token: str) -> bool:
+def _admit(token: str) -> bool:
     """Signs the visitor in if the token is right."""
     proof = _proof(token.strip())
     if not _is_valid(proof):
@@ -48,3 +50,22 @@ def _proof(token: str) -> str:
     """The cookie can be read, so it holds this in the token's place. A new token ends every session."""
     key = current_settings().secret_key
     return hmac.new(key.encode(errors="replace"), token.encode(errors="replace"), "sha256").hexdigest()
+
+
+@_door.get("/sign-in")
+def form() -> str:
+    return render_template("maintainer/sign_in.html", refused=False)
+
+
+@_door.post("/sign-in")
+@rate_limits.sign_ins
+def sign_in() -> Response | tuple[str, int]:
+    if not _admit(request.form.get("token", "")):
+        return render_template("maintainer/sign_in.html", refused=True), 403
+    return redirect(url_for("queue.show"), 303)
+
+
+@_door.post("/sign-out")
+def sign_out() -> Response:
+    session.clear()
+    return redirect(url_for("scan.form"), 303)

@@ -1,14 +1,16 @@
-"""Rate limits, counted for each client in this process's memory."""
+"""Who each client is, and its rate limits, counted in this process's memory."""
 
 import math
 import time
-from ipaddress import IPv6Address, IPv6Network
+from collections.abc import Iterable, Sequence
+from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
+from wsgiref.types import StartResponse, WSGIEnvironment
 
 from flask import Flask, request
 from flask_limiter import ApplicationLimit, Limiter
+from werkzeug.middleware.proxy_fix import ProxyFix
 
-from jtriage_web.guards.proxy import parse_address
-from jtriage_web.settings import current_settings
+from jtriage_web.settings import Network, current_settings
 
 _LARGE_BYTES = 1024 * 1024
 
@@ -45,3 +47,23 @@ def install(app: Flask) -> None:
 def seconds_to_wait() -> int:
     breached = limiter.current_limit
     return max(1, math.ceil(breached.reset_at - time.time())) if breached else 60
+
+
+def trust_proxies(app: Flask, trusted: Sequence[Network]) -> None:
+    """Believes X-Forwarded-For and X-Forwarded-Proto, but only from the operator's own proxy."""
+    direct, forwarded = app.wsgi_app, ProxyFix(app.wsgi_app, x_for=1, x_proto=1)
+
+    def dispatch(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        peer = parse_address(environ.get("REMOTE_ADDR"))
+        is_proxy = peer is not None and any(peer in network for network in trusted)
+        return (forwarded if is_proxy else direct)(environ, start_response)
+
+    app.wsgi_app = dispatch  # type: ignore[method-assign]
+
+
+def parse_address(text: str | None) -> IPv4Address | IPv6Address | None:
+    try:
+        address = ip_address(text or "")
+    except ValueError:
+        return None
+    return (address.ipv4_mapped or address) if isinstance(address, IPv6Address) else address

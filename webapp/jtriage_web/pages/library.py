@@ -51,7 +51,7 @@ def report(report_id: str) -> str:
     except StoreError:
         if report_id not in bundled_by_id():
             raise
-        entry = reports.Entry(bundled_by_id()[report_id], (), (), "")
+        entry = reports.FullReport(bundled_by_id()[report_id], (), (), "")
     rule = load_rulebook().resolve(entry.report.cause or "")
     return render_template("report.html", report=entry.report, posts=entry.posts, rule=rule)
 

@@ -1,18 +1,20 @@
-"""The maintainer's queue, the decisions on its rows, and the chart of causes by release."""
+"""The maintainer's queue with the bot's drafts, the decisions on its rows, and the chart by release."""
 
 from datetime import timedelta
+from typing import NamedTuple
 
 from flask import Blueprint, abort, current_app, flash, redirect, render_template, request, url_for
 from werkzeug.wrappers import Response
 
+from jtriage.bot import drafts, journal
 from jtriage.kb import decisions, labels, stats
-from jtriage.kb.ids import known_cause
+from jtriage.kb.ids import UnknownNameError, known_cause
 from jtriage.kb.queue import HEADINGS, WEEK, queue
 from jtriage.model.language import Text
 from jtriage.rules import load_rulebook
+from jtriage.store.rows import ReplyRow
 from jtriage_web.display.chart import chart_of
-from jtriage_web.language import say
-from jtriage_web.pages import drafts
+from jtriage_web.language import current_language, say
 from jtriage_web.refusals import Refusal
 from jtriage_web.upkeep import upkeep_of
 
@@ -42,7 +44,7 @@ def show() -> str:
     return render_template(
         "maintainer/queue.html",
         queue=queue(PERIODS[period][0]),
-        drafts=drafts.pending(),
+        drafts=_pending_drafts(),
         headings=HEADINGS,
         period=period,
         periods=PERIODS,
@@ -114,3 +116,41 @@ def _done(message: Text, cause: str) -> Response:
     upkeep_of(current_app).start()
     flash(say(message, cause=cause))
     return redirect(url_for(".show", period=_period()), 303)
+
+
+_APPROVED = Text(
+    "Approved. The bot sends it in its next pass with --post, if it is still wanted.",
+    "已批准。机器人下一次带 --post 运行时，如果仍有必要就会发送。",
+)
+_REJECTED = Text("Rejected. The bot will not send it.", "已拒绝，机器人不会发送这条回复。")
+_UNKNOWN = Text("There is no such draft.", "没有这条草稿。")
+_CHANGED = Text(
+    "This draft was sent, dropped or rewritten meanwhile. Open the queue again.",
+    "这条草稿已经发送、放弃或改写了，请重新打开待办页面。",
+)
+
+
+class Draft(NamedTuple):
+    reply: ReplyRow
+    subject: str
+    status: str
+
+
+def _pending_drafts() -> list[Draft]:
+    lang = current_language()
+    return [Draft(one, journal.subject(one, lang), journal.status(one, lang)) for one in drafts.waiting()]
+
+
+@blueprint.post("/drafts/<name>/<any(approve, reject):action>")
+def judge_draft(name: str, action: str) -> Response:
+    try:
+        if action == "approve":
+            drafts.approve(name, gist=request.form["gist"])
+        else:
+            drafts.reject(name)
+    except UnknownNameError:
+        raise Refusal(404, "not-found", _UNKNOWN) from None
+    except drafts.NotADraftError:
+        raise Refusal(409, "not-a-draft", _CHANGED) from None
+    flash(say(_APPROVED if action == "approve" else _REJECTED))
+    return redirect(url_for("queue.show"), 303)

@@ -10,7 +10,7 @@ from jtriage.model.language import Text
 from jtriage.model.observed import Paste
 from jtriage_web.display.results import result_page
 from jtriage_web.guards import rate_limits
-from jtriage_web.guards.sessions import csrf_exempt
+from jtriage_web.guards.browser import csrf_exempt
 from jtriage_web.incoming import submissions
 from jtriage_web.incoming.bodies import LOG_BYTES
 from jtriage_web.incoming.signed_paste import unpack

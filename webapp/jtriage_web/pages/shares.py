@@ -8,7 +8,7 @@ from jtriage.kb.shares import Share, create_share, delete_share, open_share
 from jtriage.model.language import Text
 from jtriage_web.display.results import result_page
 from jtriage_web.guards import rate_limits
-from jtriage_web.guards.sessions import csrf_exempt
+from jtriage_web.guards.browser import csrf_exempt
 from jtriage_web.incoming.copies import masked_copy, read_copy
 from jtriage_web.incoming.signed_paste import unpack
 from jtriage_web.incoming.submissions import typed_text

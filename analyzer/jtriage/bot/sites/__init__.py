@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from jtriage.bot.settings import Settings, listed
 from jtriage.bot.sites.discourse import DiscourseSite
 from jtriage.bot.sites.github import GitHubSite
-from jtriage.bot.sites.site import Site
+from jtriage.bot.sites.protocol import Site
 from jtriage.forums.discourse import Discourse
 from jtriage.forums.errors import SettingsError
 from jtriage.forums.github import GitHub

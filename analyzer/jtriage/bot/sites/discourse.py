@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from jtriage.bot.sites.site import UNPROVEN, Position, Sighting, signed_in
+from jtriage.bot.sites.protocol import UNPROVEN, Position, Sighting, signed_in
 from jtriage.forums.discourse import Discourse
 from jtriage.forums.errors import ForumError, SettingsError
-from jtriage.forums.threads import Post, Thread
+from jtriage.forums.threads import Post
 from jtriage.forums.uploads import Uploads
 from jtriage.kb.ids import digest
 from jtriage.model.language import Text
@@ -25,6 +25,7 @@ class DiscourseSite:
         self.user = user
         self.uploads = uploads
         self._forum = forum
+        self.thread, self.reply, self.edit = forum.thread, forum.reply, forum.edit
 
     def poll(self, position: Position) -> tuple[Sequence[Sighting], Position]:
         if position.floor is None:
@@ -53,15 +54,6 @@ class DiscourseSite:
             if old_in_a_row == _PAGE:
                 break
         return posts, floor
-
-    def thread(self, number: int) -> Thread:
-        return self._forum.thread(number)
-
-    def reply(self, thread: int, to: int, text: str) -> int | None:
-        return self._forum.reply(thread, to, text)
-
-    def edit(self, post: Post, text: str) -> None:
-        self._forum.edit(post, text)
 
     def signs_in(self) -> bool:
         try:

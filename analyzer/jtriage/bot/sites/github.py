@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
-from jtriage.bot.sites.site import UNPROVEN, Position, Sighting, signed_in
+from jtriage.bot.sites.protocol import UNPROVEN, Position, Sighting, signed_in
 from jtriage.forums.errors import SettingsError
 from jtriage.forums.github import GitHub
-from jtriage.forums.threads import Post, Thread
+from jtriage.forums.threads import Thread
 from jtriage.forums.uploads import Uploads
 from jtriage.kb.ids import digest
 from jtriage.model.language import Text
@@ -21,6 +21,7 @@ class GitHubSite:
     def __init__(self, repository: GitHub, user: str | None, uploads: Uploads) -> None:
         self.url = repository.url.lower()
         self.uploads = uploads
+        self.edit = repository.edit
         self._repository = repository
         self._configured_user = user
 
@@ -50,9 +51,6 @@ class GitHubSite:
 
     def reply(self, thread: int, to: int, text: str) -> int | None:
         return self._repository.comment(thread, text)
-
-    def edit(self, post: Post, text: str) -> None:
-        self._repository.edit(post, text)
 
     def signs_in(self) -> bool:
         return True  # GitHub answers a bad token with 401, never with 403

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from jtriage.cli.console import print_json, print_text
-from jtriage.cli.kb.common import refresh_index
+from jtriage.cli.kb.refit import refresh_index
 from jtriage.cli.options import lang_option, text_or_json_option
 from jtriage.model.errors import JtriageError
 from jtriage.model.language import Lang, Text
 
 if TYPE_CHECKING:
-    from jtriage.kb.reports import Entry
+    from jtriage.kb.reports import FullReport
     from jtriage.similar.past_report import PastReport
 
 _COMMONEST = 10
@@ -128,7 +128,7 @@ def _described(report: "PastReport", lang: Lang) -> dict[str, Any]:
     }
 
 
-def _print_entry(entry: "Entry", lang: Lang) -> None:
+def _print_entry(entry: "FullReport", lang: Lang) -> None:
     from jtriage.render.wrapping import pad
 
     report = entry.report

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from jtriage.cli.console import print_json, print_text
-from jtriage.cli.kb.common import refresh_index
+from jtriage.cli.kb.refit import refresh_index
 from jtriage.cli.options import lang_option, text_or_json_option
 from jtriage.model.errors import JtriageError
 from jtriage.model.language import Lang, Text

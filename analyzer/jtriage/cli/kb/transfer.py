@@ -15,7 +15,7 @@ import click
 from jtriage import paths
 from jtriage.atomic import replace_file
 from jtriage.cli.console import complain, print_json, print_text
-from jtriage.cli.kb.common import refresh_index
+from jtriage.cli.kb.refit import refresh_index
 from jtriage.cli.options import lang_option, text_or_json_option
 from jtriage.model.errors import InputError, JtriageError
 from jtriage.model.language import Lang, Text

@@ -1,12 +1,16 @@
-"""The host compiler, tried on a small library of our own, with OpenMP and the C++ runtime."""
+"""The host compiler, tried on a small library of our own, with OpenMP, the C++ runtime and memory."""
 
+import ctypes
+import os
 import re
 import shlex
+import struct
+import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from jtriage.live.doctor.cache import cache_folder
-from jtriage.live.doctor.machine import Machine, complaint
+from jtriage.live.doctor.cache import MB, cache_folder, size_text
+from jtriage.live.doctor.machine import Machine, complaint, text_of
 from jtriage.model.language import Text, verbatim
 from jtriage.model.observed import Measurement
 
@@ -141,3 +145,44 @@ def _user_flags(machine: Machine, compiler: str) -> Iterator[Measurement]:
         except ValueError as error:
             problem = f"{given}: {error}"
         yield Measurement(FLAGS, verbatim(problem or given), {"compiler_flags_work": not problem})
+
+
+MEMORY = Text("Memory", "内存")
+_FOUND = Text(
+    "{usable} usable of {total}; compile processes: {count}", "共 {total}，可用 {usable}；编译进程 {count} 个"
+)
+
+#: Jittor starts one compiler for each 3 GB of the machine's memory, even in a container that may use less.
+_MEMORY_PER_PROCESS, _MOST_PROCESSES = 3072 * MB, 16
+#: A low estimate of what one of them takes.
+_COMPILER_BYTES = 400 * MB
+_CONTAINER_LIMITS = ("sys/fs/cgroup/memory.max", "sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+def check_memory(machine: Machine) -> Iterator[Measurement]:
+    total, usable = _linux_memory(machine) or _own_memory()
+    count = max(1, min(_MOST_PROCESSES, total // _MEMORY_PER_PROCESS))
+    found = _FOUND.filled(usable=size_text(min(usable, total)), total=size_text(total), count=count)
+    yield Measurement(MEMORY, found, {"enough_memory": usable >= count * _COMPILER_BYTES})
+
+
+def _linux_memory(machine: Machine) -> tuple[int, int] | None:
+    listed = re.findall(r"(\w+): +(\d+) kB", text_of(machine.root / "proc/meminfo"))
+    sizes = {name: int(size) * 1024 for name, size in listed}
+    if "MemTotal" not in sizes:
+        return None
+    limits = [text_of(machine.root / file).strip() for file in _CONTAINER_LIMITS]
+    free = sizes.get("MemAvailable", sizes["MemTotal"]) + sizes.get("SwapFree", 0)
+    return sizes["MemTotal"], min([free, *(int(limit) for limit in limits if limit.isdigit())])
+
+
+def _own_memory() -> tuple[int, int]:
+    if sys.platform == "win32":
+        status = ctypes.create_string_buffer(struct.pack("<I", 64), 64)  # MEMORYSTATUSEX
+        if not ctypes.windll.kernel32.GlobalMemoryStatusEx(status):
+            raise ctypes.WinError()
+        total, uncommitted = struct.unpack_from("<8xQ16xQ", status.raw)
+        return total, uncommitted
+    # macOS swaps on demand, so all of it counts.
+    total = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    return total, total

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from jtriage.live import interpreter
-from jtriage.live.doctor import cache, compiler, cuda, memory, python, variables
+from jtriage.live.doctor import cache, compiler, cuda, python, variables
 from jtriage.live.doctor.machine import SECONDS, CannotTellError, Machine, complaint
 from jtriage.model.errors import JtriageError
 from jtriage.model.language import Lang, Text, verbatim
@@ -16,10 +16,10 @@ from jtriage.model.observed import Measurement
 from jtriage.model.versions import satisfies
 from jtriage.processes import capture
 
-Check = Callable[[Machine], Iterator[Measurement]]
+MachineCheck = Callable[[Machine], Iterator[Measurement]]
 
 #: In the order of the list, each with the subject under which to say that it could not finish.
-CHECKS: tuple[tuple[Text, Check], ...] = (
+CHECKS: tuple[tuple[Text, MachineCheck], ...] = (
     (python.PYTHON, python.check_interpreter),
     (python.JITTOR, python.check_packages),
     (python.HEADERS, python.check_headers),
@@ -27,7 +27,7 @@ CHECKS: tuple[tuple[Text, Check], ...] = (
     (verbatim("CUDA"), cuda.check_cuda),
     (cache.CACHE, cache.check_cache),
     (cache.PATHS, cache.check_paths),
-    (memory.MEMORY, memory.check_memory),
+    (compiler.MEMORY, compiler.check_memory),
     (variables.VARIABLES, variables.check_variables),
 )
 
@@ -62,7 +62,7 @@ def observe(machine: Machine) -> list[Measurement]:
         return [measurement for result in results for measurement in result]
 
 
-def _guarded(machine: Machine, subject: Text, check: Check) -> Iterator[Measurement]:
+def _guarded(machine: Machine, subject: Text, check: MachineCheck) -> Iterator[Measurement]:
     """What a check found before it got stuck still counts."""
     try:
         yield from check(machine)

@@ -1,1 +1,1 @@
-"""`jtriage run`. Only `diagnosis` and `which_python` import the library, and only once the command ends."""
+"""`jtriage run`. Only `diagnosis` imports the library, and only once the command ends."""

@@ -46,10 +46,10 @@ class Site(Protocol):
 
     def thread(self, number: int) -> Thread: ...
 
-    def reply(self, thread: int, to: int, text: str) -> int | None:
+    def reply(self, thread: int, to: int, text: str, /) -> int | None:
         """The new post's id, or None if it is held for review."""
 
-    def edit(self, post: Post, text: str) -> None: ...
+    def edit(self, post: Post, text: str, /) -> None: ...
 
     def signs_in(self) -> bool:
         """Whether the server confirms the key."""

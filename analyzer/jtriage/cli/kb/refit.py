@@ -1,4 +1,4 @@
-"""What the `kb` commands share."""
+"""Refits the index of similar reports for the `kb` commands."""
 
 import sys
 

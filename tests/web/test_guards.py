@@ -76,7 +76,7 @@ def test_a_crash_is_logged_without_the_log_or_the_link(client, monkeypatch, capl
     def crash(paste, **_):
         raise ValueError(paste)
 
-    monkeypatch.setattr("jtriage.pipeline.analyze_paste", crash)
+    monkeypatch.setattr("jtriage.pipeline.diagnose", crash)
     assert client.get(link).status_code == 500
     assert client.post("/api/v1/scan", data="quuxword").json["error"] == "internal"
     logging.getLogger("waitress").error("Exception while serving %s", link)

@@ -71,15 +71,15 @@ def check_sieve(data: bytes) -> None:
         for start in range(0, len(data), step):
             sieve.feed(data[start : start + step])
         end = 0
-        for window in sieve.finish():
-            assert end <= window.offset, "windows overlap"
-            assert window.data == data[window.offset : window.end], "a window is not a piece of the log"
-            assert window.number == 1 + data.count(b"\n", 0, window.offset), "a window is misnumbered"
-            end = window.end
+        for excerpt in sieve.finish():
+            assert end <= excerpt.offset, "excerpts overlap"
+            assert excerpt.data == data[excerpt.offset : excerpt.end], "an excerpt is not a piece of the log"
+            assert excerpt.number == 1 + data.count(b"\n", 0, excerpt.offset), "an excerpt is misnumbered"
+            end = excerpt.end
         assert end == len(data), "the end of the log is lost"
         sieve = Sieve()
         sieve.feed(data)
-        intake.read_sieved(sieve)
+        intake.read_sieved(sieve.finish())
 
 
 def check_redaction(text: str) -> None:

@@ -16,8 +16,7 @@ from screenshots import THEMES, Look, screenshot, shown_lines, wrapped
 from jtriage import intake
 from jtriage.evaluation.cases import Case, read_sets
 from jtriage.intake import pictures
-from jtriage.intake.pictures.boxes import Box
-from jtriage.intake.pictures.process import find_boxes
+from jtriage.intake.pictures.process import Box, find_boxes
 from jtriage.model.observed import Paste
 from jtriage.pipeline import Options, diagnose, observe
 

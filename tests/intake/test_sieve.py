@@ -53,10 +53,10 @@ def test_kept_lines_are_the_logs_own_in_order_and_once():
     kept = lines("\n".join(source))
     assert all(line.text == source[line.number - 1] for line in kept)
     assert [line.number for line in kept] == sorted({line.number for line in kept})
-    assert len(kept) < limits.WINDOW_LINES
+    assert len(kept) < limits.EXCERPT_LINES
 
 
-def test_no_window_cuts_a_traceback_in_two():
+def test_no_excerpt_cuts_a_traceback_in_two():
     kept = texts(TRACEBACK * 4001 + "Segfault, exit\n" + TRACEBACK * 4001)
     assert "Segfault, exit" in kept
     assert len({kept.count(text) for text in FAILURE}) == 1
@@ -75,7 +75,7 @@ def test_the_size_of_the_blocks_changes_nothing(encoding):
     sieve = Sieve()
     for start in range(0, len(data), 37):
         sieve.feed(data[start : start + 37])
-    assert read_sieved(sieve) == read(data)
+    assert read_sieved(sieve.finish()) == read(data)
     assert FAILURE[-1] in texts(data)
 
 
@@ -84,7 +84,7 @@ def test_an_anchor_across_the_edge_of_a_block():
         log = "x" * (2 * limits.BLOCK_BYTES - shift) + "Segfault" + "x" * limits.WHOLE_BYTES
         sieve = Sieve()
         sieve.feed(log.encode())
-        assert any(b"Segfault" in window.data for window in sieve.finish())
+        assert any(b"Segfault" in excerpt.data for excerpt in sieve.finish())
 
 
 def test_memory_does_not_grow_with_the_log():

@@ -8,7 +8,7 @@ import zipfile
 import pytest
 
 from jtriage.intake import limits, read
-from jtriage.intake.files import expand
+from jtriage.intake.sources import expand
 from jtriage.model.errors import InputError
 from tests.intake.samples import TRACEBACK, lines, texts
 

@@ -99,7 +99,7 @@ def test_a_line_is_not_split_by_the_other_stream():
     transcript = Transcript()
     for stream, data in [(2, b"Value"), (1, b"step 1\nstep"), (2, b"Error: x\n")]:
         transcript.add(stream, data)
-    assert output_text(transcript.windows()) == "step 1\nValueError: x\nstep\n"
+    assert output_text(transcript.excerpts()) == "step 1\nValueError: x\nstep\n"
 
 
 @pytest.mark.parametrize("end", [b"\n", b"\r"])
@@ -111,7 +111,7 @@ def test_memory_stays_flat_and_an_error_in_the_middle_is_kept(end):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 10 * 1024**2
-    text = output_text(transcript.windows())
+    text = output_text(transcript.excerpts())
     assert "bytes skipped" in text
     assert analyze(text).headline.cause == "matmul-shape-mismatch"
 

@@ -50,7 +50,7 @@ def command(paths: tuple[str, ...], output_format: str, lang: str | None) -> Non
 
 def _logs(paths: tuple[str, ...]) -> Iterator[Path | None]:
     """None stands for standard input. A folder with no files stands for itself."""
-    from jtriage.intake.files import expand
+    from jtriage.intake.sources import expand
 
     for path in paths:
         yield from [None] if path == "-" else list(expand([Path(path)])) or [Path(path)]

@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 from jtriage.intake import limits, notebook, sources
 from jtriage.intake.encoding import decode
-from jtriage.intake.excerpts import Window
+from jtriage.intake.excerpts import Excerpt
 from jtriage.intake.formats import is_picture
 from jtriage.intake.repair import repair
 from jtriage.intake.segments import split_runs
@@ -38,12 +38,12 @@ def read(log: str | bytes | Path | BinaryIO) -> Paste:
     return _read_notebook(blocks) if notebook.is_notebook(first) else _read_blocks(blocks)
 
 
-def read_sieved(windows: Sequence[Window]) -> Paste:
+def read_sieved(excerpts: Sequence[Excerpt]) -> Paste:
     """Read what a sieve kept of a log that has ended."""
-    lines = [line for window in windows for line in repair(decode(window.data), window.number)]
+    lines = [line for excerpt in excerpts for line in repair(decode(excerpt.data), excerpt.number)]
     remarks = []
-    if len(windows) > 1:
-        remarks.append(Remark("lines-skipped", _LINES_SKIPPED.filled(size=windows[-1].end / limits.MB)))
+    if len(excerpts) > 1:
+        remarks.append(Remark("lines-skipped", _LINES_SKIPPED.filled(size=excerpts[-1].end / limits.MB)))
     if long := [line.number for line in lines if len(line.text) > limits.LINE_CHARACTERS]:
         lines = [_shorten(line) for line in lines]
         shortened = _LINE_SHORTENED.filled(limit=limits.LINE_CHARACTERS, number=long[0])

@@ -8,7 +8,7 @@ from jtriage.intake import limits
 
 
 class Reach(NamedTuple):
-    """The lines that a window takes round its anchor, and what one anchor's windows may add up to."""
+    """The lines that an excerpt takes round its anchor, and what one anchor's excerpts may add up to."""
 
     before: int
     after: int
@@ -58,11 +58,11 @@ class Memory:
         if len(self._lines) > limits.REMEMBERED_LINES:
             self._lines.clear()
         self._lines.add(shape)
-        # Every new family opens a window or closes its anchor, so there is a bounded number of them.
+        # Every new family opens an excerpt or closes its anchor, so there is a bounded number of them.
         words = [word for word in re.findall(_PLAIN_WORD, line) if word]
         family = hash((anchor, *words[:_FAMILY_WORDS]))
         self._families[family] += 1
-        return self._families[family] <= limits.WINDOWS_PER_FAMILY
+        return self._families[family] <= limits.EXCERPTS_PER_FAMILY
 
     def has_new_lines(self, block: bytes) -> bool:
         """One pass in C over a whole block, for logs with an anchor on nearly every line."""

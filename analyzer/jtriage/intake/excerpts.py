@@ -12,7 +12,7 @@ _TRACEBACK_LINES = 60
 _LINE_SAMPLE_BYTES = 400
 
 
-class Window(NamedTuple):
+class Excerpt(NamedTuple):
     offset: int
     #: The line that `data` starts in.
     number: int
@@ -27,14 +27,14 @@ class Window(NamedTuple):
         return max(self.data.count(b"\n"), len(self.data) // limits.LINE_WEIGHT)
 
 
-def add(windows: list[Window], new: Window) -> int:
-    """Append a window, merged with the last ones where they touch. Returns the weight added."""
+def add(excerpts: list[Excerpt], new: Excerpt) -> int:
+    """Append an excerpt, merged with the last ones where they touch. Returns the weight added."""
     replaced = 0
-    while windows and windows[-1].end >= new.offset:
-        replaced += windows[-1].weight
-        first, second = sorted((windows.pop(), new))
+    while excerpts and excerpts[-1].end >= new.offset:
+        replaced += excerpts[-1].weight
+        first, second = sorted((excerpts.pop(), new))
         new = first._replace(data=first.data + second.data[first.end - second.offset :])
-    windows.append(new)
+    excerpts.append(new)
     return new.weight - replaced
 
 

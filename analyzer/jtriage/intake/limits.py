@@ -21,13 +21,13 @@ REACH_BYTES = 64 * KB
 
 HEAD_LINES = 100
 TAIL_LINES = 150
-#: What the windows in between may add up to. A long line counts once for each LINE_WEIGHT bytes.
-WINDOW_LINES = 3000
+#: What the excerpts in between may add up to. A long line counts once for each LINE_WEIGHT bytes.
+EXCERPT_LINES = 3000
 LINE_WEIGHT = 256
-#: Banners kept for their own sake. The last one before each window is kept besides.
+#: Banners kept for their own sake. The last one before each excerpt is kept besides.
 BANNERS = 8
-#: Windows for lines that differ only in names and paths.
-WINDOWS_PER_FAMILY = 3
+#: Excerpts for lines that differ only in names and paths.
+EXCERPTS_PER_FAMILY = 3
 REMEMBERED_LINES = 50_000
 
 PICTURE_BYTES = 10 * MB

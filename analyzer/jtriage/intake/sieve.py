@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from jtriage.intake import excerpts, limits
 from jtriage.intake.anchors import ANCHORS, BANNER, STARTUP, Memory
 from jtriage.intake.encoding import Narrower
-from jtriage.intake.excerpts import Window
+from jtriage.intake.excerpts import Excerpt
 
 if TYPE_CHECKING:
     from ahocorasick_rs import BytesAhoCorasick
@@ -23,7 +23,7 @@ def _newlines(data: bytearray) -> int:
 class Sieve:
     """Fed a log in blocks of any size. Keeps a small log whole.
 
-    Of a large one it keeps the head, the tail, and a window round each line that holds an anchor and
+    Of a large one it keeps the head, the tail, and an excerpt round each line that holds an anchor and
     repeats no earlier line, with the banner of the run that printed it.
     """
 
@@ -33,14 +33,14 @@ class Sieve:
         self._offset = 0  # of the buffer, in the log
         self._number = 1  # of the line that the buffer starts in
         self._sifted = 0  # bytes of the buffer that have been searched
-        self._kept: list[Window] = []
+        self._kept: list[Excerpt] = []
         self._memory = Memory()
         self._anchors = list(ANCHORS)
         self._search: BytesAhoCorasick | None = None
         self._spent: Counter[bytes] = Counter()
         self._crowded = False
         self._banners = 0
-        self._last_banner: Window | None = None
+        self._last_banner: Excerpt | None = None
 
     @property
     def size(self) -> int:
@@ -55,13 +55,13 @@ class Sieve:
                     self._sift(self._line_end(self._sifted + limits.BLOCK_BYTES))
                     self._forget()
 
-    def finish(self) -> list[Window]:
+    def finish(self) -> list[Excerpt]:
         """What was kept, in order. Call it when the log has ended."""
         self._buffer += self._narrower.feed(b"", final=True)
         if self._is_small():
-            return [Window(0, 1, bytes(self._buffer))]
+            return [Excerpt(0, 1, bytes(self._buffer))]
         self._sift(len(self._buffer))
-        self._keep(self._window(len(self._buffer), limits.TAIL_LINES, 0))
+        self._keep(self._excerpt(len(self._buffer), limits.TAIL_LINES, 0))
         return list(self._kept)
 
     def _is_small(self) -> bool:
@@ -88,7 +88,7 @@ class Sieve:
 
     def _sift(self, end: int) -> None:
         if not self._kept:
-            self._keep(self._window(0, 0, limits.HEAD_LINES))
+            self._keep(self._excerpt(0, 0, limits.HEAD_LINES))
         start, self._sifted = self._sifted, end
         # Where a line is longer than a block, an anchor may lie across the edge.
         if start and self._buffer[start - 1] not in b"\r\n":
@@ -110,7 +110,7 @@ class Sieve:
         return [(self._anchors[n], found) for n, found, _ in self._search.find_matches_as_indexes(block)]
 
     def _weigh(self, hits: list[tuple[bytes, int]]) -> None:
-        banner = None  # only the last one before a window is worth cutting out
+        banner = None  # only the last one before an excerpt is worth cutting out
         for anchor, position in hits:
             if anchor == BANNER:
                 banner = position
@@ -122,7 +122,7 @@ class Sieve:
                     self._note_banner(banner)
                     banner = None
                 before, after, _ = ANCHORS[anchor]
-                self._spent[anchor] += max(1, self._keep(self._window(position, before, after)))
+                self._spent[anchor] += max(1, self._keep(self._excerpt(position, before, after)))
         if banner is not None:
             self._note_banner(banner)
 
@@ -133,7 +133,7 @@ class Sieve:
         if not self._memory.is_new(anchor, excerpts.line_at(self._buffer, position)):
             return False
         spent = self._spent[anchor]
-        if spent >= ANCHORS[anchor].allowance or (spent and self._spent.total() >= limits.WINDOW_LINES):
+        if spent >= ANCHORS[anchor].allowance or (spent and self._spent.total() >= limits.EXCERPT_LINES):
             self._anchors.remove(anchor)
             self._search = None
             return False
@@ -141,15 +141,15 @@ class Sieve:
 
     def _note_banner(self, position: int) -> None:
         self._banners += 1
-        self._last_banner = self._window(position, STARTUP.before, STARTUP.after)
+        self._last_banner = self._excerpt(position, STARTUP.before, STARTUP.after)
         if self._banners <= limits.BANNERS:
             self._keep(self._last_banner)
 
-    def _keep(self, window: Window) -> int:
+    def _keep(self, excerpt: Excerpt) -> int:
         banner, self._last_banner = self._last_banner, None
-        return sum(excerpts.add(self._kept, new) for new in (banner, window) if new)
+        return sum(excerpts.add(self._kept, new) for new in (banner, excerpt) if new)
 
-    def _window(self, position: int, before: int, after: int) -> Window:
+    def _excerpt(self, position: int, before: int, after: int) -> Excerpt:
         start, end = excerpts.edges(self._buffer, position, before, after)
         number = self._number + self._buffer.count(b"\n", 0, start)
-        return Window(self._offset + start, number, bytes(self._buffer[start:end]))
+        return Excerpt(self._offset + start, number, bytes(self._buffer[start:end]))

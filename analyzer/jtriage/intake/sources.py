@@ -1,7 +1,7 @@
 """Whatever holds a log, as a stream of blocks."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO, Protocol
 
@@ -9,12 +9,12 @@ from jtriage.intake import limits
 from jtriage.intake.encoding import encode
 from jtriage.intake.formats import is_gzip, is_picture, require_text
 from jtriage.model.errors import InputError
-from jtriage.model.language import Text
+from jtriage.model.language import Text, verbatim
 
-_OS_ERRORS_ZH: dict[type[OSError], str] = {
-    FileNotFoundError: "找不到这个文件",
-    PermissionError: "没有权限读取",
-    IsADirectoryError: "这是一个文件夹",
+_OS_ERRORS: dict[type[OSError], Text] = {
+    FileNotFoundError: Text("No such file or directory", "找不到这个文件"),
+    PermissionError: Text("Permission denied", "没有权限读取"),
+    IsADirectoryError: Text("Is a directory", "这是一个文件夹"),
 }
 _GZIP_TOO_LARGE = Text(
     "this gzip file unpacks to over {most} MB; unpack it and scan the result",
@@ -44,8 +44,7 @@ def blocks(log: str | bytes | Path | BinaryIO) -> Iterator[bytes]:
         else:
             yield from _file_blocks(log)
     except OSError as error:
-        reason = error.strerror or str(error)
-        raise InputError(Text(reason, _OS_ERRORS_ZH.get(type(error), reason))) from error
+        raise InputError(_OS_ERRORS.get(type(error), verbatim(error.strerror or str(error)))) from error
     except ValueError as error:  # a closed file, or a NUL in a path
         raise InputError(str(error)) from error
 
@@ -107,3 +106,28 @@ def _unpack(packed: _Resumed) -> Iterator[bytes]:
         raise InputError(_GZIP_CUT) from error
     except (gzip.BadGzipFile, zlib.error) as error:
         raise InputError(_GZIP_BROKEN.filled(why=error)) from error
+
+
+def expand(paths: Iterable[Path]) -> Iterator[Path]:
+    """Each path in the order given, a folder replaced by the files under it, sorted.
+
+    Hidden files and folders are left out unless they are named. A path that cannot be listed is
+    passed on as it is, so that reading it reports the cause and the others are still read.
+    """
+    for path in paths:
+        try:
+            entries = sorted(path.iterdir())
+        except (OSError, ValueError):
+            yield path
+        else:
+            yield from expand(entry for entry in entries if _is_wanted(entry))
+
+
+def _is_wanted(entry: Path) -> bool:
+    if entry.name.startswith(".") or entry.name == "__pycache__":
+        return False
+    try:
+        # A linked folder may lead in a circle, and a pipe or device may never end.
+        return entry.is_file() or (entry.is_dir() and not entry.is_symlink())
+    except OSError:
+        return True

@@ -11,7 +11,7 @@ from PIL import Image
 
 from jtriage.intake import pictures
 from jtriage.intake.pictures import process
-from jtriage.intake.pictures.boxes import Box
+from jtriage.intake.pictures.process import Box
 
 RECORDINGS = Path(__file__).parent / "recordings"
 PATIENCE = 60  # seconds; reached only when a test is failing

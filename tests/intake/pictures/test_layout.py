@@ -1,10 +1,9 @@
 import pytest
 
 from jtriage import analyze, paths
-from jtriage.intake.pictures.boxes import Box
 from jtriage.intake.pictures.layout import lines_of
-from jtriage.intake.pictures.spacing import respace
-from jtriage.intake.pictures.stretches import Stretch, tidy
+from jtriage.intake.pictures.process import Box
+from jtriage.intake.pictures.stretches import Stretch, respace, tidy
 from tests.intake.pictures.samples import any_picture, on_grid, recorded
 
 LOG = [

@@ -91,7 +91,7 @@ def _changes(source: str, full: bool, lang: Lang) -> Iterator[str]:
 
 
 def _file_changes(source: str) -> Iterator[str]:
-    from jtriage.intake.files import expand
+    from jtriage.intake.sources import expand
     from jtriage.kb.file_import import import_file
 
     with suppress(OSError):

@@ -5,8 +5,8 @@ from dataclasses import replace
 from importlib.util import find_spec
 
 from jtriage.intake.pictures import admission, process
-from jtriage.intake.pictures.boxes import Box
 from jtriage.intake.pictures.layout import lines_of
+from jtriage.intake.pictures.process import Box
 from jtriage.model.errors import OcrMissingError
 from jtriage.model.language import Text
 from jtriage.model.observed import Paste, Remark

@@ -5,9 +5,8 @@ from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
-from jtriage.intake.pictures.boxes import Box
-from jtriage.intake.pictures.proofreading import proofread
-from jtriage.intake.pictures.vocabulary import are_two_words
+from jtriage.intake.pictures.process import Box
+from jtriage.intake.pictures.proofreading import are_two_words, proofread
 from jtriage.intake.repair.seams import is_open
 from jtriage.model.text import columns
 

@@ -7,10 +7,10 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from jtriage.intake import limits
 from jtriage.intake.pictures.admission import BROKEN, CROP_IT
-from jtriage.intake.pictures.boxes import Box
 from jtriage.model.errors import InputError, OcrBusyError
 from jtriage.model.language import Text
 
@@ -37,6 +37,17 @@ _NO_START = Text("the picture reader could not start ({why})", "图片识别程�
 
 _places = threading.BoundedSemaphore(1 + limits.PICTURES_WAITING)
 _reading = threading.Lock()
+
+
+class Box(NamedTuple):
+    """A stretch of text on one row. Pixels count from the top left of the upright, levelled picture."""
+
+    text: str
+    #: Where its ink starts and ends.
+    left: float
+    right: float
+    middle: float
+    height: float
 
 
 def find_boxes(picture: bytes) -> list[Box]:

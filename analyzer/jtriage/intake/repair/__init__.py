@@ -2,28 +2,31 @@
 
 import re
 
-from jtriage.intake.repair import characters, flattened, markup, powershell, progress
-from jtriage.intake.repair.indentation import reindent
+from jtriage.catalogue import grammar
+from jtriage.intake.repair import flattened, markup
 from jtriage.intake.repair.prefixes import strip_prefixes
-from jtriage.intake.repair.rows import Row, split_rows
-from jtriage.intake.repair.spacing import single_spaced
-from jtriage.intake.repair.wraps import rejoin
+from jtriage.intake.repair.rows import Row, lost_escape_pattern, narrow_record, plain_characters, split_rows
+from jtriage.intake.repair.wraps import rejoin, single_spaced
 from jtriage.model.observed import Line
+from jtriage.model.text import compiled
+
+# An exception of any name, or the poster's cut.
+_NOT_SOURCE = r"[\w.]*?[A-Z]\w*+(?::|$)|\.\.\.$|\[Previous line|[^\x00-\x7f]"
 
 
 def repair(text: str, first_number: int = 1) -> list[Line]:
     """Damage comes off in the reverse of the order in which it is usually done."""
-    text = characters.plain_characters(markup.strip_html(markup.unquote_strings(text)))
+    text = plain_characters(markup.strip_html(markup.unquote_strings(text)))
     rows = split_rows(text, first_number)
-    colour_code = characters.lost_escape_pattern(text)
+    colour_code = lost_escape_pattern(text)
     _remove(colour_code, rows)
     strip_prefixes(rows)
     if "NativeCommandError" in text or "RemoteException" in text:
-        powershell.undress(rows)
+        markup.strip_powershell(rows)
     rows = rejoin(single_spaced(rows))
     _remove(colour_code, rows)  # the codes that a wrap had cut in two
     markup.strip_markdown(rows)
-    return reindent(_split(rows))
+    return _reindent(_split(rows))
 
 
 def _remove(pattern: re.Pattern[str] | None, rows: list[Row]) -> None:
@@ -39,9 +42,9 @@ def _split(rows: list[Row]) -> list[Line]:
     all_flat = one_line and (len(filled) == 1 or any(flattened.looks_flattened(row.text) for row in filled))
     lines: list[Line] = []
     for index, row in enumerate(rows):
-        text = row.text if row.text.isascii() else characters.narrow_record(row.text)
+        text = row.text if row.text.isascii() else narrow_record(row.text)
         pieces = _pieces(text, is_flat=all_flat or flattened.looks_flattened(text))
-        if row.overwritten and progress.is_redrawn(pieces[-1], "" if one_line else rows[index + 1].text):
+        if row.overwritten and flattened.is_redrawn(pieces[-1], "" if one_line else rows[index + 1].text):
             pieces.pop()
         lines += [Line(row.number, piece.rstrip(), row.last) for piece in pieces]
     return lines
@@ -52,5 +55,26 @@ def _pieces(text: str, *, is_flat: bool) -> list[str]:
         piece
         for line in (flattened.split_flattened(text) if is_flat else [text])
         for part in flattened.split_glued(line)
-        for piece in progress.split_after_bar(part)
+        for piece in flattened.split_after_bar(part)
     ]
+
+
+def _reindent(lines: list[Line]) -> list[Line]:
+    """Give a traceback its shape back. Markdown drops the spaces at the start of a line."""
+    restored = []
+    after_frame = after_source = False
+    for line in lines:
+        text = line.text
+        is_frame = text.startswith('File "') and bool(compiled(grammar.FRAME).match(text))
+        is_source = after_frame and not is_frame and _is_source(text)
+        is_pointer = after_source and text != "" and not text.strip("~^")
+        margin = "  " if is_frame else "    " if is_source or is_pointer else ""
+        restored.append(line._replace(text=margin + text) if margin else line)
+        after_frame, after_source = is_frame and not text.startswith('File "<'), is_source
+    return restored
+
+
+def _is_source(text: str) -> bool:
+    return (
+        text[:1].strip() != "" and not grammar.is_output(text) and not compiled(_NOT_SOURCE).match(text[:200])
+    )

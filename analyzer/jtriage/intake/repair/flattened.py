@@ -1,4 +1,4 @@
-"""Split a line that holds several: a log whose newlines became spaces, or a record glued to a bar."""
+"""Split a line that holds several: a log whose newlines became spaces, or a progress bar and what follows."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -53,6 +53,12 @@ _BARE_RECORD = rf"{grammar.RECORD}[^\]]*+\]$"
 _HEADS_A_LIST = r"\.py:\d++: \w++: |^\s*+(?:In file included|argument types|\[Async Backtrace\]: --)"
 _PYTHON_STATEMENT = ("raise", "except", "class", "import")
 _LEADS_IN = ("from", "at", "of", "in", "by", "Peek", "occurred:", "Signal:", "|", "[bt]")
+
+_BAR = (
+    r"\d(?:it|B)/s\]|\?(?:it|B)/s\]|s/it\]|(?:it/s|s/it), [^\]]{1,200}+\]"
+    r"|used: ++[\d.]++s eta: ++[\d.]++s++"
+)
+_NUMBERS = str.maketrans("", "", "0123456789. ")
 
 
 def looks_flattened(text: str) -> bool:
@@ -128,3 +134,22 @@ def split_glued(text: str) -> list[str]:
         if before and not is_nested and not before.endswith(grammar.NESTING[:2]):
             cuts.append(found.start())
     return [text[start:end] for start, end in pairwise([*cuts, len(text)])]
+
+
+def split_after_bar(text: str) -> list[str]:
+    """The bar, and whatever was printed after it on the same line."""
+    if "/s" not in text and "s/it" not in text and "eta:" not in text:
+        return [text]
+    ends = [found.end() for found in compiled(_BAR).finditer(text)]
+    if not ends or (compiled(grammar.OUTPUT).match(text) and not text.startswith("Compiling")):
+        return [text]
+    bar, rest = text[: ends[-1]], text[ends[-1] :].strip()
+    return [bar, rest] if len(rest) > 3 else [text]
+
+
+def is_redrawn(text: str, following: str) -> bool:
+    """Whether `text`, which a carriage return followed, was only an earlier state of a bar."""
+    if not text.strip() or (text.lstrip().startswith("Compiling ") and "eta:" in text):
+        return True
+    is_counter = text.translate(_NUMBERS) == following.translate(_NUMBERS)
+    return bool(is_counter or compiled(grammar.PROGRESS).search(text)) and not grammar.is_output(text)

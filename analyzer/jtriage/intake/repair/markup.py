@@ -1,4 +1,4 @@
-"""What HTML, Markdown and JSON do to a log."""
+"""What HTML, Markdown, JSON and PowerShell put round a log."""
 
 import re
 from collections import Counter
@@ -14,6 +14,11 @@ _BOLD_DUNDER = r"\*\*(init|main|call|iter|next|getitem|setitem|enter|exit|getatt
 _JSON_LOG_LINE = r'\{"log": ?"((?:[^"\\]|\\.)*+)"'
 _DEEPEST_INDENT = 40
 _STRING_ESCAPES = {"n": "\r", "r": "\r", "t": "\t", '"': '"', "'": "'", "\\": "\\", "/": "/"}
+
+_POWERSHELL_POSITION = r"At (?:line|.{1,260}):\d++ char:\d|所在位置 .{1,260}字符: ?\d"
+_POWERSHELL_COMMAND = r"[\w.-]{1,60} : "
+_POWERSHELL_BLANK = "System.Management.Automation.RemoteException"
+_LONGEST_DRESSING = 12
 
 
 def strip_html(text: str) -> str:
@@ -102,3 +107,24 @@ def _strip_backticks(text: str, in_code: bool) -> tuple[str, bool]:
     if text.startswith("`") and text.endswith("`") and text.count("`") == 2:
         return text[1:-1], False
     return text, in_code
+
+
+def strip_powershell(rows: list[Row]) -> None:
+    """PowerShell dresses standard error up as an error of its own: a name before it, and lines under it."""
+    for index, row in enumerate(rows):
+        if row.text.strip() == _POWERSHELL_BLANK:
+            row.text = ""
+        elif "FullyQualifiedErrorId" in row.text and "NativeCommandError" in row.text:
+            _undress_record(rows[max(0, index - 2 * _LONGEST_DRESSING) : index + 1])
+
+
+def _undress_record(rows: list[Row]) -> None:
+    starts = [index for index, row in enumerate(rows) if compiled(_POWERSHELL_POSITION).match(row.text)]
+    if not starts or len(rows) - starts[-1] > _LONGEST_DRESSING:
+        return
+    for row in rows[starts[-1] :]:
+        row.text = row.shown = ""
+    for row in reversed(rows[: starts[-1]]):
+        if command := compiled(_POWERSHELL_COMMAND).match(row.text):
+            row.text = row.text[command.end() :]
+            return

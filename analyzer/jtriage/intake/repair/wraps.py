@@ -1,4 +1,4 @@
-"""Rejoin lines that a terminal or a mail program broke at a fixed width."""
+"""Undo the line breaks that were added: wraps at a fixed width, and a blank line after every line."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -23,6 +23,10 @@ _NO_DIGITS = str.maketrans("", "", "0123456789")
 
 #: For the index of each row that was broken, what goes between it and the next.
 Joints = dict[int, str]
+
+_LEAST_OUTPUT = 2
+#: The prose round a double-spaced log may be single-spaced.
+_MOST_ADJACENT = 0.2
 
 
 def rejoin(rows: list[Row]) -> list[Row]:
@@ -177,3 +181,14 @@ def _is_margin(width: int, full_rows: list[str]) -> bool:
     if any(map(grammar.is_output, full_rows)):
         return len(endings) > (0 if width in _USUAL_WIDTHS else 1)
     return width in _USUAL_WIDTHS and len(endings) > (0 if width > 100 else 1) and " " in full_rows[0]
+
+
+def single_spaced(rows: list[Row]) -> list[Row]:
+    """Some editors and pages make a paragraph of each line, which puts a blank one after it."""
+    filled = {row.number for row in rows if row.text}
+    if sum(number + 1 in filled for number in filled) > _MOST_ADJACENT * len(filled):
+        return rows
+    output = [row.number for row in rows if grammar.is_output(row.text)]
+    if len(output) < _LEAST_OUTPUT or any(number + 1 in filled for number in output):
+        return rows
+    return [row for row in rows if row.text or row.number - 1 not in filled or row.number < output[0]]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from jtriage import intake, parsing, pipeline
 from jtriage.intake.encoding import decode
-from jtriage.intake.excerpts import Window
+from jtriage.intake.excerpts import Excerpt
 from jtriage.intake.redaction import redact
 from jtriage.live import interpreter
 from jtriage.live.interpreter import Interpreter
@@ -24,8 +24,8 @@ _ESCAPES = re.compile(r"\x1b(?:\[[0-?]{0,40}[ -/]?[@-~]|\][^\x07\x1b\n]{0,2000}(
 class EndedCommand:
     def __init__(self, ending: Ending, arguments: Sequence[str]) -> None:
         self._status = ending.status
-        self._windows = ending.transcript.windows()
-        self._output = output_text(self._windows)
+        self._excerpts = ending.transcript.excerpts()
+        self._output = output_text(self._excerpts)
         python = interpreter_of(arguments, self._output)
         versions = (
             {"python": python.version, "jittor": python.jittor, "numpy": python.numpy} if python else {}
@@ -42,7 +42,7 @@ class EndedCommand:
 
     def diagnose(self, lang: Lang) -> Report | None:
         """None if there is nothing to say but that the status was not 0."""
-        observed = pipeline.observe(intake.read_sieved(self._windows), exit_status=self._status)
+        observed = pipeline.observe(intake.read_sieved(self._excerpts), exit_status=self._status)
         measurements = tuple(
             Measurement(verbatim(name), verbatim(version), {name: version})
             for name, version in self._versions.items()
@@ -57,15 +57,15 @@ class EndedCommand:
         )
 
 
-def output_text(windows: Sequence[Window]) -> str:
+def output_text(excerpts: Sequence[Excerpt]) -> str:
     """Without colours, which would hide names from redaction, and with a line in place of each gap."""
     parts, end = [], 0
-    for window in windows:
-        if window.offset > end:
-            parts.append(f"[... {window.offset - end} bytes skipped ...]\n")
-        text = _ESCAPES.sub("", decode(window.data)).replace("\r\n", "\n")
+    for excerpt in excerpts:
+        if excerpt.offset > end:
+            parts.append(f"[... {excerpt.offset - end} bytes skipped ...]\n")
+        text = _ESCAPES.sub("", decode(excerpt.data)).replace("\r\n", "\n")
         parts.append(text if text.endswith("\n") or not text else text + "\n")
-        end = window.end
+        end = excerpt.end
     return "".join(parts)
 
 

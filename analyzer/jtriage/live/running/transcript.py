@@ -4,7 +4,7 @@ import threading
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from jtriage.intake.excerpts import Window
+    from jtriage.intake.excerpts import Excerpt
     from jtriage.intake.sieve import Sieve
 
 #: Most commands print less than this, and so never pay for importing the sieve.
@@ -13,7 +13,7 @@ _LONGEST_UNFINISHED_LINE = 64 * 1024
 
 
 class Transcript:
-    """Fed by one thread for each stream. `add` never raises: a fault is kept until `windows` is called."""
+    """Fed by one thread for each stream. `add` never raises: a fault is kept until `excerpts` is called."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -35,7 +35,7 @@ class Transcript:
             except Exception as fault:
                 self._fault = fault
 
-    def windows(self) -> list["Window"]:
+    def excerpts(self) -> list["Excerpt"]:
         """What was kept. Call it once, when the command has ended."""
         with self._lock:
             self._closed = True

@@ -14,7 +14,7 @@ import jsonschema
 import jtriage
 from jtriage import engine, intake
 from jtriage.engine import expressions, subscripts
-from jtriage.engine.refusals import UnsupportedError
+from jtriage.engine.outcome import UnsupportedError
 from jtriage.intake import limits
 from jtriage.intake.redaction import redact
 from jtriage.intake.sieve import Sieve

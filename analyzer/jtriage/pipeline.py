@@ -11,7 +11,7 @@ from jtriage.model.errors import InputError
 from jtriage.model.language import LANGUAGES, Lang, Text, language_of
 from jtriage.model.observed import Observed, Paste, Remark, Run
 from jtriage.model.report import Neighbour, Notice, Report
-from jtriage.rerun.results import Judgement, RerunEntry
+from jtriage.rerun import Judgement, RerunEntry
 from jtriage.rules import Diagnosis, Rulebook, load_rulebook, match_rules
 from jtriage.rules.records import Candidate
 from jtriage.store.labels import labels_for

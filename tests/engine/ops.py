@@ -2,7 +2,7 @@
 
 from jtriage.catalogue.releases import LATEST
 from jtriage.engine.tracing import checked, trace
-from jtriage.engine.values.evaluation import evaluate
+from jtriage.engine.values import evaluate
 from jtriage.model.ops import Op, Operand
 
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from jtriage.engine import subscripts
 from jtriage.engine.expressions import parse
-from jtriage.engine.refusals import UnsupportedError
+from jtriage.engine.outcome import UnsupportedError
 from jtriage.engine.values.reindexing import Mapping
 
 

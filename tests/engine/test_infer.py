@@ -4,51 +4,51 @@ import sys
 import pytest
 
 from jtriage.engine import compute, infer
-from jtriage.model.ops import Operand
+from jtriage.model.ops import Flaw, Operand
 from tests.engine.ops import op
 
 
 @pytest.mark.parametrize(
-    ("given", "check", "numbers", "clash"),
+    ("given", "flaw", "numbers", "clash"),
     [
-        (op("add", [3, 4], [5, 4]), "broadcast", (3, 5), ((0, 0), (1, 0))),
-        (op("multiply", [2, 3, 8, 8], [3]), "broadcast", (8, 3), ((0, 3), (1, 0))),
-        (op("matmul", [2, 7, 16], [2, 7, 16]), "inner-size", (16, 7), ((0, 2), (1, 1))),
-        (op("matmul", [2, 3, 4], [5, 4, 3]), "batch-size", (2, 5), ((0, 0), (1, 0))),
-        (op("linear", [4, 256], [10, 128]), "inner-size", (256, 128), ((0, 1), (1, 1))),
-        (op("bmm", [3, 4], [4, 5]), "rank", (2, 3), ()),
-        (op("conv2d", [2, 1, 9, 9], [8, 3, 3, 3], module=True), "channels", (1, 3), ((0, 1), (1, 1))),
-        (op("conv2d", [2, 9, 9, 4], [8, 3, 3, 3], layout="nhwc"), "channels", (4, 3), ((0, 3), (1, 1))),
-        (op("conv2d", [1, 3, 4, 4], [8, 3, 7, 7]), "output-size", (-2,), ((0, 2),)),
-        (op("conv2d", [1, 3, 4, 4], [8, 3, 3, 3], stride=0), "argument", (), ()),
-        (op("avg_pool2d", [2, 16, 7, 7], kernel_size=7), "window", (7, 7), ((0, 2),)),
-        (op("batch_norm", [2, 8, 4, 4], num_features=16), "channels", (8, 16), ((0, 1),)),
-        (op("reshape", [2, 3, 4], shape=[5, 5]), "element-count", (24, 25), ()),
-        (op("reshape", [4, 6], shape=[-1, -1, 2]), "unknown-sizes", (2,), ()),
-        (op("concat", [2, 3], [2, 4], dim=0), "concat-size", (3, 4), ((0, 1), (1, 1))),
-        (op("stack", [3, 4], [3, 5]), "concat-size", (4, 5), ((0, 1), (1, 1))),
-        (op("setitem", [4, 5], [6], index="1"), "assign-shape", (5, 6), ((1, 0),)),
-        (op("getitem", [2, 6, 3], index=":, -9"), "index-range", (-9, 6), ((0, 1),)),
-        (op("getitem", [3, 4], index="5:9"), "index-range", (5, 3), ((0, 0),)),
-        (op("getitem", [3, 4], index="0,1,2"), "index-count", (3, 2), ()),
-        (op("getitem", [100, 64], index="[1,200]"), "unchecked-index", (200, 100), ((0, 0),)),
-        (op("setitem", [4, 5], [1], index=":, [-1]"), "unchecked-index", (-1, 5), ((0, 1),)),
-        (op("sum", [3, 4], dim=2), "dim-range", (2, 2), ()),
-        (op("argmax", [3, 4], dim=-2), "dim-range", (-2, 2), ()),
-        (op("transpose", [2, 3, 4], axes=[0, 1, 1]), "axes", (3, 3), ()),
-        (op("squeeze", [2, 3], dim=1), "squeeze-size", (3,), ((0, 1),)),
-        (op("item", [4]), "not-scalar", (4,), ()),
-        (op("bitwise_and", [4], [4]), "dtype", (), ()),
-        (op("array", ("complex128", [3])), "dtype", (), ()),
-        (op("reindex", [4, 4], shape=[4, 4], indexes=["i0+1", "i2"]), "expression", (), ()),
-        (op("zeros", shape=[-2, 3]), "negative-size", (-2,), ()),
-        (op("abs", [1] * 1000), "rank-limit", (1000, 10), ()),
+        (op("add", [3, 4], [5, 4]), Flaw.BROADCAST, (3, 5), ((0, 0), (1, 0))),
+        (op("multiply", [2, 3, 8, 8], [3]), Flaw.BROADCAST, (8, 3), ((0, 3), (1, 0))),
+        (op("matmul", [2, 7, 16], [2, 7, 16]), Flaw.INNER_SIZE, (16, 7), ((0, 2), (1, 1))),
+        (op("matmul", [2, 3, 4], [5, 4, 3]), Flaw.BATCH_SIZE, (2, 5), ((0, 0), (1, 0))),
+        (op("linear", [4, 256], [10, 128]), Flaw.INNER_SIZE, (256, 128), ((0, 1), (1, 1))),
+        (op("bmm", [3, 4], [4, 5]), Flaw.RANK, (2, 3), ()),
+        (op("conv2d", [2, 1, 9, 9], [8, 3, 3, 3], module=True), Flaw.CHANNELS, (1, 3), ((0, 1), (1, 1))),
+        (op("conv2d", [2, 9, 9, 4], [8, 3, 3, 3], layout="nhwc"), Flaw.CHANNELS, (4, 3), ((0, 3), (1, 1))),
+        (op("conv2d", [1, 3, 4, 4], [8, 3, 7, 7]), Flaw.OUTPUT_SIZE, (-2,), ((0, 2),)),
+        (op("conv2d", [1, 3, 4, 4], [8, 3, 3, 3], stride=0), Flaw.ARGUMENT, (), ()),
+        (op("avg_pool2d", [2, 16, 7, 7], kernel_size=7), Flaw.WINDOW, (7, 7), ((0, 2),)),
+        (op("batch_norm", [2, 8, 4, 4], num_features=16), Flaw.CHANNELS, (8, 16), ((0, 1),)),
+        (op("reshape", [2, 3, 4], shape=[5, 5]), Flaw.ELEMENT_COUNT, (24, 25), ()),
+        (op("reshape", [4, 6], shape=[-1, -1, 2]), Flaw.UNKNOWN_SIZES, (2,), ()),
+        (op("concat", [2, 3], [2, 4], dim=0), Flaw.CONCAT_SIZE, (3, 4), ((0, 1), (1, 1))),
+        (op("stack", [3, 4], [3, 5]), Flaw.CONCAT_SIZE, (4, 5), ((0, 1), (1, 1))),
+        (op("setitem", [4, 5], [6], index="1"), Flaw.ASSIGN_SHAPE, (5, 6), ((1, 0),)),
+        (op("getitem", [2, 6, 3], index=":, -9"), Flaw.INDEX_RANGE, (-9, 6), ((0, 1),)),
+        (op("getitem", [3, 4], index="5:9"), Flaw.INDEX_RANGE, (5, 3), ((0, 0),)),
+        (op("getitem", [3, 4], index="0,1,2"), Flaw.INDEX_COUNT, (3, 2), ()),
+        (op("getitem", [100, 64], index="[1,200]"), Flaw.UNCHECKED_INDEX, (200, 100), ((0, 0),)),
+        (op("setitem", [4, 5], [1], index=":, [-1]"), Flaw.UNCHECKED_INDEX, (-1, 5), ((0, 1),)),
+        (op("sum", [3, 4], dim=2), Flaw.DIM_RANGE, (2, 2), ()),
+        (op("argmax", [3, 4], dim=-2), Flaw.DIM_RANGE, (-2, 2), ()),
+        (op("transpose", [2, 3, 4], axes=[0, 1, 1]), Flaw.AXES, (3, 3), ()),
+        (op("squeeze", [2, 3], dim=1), Flaw.SQUEEZE_SIZE, (3,), ((0, 1),)),
+        (op("item", [4]), Flaw.NOT_SCALAR, (4,), ()),
+        (op("bitwise_and", [4], [4]), Flaw.DTYPE, (), ()),
+        (op("array", ("complex128", [3])), Flaw.DTYPE, (), ()),
+        (op("reindex", [4, 4], shape=[4, 4], indexes=["i0+1", "i2"]), Flaw.EXPRESSION, (), ()),
+        (op("zeros", shape=[-2, 3]), Flaw.NEGATIVE_SIZE, (-2,), ()),
+        (op("abs", [1] * 1000), Flaw.RANK_LIMIT, (1000, 10), ()),
     ],
 )
-def test_a_refusal_names_its_check_and_the_axes_at_fault(given, check, numbers, clash):
+def test_a_refusal_names_its_flaw_and_the_axes_at_fault(given, flaw, numbers, clash):
     outcome = infer(given)
     assert outcome.state == "raised"
-    assert (outcome.refusal.check, outcome.refusal.numbers, outcome.refusal.clash) == (check, numbers, clash)
+    assert (outcome.refusal.flaw, outcome.refusal.numbers, outcome.refusal.clash) == (flaw, numbers, clash)
     assert outcome.refusal.message.en.isascii()
     assert not outcome.refusal.message.zh.isascii()
     assert compute(given) == outcome

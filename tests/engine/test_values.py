@@ -8,8 +8,7 @@ from jtriage.engine import compute
 from jtriage.engine.graph import Input
 from jtriage.engine.operators import OPERATORS
 from jtriage.engine.tracing import checked
-from jtriage.engine.values import arithmetic, summarise
-from jtriage.engine.values.evaluation import evaluate
+from jtriage.engine.values import arithmetic, evaluate, summarise
 from tests.engine.ops import arrays, op
 
 

@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 
 from jtriage.catalogue.releases import LATEST
-from jtriage.engine.precision import rounded
-from jtriage.engine.precision.convolution import Convolution
+from jtriage.engine.precision import Convolution, rounded
 from jtriage.engine.tracing import checked, trace
-from jtriage.engine.values.evaluation import evaluate
+from jtriage.engine.values import evaluate
 from jtriage.model.ops import Op, Operand
 from tests.rerun.logs import judged, self_test, verdict
 

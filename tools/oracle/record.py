@@ -9,7 +9,7 @@ from typing import IO, cast
 
 import click
 
-from jtriage.engine.script.writing import definition
+from jtriage.engine.script import definition
 from tools.oracle import recording, worker
 from tools.oracle.makers import MAKERS
 from tools.oracle.programs import generate

@@ -8,9 +8,9 @@ import numpy as np
 
 from jtriage.catalogue.releases import LATEST
 from jtriage.engine import infer
-from jtriage.engine.script.results import tolerance
+from jtriage.engine.script import tolerance
 from jtriage.engine.tracing import checked, trace
-from jtriage.engine.values.evaluation import evaluate
+from jtriage.engine.values import evaluate
 from jtriage.model.ops import Op, Operand
 from tools.oracle import recording
 from tools.oracle.recording import Answer

@@ -7,7 +7,7 @@ from jtriage.model.language import Lang, Text, paragraph
 from jtriage.model.observed import Run
 from jtriage.model.report import Evidence, Finding
 from jtriage.model.versions import in_words
-from jtriage.rerun.results import Judgement
+from jtriage.rerun import Judgement
 from jtriage.rules import templates
 from jtriage.rules.facts import Facts
 from jtriage.rules.records import Candidate, Rule

@@ -1,10 +1,9 @@
 """A reference engine with Jittor's semantics. It says what an op does, and knows no cause of failure."""
 
 from jtriage.catalogue.releases import release_of
-from jtriage.engine.refusals import UnsupportedError
+from jtriage.engine.outcome import Outcome, UnsupportedError
 from jtriage.engine.tracing import checked, trace
 from jtriage.model.ops import Op
-from jtriage.model.outcome import Outcome
 
 __all__ = ["compute", "infer"]
 

@@ -1,21 +1,37 @@
-"""Readers that turn an op's JSON attrs into checked, hashable values, or raise ValueError."""
+"""An op's attrs: how each is read from JSON, written in a script, and cut for a smaller case."""
 
 import math
 from collections.abc import Callable, Hashable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from jtriage.engine import dtypes, expressions, subscripts
+from jtriage.engine import dtypes
 
 MAX_ITEMS = 4096
 REQUIRED = object()
 
 
+def _literal(value: object) -> str:
+    if isinstance(value, float) and math.isinf(value):
+        return f"float('{value}')"
+    return repr(list(value) if isinstance(value, tuple) else value)
+
+
 class Attr(NamedTuple):
     name: str
+    #: Checks a JSON value, or raises ValueError.
     read: Callable[[object], Hashable]
     default: object = REQUIRED
     #: Another name that callers may use.
     alias: str = ""
+    #: The checked value as Python source.
+    spell: Callable[[Any], str] = _literal
+    #: For an attr that grows with the inputs: its value once their sizes are cut to a cap.
+    cut: Callable[[Any, int], object] | None = None
+
+
+def capped(share: int = 1, least: int = 1, spare: int = 0) -> Callable[[tuple[int, ...], int], object]:
+    """Keeps sizes `spare` under one `share` of the cap."""
+    return lambda sizes, cap: tuple(min(size, max(cap // share - spare, least)) for size in sizes)
 
 
 def integer(value: object) -> int:
@@ -33,8 +49,19 @@ def integers(value: object) -> tuple[int, ...]:
     return tuple(map(integer, value))
 
 
-def per_axis(count: int) -> Callable[[object], tuple[int, ...]]:
-    """One integer for each of `count` axes, or one for them all."""
+#: The window shrinks faster than the image, so that it still fits.
+_WINDOW_CUTS = {
+    "input_size": capped(),
+    "kernel_size": capped(2),
+    "stride": capped(4),
+    "dilation": capped(4),
+    "padding": capped(4, least=0),
+    "output_padding": capped(4, least=0, spare=1),
+}
+
+
+def per_axis(name: str, count: int, default: object = REQUIRED) -> Attr:
+    """An attr of a moving window: one integer for each of `count` axes, or one for them all."""
 
     def read(value: object) -> tuple[int, ...]:
         sizes = integers(value)
@@ -42,7 +69,20 @@ def per_axis(count: int) -> Callable[[object], tuple[int, ...]]:
             raise ValueError("not one for each axis")
         return sizes * (count // len(sizes))
 
-    return read
+    def spell(sizes: tuple[int, ...] | None) -> str:
+        """Jittor tells a tuple from a list, and a padding of 0 from (0, 0)."""
+        return repr(sizes[0] if sizes and len(set(sizes)) == 1 else sizes)
+
+    return Attr(
+        name,
+        read,
+        (default,) * count if isinstance(default, int) else default,
+        spell=spell,
+        cut=_WINDOW_CUTS[name],
+    )
+
+
+SHAPE = Attr("shape", integers, cut=capped())
 
 
 def number(value: object) -> float:
@@ -59,28 +99,17 @@ def flag(value: object) -> bool:
 
 def one_of(*choices: str) -> Callable[[object], str]:
     def read(value: object) -> str:
-        return choices[choices.index(_text(value))]
+        return choices[choices.index(text(value))]
 
     return read
 
 
 def dtype(value: object) -> str:
-    name = _text(value)
+    name = text(value)
     return one_of(*dtypes.BITS, *dtypes.FOREIGN)(dtypes.ALIASES.get(name, name))
 
 
-def formulas(value: object) -> tuple[expressions.Expression, ...]:
-    if not isinstance(value, list | tuple) or len(value) > 32:
-        raise ValueError("not a short list")
-    return tuple(expressions.parse(_text(item)) for item in value)
-
-
-def index(value: object) -> str:
-    """The subscripts, spelled afresh from what was parsed."""
-    return subscripts.unparse(subscripts.parse(value if isinstance(value, str) else str(integer(value))))
-
-
-def _text(value: object) -> str:
+def text(value: object) -> str:
     if not isinstance(value, str):
         raise ValueError("not text")
     return value

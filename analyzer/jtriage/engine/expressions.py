@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple, NoReturn
 
-from jtriage.engine.refusals import UnsupportedError
+from jtriage.engine.outcome import UnsupportedError
+from jtriage.model.language import Text
 
 MAX_TOKENS = 200
 MAX_DEPTH = 32
@@ -56,8 +57,10 @@ def parse(text: str) -> Expression:
 
 def _give_up() -> NoReturn:
     raise UnsupportedError(
-        "an index expression is outside the part of C that the engine reads",
-        "下标表达式超出了引擎支持的 C 语法",
+        Text(
+            "an index expression is outside the part of C that the engine reads",
+            "下标表达式超出了引擎支持的 C 语法",
+        )
     )
 
 

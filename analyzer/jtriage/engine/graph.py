@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from jtriage.catalogue.releases import LATEST, Release
 from jtriage.engine.dtypes import is_float, is_unsigned, limits
-from jtriage.engine.refusals import RefusedError
+from jtriage.engine.outcome import RefusedError
+from jtriage.model.ops import Flaw
 
 Shape = tuple[int, ...]
 MAX_RANK = 10
@@ -35,9 +36,9 @@ class Var:
         **params: Any,
     ) -> None:
         if len(shape) > MAX_RANK:
-            raise RefusedError("rank-limit", len(shape), MAX_RANK)
+            raise RefusedError(Flaw.RANK_LIMIT, len(shape), MAX_RANK)
         if min(shape, default=0) < 0:
-            raise RefusedError("negative-size", min(shape))
+            raise RefusedError(Flaw.NEGATIVE_SIZE, min(shape))
         self.kernel = kernel
         self.dtype = dtype
         self.shape: Shape = tuple(shape) or (1,)

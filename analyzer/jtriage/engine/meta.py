@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from jtriage.engine import dtypes
 from jtriage.engine.expressions import Expression, parse
 from jtriage.engine.graph import Var
-from jtriage.engine.refusals import RefusedError, UnsupportedError
-from jtriage.model.outcome import Check
+from jtriage.engine.outcome import RefusedError, UnsupportedError
+from jtriage.model.language import Text
+from jtriage.model.ops import Flaw
 
 
 def constant(value: float, dtype: str | None = None) -> Var:
@@ -23,21 +24,21 @@ def unary(op: str, x: Var) -> Var:
     if (op == "bitwise_not" and dtypes.is_float(x.dtype)) or (
         op == "abs" and x.dtype in ("uint32", "uint64")
     ):
-        raise RefusedError("dtype", op=op, dtype=x.dtype)
+        raise RefusedError(Flaw.DTYPE, op=op, dtype=x.dtype)
     return Var("unary", dtypes.unary_dtype(op, x.dtype), x.shape, [x], scalar=x.scalar, op=op)
 
 
-def common_size(x: Var, x_axis: int, y: Var, y_axis: int, check: Check = "broadcast") -> int:
+def common_size(x: Var, x_axis: int, y: Var, y_axis: int, flaw: Flaw = Flaw.BROADCAST) -> int:
     """The size that two axes broadcast to."""
     first, second = x.shape[x_axis], y.shape[y_axis]
     if first != second and 1 not in (first, second):
-        raise RefusedError(check, first, second, clash=x.at(x_axis) + y.at(y_axis))
+        raise RefusedError(flaw, first, second, clash=x.at(x_axis) + y.at(y_axis))
     return second if first == 1 else first
 
 
-def same_size(x: Var, x_axis: int, y: Var, y_axis: int, check: Check) -> None:
+def same_size(x: Var, x_axis: int, y: Var, y_axis: int, flaw: Flaw) -> None:
     if x.shape[x_axis] != y.shape[y_axis]:
-        raise RefusedError(check, x.shape[x_axis], y.shape[y_axis], clash=x.at(x_axis) + y.at(y_axis))
+        raise RefusedError(flaw, x.shape[x_axis], y.shape[y_axis], clash=x.at(x_axis) + y.at(y_axis))
 
 
 def common_shape(x: Var, y: Var) -> list[int]:
@@ -61,7 +62,7 @@ def binary(op: str, x: Var | float, y: Var | float) -> Var:
     integers_only = op in dtypes.BITWISE or (op == "mod" and dtype == "float64" and x.dtype != "float64")
     for operand in (x, y):
         if integers_only and dtypes.is_float(operand.dtype):
-            raise RefusedError("dtype", op=op, dtype=operand.dtype)
+            raise RefusedError(Flaw.DTYPE, op=op, dtype=operand.dtype)
     return Var("binary", dtype, shape, [x, y], op=op)
 
 
@@ -78,21 +79,27 @@ def ternary(condition: Var, x: Var, y: Var) -> Var:
         return ternary(condition, x, y)
     for branch in (x, y):
         for axis in range(condition.rank):
-            same_size(condition, axis, branch, axis, "broadcast")
+            same_size(condition, axis, branch, axis, Flaw.BROADCAST)
     dtype = x.dtype if x.dtype == y.dtype else _promoted("add", x, y)
     return Var("ternary", dtype, condition.shape, [condition, x, y])
 
 
+def require_at_least(least: int, **arguments: Sequence[int]) -> None:
+    for name, values in arguments.items():
+        if min(values) < least:
+            raise RefusedError(Flaw.ARGUMENT, name=name, value=min(values))
+
+
 def axis_of(dim: int, rank: int) -> int:
     if not -rank <= dim < rank:
-        raise RefusedError("dim-range", dim, rank)
+        raise RefusedError(Flaw.DIM_RANGE, dim, rank)
     return dim % rank
 
 
 def broadcast(x: Var, shape: Sequence[int], dims: Sequence[int] = ()) -> Var:
     """Stretch `x` against `shape`, after inserting the axes `dims`. A 1 in `shape` keeps the size of `x`."""
     if min(shape, default=0) < 0:
-        raise RefusedError("negative-size", min(shape))
+        raise RefusedError(Flaw.NEGATIVE_SIZE, min(shape))
     rank = max(x.rank + len(dims), len(shape))
     inserted = {axis_of(dim, rank) for dim in dims}
     result = [1] * (rank - len(shape)) + list(shape)
@@ -101,7 +108,7 @@ def broadcast(x: Var, shape: Sequence[int], dims: Sequence[int] = ()) -> Var:
     for source, axis in reversed(list(enumerate(kept))):
         size = aligned[axis] = x.shape[source]
         if size != result[axis] and 1 not in (size, result[axis]):
-            raise RefusedError("broadcast", size, result[axis], clash=x.at(source))
+            raise RefusedError(Flaw.BROADCAST, size, result[axis], clash=x.at(source))
         result[axis] = size if result[axis] == 1 else result[axis]
     return Var("broadcast", x.dtype, result, [x], scalar=x.scalar, aligned=aligned)
 
@@ -148,17 +155,19 @@ def _mapping(
     extras: Sequence[Var],
 ) -> dict[str, Sequence[Expression]]:
     if len(indexes) != indexed_rank:
-        raise RefusedError("rank", len(indexes), indexed_rank)
+        raise RefusedError(Flaw.RANK, len(indexes), indexed_rank)
     if not loops or not indexed_rank:
-        raise RefusedError("rank", 0, 1)
+        raise RefusedError(Flaw.RANK, 0, 1)
     parsed = [parse(index) if isinstance(index, str) else index for index in indexes]
     defined = {"i": loops, "yshape": loops, "xshape": indexed_rank, "@e": len(extras)}
     for node in (node for expression in (*parsed, *conditions) for node in expression.walk()):
         if node.kind in defined and node.number >= defined[node.kind]:
-            raise RefusedError("expression", name=f"{node.kind}{node.number}")
+            raise RefusedError(Flaw.EXPRESSION, name=f"{node.kind}{node.number}")
         if node.kind == "@e" and len(node.operands) != extras[node.number].rank:
             raise UnsupportedError(
-                "an extra input is indexed with the wrong number of axes",
-                "额外输入的下标个数和它的维数不一致",
+                Text(
+                    "an extra input is indexed with the wrong number of axes",
+                    "额外输入的下标个数和它的维数不一致",
+                )
             )
     return {"indexes": parsed, "conditions": conditions}

@@ -2,24 +2,27 @@
 
 from collections.abc import Hashable, Mapping
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from jtriage.catalogue.releases import Release
 from jtriage.engine import attributes, dtypes
 from jtriage.engine.attributes import REQUIRED, Attr
 from jtriage.engine.graph import Input, Var
 from jtriage.engine.operators import OPERATORS
-from jtriage.engine.refusals import RefusedError, UnsupportedError
+from jtriage.engine.operators.operator import Call, Operator
+from jtriage.engine.outcome import Outcome, Refusal, RefusedError, UnsupportedError
+from jtriage.model.language import Text
 from jtriage.model.ops import Op, Operand
-from jtriage.model.outcome import Outcome, Refusal
 
-
-class Call(NamedTuple):
-    """An op that holds only numbers, parsed expressions and names of ours, with its defaults filled in."""
-
-    name: str
-    inputs: tuple[Operand, ...]
-    attrs: tuple[tuple[str, Any], ...]
+_NO_OP = Text("the engine has no op {name}", "引擎不支持 {name} 算子")
+_INPUT_COUNT = Text(
+    "{name} takes ({inputs}), not {count} inputs", "{name} 的输入是 ({inputs})，这里给了 {count} 个"
+)
+_BAD_INPUT = Text(
+    "an input of {name} has a dtype or a size that no Var can have",
+    "{name} 的输入带有 Var 不可能有的类型或大小",
+)
+_BAD_ATTR = Text("the {attr} of {name} is missing or not readable", "{name} 的 {attr} 缺失或无法识别")
 
 
 class Trace(NamedTuple):
@@ -37,31 +40,25 @@ def checked(op: Op) -> Call:
     """Raises UnsupportedError. Attrs that the operator does not have are ignored."""
     operator = OPERATORS.get(op.name)
     if operator is None:
-        name = op.name[:60]
-        raise UnsupportedError(f"the engine has no op {name}", f"引擎不支持 {name} 算子")
+        raise UnsupportedError(_NO_OP.filled(name=op.name[:60]))
     if not operator.takes(len(op.inputs)):
         raise UnsupportedError(
-            f"{op.name} takes ({operator.inputs}), not {len(op.inputs)} inputs",
-            f"{op.name} 的输入是 ({operator.inputs})，这里给了 {len(op.inputs)} 个",
+            _INPUT_COUNT.filled(name=op.name, inputs=operator.inputs, count=len(op.inputs))
         )
-    inputs = tuple(_operand(op.name, operand) for operand in op.inputs)
+    inputs = tuple(_operand(operator, operand) for operand in op.inputs)
     return Call(
         op.name, inputs, tuple((attr.name, _value(op.name, attr, op.attrs)) for attr in operator.attrs)
     )
 
 
-def _operand(name: str, operand: Operand) -> Operand:
+def _operand(operator: Operator, operand: Operand) -> Operand:
     try:
         dtype = attributes.dtype(operand.dtype)
-        # Only `array` takes data from outside Jittor.
-        if dtype in dtypes.BITS or name == "array":
+        if dtype in dtypes.BITS or operator.from_numpy:
             return Operand(dtype, attributes.integers(operand.shape))
     except ValueError:
         pass
-    raise UnsupportedError(
-        f"an input of {name} has a dtype or a size that no Var can have",
-        f"{name} 的输入带有 Var 不可能有的类型或大小",
-    )
+    raise UnsupportedError(_BAD_INPUT.filled(name=operator.name))
 
 
 def _value(name: str, attr: Attr, given: Mapping[str, object]) -> Hashable:
@@ -71,9 +68,7 @@ def _value(name: str, attr: Attr, given: Mapping[str, object]) -> Hashable:
     try:
         return attr.read(value)
     except ValueError:
-        raise UnsupportedError(
-            f"the {attr.name} of {name} is missing or not readable", f"{name} 的 {attr.name} 缺失或无法识别"
-        ) from None
+        raise UnsupportedError(_BAD_ATTR.filled(name=name, attr=attr.name)) from None
 
 
 @lru_cache(maxsize=256)

@@ -1,28 +1,12 @@
-"""An operation as rebuilt from a log, and what the engine made of it."""
+"""An operation as rebuilt from a log, and the flaws for which Jittor refuses one."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from enum import Enum
+from typing import Any, Literal, NamedTuple
 
 from jtriage.model.jsonable import INTERNAL
-from jtriage.model.language import Lang
-
-_ASSUMED_ZH = {
-    "axes": "维度顺序",
-    "axis": "第几维",
-    "dims": "归约的维度",
-    "image size": "输入的空间尺寸",
-    "index": "下标",
-    "operand order": "操作数顺序",
-    "operator": "算子",
-    "other sizes": "其余各维大小",
-    "scalar": "标量的值",
-    "second dtype": "另一个 dtype",
-    "shape": "形状",
-    "target shape": "目标形状",
-    "test": "是哪个测试",
-    "case": "是哪组参数",
-}
+from jtriage.model.language import Text
 
 
 class Operand(NamedTuple):
@@ -46,6 +30,49 @@ class Op:
         return {name: value for name, value in self.attrs.items() if name != "module"}
 
 
-def assumption_name(name: str, lang: Lang) -> str:
-    """An entry of `Op.assumed` for a reader. Jittor's own keywords, such as stride, stay as they are."""
-    return _ASSUMED_ZH.get(name, name) if lang == "zh" else name
+class Flaw(Enum):
+    """Why Jittor refuses an op. `a` and `b` are the numbers that its check compared."""
+
+    BROADCAST = Text("sizes {a} and {b} do not broadcast", "大小 {a} 和 {b} 对不上，无法广播")
+    INNER_SIZE = Text("the inner sizes {a} and {b} differ", "相乘的维度 {a} 和 {b} 对不上")
+    BATCH_SIZE = Text("the batch sizes {a} and {b} differ", "batch 维度 {a} 和 {b} 对不上")
+    CHANNELS = Text("the channel counts {a} and {b} differ", "通道数 {a} 和 {b} 对不上")
+    OUTPUT_SIZE = Text("the output would have size {a}", "输出的大小会是 {a}")
+    WINDOW = Text(
+        "an input of size {a} is not larger than the window of {b}", "输入大小 {a} 没有大于池化窗口 {b}"
+    )
+    RANK = Text("the ranks {a} and {b} do not fit", "维数 {a} 和 {b} 对不上")
+    RANK_LIMIT = Text("{a} axes are more than Jittor's limit of {b}", "{a} 维超过了 Jittor 的上限 {b} 维")
+    NEGATIVE_SIZE = Text("the size {a} is negative", "大小 {a} 是负数")
+    ELEMENT_COUNT = Text("{a} elements do not fit a shape of {b}", "{a} 个元素无法 reshape 成 {b} 个")
+    UNKNOWN_SIZES = Text("only one size may be -1, not {a}", "只能有一个维度是 -1，这里有 {a} 个")
+    CONCAT_SIZE = Text(
+        "sizes {a} and {b} differ outside the joined axis", "拼接维度以外的大小 {a} 和 {b} 对不上"
+    )
+    #: Setitem: the value does not fit the slice.
+    ASSIGN_SHAPE = Text("the slice has {a} where the value has {b}", "切片是 {a}，赋的值是 {b}，形状对不上")
+    #: An integer index, or the start of a slice.
+    INDEX_RANGE = Text("index {a} is outside an axis of size {b}", "下标 {a} 超出了大小为 {b} 的维度")
+    INDEX_COUNT = Text("{a} indices are too many for {b} axes", "{b} 维的 Var 不能用 {a} 个下标")
+    UNCHECKED_INDEX = Text(
+        "index {a} is outside an axis of size {b}; Jittor does not check it, and may crash",
+        "下标 {a} 超出了大小为 {b} 的维度；Jittor 不做检查，可能直接崩溃",
+    )
+    DIM_RANGE = Text("dim {a} is out of range for {b} axes", "dim {a} 超出了 {b} 维 Var 的范围")
+    AXES = Text("{axes} is not a permutation of {a} axes", "{axes} 不是 {a} 个维度的排列")
+    SQUEEZE_SIZE = Text("an axis of size {a} cannot be squeezed", "大小为 {a} 的维度不能 squeeze")
+    NOT_SCALAR = Text("item() needs one element, not {a}", "item() 只能用于 1 个元素，这里有 {a} 个")
+    #: An unknown dtype, or one that the op does not compile for.
+    DTYPE = Text("{op} does not take {dtype}", "{op} 不支持 {dtype}")
+    EXPRESSION = Text("{name} is not defined in an index expression", "下标表达式里的 {name} 没有定义")
+    #: A stride, a padding or a group count that Jittor rejects.
+    ARGUMENT = Text("{name} cannot be {value}", "{name} 不能是 {value}")
+
+
+class SelfTestCase(NamedTuple):
+    """One comparison in one of Jittor's self-tests."""
+
+    op: Op  # the forward op
+    result: Literal["y", "dx", "dw"]
+    #: The log names this test, and does not merely count as many elements as it has.
+    named: bool

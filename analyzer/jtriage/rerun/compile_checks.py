@@ -1,10 +1,13 @@
-"""The verdict on a compile probe."""
+"""The verdict on a failed GPU compile: does a kernel of ours fail in the same way?"""
 
+import re
 from collections.abc import Iterable
 
+from jtriage.engine.probes import probe
+from jtriage.model.events import Command, Diagnostic
 from jtriage.model.language import Lang, Text
+from jtriage.model.observed import Failure, Run
 from jtriage.model.report import Rerun, Verdict
-from jtriage.model.trials import ProbeResult
 from jtriage.rerun.phrasing import not_run, sentences
 
 _METHOD = Text(
@@ -47,6 +50,20 @@ _INCONCLUSIVE = {
 }
 
 
+_C_NAMES = {"__half": "float16", "half": "float16", "__nv_bfloat16": "bfloat16", "double": "float64"}
+
+
+def _failed_compile(failure: Failure, run: Run) -> tuple[int | None, list[str], str | None]:
+    """The oldest card, which Jittor compiles for; the errors; and the dtype of a rejected atomicAdd."""
+    archs = [arch for event in failure.events if isinstance(event, Command) for arch in event.archs]
+    errors = [e for e in failure.events if isinstance(e, Diagnostic) and e.severity == "error"]
+    pattern = r"argument types are: \((?:jittor::)?(\w{1,16}) ?\*"
+    found = (re.search(pattern, f"{e.message} {e.detail}") for e in errors if "atomicAdd" in e.message)
+    dtype = next((_C_NAMES.get(match[1], match[1]) for match in found if match), None)
+    arch = min(archs or run.environment.archs, default=None)
+    return arch, [error.message for error in errors], dtype
+
+
 def _shows(logged: Iterable[str], errors: Iterable[str]) -> bool:
     """Compared by letters and digits alone, since pastes change quotes and spaces."""
     plain = ["".join(filter(str.isalnum, message)) for message in logged]
@@ -54,10 +71,10 @@ def _shows(logged: Iterable[str], errors: Iterable[str]) -> bool:
     return any(error and error in message for error in wanted for message in plain)
 
 
-def judge_probe(
-    result: ProbeResult, arch: int | None, logged: Iterable[str], on_op: Rerun | None, lang: Lang
-) -> Rerun:
+def judge_probe(name: str, failure: Failure, run: Run, on_op: Rerun | None, lang: Lang) -> Rerun:
     """Where the probe settles nothing, the verdict on the op stands, with a word on the probe."""
+    arch, logged, dtype = _failed_compile(failure, run)
+    result = probe(name, arch, dtype)
     values = result._asdict()
     own_arch = arch == result.arch
     verdict: Verdict

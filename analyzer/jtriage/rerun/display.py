@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 
 from jtriage.model.jsonable import jsonable
 from jtriage.model.language import Lang, Text, listed, paragraph
-from jtriage.model.ops import Op, assumption_name
+from jtriage.model.ops import Op
 from jtriage.model.report import SCHEMA
 from jtriage.render import json_line
 from jtriage.render.quoting import escaped, plain
 from jtriage.render.wording import LABELS, VERDICTS
 from jtriage.render.wrapping import LABEL_WIDTH, pad, wrap
-from jtriage.rerun.results import RerunEntry
+from jtriage.rerun import RerunEntry
+from jtriage.rerun.phrasing import assumption_name
 
 _NO_OP = Text(
     "No failure in this log involves an op, so there is nothing to rerun.",

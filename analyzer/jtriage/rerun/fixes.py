@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from math import prod
+from typing import NamedTuple
 
+from jtriage.engine.outcome import Outcome
 from jtriage.model.language import Lang, Text
-from jtriage.model.ops import Op
-from jtriage.model.outcome import Outcome
+from jtriage.model.ops import Flaw, Op
 from jtriage.model.report import Remedy
 from jtriage.rerun.phrasing import shape_text, shapes_text
-from jtriage.rerun.results import Rebuilt, Trial
+from jtriage.rerun.rebuild.traces import Rebuilt
 
 _VERIFIED = Text(
     "{advice} On jtriage's reference engine, {name} then runs and gives {out}.",
@@ -32,8 +33,11 @@ _PASS = Text("Pass {code}.", "改成传入 {code}。")
 Shape = tuple[int, ...]
 
 
-def _fill(text: Text, **values: object) -> Text:
-    return Text(text.say("en", **values), text.say("zh", **values))
+class Change(NamedTuple):
+    """A small change to a refused op, and the op that it leads to."""
+
+    advice: Text
+    op: Op
 
 
 def _with_shape(op: Op, which: int, shape: Shape) -> Op:
@@ -42,30 +46,30 @@ def _with_shape(op: Op, which: int, shape: Shape) -> Op:
     return replace(op, inputs=tuple(inputs))
 
 
-def _applying(op: Op, which: int, code: str, shape: Shape) -> Trial:
+def _applying(op: Op, which: int, code: str, shape: Shape) -> Change:
     twins = which == 1 and op.inputs[0].shape == op.inputs[1].shape
-    advice = _fill(_APPLY_SECOND if twins else _APPLY, code=code, shape=shape_text(op.inputs[which].shape))
-    return Trial(advice, _with_shape(op, which, shape))
+    advice = (_APPLY_SECOND if twins else _APPLY).filled(code=code, shape=shape_text(op.inputs[which].shape))
+    return Change(advice, _with_shape(op, which, shape))
 
 
-def _passing(op: Op, text: Text, code: str, **attrs: object) -> Trial:
-    return Trial(_fill(text, code=code), replace(op, attrs={**op.attrs, **attrs}))
+def _passing(op: Op, text: Text, code: str, **attrs: object) -> Change:
+    return Change(text.filled(code=code), replace(op, attrs={**op.attrs, **attrs}))
 
 
-def _transposed(op: Op, which: int) -> Iterator[Trial]:
+def _transposed(op: Op, which: int) -> Iterator[Change]:
     shape = op.inputs[which].shape
     if len(shape) >= 2:
         yield _applying(op, which, ".transpose(-1, -2)", (*shape[:-2], shape[-1], shape[-2]))
 
 
-def _from_nhwc(op: Op, which: int) -> Iterator[Trial]:
+def _from_nhwc(op: Op, which: int) -> Iterator[Change]:
     shape = op.inputs[which].shape
     if len(shape) == 4:
         moved = (shape[0], shape[3], shape[1], shape[2])
-        yield Trial(_fill(_FROM_NHWC, shape=shape_text(shape)), _with_shape(op, which, moved))
+        yield Change(_FROM_NHWC.filled(shape=shape_text(shape)), _with_shape(op, which, moved))
 
 
-def _aligned(op: Op, which: int) -> Iterator[Trial]:
+def _aligned(op: Op, which: int) -> Iterator[Change]:
     """Lines a smaller operand up with axes of the other that have exactly its sizes."""
     shape, other = op.inputs[which].shape, op.inputs[1 - which].shape
     spare = len(other) - len(shape)
@@ -77,33 +81,33 @@ def _aligned(op: Op, which: int) -> Iterator[Trial]:
             yield _applying(op, which, code, padded)
 
 
-def _elementwise(op: Op) -> Iterator[Trial]:
+def _elementwise(op: Op) -> Iterator[Change]:
     for which in (1, 0):
         yield from _aligned(op, which)
-    for change in (_transposed, _from_nhwc):
+    for way in (_transposed, _from_nhwc):
         for which in (1, 0):
-            for trial in change(op, which):
+            for change in way(op, which):
                 # Any other result would be an outer product, which runs but is seldom what was meant.
-                x, y = sorted((operand.shape for operand in trial.op.inputs), key=prod)
+                x, y = sorted((operand.shape for operand in change.op.inputs), key=prod)
                 if len(x) <= len(y) and all(a in (1, b) for a, b in zip(x[::-1], y[::-1], strict=False)):
-                    yield trial
+                    yield change
 
 
-def _matmul(op: Op) -> Iterator[Trial]:
+def _matmul(op: Op) -> Iterator[Change]:
     yield from _transposed(op, 1)
     yield from _transposed(op, 0)
 
 
-def _refitted(op: Op, argument: str, size: int) -> Trial:
+def _refitted(op: Op, argument: str, size: int) -> Change:
     """The weight made to take `size` input features or channels."""
     weight = op.inputs[1].shape
     fitted = (weight[0], size, *weight[2:])
     if op.attrs.get("module"):
-        return Trial(_fill(_BUILD, code=f"{argument}={size}"), _with_shape(op, 1, fitted))
-    return Trial(_fill(_REFIT, shape=shape_text(fitted)), _with_shape(op, 1, fitted))
+        return Change(_BUILD.filled(code=f"{argument}={size}"), _with_shape(op, 1, fitted))
+    return Change(_REFIT.filled(shape=shape_text(fitted)), _with_shape(op, 1, fitted))
 
 
-def _linear(op: Op) -> Iterator[Trial]:
+def _linear(op: Op) -> Iterator[Change]:
     x, weight = op.inputs[0].shape, op.inputs[1].shape
     if len(x) > 2:
         yield _applying(op, 0, ".flatten(1)", (x[0], prod(x[1:])))
@@ -112,7 +116,7 @@ def _linear(op: Op) -> Iterator[Trial]:
         yield _refitted(op, "in_features", x[-1])
 
 
-def _convolution(op: Op) -> Iterator[Trial]:
+def _convolution(op: Op) -> Iterator[Change]:
     x, weight = op.inputs[0].shape, op.inputs[1].shape
     if len(x) < len(weight):
         yield _applying(op, 0, ".unsqueeze(0)", (1, *x))
@@ -123,13 +127,13 @@ def _convolution(op: Op) -> Iterator[Trial]:
         yield _refitted(op, "in_channels", x[1])
 
 
-def _batch_norm(op: Op) -> Iterator[Trial]:
+def _batch_norm(op: Op) -> Iterator[Change]:
     yield from _from_nhwc(op, 0)
     channels = op.inputs[0].shape[1]
     yield _passing(op, _BUILD, f"num_features={channels}", num_features=channels)
 
 
-def _reshape(op: Op) -> Iterator[Trial]:
+def _reshape(op: Op) -> Iterator[Change]:
     target = op.attrs["shape"]
     if len(target) > 1 and -1 not in target:
         for axis in (-1, 0):
@@ -138,18 +142,18 @@ def _reshape(op: Op) -> Iterator[Trial]:
             yield _passing(op, _PASS, f"shape={tuple(freed)}", shape=freed)
 
 
-def _concat(op: Op) -> Iterator[Trial]:
+def _concat(op: Op) -> Iterator[Change]:
     for dim in range(len(op.inputs[0].shape)):
         yield _passing(op, _PASS, f"dim={dim}", dim=dim)
 
 
-def _last_dim(op: Op) -> Iterator[Trial]:
+def _last_dim(op: Op) -> Iterator[Change]:
     """Only for one dim that is one too high, the mark of counting from 1."""
     if op.attrs.get("dims", [op.attrs.get("dim")]) == [len(op.inputs[0].shape)]:
-        yield Trial(_fill(_PASS, code="dim=-1"), replace(op, attrs={"dim": -1}))
+        yield Change(_PASS.filled(code="dim=-1"), replace(op, attrs={"dim": -1}))
 
 
-_CHANGES: dict[str, Callable[[Op], Iterator[Trial]]] = {
+_CHANGES: dict[str, Callable[[Op], Iterator[Change]]] = {
     "matmul": _matmul,
     "linear": _linear,
     "batch_norm": _batch_norm,
@@ -163,14 +167,14 @@ _CHANGES: dict[str, Callable[[Op], Iterator[Trial]]] = {
 def verified_remedy(rebuilt: Rebuilt, run: Callable[[Op], Outcome], lang: Lang) -> Remedy | None:
     """The first change that `run` accepts."""
     op = rebuilt.op
-    elementwise = rebuilt.checks == ("broadcast",) and len(op.inputs) == 2
+    elementwise = rebuilt.flaws == (Flaw.BROADCAST,) and len(op.inputs) == 2
     changes = _elementwise if elementwise else _CHANGES.get(op.name)
     if rebuilt.stand_in or changes is None:
         return None
-    for trial in changes(op):
-        outcome = run(trial.op)
+    for change in changes(op):
+        outcome = run(change.op)
         if outcome.state == "ran":
             out = shapes_text(outcome.outputs, lang)
-            text = _VERIFIED.say(lang, advice=trial.advice.say(lang), name=op.name, out=out)
+            text = _VERIFIED.say(lang, advice=change.advice.say(lang), name=op.name, out=out)
             return Remedy(text, None, "fix", "verified", _CAUTION.say(lang))
     return None

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from jtriage.model.language import Lang, Text, listed, paragraph
-from jtriage.model.ops import Op, Operand, assumption_name
+from jtriage.model.ops import Op, Operand
 from jtriage.model.report import Rerun
 
 _NOTHING_RUN = Text("nothing was run", "没有重跑")
@@ -12,6 +12,22 @@ _STOP = Text(".", "。")
 _AND = Text(" and ", " 和 ")
 _ASSUMED = Text("Assumed: {names}", "假设了：{names}")
 _SHOWN = ("index", "shape", "axes", "dim", "dims", "end_dim", "num_features", "kernel_size")
+_ASSUMPTIONS = (
+    Text("axes", "维度顺序"),
+    Text("axis", "第几维"),
+    Text("dims", "归约的维度"),
+    Text("image size", "输入的空间尺寸"),
+    Text("index", "下标"),
+    Text("operand order", "操作数顺序"),
+    Text("operator", "算子"),
+    Text("other sizes", "其余各维大小"),
+    Text("scalar", "标量的值"),
+    Text("second dtype", "另一个 dtype"),
+    Text("shape", "形状"),
+    Text("target shape", "目标形状"),
+    Text("test", "是哪个测试"),
+    Text("case", "是哪组参数"),
+)
 
 
 def shape_text(shape: Iterable[int]) -> str:
@@ -40,6 +56,11 @@ def describe(op: Op, lang: Lang) -> str:
     else:
         inputs = _AND.say(lang).join(f"{x.dtype} {shape_text(x.shape)}" for x in op.inputs)
     return _OF.say(lang, name=name, inputs=inputs)
+
+
+def assumption_name(name: str, lang: Lang) -> str:
+    """An entry of `Op.assumed` for a reader. Jittor's own keywords, such as stride, stay as they are."""
+    return next((text.say(lang) for text in _ASSUMPTIONS if text.en == name), name)
 
 
 def _assumption(op: Op, name: str, lang: Lang) -> str:

@@ -13,7 +13,7 @@ from jtriage.model.observed import Environment
 from jtriage.model.ops import Op
 from jtriage.processes import Finished, capture
 from jtriage.render.quoting import gist
-from jtriage.rerun.results import Comparison, RerunEntry
+from jtriage.rerun import Comparison, RerunEntry
 
 _SAME_OUTPUT = Text(
     "runs the op and gives the engine's shapes and dtypes.", "能运行这个算子，形状和 dtype 都和参考引擎一致。"
@@ -32,6 +32,9 @@ _TIMED_OUT = Text(
     "was stopped after {seconds} s. A first import compiles for minutes; raise --timeout.",
     "运行超过 {seconds} 秒，已终止。第一次 import 要编译几分钟，可以调大 --timeout。",
 )
+_NO_SCRIPT = Text("no script can be written: {reason}", "无法生成脚本：{reason}")
+_NO_OP = Text("no failure in this log involves an op", "这段 log 里没有涉及算子的报错")
+_NOT_RUNNABLE = Text("cannot be run: {why}", "无法运行：{why}")
 
 
 def first_scriptable(entries: Sequence[RerunEntry]) -> tuple[int, Op]:
@@ -39,8 +42,7 @@ def first_scriptable(entries: Sequence[RerunEntry]) -> tuple[int, Op]:
     for place, entry in enumerate(entries):
         if entry.rerun.op and infer(entry.rerun.op).state != "unsupported":
             return place, entry.rerun.op
-    reason = entries[0].rerun.detail if entries else "no failure in this log involves an op"
-    raise JtriageError(f"no script can be written: {reason}")
+    raise JtriageError(_NO_SCRIPT.filled(reason=entries[0].rerun.detail if entries else _NO_OP))
 
 
 def script_for(op: Op, environment: Environment) -> str:
@@ -78,4 +80,4 @@ def _execute(script: str, python: str, timeout: int) -> Finished:
         try:
             return capture([python, str(path)], timeout)
         except OSError as error:
-            raise JtriageError(f"{python}: cannot be run: {error.strerror}") from None
+            raise JtriageError(_NOT_RUNNABLE.filled(why=error.strerror)).about(python) from None

@@ -1,18 +1,22 @@
 """The verdict on a numerical mismatch: does some precision give the logged figures?"""
 
-from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
+from jtriage.model.events import Mismatch
 from jtriage.model.language import Lang, Text, verbatim
-from jtriage.model.ops import Op
+from jtriage.model.observed import Failure
 from jtriage.model.report import Rerun, Verdict
-from jtriage.model.trials import Figures, Spread
-from jtriage.rerun.phrasing import assumptions, describe, sentences
+from jtriage.rerun.phrasing import assumptions, describe, not_run, sentences
+from jtriage.rerun.rebuild.self_tests import self_test_cases
 
-NO_FIGURES = Text(
+if TYPE_CHECKING:
+    from jtriage.engine.precision import Discrepancy, Spread
+
+_NO_FIGURES = Text(
     "the log does not give the element count, the tolerances and the largest errors",
     "log 没有给全元素个数、容差和最大误差",
 )
-NO_TEST = Text(
+_NO_TEST = Text(
     "the log does not show which op was compared, or on what inputs",
     "log 看不出比较的是哪个算子、用的什么输入",
 )
@@ -49,6 +53,7 @@ _APART = Text(
 _RANGES = Text(
     "Log, and the range of {draws} seeded draws: {ranges}", "log 的数值和 {draws} 次随机试验的范围：{ranges}"
 )
+_SEMICOLON = Text("; ", "；")
 _FIGURES = (
     Text("mismatched", "不一致元素"),
     Text("max abs", "最大绝对误差"),
@@ -62,7 +67,7 @@ _FITS: dict[str, tuple[Verdict, Text]] = {
 }
 
 
-def _ranges(logged: Figures, spread: Spread, lang: Lang) -> str:
+def _ranges(logged: "Discrepancy", spread: "Spread", lang: Lang) -> str:
     ranges = [
         f"{name.say(lang)} {value:{style}} [{low:{style}}, {high:{style}}]"
         for name, style, value, low, high in zip(
@@ -70,15 +75,32 @@ def _ranges(logged: Figures, spread: Spread, lang: Lang) -> str:
         )
         if value is not None
     ]
-    return _RANGES.say(lang, draws=spread.draws, ranges=("；" if lang == "zh" else "; ").join(ranges))
+    return _RANGES.say(lang, draws=spread.draws, ranges=_SEMICOLON.say(lang).join(ranges))
 
 
-def judge_rounding(tried: Sequence[tuple[Op, Spread]], logged: Figures, *, firm: bool, lang: Lang) -> Rerun:
-    """`tried`: the nearest precision for each op that may have been compared. `firm`: one of them was."""
+def judge_mismatch(failure: Failure, mismatch: Mismatch | None, lang: Lang) -> Rerun:
+    """Only a test that the log names can contradict; one guessed from its element count cannot."""
+    if (
+        not mismatch
+        or mismatch.total is None
+        or mismatch.rtol is None
+        or mismatch.atol is None
+        or mismatch.max_abs is None
+    ):
+        return not_run(_NO_FIGURES.say(lang), lang)
+    cases = self_test_cases(failure, mismatch)
+    if not cases:
+        return not_run(_NO_TEST.say(lang), lang)
+    from jtriage.engine.precision import Discrepancy, explain
+
+    logged = Discrepancy(mismatch.mismatched, mismatch.max_abs, mismatch.max_rel)
+    tried = explain(cases, mismatch.total, logged, mismatch.rtol, mismatch.atol)
+    if not tried:
+        return not_run(_NO_TEST.say(lang), lang)
     op, spread = min(tried, key=lambda pair: list(_FITS).index(pair[1].fit))
     verdict, text = _FITS[spread.fit]
-    if verdict == "contradicted" and not firm:
-        return Rerun("not-run", _METHOD.say(lang), sentences(lang, NO_TEST.say(lang)))
+    if verdict == "contradicted" and not cases[0].named:
+        return Rerun("not-run", _METHOD.say(lang), sentences(lang, _NO_TEST.say(lang)))
     said = text.say(lang, op=describe(op, lang), precision=_PRECISIONS[spread.precision].say(lang))
     detail = sentences(lang, said, _ranges(logged, spread, lang), assumptions(op, lang))
     return Rerun(verdict, _METHOD.say(lang), detail, op, op.assumed)

@@ -1,10 +1,10 @@
 """The verdict on an op that the engine accepted or refused."""
 
+from jtriage.engine.outcome import Outcome, Refusal
 from jtriage.model.language import Lang, Text
-from jtriage.model.outcome import Outcome, Refusal
 from jtriage.model.report import Rerun, Verdict
 from jtriage.rerun.phrasing import assumptions, describe, not_run, sentences, shapes_text
-from jtriage.rerun.results import Rebuilt
+from jtriage.rerun.rebuild.traces import Rebuilt
 from jtriage.rules.records import Expectation
 
 _CHECKED = Text(
@@ -19,11 +19,6 @@ _SHRUNK = Text(
     "参考引擎：检查了形状和 dtype，在缩小后的输入上计算了数值",
 )
 
-NO_OP = Text(
-    "the log does not give the op's operands in a form that jtriage reads, or that line is cut short",
-    "log 里没有 jtriage 能识别的算子输入，或者那一行被截断了",
-)
-_UNSUPPORTED = Text("the engine has no op {name}", "参考引擎不支持算子 {name}")
 _SAME_ERROR = Text("{op} fails as in the log: {why}", "{op} 和 log 里一样报错：{why}")
 _FAULTY = Text(
     "{op} is refused, though the diagnosis says that the op is sound: {why}",
@@ -62,9 +57,7 @@ def method(outcome: Outcome, lang: Lang) -> str:
 def judge_op(rebuilt: Rebuilt, outcome: Outcome, expects: Expectation, lang: Lang) -> Rerun:
     op = rebuilt.op
     if outcome.state == "unsupported":
-        return not_run(
-            outcome.note.say(lang) if outcome.note else _UNSUPPORTED.say(lang, name=op.name), lang, op
-        )
+        return not_run(outcome.note.say(lang) if outcome.note else "", lang, op)
     refusal = outcome.refusal
     verdict, text = _refused(rebuilt, refusal, expects) if refusal else _accepted(rebuilt, outcome, expects)
     said = text.say(
@@ -86,7 +79,7 @@ def _values(outcome: Outcome, lang: Lang) -> str:
 
 
 def _refused(rebuilt: Rebuilt, refusal: Refusal, expects: Expectation) -> tuple[Verdict, Text]:
-    if refusal.check not in rebuilt.checks:
+    if refusal.flaw not in rebuilt.flaws:
         return "not-run", _OTHER_ERROR
     if expects.op in ("runs", "memory") and rebuilt.firm:
         return "contradicted", _FAULTY

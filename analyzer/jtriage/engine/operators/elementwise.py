@@ -3,10 +3,11 @@
 from functools import partial
 
 from jtriage.engine import attributes, dtypes, meta
-from jtriage.engine.attributes import Attr
+from jtriage.engine.attributes import SHAPE, Attr
 from jtriage.engine.graph import Shape, Var
 from jtriage.engine.operators.operator import Operator
-from jtriage.engine.refusals import RefusedError
+from jtriage.engine.outcome import RefusedError
+from jtriage.model.ops import Flaw
 
 UNARY = (
     *("abs", "negative", "logical_not", "bitwise_not", "round", "floor", "ceil"),
@@ -60,7 +61,7 @@ def binary(op: str, x: Var, y: Var) -> Var:
 
 def _known(op: str, dtype: str) -> str:
     if dtype not in dtypes.BITS:
-        raise RefusedError("dtype", op=op, dtype=dtype)
+        raise RefusedError(Flaw.DTYPE, op=op, dtype=dtype)
     return dtype
 
 
@@ -79,14 +80,16 @@ def filled(name: str, value: int, *, shape: Shape, dtype: str) -> Var:
     return meta.broadcast(meta.constant(value, _known(name, dtype)), shape)
 
 
-_FILLED = (Attr("shape", attributes.integers), Attr("dtype", attributes.dtype, "float32"))
+_CALL = "jt.{name}({inputs})"
+_FILL = "jt.{name}({shape}, dtype={dtype})"
+_FILLED = (SHAPE, Attr("dtype", attributes.dtype, "float32"))
 
 OPERATORS = (
-    *(Operator(op, partial(unary, op), "x") for op in UNARY),
-    *(Operator(op, partial(binary, op), "x y") for op in BINARY),
-    Operator("ternary", meta.ternary, "condition x y"),
-    Operator("cast", cast, "x", (Attr("dtype", attributes.dtype),)),
-    Operator("array", array, "x"),
-    Operator("ones", partial(filled, "ones", 1), "", _FILLED),
-    Operator("zeros", partial(filled, "zeros", 0), "", _FILLED),
+    *(Operator(op, partial(unary, op), "x", _CALL) for op in UNARY),
+    *(Operator(op, partial(binary, op), "x y", _CALL) for op in BINARY),
+    Operator("ternary", meta.ternary, "condition x y", _CALL),
+    Operator("cast", cast, "x", "x0.cast({dtype})", (Attr("dtype", attributes.dtype),)),
+    Operator("array", array, "x", _CALL, from_numpy=True),
+    Operator("ones", partial(filled, "ones", 1), "", _FILL, _FILLED),
+    Operator("zeros", partial(filled, "zeros", 0), "", _FILL, _FILLED),
 )

@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 
-from jtriage.engine import attributes, meta, subscripts
-from jtriage.engine.attributes import Attr
+from jtriage.engine import attributes, expressions, meta, subscripts
+from jtriage.engine.attributes import SHAPE, Attr
 from jtriage.engine.expressions import Expression
 from jtriage.engine.graph import MAX_RANK, Shape, Var
 from jtriage.engine.operators.operator import Operator
-from jtriage.engine.refusals import RefusedError, UnsupportedError
+from jtriage.engine.outcome import RefusedError, UnsupportedError
 from jtriage.engine.subscripts import Indexer, Listed, Span, Subscript
+from jtriage.model.language import Text
+from jtriage.model.ops import Flaw
 
 _WHOLE_AXIS = Span(None, None, None)
+_NO_INPUT = Text("the index names a missing input, {item}", "下标用到的输入 {item} 不存在")
 
 
 class _Selection:
@@ -42,7 +45,7 @@ class _Selection:
             else:
                 self.shape.append(1)
             if len(self.shape) > MAX_RANK:
-                raise RefusedError("rank-limit", len(self.shape), MAX_RANK)
+                raise RefusedError(Flaw.RANK_LIMIT, len(self.shape), MAX_RANK)
         self.shape = self.shape or [1]
 
     @property
@@ -55,7 +58,7 @@ class _Selection:
 
     def _pick(self, position: int) -> None:
         if not -self._size <= position < self._size:
-            raise RefusedError("index-range", position, self._size, clash=self._blamed)
+            raise RefusedError(Flaw.INDEX_RANGE, position, self._size, clash=self._blamed)
         self.indexes.append(str(position % self._size))
 
     def _slice(self, span: Span) -> None:
@@ -63,9 +66,9 @@ class _Selection:
         start, stop = _bounds(span, step, size)
         if size and start != stop:
             if not 0 <= start < size:
-                raise RefusedError("index-range", span.start or 0, size, clash=self._blamed)
+                raise RefusedError(Flaw.INDEX_RANGE, span.start or 0, size, clash=self._blamed)
             if not -1 <= stop <= size:
-                raise RefusedError("index-range", span.stop or 0, size, clash=self._blamed)
+                raise RefusedError(Flaw.INDEX_RANGE, span.stop or 0, size, clash=self._blamed)
         self.indexes.append(f"{start}+i{len(self.shape) % MAX_RANK}*({step})" if size else "0")
         self.shape.append(len(range(start, stop, step)) if size and step else 0)
 
@@ -73,7 +76,7 @@ class _Selection:
         size = self._size
         for position in indexer.params.get("values", ()):
             if not (-size if self._wraps else 0) <= position < size:
-                raise RefusedError("unchecked-index", position, size, clash=self._blamed)
+                raise RefusedError(Flaw.UNCHECKED_INDEX, position, size, clash=self._blamed)
         indexer.confine(0, size - 1, whole=True)
         if not self.extras:
             self.shape += [1] * self._shared_rank
@@ -82,7 +85,7 @@ class _Selection:
         for own, axis in enumerate(range(self._shared_end - indexer.rank, self._shared_end)):
             length = indexer.shape[own]
             if length != self.shape[axis] and 1 not in (length, self.shape[axis]):
-                raise RefusedError("broadcast", self.shape[axis], length, clash=indexer.at(own))
+                raise RefusedError(Flaw.BROADCAST, self.shape[axis], length, clash=indexer.at(own))
             self.shape[axis] = length if self.shape[axis] == 1 else self.shape[axis]
             loops.append("0" if length == 1 else f"i{axis}")
         self.indexes.append(f"(@e{len(self.extras)}({','.join(loops)})+{size})%{max(size, 1)}")
@@ -93,9 +96,11 @@ def _one_for_each_axis(items: Sequence[Subscript], rank: int) -> list[Subscript]
     """Spell out `...`, and the axes left over at the end."""
     given = sum(item is not None and item != "..." for item in items)
     if items.count("...") > 1:
-        raise UnsupportedError("an index with more than one ... is not supported", "不支持含多个 ... 的下标")
+        raise UnsupportedError(
+            Text("an index with more than one ... is not supported", "不支持含多个 ... 的下标")
+        )
     if given > rank:
-        raise RefusedError("index-count", given, rank)
+        raise RefusedError(Flaw.INDEX_COUNT, given, rank)
     at = items.index("...") if "..." in items else len(items)
     return [*items[:at], *[_WHOLE_AXIS] * (rank - given), *items[at + 1 :]]
 
@@ -104,10 +109,10 @@ def _indexer(item: Listed | Indexer, inputs: Sequence[Var]) -> Var:
     if isinstance(item, Listed):
         return Var("constant", "int64", (len(item.positions),), values=item.positions)
     if not 1 <= item.input <= len(inputs):
-        raise UnsupportedError(f"the index names a missing input, {item}", f"下标用到的输入 {item} 不存在")
+        raise UnsupportedError(_NO_INPUT.filled(item=item))
     if inputs[item.input - 1].dtype == "bool":
         raise UnsupportedError(
-            "the result of a boolean mask depends on its values", "布尔掩码的结果取决于它的具体取值"
+            Text("the result of a boolean mask depends on its values", "布尔掩码的结果取决于它的具体取值")
         )
     return inputs[item.input - 1]
 
@@ -134,10 +139,12 @@ def setitem(x: Var, *rest: Var, index: str) -> Var:
     *indexers, value = rest
     selection = _Selection(x, index, indexers, wraps=False)
     if value.rank > len(selection.shape):
-        raise RefusedError("assign-shape", len(selection.shape), value.rank)
+        raise RefusedError(Flaw.ASSIGN_SHAPE, len(selection.shape), value.rank)
     for axis in range(-value.rank, 0):
         if value.shape[axis] not in (1, selection.shape[axis]):
-            raise RefusedError("assign-shape", selection.shape[axis], value.shape[axis], clash=value.at(axis))
+            raise RefusedError(
+                Flaw.ASSIGN_SHAPE, selection.shape[axis], value.shape[axis], clash=value.at(axis)
+            )
 
     def spread(source: Var) -> Var:
         stretched = meta.broadcast(source, selection.shape)
@@ -173,21 +180,54 @@ def reindex_reduce(
     overflow_conditions: Sequence[Expression],
 ) -> Var:
     if op == "mean":
-        raise RefusedError("argument", name="op", value=op)
+        raise RefusedError(Flaw.ARGUMENT, name="op", value=op)
     return meta.reindex_reduce(op, y, shape, indexes, overflow_conditions, _as_positions(extras))
 
 
-_INDEX = (Attr("index", attributes.index),)
-_MAPPING = (
-    Attr("shape", attributes.integers),
-    Attr("indexes", attributes.formulas),
-    Attr("overflow_conditions", attributes.formulas, ()),
-)
+def _read_formulas(value: object) -> tuple[Expression, ...]:
+    if not isinstance(value, list | tuple) or len(value) > 32:
+        raise ValueError("not a short list")
+    return tuple(expressions.parse(attributes.text(item)) for item in value)
+
+
+def _formulas(name: str, default: object = attributes.REQUIRED) -> Attr:
+    return Attr(name, _read_formulas, default, spell=lambda parsed: repr(list(map(str, parsed))))
+
+
+def _read_index(value: object) -> str:
+    """The subscripts, spelled afresh from what was parsed."""
+    return subscripts.unparse(
+        subscripts.parse(value if isinstance(value, str) else str(attributes.integer(value)))
+    )
+
+
+def _cut_index(index: str, cap: int) -> str:
+    return subscripts.unparse(tuple(_cut_subscript(item, cap) for item in subscripts.parse(index)))
+
+
+def _cut_subscript(item: Subscript, cap: int) -> Subscript:
+    def within(position: int) -> int:
+        return max(-cap, min(position, cap - 1))
+
+    if isinstance(item, Listed):
+        return Listed(tuple(map(within, item.positions)))
+    if isinstance(item, Span):
+        start, stop, step = item
+        return Span(start and within(start), stop and max(-cap, min(stop, cap)), step)
+    return within(item) if isinstance(item, int) else item
+
+
+_INDEX = (Attr("index", _read_index, spell=lambda index: index.replace("@", "x"), cut=_cut_index),)
+_MAPPING = (SHAPE, _formulas("indexes"), _formulas("overflow_conditions", ()))
+_MAPPED = "{shape}, {indexes}, overflow_conditions={overflow_conditions}, extras=[{rest}]"
+_REINDEX = f"x0.reindex({_MAPPED}, overflow_value={{overflow_value}})"
+_REINDEX_REDUCE = f"x0.reindex_reduce({{op}}, {_MAPPED})"
+_OVERFLOW = Attr("overflow_value", attributes.number, 0.0)
 _COMBINE = Attr("op", attributes.one_of("add", "multiply", "maximum", "minimum", "mean"), "add")
 
 OPERATORS = (
-    Operator("getitem", getitem, "x indexers*", _INDEX),
-    Operator("setitem", setitem, "x indexers* value", _INDEX),
-    Operator("reindex", reindex, "x extras*", (*_MAPPING, Attr("overflow_value", attributes.number, 0.0))),
-    Operator("reindex_reduce", reindex_reduce, "x extras*", (_COMBINE, *_MAPPING)),
+    Operator("getitem", getitem, "x indexers*", "x0[{index}]", _INDEX),
+    Operator("setitem", setitem, "x indexers* value", "x0[{index}] = {last}\nx0", _INDEX),
+    Operator("reindex", reindex, "x extras*", _REINDEX, (*_MAPPING, _OVERFLOW)),
+    Operator("reindex_reduce", reindex_reduce, "x extras*", _REINDEX_REDUCE, (_COMBINE, *_MAPPING)),
 )

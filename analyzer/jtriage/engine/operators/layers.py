@@ -3,12 +3,12 @@
 from functools import partial
 
 from jtriage.engine import attributes, dtypes, meta
-from jtriage.engine.attributes import Attr
+from jtriage.engine.attributes import Attr, per_axis
 from jtriage.engine.graph import Shape, Var
-from jtriage.engine.meta import binary, broadcast, cast, constant, unary
-from jtriage.engine.operators.geometry import require_at_least
+from jtriage.engine.meta import binary, broadcast, cast, constant, require_at_least, unary
 from jtriage.engine.operators.operator import Operator
-from jtriage.engine.refusals import RefusedError
+from jtriage.engine.outcome import RefusedError
+from jtriage.model.ops import Flaw
 
 _WINDOW_AXES = (4, 5)
 
@@ -20,15 +20,15 @@ def pool(
     require_at_least(1, kernel_size=kernel_size, stride=stride)
     require_at_least(0, padding=padding)
     if x.rank != 4:
-        raise RefusedError("rank", x.rank, 4)
+        raise RefusedError(Flaw.RANK, x.rank, 4)
     positions, indexes = [], ["i0", "i1"]
     for axis, extent, step, margin in zip((2, 3), kernel_size, stride, padding, strict=True):
         size = x.shape[axis]
         if x.release.checks_pool_window and size <= extent:
-            raise RefusedError("window", size, extent, clash=x.at(axis))
+            raise RefusedError(Flaw.WINDOW, size, extent, clash=x.at(axis))
         positions.append((size + 2 * margin - extent + (step - 1 if ceil_mode else 0)) // step + 1)
         if positions[-1] < 0:
-            raise RefusedError("output-size", positions[-1], clash=x.at(axis))
+            raise RefusedError(Flaw.OUTPUT_SIZE, positions[-1], clash=x.at(axis))
         indexes.append(f"i{axis}*{step}-{margin}+i{axis + 2}")
     windows = partial(meta.reindex, shape=(*x.shape[:2], *positions, *kernel_size), indexes=indexes)
     if op == "maximum":
@@ -49,7 +49,7 @@ def batch_norm(x: Var, *, num_features: int, is_train: bool) -> Var:
     """A fresh `nn.BatchNorm`: weight 1, bias 0, running mean 0 and running variance 1."""
     ones, zeros = (broadcast(constant(value), [num_features]) for value in (1.0, 0.0))
     if x.rank > 1:
-        meta.common_size(x, 1, ones, 0, "channels")
+        meta.common_size(x, 1, ones, 0, Flaw.CHANNELS)
     dims = [0, *range(2, x.rank)]
     mean, variance = zeros, ones
     if is_train:
@@ -62,17 +62,17 @@ def batch_norm(x: Var, *, num_features: int, is_train: bool) -> Var:
     return binary("add", scaled, broadcast(shift, x.shape, dims))
 
 
-_PAIR = attributes.per_axis(2)
-_POOL = (
-    Attr("kernel_size", _PAIR),
-    Attr("stride", _PAIR, None),
-    Attr("padding", _PAIR, (0, 0)),
+_POOL = "nn.{name}(x0, {kernel_size}, {stride}, {padding}, ceil_mode={ceil_mode})"
+_WINDOW = (
+    per_axis("kernel_size", 2),
+    per_axis("stride", 2, None),
+    per_axis("padding", 2, 0),
     Attr("ceil_mode", attributes.flag, False),
 )
-_BATCH_NORM = (Attr("num_features", attributes.integer), Attr("is_train", attributes.flag, True))
+_NORM = (Attr("num_features", attributes.integer, cut=min), Attr("is_train", attributes.flag, True))
 
 OPERATORS = (
-    Operator("max_pool2d", partial(pool, "maximum"), "x", _POOL),
-    Operator("avg_pool2d", partial(pool, "mean"), "x", _POOL),
-    Operator("batch_norm", batch_norm, "x", _BATCH_NORM),
+    Operator("max_pool2d", partial(pool, "maximum"), "x", _POOL, _WINDOW),
+    Operator("avg_pool2d", partial(pool, "mean"), "x", _POOL, _WINDOW),
+    Operator("batch_norm", batch_norm, "x", "nn.BatchNorm({num_features}, is_train={is_train})(x0)", _NORM),
 )

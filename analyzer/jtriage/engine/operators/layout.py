@@ -5,25 +5,26 @@ from collections.abc import Sequence
 from math import prod
 
 from jtriage.engine import attributes, dtypes, meta
-from jtriage.engine.attributes import Attr
+from jtriage.engine.attributes import SHAPE, Attr
 from jtriage.engine.graph import MAX_RANK, Var
 from jtriage.engine.operators.operator import Operator
-from jtriage.engine.refusals import RefusedError
+from jtriage.engine.outcome import RefusedError
+from jtriage.model.ops import Flaw
 
 
 def reshape(x: Var, shape: Sequence[int]) -> Var:
     """Any negative size stands for the unknown one."""
     if not shape:
-        raise RefusedError("rank", 0, 1)
+        raise RefusedError(Flaw.RANK, 0, 1)
     if len(shape) > MAX_RANK:
-        raise RefusedError("rank-limit", len(shape), MAX_RANK)
+        raise RefusedError(Flaw.RANK_LIMIT, len(shape), MAX_RANK)
     unknown = sum(size < 0 for size in shape)
     known = prod(size for size in shape if size >= 0)
     if unknown > 1:
-        raise RefusedError("unknown-sizes", unknown)
+        raise RefusedError(Flaw.UNKNOWN_SIZES, unknown)
     rest = x.size // known if known else 0
     if x.size != known * (rest if unknown else 1):
-        raise RefusedError("element-count", x.size, known)
+        raise RefusedError(Flaw.ELEMENT_COUNT, x.size, known)
     return Var("reshape", x.dtype, [rest if size < 0 else size for size in shape], [x])
 
 
@@ -33,7 +34,7 @@ def transpose(x: Var, axes: Sequence[int]) -> Var:
         return x
     axes = axes or range(x.rank)[::-1]
     if sorted(axes) != list(range(x.rank)):
-        raise RefusedError("axes", x.rank, len(axes), axes=list(axes[: MAX_RANK + 1]))
+        raise RefusedError(Flaw.AXES, x.rank, len(axes), axes=list(axes[: MAX_RANK + 1]))
     return Var("transpose", x.dtype, [x.shape[axis] for axis in axes], [x], axes=tuple(axes))
 
 
@@ -42,14 +43,14 @@ def squeeze(x: Var, dim: int | None) -> Var:
         return reshape(x, [size for size in x.shape if size > 1])
     axis = meta.axis_of(dim, x.rank)
     if x.shape[axis] != 1:
-        raise RefusedError("squeeze-size", x.shape[axis], clash=x.at(axis))
+        raise RefusedError(Flaw.SQUEEZE_SIZE, x.shape[axis], clash=x.at(axis))
     return reshape(x, x.shape[:axis] + x.shape[axis + 1 :])
 
 
 def unsqueeze(x: Var, dim: int) -> Var:
     """A dim that is too negative wraps a second time."""
     if dim > x.rank:
-        raise RefusedError("dim-range", dim, x.rank)
+        raise RefusedError(Flaw.DIM_RANGE, dim, x.rank)
     axis = dim + x.rank + 1 if dim < 0 else dim
     return reshape(x, (*x.shape[:axis], 1, *x.shape[axis:]))
 
@@ -57,7 +58,7 @@ def unsqueeze(x: Var, dim: int) -> Var:
 def flatten(x: Var, start_dim: int, end_dim: int) -> Var:
     start, end = meta.axis_of(start_dim, x.rank), meta.axis_of(end_dim, x.rank)
     if end < start:
-        raise RefusedError("argument", name="end_dim", value=end_dim)
+        raise RefusedError(Flaw.ARGUMENT, name="end_dim", value=end_dim)
     return reshape(x, (*x.shape[:start], prod(x.shape[start : end + 1]), *x.shape[end + 1 :]))
 
 
@@ -67,10 +68,10 @@ def _require_alike(parts: Sequence[Var], joined: int | None) -> None:
     model = parts[0] if strict else parts[-1]
     for part in parts:
         if part.rank != model.rank:
-            raise RefusedError("rank", model.rank, part.rank)
+            raise RefusedError(Flaw.RANK, model.rank, part.rank)
         for axis, size in enumerate(part.shape):
             if axis != joined and (strict or size != 1):
-                meta.same_size(model, axis, part, axis, "concat-size")
+                meta.same_size(model, axis, part, axis, Flaw.CONCAT_SIZE)
 
 
 def concat(*parts: Var, dim: int) -> Var:
@@ -88,21 +89,19 @@ def stack(*parts: Var, dim: int) -> Var:
     return concat(*raised, dim=dim) if len(raised) > 1 else raised[0]
 
 
-_SHAPE = Attr("shape", attributes.integers)
+_DIMS = Attr("dims", attributes.integers, ())
+#: However the input is cut, this holds all its elements.
+_TARGET = SHAPE._replace(cut=lambda shape, _: (*[1] * (len(shape) - 1), -1))
+_SPAN = (Attr("start_dim", attributes.integer, 0), Attr("end_dim", attributes.integer, -1))
 _JOINED = (Attr("dim", attributes.integer, 0),)
 
 OPERATORS = (
-    Operator("broadcast", meta.broadcast, "x", (_SHAPE, Attr("dims", attributes.integers, ()))),
-    Operator("reshape", reshape, "x", (_SHAPE,)),
-    Operator("transpose", transpose, "x", (Attr("axes", attributes.integers, ()),)),
-    Operator("squeeze", squeeze, "x", (Attr("dim", attributes.integer, None),)),
-    Operator("unsqueeze", unsqueeze, "x", (Attr("dim", attributes.integer),)),
-    Operator(
-        "flatten",
-        flatten,
-        "x",
-        (Attr("start_dim", attributes.integer, 0), Attr("end_dim", attributes.integer, -1)),
-    ),
-    Operator("concat", concat, "first rest*", _JOINED),
-    Operator("stack", stack, "first rest*", _JOINED),
+    Operator("broadcast", meta.broadcast, "x", "x0.broadcast({shape}, {dims})", (SHAPE, _DIMS)),
+    Operator("reshape", reshape, "x", "x0.reshape({shape})", (_TARGET,)),
+    Operator("transpose", transpose, "x", "x0.permute({axes})", (Attr("axes", attributes.integers, ()),)),
+    Operator("squeeze", squeeze, "x", "jt.squeeze(x0, {dim})", (Attr("dim", attributes.integer, None),)),
+    Operator("unsqueeze", unsqueeze, "x", "jt.unsqueeze(x0, {dim})", (Attr("dim", attributes.integer),)),
+    Operator("flatten", flatten, "x", "x0.flatten({start_dim}, {end_dim})", _SPAN),
+    Operator("concat", concat, "first rest*", "jt.concat([{inputs}], {dim})", _JOINED),
+    Operator("stack", stack, "first rest*", "jt.stack([{inputs}], {dim})", _JOINED),
 )

@@ -9,7 +9,8 @@ from jtriage.engine.meta import binary, broadcast, cast, unary
 from jtriage.engine.operators.indexing import getitem
 from jtriage.engine.operators.layout import reshape, transpose
 from jtriage.engine.operators.operator import Operator
-from jtriage.engine.refusals import RefusedError
+from jtriage.engine.outcome import RefusedError
+from jtriage.model.ops import Flaw
 
 add, subtract, multiply = (partial(binary, op) for op in ("add", "subtract", "multiply"))
 
@@ -21,7 +22,7 @@ def _reduced(loss: Var, reduction: str) -> Var:
 def mse_loss(output: Var, target: Var, *, reduction: str) -> Var:
     error = subtract(output, target)
     if reduction == "none":
-        raise RefusedError("argument", name="reduction", value=reduction)
+        raise RefusedError(Flaw.ARGUMENT, name="reduction", value=reduction)
     return _reduced(multiply(error, error), reduction)
 
 
@@ -49,9 +50,9 @@ def bce_with_logits(output: Var, target: Var, *, reduction: str) -> Var:
     target.confine(0, 1)
     if output.release.checks_logits_shape:
         if output.rank != target.rank:
-            raise RefusedError("rank", output.rank, target.rank)
+            raise RefusedError(Flaw.RANK, output.rank, target.rank)
         for axis in range(output.rank):
-            meta.same_size(output, axis, target, axis, "broadcast")
+            meta.same_size(output, axis, target, axis, Flaw.BROADCAST)
     meta.common_shape(output, target)
     softplus = unary("log", add(unary("exp", unary("negative", output)), 1))
     return _reduced(add(multiply(subtract(1, target), output), softplus), reduction)
@@ -84,9 +85,9 @@ def cross_entropy_loss(output: Var, target: Var, *, reduction: str) -> Var:
 
 def nll_loss(output: Var, target: Var, *, reduction: str) -> Var:
     if output.rank > 2:
-        raise RefusedError("rank", output.rank, 2)
+        raise RefusedError(Flaw.RANK, output.rank, 2)
     if target.rank != 1:
-        raise RefusedError("rank", target.rank, 1)
+        raise RefusedError(Flaw.RANK, target.rank, 1)
     target.confine(0, output.shape[-1] - 1, whole=True)
     if output.rank == 1:
         target = getitem(target, index="0")
@@ -100,15 +101,19 @@ def nll_loss(output: Var, target: Var, *, reduction: str) -> Var:
     return _reduced(loss, reduction)
 
 
+_REDUCED = "nn.{name}({inputs}, reduction={reduction})"
 _ANY = (Attr("reduction", attributes.one_of("mean", "sum", "none"), "mean"),)
-_MEAN_OR_SUM = (Attr("reduction", attributes.one_of("mean", "sum"), "mean"),)
+_AVERAGED = "nn.{name}({inputs}, size_average={reduction})"
+_MEAN_OR_SUM = (
+    Attr("reduction", attributes.one_of("mean", "sum"), "mean", spell=lambda how: str(how == "mean")),
+)
 
 OPERATORS = (
-    Operator("mse_loss", mse_loss, "output target", _ANY),
-    Operator("l1_loss", l1_loss, "output target"),
-    Operator("smooth_l1_loss", smooth_l1_loss, "output target", _ANY),
-    Operator("bce_loss", bce_loss, "output target", _MEAN_OR_SUM),
-    Operator("binary_cross_entropy_with_logits", bce_with_logits, "output target", _MEAN_OR_SUM),
-    Operator("cross_entropy_loss", cross_entropy_loss, "output target", _ANY),
-    Operator("nll_loss", nll_loss, "output target", _ANY),
+    Operator("mse_loss", mse_loss, "output target", _REDUCED, _ANY),
+    Operator("l1_loss", l1_loss, "output target", "nn.l1_loss({inputs})"),
+    Operator("smooth_l1_loss", smooth_l1_loss, "output target", _REDUCED, _ANY),
+    Operator("bce_loss", bce_loss, "output target", _AVERAGED, _MEAN_OR_SUM),
+    Operator("binary_cross_entropy_with_logits", bce_with_logits, "output target", _AVERAGED, _MEAN_OR_SUM),
+    Operator("cross_entropy_loss", cross_entropy_loss, "output target", _REDUCED, _ANY),
+    Operator("nll_loss", nll_loss, "output target", _REDUCED, _ANY),
 )

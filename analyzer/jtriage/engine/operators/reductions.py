@@ -7,8 +7,10 @@ from jtriage.engine import attributes, meta
 from jtriage.engine.attributes import Attr
 from jtriage.engine.graph import Shape, Var
 from jtriage.engine.meta import binary, unary
-from jtriage.engine.operators.operator import Operator
-from jtriage.engine.refusals import RefusedError, UnsupportedError
+from jtriage.engine.operators.operator import Call, Operator
+from jtriage.engine.outcome import RefusedError, UnsupportedError
+from jtriage.model.language import Text
+from jtriage.model.ops import Flaw
 
 REDUCTIONS = {"sum": "add", "mean": "mean", "max": "maximum", "min": "minimum", "prod": "multiply"}
 
@@ -34,7 +36,7 @@ def variance(x: Var, *, dims: Shape) -> Var:
 def std(x: Var, *, dims: Shape) -> Var:
     """Divides by n - 1, and never gives less than 0.001."""
     if len(dims) > 1:
-        raise RefusedError("argument", name="dim", value=list(dims[:10]))
+        raise RefusedError(Flaw.ARGUMENT, name="dim", value=list(dims[:10]))
     deviations, count = _deviations(x, dims)
     squares = meta.reduce("add", binary("multiply", deviations, deviations), dims)
     return unary("sqrt", binary("maximum", binary("divide", squares, count - 1), 1e-6))
@@ -43,11 +45,11 @@ def std(x: Var, *, dims: Shape) -> Var:
 def arg_reduce(op: str, x: Var, *, dim: int, keepdims: bool) -> tuple[Var, Var]:
     """The indices and the values. Of the negative dims Jittor takes only -1."""
     if dim < -1:
-        raise RefusedError("dim-range", dim, x.rank)
+        raise RefusedError(Flaw.DIM_RANGE, dim, x.rank)
     values = meta.cast(meta.reduce(op, x, [dim], keepdims), x.dtype)
     if not x.shape[dim]:
         raise UnsupportedError(
-            "Jittor's result for an empty axis is undefined", "维度为空时 Jittor 的结果未定义"
+            Text("Jittor's result for an empty axis is undefined", "维度为空时 Jittor 的结果未定义")
         )
     return Var("arg_reduce", "int32", values.shape, [x], op=op, axis=dim), values
 
@@ -60,20 +62,34 @@ def softmax(x: Var, *, dims: Shape) -> Var:
 
 def item(x: Var) -> Var:
     if x.size != 1:
-        raise RefusedError("not-scalar", x.size)
+        raise RefusedError(Flaw.NOT_SCALAR, x.size)
     return Var("reshape", x.dtype, (1,), [x])
+
+
+def _spell_std(call: Call) -> str:
+    dims = dict(call.attrs)["dims"]
+    return f"jt.std(x0, {dims[0] if len(dims) == 1 else list(dims)})" if dims else "jt.std(x0)"
+
+
+def _spell_item(call: Call) -> str:
+    return f"jt.array([x0.item()], dtype={call.inputs[0].dtype.replace('bfloat16', 'float32')!r})"
 
 
 _DIMS = Attr("dims", attributes.integers, (), alias="dim")
 _KEEPDIMS = Attr("keepdims", attributes.flag, False, alias="keepdim")
 _ARG = (Attr("dim", attributes.integer), _KEEPDIMS)
+_OVER_DIMS = "jt.{name}(x0, {dims}, keepdims={keepdims})"
+_OVER_DIM = "jt.{name}(x0, {dim}, keepdims={keepdims})"
 
 OPERATORS = (
-    *(Operator(name, partial(reduce, op), "x", (_DIMS, _KEEPDIMS)) for name, op in REDUCTIONS.items()),
-    Operator("var", variance, "x", (_DIMS,)),
-    Operator("std", std, "x", (_DIMS,)),
-    Operator("argmax", partial(arg_reduce, "maximum"), "x", _ARG),
-    Operator("argmin", partial(arg_reduce, "minimum"), "x", _ARG),
-    Operator("softmax", softmax, "x", (_DIMS,)),
-    Operator("item", item, "x"),
+    *(
+        Operator(name, partial(reduce, op), "x", _OVER_DIMS, (_DIMS, _KEEPDIMS))
+        for name, op in REDUCTIONS.items()
+    ),
+    Operator("var", variance, "x", "jt.var(x0, dims={dims} or None)", (_DIMS,)),
+    Operator("std", std, "x", _spell_std, (_DIMS,)),
+    Operator("argmax", partial(arg_reduce, "maximum"), "x", _OVER_DIM, _ARG),
+    Operator("argmin", partial(arg_reduce, "minimum"), "x", _OVER_DIM, _ARG),
+    Operator("softmax", softmax, "x", "nn.softmax(x0, {dims})", (_DIMS,)),
+    Operator("item", item, "x", _spell_item),
 )

@@ -6,9 +6,10 @@ import numpy as np
 
 from jtriage.engine.expressions import Expression
 from jtriage.engine.graph import Shape
-from jtriage.engine.refusals import UnsupportedError
+from jtriage.engine.outcome import UnsupportedError
 from jtriage.engine.values import arithmetic
 from jtriage.engine.values.arithmetic import Array
+from jtriage.model.language import Text
 
 _PREFIX: dict[str, np.ufunc] = {"-": np.negative, "+": np.positive, "!": np.logical_not, "~": np.invert}
 _INFIX: dict[str, Callable[..., Array]] = {
@@ -66,8 +67,10 @@ class Mapping:
             return self._read(self._extras[node.number], operands)
         if node.kind in ("/", "%") and not operands[1].all():
             raise UnsupportedError(
-                "no values were computed: an index expression divides by zero",
-                "没有计算数值：下标表达式里有除以零",
+                Text(
+                    "no values were computed: an index expression divides by zero",
+                    "没有计算数值：下标表达式里有除以零",
+                )
             )
         function = _PREFIX[node.kind] if len(operands) == 1 else _INFIX[node.kind]
         return function(*operands).astype(np.int64, copy=False)
@@ -79,8 +82,10 @@ class Mapping:
     def _read(extra: Array, positions: Sequence[Array]) -> Array:
         if any(((at < 0) | (at >= size)).any() for at, size in zip(positions, extra.shape, strict=True)):
             raise UnsupportedError(
-                "no values were computed: an index expression reads outside an extra input",
-                "没有计算数值：下标表达式读取额外输入时越界",
+                Text(
+                    "no values were computed: an index expression reads outside an extra input",
+                    "没有计算数值：下标表达式读取额外输入时越界",
+                )
             )
         return extra[tuple(positions)].astype(np.int64)
 

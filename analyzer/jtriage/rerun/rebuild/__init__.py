@@ -7,11 +7,10 @@ from jtriage.model.language import Text
 from jtriage.model.observed import Failure, Run
 from jtriage.rerun.rebuild import algebra, modules, reshaping, subscripting
 from jtriage.rerun.rebuild.op_blocks import allocation, from_block
-from jtriage.rerun.rebuild.traces import Clues
-from jtriage.rerun.results import Lack, Rebuilt
+from jtriage.rerun.rebuild.traces import Lack, Rebuilt, Traces
 
 #: A layer comes before the meta-operator whose check it fails in.
-_READERS: tuple[Callable[[Clues], Rebuilt | Lack | None], ...] = (
+_READERS: tuple[Callable[[Traces], Rebuilt | Lack | None], ...] = (
     modules.batch_norm,
     modules.conv_function,
     modules.conv_module,
@@ -45,9 +44,9 @@ _NO_SIZES = Text("a crash in a kernel gives no shapes", "kernel 里的崩溃不�
 
 def rebuild_op(failure: Failure, run: Run) -> Rebuilt | Lack | None:
     """None when the failure shows no op at all."""
-    clues = Clues(failure, run)
+    traces = Traces(failure, run)
     for read in _READERS:
-        if found := read(clues):
+        if found := read(traces):
             return found
     blocks = [event for event in failure.events if isinstance(event, OpBlock)]
     if blocks:

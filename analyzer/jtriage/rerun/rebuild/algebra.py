@@ -2,9 +2,8 @@
 
 from jtriage.catalogue.releases import has_change
 from jtriage.model.language import Text
-from jtriage.model.ops import Op, Operand
-from jtriage.rerun.rebuild.traces import NUMBER, SHAPE, Clues, floats, sizes
-from jtriage.rerun.results import Lack, Rebuilt
+from jtriage.model.ops import Flaw, Op, Operand
+from jtriage.rerun.rebuild.traces import NUMBER, SHAPE, Lack, Rebuilt, Traces, floats, sizes
 
 _OPERATORS = {
     "add": "add",
@@ -42,40 +41,47 @@ def _operator(binding: str) -> str | None:
     return _OPERATORS.get(binding) or _OPERATORS.get(reflected)
 
 
-def elementwise(clues: Clues) -> Rebuilt | None:
-    found = clues.find(
+def elementwise(traces: Traces) -> Rebuilt | None:
+    found = traces.find(
         "not match", rf"Shape not match(?:, ?| for binary op '(\w+)', )x: ?{_TYPED} ?y: ?{_TYPED}"
     )
     if not found:
         return None
     named, x_dtype, x, y_dtype, y = found.groups()
-    name = _operator(named or clues.binding)
+    name = _operator(named or traces.binding)
     inputs = (Operand(x_dtype or "float32", sizes(x)), Operand(y_dtype or "float32", sizes(y)))
     assumed = (() if name else ("operator",)) + (() if x_dtype and y_dtype else ("dtype",))
     return Rebuilt(
-        Op(name or "add", inputs, assumed=assumed), ("broadcast",), firm=True, stand_in=clues.inside_a_layer
+        Op(name or "add", inputs, assumed=assumed),
+        (Flaw.BROADCAST,),
+        firm=True,
+        stand_in=traces.inside_a_layer,
     )
 
 
-def ternary(clues: Clues) -> Rebuilt | None:
-    found = clues.find("shape==shape2", rf"shape==shape2 Shape not match {SHAPE} {SHAPE} {SHAPE}")
+def ternary(traces: Traces) -> Rebuilt | None:
+    found = traces.find("shape==shape2", rf"shape==shape2 Shape not match {SHAPE} {SHAPE} {SHAPE}")
     if not found:
         return None
     x, y, condition = map(sizes, found.groups())
     inputs = (Operand("bool", condition), floats(*x), floats(*y))
-    return Rebuilt(Op("ternary", inputs, assumed=("dtype",)), ("broadcast", "rank"))
+    return Rebuilt(Op("ternary", inputs, assumed=("dtype",)), (Flaw.BROADCAST, Flaw.RANK))
 
 
-def logits_loss(clues: Clues) -> Rebuilt | None:
-    found = clues.find("Target size", rf"Target size \({SHAPE}\) must be the same as output size \({SHAPE}\)")
+def logits_loss(traces: Traces) -> Rebuilt | None:
+    found = traces.find(
+        "Target size", rf"Target size \({SHAPE}\) must be the same as output size \({SHAPE}\)"
+    )
     if not found:
         return None
     inputs = (floats(*sizes(found[2])), floats(*sizes(found[1])))
-    return Rebuilt(Op("binary_cross_entropy_with_logits", inputs, assumed=("dtype",)), ("broadcast", "rank"))
+    return Rebuilt(
+        Op("binary_cross_entropy_with_logits", inputs, assumed=("dtype",)), (Flaw.BROADCAST, Flaw.RANK)
+    )
 
 
-def broadcast(clues: Clues) -> Rebuilt | None:
-    found = clues.find("Shape not match", rf"Shape not match {SHAPE} {SHAPE} (\d{{1,4}})")
+def broadcast(traces: Traces) -> Rebuilt | None:
+    found = traces.find("Shape not match", rf"Shape not match {SHAPE} {SHAPE} (\d{{1,4}})")
     if not found:
         return None
     source, target, mask = sizes(found[1]), sizes(found[2]), int(found[3])
@@ -83,41 +89,41 @@ def broadcast(clues: Clues) -> Rebuilt | None:
     if len(source) + len(dims) != len(target):
         dims = []  # the mask also marks the axes of size 1 that were stretched before the check failed
     op = Op("broadcast", (floats(*source),), {"shape": list(target), "dims": dims}, assumed=("dtype",))
-    return Rebuilt(op, ("broadcast",))
+    return Rebuilt(op, (Flaw.BROADCAST,))
 
 
-def matmul(clues: Clues) -> Rebuilt | Lack | None:
-    found = clues.find("a.shape", rf"not match, a\.shape: ?{SHAPE}, b\.shape: ?{SHAPE}")
+def matmul(traces: Traces) -> Rebuilt | Lack | None:
+    found = traces.find("a.shape", rf"not match, a\.shape: ?{SHAPE}, b\.shape: ?{SHAPE}")
     if not found:
         return None
     a, b = sizes(found[1]), sizes(found[2])
-    both_printed = a != b or has_change(clues.release, "prints_both_shapes")
+    both_printed = a != b or has_change(traces.release, "prints_both_shapes")
     if both_printed is False:
         return Lack(_NO_SECOND_SHAPE)
     op = Op("matmul", (floats(*a), floats(*b)), assumed=("dtype",))
-    return Rebuilt(op, ("inner-size", "batch-size"), firm=bool(both_printed))
+    return Rebuilt(op, (Flaw.INNER_SIZE, Flaw.BATCH_SIZE), firm=bool(both_printed))
 
 
-def cublas_matmul(clues: Clues) -> Rebuilt | None:
+def cublas_matmul(traces: Traces) -> Rebuilt | None:
     """On a GPU, a batched product is checked in C++, which prints only the two inner sizes."""
-    found = clues.find("m_(", rf"\bm\({NUMBER}\) == m_\({NUMBER}\)")
+    found = traces.find("m_(", rf"\bm\({NUMBER}\) == m_\({NUMBER}\)")
     if not found:
         return None
     inputs = (floats(1, 1, int(found[1])), floats(1, int(found[2]), 1))
     op = Op("matmul", inputs, assumed=("other sizes", "dtype"))
-    return Rebuilt(op, ("inner-size",), firm=True, stand_in=True)
+    return Rebuilt(op, (Flaw.INNER_SIZE,), firm=True, stand_in=True)
 
 
-def linear(clues: Clues) -> Rebuilt | None:
-    found = clues.find("([", rf"(?m)^(?:AssertionError: ?)?\({SHAPE}, ?{SHAPE}\)")
+def linear(traces: Traces) -> Rebuilt | None:
+    found = traces.find("([", rf"(?m)^(?:AssertionError: ?)?\({SHAPE}, ?{SHAPE}\)")
     if not found:
         return None
-    quoted = clues.last_code.startswith("asserta.shape[-1]==b.shape[-1]")
-    known = quoted or clues.passed_through("matmul_transpose")
-    if clues.frames and not known:
+    quoted = traces.last_code.startswith("asserta.shape[-1]==b.shape[-1]")
+    known = quoted or traces.passed_through("matmul_transpose")
+    if traces.frames and not known:
         return None
     inputs = (floats(*sizes(found[1])), floats(*sizes(found[2])))
-    callers = [frame.code for frame in clues.frames[:-1] if "matmul_transpose" in frame.code]
+    callers = [frame.code for frame in traces.frames[:-1] if "matmul_transpose" in frame.code]
     attrs = {"module": all("self.weight)" in code for code in callers)}
     op = Op("linear", inputs, attrs, assumed=("dtype",) if known else ("operator", "dtype"))
-    return Rebuilt(op, ("inner-size",), firm=known)
+    return Rebuilt(op, (Flaw.INNER_SIZE,), firm=known)

@@ -5,8 +5,7 @@ from itertools import permutations, product
 
 from jtriage.model.events import OpBlock
 from jtriage.model.ops import Op, Operand
-from jtriage.rerun.rebuild.jit_keys import conv2d_key, key_hash
-from jtriage.rerun.rebuild.jit_names import JitName
+from jtriage.rerun.rebuild.jit_names import JitName, conv2d_key, key_hash
 
 _FUSED_MATMUL = ["binary.multiply", "broadcast_to", "broadcast_to", "reduce.add"]
 _FUSED_CONV = ["binary.multiply", "broadcast_to", "reduce.add", "reindex"]

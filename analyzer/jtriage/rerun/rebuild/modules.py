@@ -3,11 +3,9 @@
 from typing import Any
 
 from jtriage.model.language import Text
-from jtriage.model.ops import Op, Operand
-from jtriage.model.outcome import Check
+from jtriage.model.ops import Flaw, Op, Operand
 from jtriage.rerun.rebuild.source_calls import Call, integers
-from jtriage.rerun.rebuild.traces import NUMBER, SHAPE, Clues, floats, sizes
-from jtriage.rerun.results import Lack, Rebuilt
+from jtriage.rerun.rebuild.traces import NUMBER, SHAPE, Lack, Rebuilt, Traces, floats, sizes
 
 _NO_CONV_NUMBERS = Text(
     "the convolution's check prints no numbers, so the input's shape and the layer's sizes are unknown",
@@ -19,12 +17,12 @@ _NO_POOL_NUMBERS = Text(
 )
 _CONV_LAYERS = {"Conv": 2, "Conv1d": 1, "Conv2d": 2, "Conv3d": 3}
 _POOL_LAYERS = {"MaxPool2d": "max_pool2d", "AvgPool2d": "avg_pool2d"}
-_CONV_CHECKS: dict[str, Check] = {
-    "assertC==self.in_channels": "channels",
-    "assertoh>0": "output-size",
-    "N,C,H,W=x.shape": "rank",
-    "N,C,D,H,W=x.shape": "rank",
-    "N,C,D=x.shape": "rank",
+_CONV_CHECKS: dict[str, Flaw] = {
+    "assertC==self.in_channels": Flaw.CHANNELS,
+    "assertoh>0": Flaw.OUTPUT_SIZE,
+    "N,C,H,W=x.shape": Flaw.RANK,
+    "N,C,D,H,W=x.shape": Flaw.RANK,
+    "N,C,D=x.shape": Flaw.RANK,
 }
 #: The axes over which conv2d and conv3d broadcast their weight: the batch and the output's positions.
 _WEIGHT_MASKS = f"{0b11001}|{0b111001}"
@@ -53,24 +51,24 @@ def _conv_layer(call: Call | None) -> Op | None:
     return Op(f"conv{rank}d", (call.applied_to, weight), {**attrs, "module": True})
 
 
-def conv_module(clues: Clues) -> Rebuilt | Lack | None:
-    check = next((check for code, check in _CONV_CHECKS.items() if clues.last_code.startswith(code)), None)
-    if not check or not clues.frames[-1].file.endswith("nn.py"):
+def conv_module(traces: Traces) -> Rebuilt | Lack | None:
+    flaw = next((flaw for code, flaw in _CONV_CHECKS.items() if traces.last_code.startswith(code)), None)
+    if not flaw or not traces.frames[-1].file.endswith("nn.py"):
         return None
-    if op := _conv_layer(clues.call(*_CONV_LAYERS)):
-        return Rebuilt(op, (check,))
-    return None if check == "rank" else Lack(_NO_CONV_NUMBERS)  # other layers unpack their input too
+    if op := _conv_layer(traces.call(*_CONV_LAYERS)):
+        return Rebuilt(op, (flaw,))
+    return None if flaw == Flaw.RANK else Lack(_NO_CONV_NUMBERS)  # other layers unpack their input too
 
 
-def conv_function(clues: Clues) -> Rebuilt | None:
+def conv_function(traces: Traces) -> Rebuilt | None:
     """`nn.conv2d` checks nothing itself. Its meta-operators fail, and print (N, Cout, Cin, *out, *kernel)."""
     weight: tuple[int, ...] = ()
-    checks: tuple[Check, ...]
-    reindexes = clues.last_code.startswith("xx=x.reindex([N,") or clues.passed_through("conv2d")
-    if found := clues.find("Shape not match", rf"Shape not match {SHAPE} {SHAPE} (?:{_WEIGHT_MASKS})\b"):
-        weight, spread, checks = sizes(found[1]), sizes(found[2]), ("channels", "broadcast")
-    elif reindexes and (found := clues.find("shape is error", rf"\){SHAPE} ?'s shape is error")):
-        spread, checks = sizes(found[1]), ("output-size", "negative-size")
+    flaws: tuple[Flaw, ...]
+    reindexes = traces.last_code.startswith("xx=x.reindex([N,") or traces.passed_through("conv2d")
+    if found := traces.find("Shape not match", rf"Shape not match {SHAPE} {SHAPE} (?:{_WEIGHT_MASKS})\b"):
+        weight, spread, flaws = sizes(found[1]), sizes(found[2]), (Flaw.CHANNELS, Flaw.BROADCAST)
+    elif reindexes and (found := traces.find("shape is error", rf"\){SHAPE} ?'s shape is error")):
+        spread, flaws = sizes(found[1]), (Flaw.OUTPUT_SIZE, Flaw.NEGATIVE_SIZE)
     else:
         return None
     rank = {7: 2, 9: 3}.get(len(spread))
@@ -82,30 +80,30 @@ def conv_function(clues: Clues) -> Rebuilt | None:
         return None  # no input gives this output at stride 1
     inputs = (floats(batch, channels, *image), floats(*(weight or (out_channels, channels, *kernel))))
     assumed = ("image size", "stride", "padding", "dtype")
-    return Rebuilt(Op(f"conv{rank}d", inputs, {"stride": 1, "padding": 0}, assumed), checks)
+    return Rebuilt(Op(f"conv{rank}d", inputs, {"stride": 1, "padding": 0}, assumed), flaws)
 
 
-def pool(clues: Clues) -> Rebuilt | Lack | None:
-    if "should be larger than kernel_size" not in clues.said:
+def pool(traces: Traces) -> Rebuilt | Lack | None:
+    if "should be larger than kernel_size" not in traces.said:
         return None
-    call = clues.call(*_POOL_LAYERS)
+    call = traces.call(*_POOL_LAYERS)
     if call and isinstance(call.applied_to, Operand):
         attrs = _settings(call, 0, ("kernel_size", "stride", "padding"))
         if attrs and "kernel_size" in attrs:
-            return Rebuilt(Op(_POOL_LAYERS[call.name], (call.applied_to,), attrs), ("window",))
+            return Rebuilt(Op(_POOL_LAYERS[call.name], (call.applied_to,), attrs), (Flaw.WINDOW,))
     return Lack(_NO_POOL_NUMBERS)
 
 
-def batch_norm(clues: Clues) -> Rebuilt | None:
-    if not clues.last_code.startswith("w=self.weight/jt.sqrt(xvar"):
+def batch_norm(traces: Traces) -> Rebuilt | None:
+    if not traces.last_code.startswith("w=self.weight/jt.sqrt(xvar"):
         return None
-    found = clues.find("not match", rf"x: ?\w*\[{NUMBER},?\] ?y: ?\w*\[{NUMBER},?\]")
+    found = traces.find("not match", rf"x: ?\w*\[{NUMBER},?\] ?y: ?\w*\[{NUMBER},?\]")
     if not found:
         return None
     attrs, channels = {"num_features": int(found[1]), "is_train": True}, int(found[2])
-    call = clues.call("BatchNorm", "BatchNorm1d", "BatchNorm2d", "BatchNorm3d")
+    call = traces.call("BatchNorm", "BatchNorm1d", "BatchNorm2d", "BatchNorm3d")
     x = call.applied_to if call else None
     if isinstance(x, Operand) and x.shape[1:2] == (channels,):
-        return Rebuilt(Op("batch_norm", (x,), attrs), ("channels", "broadcast"), firm=True)
+        return Rebuilt(Op("batch_norm", (x,), attrs), (Flaw.CHANNELS, Flaw.BROADCAST), firm=True)
     op = Op("batch_norm", (floats(1, channels),), attrs, assumed=("other sizes",))
-    return Rebuilt(op, ("channels", "broadcast"), firm=True, stand_in=True)
+    return Rebuilt(op, (Flaw.CHANNELS, Flaw.BROADCAST), firm=True, stand_in=True)

@@ -4,11 +4,10 @@ from itertools import combinations
 
 from jtriage.model.events import OpBlock
 from jtriage.model.language import Text
-from jtriage.model.ops import Op, Operand
+from jtriage.model.ops import Flaw, Op, Operand
 from jtriage.rerun.rebuild.contractions import contraction, is_conv, is_matmul
 from jtriage.rerun.rebuild.jit_names import JitName, read_jit_name
-from jtriage.rerun.rebuild.traces import SHAPE, Clues, sizes
-from jtriage.rerun.results import Lack, Rebuilt
+from jtriage.rerun.rebuild.traces import SHAPE, Lack, Rebuilt, Traces, sizes
 
 _NO_SHAPES = Text("this error block gives no shapes", "这段报错没有给出形状")
 _NO_SHAPES_OF = Text(
@@ -37,9 +36,9 @@ def from_block(block: OpBlock) -> Rebuilt | Lack:
     return Rebuilt(op or listed)
 
 
-def allocation(clues: Clues) -> Rebuilt | None:
+def allocation(traces: Traces) -> Rebuilt | None:
     """A Var that could not be allocated: no op is named, but its size can be worked out."""
-    found = clues.find(
+    found = traces.find(
         "unable to alloc var", rf"unable to alloc var Var\([^,()]*,(\w{{1,12}}),[^()]*\){SHAPE}"
     )
     return Rebuilt(Op("empty", (), outputs=(Operand(found[1], sizes(found[2])),))) if found else None
@@ -49,13 +48,13 @@ def _integer_only(operator: str, block: OpBlock, name: JitName) -> Rebuilt | Non
     """Whether these compile depends on the dtypes alone, which the file's name may give."""
     if block.outputs:
         op = _binary(operator, block)
-        return Rebuilt(op, ("dtype",), firm=len(block.inputs) == 2) if op else None
+        return Rebuilt(op, (Flaw.DTYPE,), firm=len(block.inputs) == 2) if op else None
     dtypes = (name.dtypes("binary") or name.dtypes("broadcast_to"))[:2]
     if not dtypes:
         return None
     inputs = tuple(Operand(dtype, (1,)) for dtype in [*dtypes, "int32"][:2])
     assumed = ("shape", "operand order") + (() if len(dtypes) == 2 else ("second dtype",))
-    return Rebuilt(Op(operator, inputs, assumed=assumed), ("dtype",), stand_in=True)
+    return Rebuilt(Op(operator, inputs, assumed=assumed), (Flaw.DTYPE,), stand_in=True)
 
 
 def _binary(operator: str, block: OpBlock) -> Op | None:

@@ -9,11 +9,9 @@ from math import prod
 from typing import Any
 
 from jtriage.model.language import Text
-from jtriage.model.ops import Op, Operand
-from jtriage.model.outcome import Check
+from jtriage.model.ops import Flaw, Op, Operand
 from jtriage.rerun.rebuild.source_calls import integers
-from jtriage.rerun.rebuild.traces import NUMBER, SHAPE, Clues, floats, sizes
-from jtriage.rerun.results import Lack, Rebuilt
+from jtriage.rerun.rebuild.traces import NUMBER, SHAPE, Lack, Rebuilt, Traces, floats, sizes
 
 _NO_TARGET = Text(
     "the log gives the input's element count but not the shape that was asked for",
@@ -33,97 +31,106 @@ def _unary(
     agrees: Callable[[tuple[int, ...]], bool],
     stand_in: tuple[int, ...],
     attrs: dict[str, Any],
-    *checks: Check,
+    *flaws: Flaw,
     assumed: tuple[str, ...] = (),
 ) -> Rebuilt:
     if literal and agrees(literal.shape):
-        return Rebuilt(Op(name, (literal,), attrs, assumed), checks, stand_in=bool(assumed))
-    return Rebuilt(Op(name, (floats(*stand_in),), attrs, ("shape", "dtype", *assumed)), checks, stand_in=True)
+        return Rebuilt(Op(name, (literal,), attrs, assumed), flaws, stand_in=bool(assumed))
+    return Rebuilt(Op(name, (floats(*stand_in),), attrs, ("shape", "dtype", *assumed)), flaws, stand_in=True)
 
 
-def reshape(clues: Clues) -> Rebuilt | Lack | None:
-    if "reshape shape is invalid" not in clues.said and "max number of -1" not in clues.said:
+def reshape(traces: Traces) -> Rebuilt | Lack | None:
+    if "reshape shape is invalid" not in traces.said and "max number of -1" not in traces.said:
         return None
-    call = clues.call("reshape", "view")
+    call = traces.call("reshape", "view")
     x, target = (call.operand, integers(*call.args[1:])) if call else (None, None)
-    if found := clues.find("x_items(", rf"x_items\({NUMBER}\) == y_items\({NUMBER}\)"):
+    if found := traces.find("x_items(", rf"x_items\({NUMBER}\) == y_items\({NUMBER}\)"):
         have, want = int(found[1]), int(found[2])
         known = target and prod(target) == want
         attrs = {"shape": list(target) if target and known else [want]}
         assumed = () if known else ("target shape",)
         rebuilt = _unary(
-            "reshape", x, lambda s: prod(s) == have, (have,), attrs, "element-count", assumed=assumed
+            "reshape", x, lambda s: prod(s) == have, (have,), attrs, Flaw.ELEMENT_COUNT, assumed=assumed
         )
         return rebuilt._replace(firm=True)
-    if found := clues.find("but get", rf"max number of -1 is 1, but get {_RANK}"):
+    if found := traces.find("but get", rf"max number of -1 is 1, but get {_RANK}"):
         known = target and target.count(-1) == int(found[1])
         attrs = {"shape": list(target) if target and known else [-1] * int(found[1])}
         assumed = () if known else ("target shape",)
-        return _unary("reshape", x, bool, (1,), attrs, "unknown-sizes", assumed=assumed)
-    found = clues.find("input of size", rf"invalid for input of size {NUMBER}")
+        return _unary("reshape", x, bool, (1,), attrs, Flaw.UNKNOWN_SIZES, assumed=assumed)
+    found = traces.find("input of size", rf"invalid for input of size {NUMBER}")
     if found and target and -1 in target:
         have = int(found[1])
         return _unary(
-            "reshape", x, lambda s: prod(s) == have, (have,), {"shape": list(target)}, "element-count"
+            "reshape", x, lambda s: prod(s) == have, (have,), {"shape": list(target)}, Flaw.ELEMENT_COUNT
         )
     return Lack(_NO_TARGET) if found else None
 
 
-def empty_reshape(clues: Clues) -> Rebuilt | None:
-    if "target shape of reshape can't be empty" not in clues.said:
+def empty_reshape(traces: Traces) -> Rebuilt | None:
+    if "target shape of reshape can't be empty" not in traces.said:
         return None
-    if any(frame.function == "squeeze" and "shape[:dim]" in frame.code for frame in clues.frames[-2:]):
+    if any(frame.function == "squeeze" and "shape[:dim]" in frame.code for frame in traces.frames[-2:]):
         # Dropping one axis of size 1 leaves nothing only when the shape is [1].
-        return Rebuilt(Op("squeeze", (floats(1),), {"dim": 0}, ("dtype",)), ("rank", "squeeze-size"))
-    return _unary("reshape", None, bool, (1,), {"shape": []}, "rank")
+        return Rebuilt(Op("squeeze", (floats(1),), {"dim": 0}, ("dtype",)), (Flaw.RANK, Flaw.SQUEEZE_SIZE))
+    return _unary("reshape", None, bool, (1,), {"shape": []}, Flaw.RANK)
 
 
-def transpose(clues: Clues) -> Rebuilt | None:
-    call = clues.call("permute", "transpose")
+def transpose(traces: Traces) -> Rebuilt | None:
+    call = traces.call("permute", "transpose")
     x = call.operand if call else None
-    if found := clues.find("Invalid axes", rf"Invalid axes {SHAPE}"):
+    if found := traces.find("Invalid axes", rf"Invalid axes {SHAPE}"):
         axes = sizes(found[1])  # Jittor has already checked that there is one for each axis
         rank, attrs = len(axes), {"axes": list(axes)}
-        return _unary("transpose", x, lambda s: len(s) == rank, (1,) * rank, attrs, "axes")
-    if found := clues.find("axes.size()", rf"axes\.size\(\)\({_RANK}\) == xdim\({_RANK}\)"):
+        return _unary("transpose", x, lambda s: len(s) == rank, (1,) * rank, attrs, Flaw.AXES)
+    if found := traces.find("axes.size()", rf"axes\.size\(\)\({_RANK}\) == xdim\({_RANK}\)"):
         count, rank = int(found[1]), int(found[2])
         given = integers(*call.args[1:]) if call else None
         known = given and len(given) == count
         attrs = {"axes": list(given) if given and known else list(reversed(range(count)))}
         assumed = () if known else ("axes",)
         return _unary(
-            "transpose", x, lambda s: len(s) == rank, (1,) * rank, attrs, "axes", "rank", assumed=assumed
+            "transpose",
+            x,
+            lambda s: len(s) == rank,
+            (1,) * rank,
+            attrs,
+            Flaw.AXES,
+            Flaw.RANK,
+            assumed=assumed,
         )
     return None
 
 
-def reduction(clues: Clues) -> Rebuilt | Lack | None:
-    if found := clues.find("shape.size()(", rf"dim\({NUMBER}\) < \(int\)x->shape\.size\(\)\({_RANK}\)"):
-        name = next((name for name in ("argmax", "argmin") if clues.passed_through(name)), None)
+def reduction(traces: Traces) -> Rebuilt | Lack | None:
+    if found := traces.find("shape.size()(", rf"dim\({NUMBER}\) < \(int\)x->shape\.size\(\)\({_RANK}\)"):
+        name = next((name for name in ("argmax", "argmin") if traces.passed_through(name)), None)
         rank, attrs = int(found[2]), {"dim": int(found[1])}
-        x, assumed = clues.operand_of("argmax", "argmin"), () if name else ("operator",)
+        x, assumed = traces.operand_of("argmax", "argmin"), () if name else ("operator",)
         rebuilt = _unary(
-            name or "argmax", x, lambda s: len(s) == rank, (1,) * rank, attrs, "dim-range", assumed=assumed
+            name or "argmax", x, lambda s: len(s) == rank, (1,) * rank, attrs, Flaw.DIM_RANGE, assumed=assumed
         )
         return rebuilt._replace(firm=True)
-    if found := clues.find("Wrong dims", rf"dim<xdim Wrong dims number: ?{SHAPE}"):
-        x = clues.operand_of(clues.binding) if clues.binding in _REDUCTIONS else None
+    if found := traces.find("Wrong dims", rf"dim<xdim Wrong dims number: ?{SHAPE}"):
+        x = traces.operand_of(traces.binding) if traces.binding in _REDUCTIONS else None
         if x is None:
             return Lack(_NO_RANK)
-        return Rebuilt(Op(clues.binding, (x,), {"dims": list(sizes(found[1]))}), ("dim-range",))
+        return Rebuilt(Op(traces.binding, (x,), {"dims": list(sizes(found[1]))}), (Flaw.DIM_RANGE,))
     return None
 
 
-def item(clues: Clues) -> Rebuilt | None:
-    found = clues.find("Item var", rf"Item var size should be 1, but got {NUMBER}")
+def item(traces: Traces) -> Rebuilt | None:
+    found = traces.find("Item var", rf"Item var size should be 1, but got {NUMBER}")
     if not found:
         return None
     count = int(found[1])
-    return _unary("item", clues.operand_of("item"), lambda s: prod(s) == count, (count,), {}, "not-scalar")
+    return _unary(
+        "item", traces.operand_of("item"), lambda s: prod(s) == count, (count,), {}, Flaw.NOT_SCALAR
+    )
 
 
-def _literal_list(clues: Clues, name: str) -> Op | None:
-    call = clues.call(name, "cat") if name == "concat" else clues.call(name)
+def _literal_list(traces: Traces, name: str) -> Op | None:
+    call = traces.call(name, "cat") if name == "concat" else traces.call(name)
     listed = call.args[0] if call and call.args else None
     if not call or not isinstance(listed, tuple) or isinstance(listed, Operand):
         return None
@@ -132,9 +139,9 @@ def _literal_list(clues: Clues, name: str) -> Op | None:
     return Op(name, inputs, {"dim": dim}) if len(inputs) == len(listed) > 1 and isinstance(dim, int) else None
 
 
-def concat(clues: Clues) -> Rebuilt | None:
-    check: Check
-    if found := clues.find(
+def concat(traces: Traces) -> Rebuilt | None:
+    flaw: Flaw
+    if found := traces.find(
         "Sizes of vars",
         rf"except in dimension {_RANK}\. Expected size {NUMBER} but got size {NUMBER} "
         rf"for dimension number {_RANK} ",
@@ -142,24 +149,24 @@ def concat(clues: Clues) -> Rebuilt | None:
         dim, expected, got, axis = map(int, found.groups())
         ones = (1,) * (max(dim, axis) + 1)
         shapes = [(*ones[:axis], size, *ones[axis + 1 :]) for size in (expected, got)]
-        check, attrs = "concat-size", {"dim": dim}
-    elif found := clues.find("different number", rf"different number of dimensions of {_RANK} and {_RANK}"):
-        shapes, check, attrs = [(1,) * int(rank) for rank in found.groups()], "rank", {"dim": 0}
+        flaw, attrs = Flaw.CONCAT_SIZE, {"dim": dim}
+    elif found := traces.find("different number", rf"different number of dimensions of {_RANK} and {_RANK}"):
+        shapes, flaw, attrs = [(1,) * int(rank) for rank in found.groups()], Flaw.RANK, {"dim": 0}
     else:
         return None
-    if literal := _literal_list(clues, "stack" if clues.passed_through("stack") else "concat"):
-        return Rebuilt(literal, (check,))
+    if literal := _literal_list(traces, "stack" if traces.passed_through("stack") else "concat"):
+        return Rebuilt(literal, (flaw,))
     op = Op("concat", tuple(floats(*shape) for shape in shapes), attrs, ("other sizes", "dtype"))
-    return Rebuilt(op, (check,), firm=check == "concat-size", stand_in=True)
+    return Rebuilt(op, (flaw,), firm=flaw == Flaw.CONCAT_SIZE, stand_in=True)
 
 
-def dim_outside_range(clues: Clues) -> Rebuilt | None:
-    found = clues.find("Dimension out", rf"in range of \[-{_RANK}, -?\d+\], but got {NUMBER}\)")
-    name = next((name for name in ("concat", "flatten") if clues.passed_through(name)), None)
+def dim_outside_range(traces: Traces) -> Rebuilt | None:
+    found = traces.find("Dimension out", rf"in range of \[-{_RANK}, -?\d+\], but got {NUMBER}\)")
+    name = next((name for name in ("concat", "flatten") if traces.passed_through(name)), None)
     if not found or not name:
         return None
     rank, dim = int(found[1]), int(found[2])
     # Both print a negative dim after adding the rank.
     attrs = {"dim" if name == "concat" else "end_dim": dim - rank if dim < 0 else dim}
     inputs = (floats(*(1,) * rank),) * (2 if name == "concat" else 1)
-    return Rebuilt(Op(name, inputs, attrs, ("shape", "dtype")), ("dim-range",), stand_in=True)
+    return Rebuilt(Op(name, inputs, attrs, ("shape", "dtype")), (Flaw.DIM_RANGE,), stand_in=True)

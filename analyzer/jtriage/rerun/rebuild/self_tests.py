@@ -6,8 +6,7 @@ from typing import Any
 from jtriage.catalogue.tables import table
 from jtriage.model.events import Frame, Mismatch, Traceback
 from jtriage.model.observed import Failure
-from jtriage.model.ops import Op
-from jtriage.model.trials import SelfTestCase
+from jtriage.model.ops import Op, SelfTestCase
 from jtriage.rerun.rebuild.source_calls import Call, integers, read_calls
 from jtriage.rerun.rebuild.traces import floats
 

@@ -3,9 +3,8 @@
 import re
 
 from jtriage.model.language import Text
-from jtriage.model.ops import Op
-from jtriage.rerun.rebuild.traces import NUMBER, SHAPE, Clues, floats, sizes
-from jtriage.rerun.results import Lack, Rebuilt
+from jtriage.model.ops import Flaw, Op
+from jtriage.rerun.rebuild.traces import NUMBER, SHAPE, Lack, Rebuilt, Traces, floats, sizes
 
 _NO_AXIS_SIZE = Text(
     "the log gives the slice after clamping but not the size of the axis",
@@ -13,23 +12,23 @@ _NO_AXIS_SIZE = Text(
 )
 
 
-def integer_index(clues: Clues) -> Rebuilt | None:
-    found = clues.find("not in [", rf"slice overflow, ?{NUMBER} not in \[0, ?(\d{{1,30}})\)")
+def integer_index(traces: Traces) -> Rebuilt | None:
+    found = traces.find("not in [", rf"slice overflow, ?{NUMBER} not in \[0, ?(\d{{1,30}})\)")
     if not found:
         return None
     shown, size = int(found[1]), int(found[2])
     index = shown - size if shown < 0 else shown  # Jittor prints a negative index after adding the size
     op = Op("getitem", (floats(size),), {"index": str(index)}, ("axis", "other sizes", "dtype"))
-    return Rebuilt(op, ("index-range",), firm=True, stand_in=True)
+    return Rebuilt(op, (Flaw.INDEX_RANGE,), firm=True, stand_in=True)
 
 
-def slice_start(clues: Clues) -> Rebuilt | Lack | None:
+def slice_start(traces: Traces) -> Rebuilt | Lack | None:
     """The check prints the slice as Jittor resolved it. Against the slice as written, that gives the size."""
-    found = clues.find("slice overflow:", rf"slice overflow: {NUMBER} {NUMBER} 1\b")
+    found = traces.find("slice overflow:", rf"slice overflow: {NUMBER} {NUMBER} 1\b")
     if not found:
         return None
     start, stop = int(found[1]), int(found[2])
-    indexes = (str(call.args[1]) for call in clues.calls if call.name == "getitem" and len(call.args) == 2)
+    indexes = (str(call.args[1]) for call in traces.calls if call.name == "getitem" and len(call.args) == 2)
     for part in ", ".join(indexes).split(", "):
         if not (written := re.fullmatch(r"(-?\d+):(\d*)", part)):
             continue
@@ -41,34 +40,34 @@ def slice_start(clues: Clues) -> Rebuilt | Lack | None:
         else:
             continue
         op = Op("getitem", (floats(size),), {"index": part}, ("axis", "other sizes", "dtype"))
-        return Rebuilt(op, ("index-range",), stand_in=True)
+        return Rebuilt(op, (Flaw.INDEX_RANGE,), stand_in=True)
     return Lack(_NO_AXIS_SIZE)
 
 
-def too_many_indices(clues: Clues) -> Rebuilt | None:
-    found = clues.find("Too many slices", rf"Too many slices \[(.{{1,400}}?)\] shape: ?{SHAPE}")
+def too_many_indices(traces: Traces) -> Rebuilt | None:
+    found = traces.find("Too many slices", rf"Too many slices \[(.{{1,400}}?)\] shape: ?{SHAPE}")
     if not found:
         return None
     listed, shape = found[1].rstrip(", "), sizes(found[2])
     plain = re.fullmatch(r"-?\d{1,30}(?:,-?\d{1,30})*", listed)
     if plain:
         return Rebuilt(
-            Op("getitem", (floats(*shape),), {"index": listed}, ("dtype",)), ("index-count",), firm=True
+            Op("getitem", (floats(*shape),), {"index": listed}, ("dtype",)), (Flaw.INDEX_COUNT,), firm=True
         )
     # A Var index prints with commas of its own, and None and ... take no axis.
     parts = re.sub(r"\([^()]*\)|\[[^\[\]]*\]", "", listed).split(",")
     count = sum(part.strip() not in ("-", "...") for part in parts)
     op = Op("getitem", (floats(*shape),), {"index": ", ".join([":"] * count)}, ("index", "dtype"))
-    return Rebuilt(op, ("index-count",), stand_in=True)
+    return Rebuilt(op, (Flaw.INDEX_COUNT,), stand_in=True)
 
 
-def assignment(clues: Clues) -> Rebuilt | None:
+def assignment(traces: Traces) -> Rebuilt | None:
     """The target is a stand-in with the shape of the slice that was assigned to."""
-    if found := clues.find("Data shape", rf"Data shape not match {SHAPE} ?{SHAPE}"):
+    if found := traces.find("Data shape", rf"Data shape not match {SHAPE} ?{SHAPE}"):
         value, target, assumed = sizes(found[1]), sizes(found[2]), ("index", "dtype")
-    elif found := clues.find("data_dim(", r"data_dim\((\d\d?)\) <= out_shape\.size\(\)\((\d\d?)\)"):
+    elif found := traces.find("data_dim(", r"data_dim\((\d\d?)\) <= out_shape\.size\(\)\((\d\d?)\)"):
         value, target, assumed = (1,) * int(found[1]), (1,) * int(found[2]), ("shape", "dtype")
     else:
         return None
     op = Op("setitem", (floats(*target), floats(*value)), {"index": ":"}, assumed)
-    return Rebuilt(op, ("assign-shape", "rank"), firm=True, stand_in="shape" in assumed)
+    return Rebuilt(op, (Flaw.ASSIGN_SHAPE, Flaw.RANK), firm=True, stand_in="shape" in assumed)

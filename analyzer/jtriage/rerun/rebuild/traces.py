@@ -1,11 +1,13 @@
-"""Gathers what one failure says about its op."""
+"""What one failure shows of its op, and what is rebuilt from that."""
 
 import re
 from functools import cached_property
+from typing import NamedTuple
 
 from jtriage.model.events import Check, Frame, Traceback
+from jtriage.model.language import Text
 from jtriage.model.observed import Failure, Run
-from jtriage.model.ops import Operand
+from jtriage.model.ops import Flaw, Op, Operand
 from jtriage.rerun.rebuild.source_calls import Call, read_calls
 
 #: Pattern parts. A shape must show its closing bracket, so a cut one never matches.
@@ -16,6 +18,24 @@ _LONGEST_MESSAGE = 2000
 _MOST_EVENTS = 12
 
 
+class Rebuilt(NamedTuple):
+    """The failing op, as far as a log gives it."""
+
+    op: Op
+    #: What the check that fails in the log may object to; empty if it shows none.
+    flaws: tuple[Flaw, ...] = ()
+    #: The log gives, whole, all that decides the check. Only then can a rerun contradict a diagnosis.
+    firm: bool = False
+    #: The operands stand in for the user's own Vars, so no fix can be read from them.
+    stand_in: bool = False
+
+
+class Lack(NamedTuple):
+    """The failure involves an op, but the log does not give enough to rebuild it."""
+
+    text: Text
+
+
 def sizes(listed: str) -> tuple[int, ...]:
     return tuple(int(size) for size in listed.split(",") if size.strip())
 
@@ -24,7 +44,7 @@ def floats(*shape: int) -> Operand:
     return Operand("float32", shape)
 
 
-class Clues:
+class Traces:
     def __init__(self, failure: Failure, run: Run) -> None:
         self.failure = failure
         self.release = run.environment.jittor or run.environment.jittor_range

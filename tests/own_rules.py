@@ -1,11 +1,9 @@
 """Small rules of the tests' own, so that the rule language is tested apart from the bundled knowledge."""
 
-import tomllib
-
 from jtriage.pipeline import Options, diagnose, observe
-from jtriage.rules import Rulebook, bundles
-from jtriage.rules.rule_files import add_rule, empty_bundle
-from jtriage.rules.schema import validate_herring, validate_rule
+from jtriage.rules.records import Bundle
+from jtriage.rules.rule_files import add_rule, parse_herring, parse_rule
+from jtriage.rules.rulebook import Rulebook, bundled_rulebook
 
 HEAD = """
 fault = "setup"
@@ -35,13 +33,11 @@ def bent(confidence="certain", *, top="", match="", rest=""):
 
 
 def scan_with(log, *, lang="en", herrings=None, **rules):
-    layer = empty_bundle() | {key: bundles.bundled_rules()[key] for key in ("tables", "questions")}
+    layer = Bundle(tables=bundled_rulebook().tables, questions=bundled_rulebook().questions)
     for name, source in rules.items():
-        validate_rule(data := tomllib.loads(source))
-        add_rule(layer, "rules", name, data | {"area": "yours"})
+        add_rule(layer, parse_rule(name, source))
     for name, source in (herrings or {}).items():
-        validate_herring(data := tomllib.loads(source))
-        add_rule(layer, "herrings", name, data)
+        add_rule(layer, parse_herring(name, source))
     return diagnose(observe(log), Options(lang, rulebook=Rulebook(layer)))
 
 

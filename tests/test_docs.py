@@ -17,7 +17,7 @@ from click.shell_completion import ShellComplete
 from click.testing import CliRunner
 from werkzeug.serving import make_server
 
-from jtriage.authoring.trying import try_rule
+from jtriage.authoring.checking import try_rule
 from jtriage.cli import main
 from tests.fakes.fixtures import discourse, github  # noqa: F401
 from tests.web.fixtures import make_app  # noqa: F401

@@ -10,6 +10,7 @@ from typing import Any
 from unittest import mock
 
 import jsonschema
+import msgspec
 
 import jtriage
 from jtriage import engine, intake
@@ -25,6 +26,7 @@ from jtriage.model.report import Report
 from jtriage.pipeline import Options, diagnose, observe
 from jtriage.render import render
 from jtriage.rules import rule_files
+from jtriage.rules.records import Bundle
 from jtriage.rules.rulebook import bundled_rulebook
 
 _SMALL_SIEVE = {"WHOLE_BYTES": 300, "BLOCK_BYTES": 256, "REACH_BYTES": 128, "HEAD_LINES": 1, "TAIL_LINES": 1}
@@ -119,8 +121,7 @@ def check_rule(data: bytes) -> None:
             rule = rule_files.read_rule(path)
         except RuleError:
             return
-    layer = rule_files.empty_bundle()
-    rule_files.add_rule(layer, "rules", path.stem, rule | {"area": "yours"})
-    rulebook = bundled_rulebook().extended(json.loads(json.dumps(layer)))
-    for log in [example["log"] for example in rule.get("example", ()) if "log" in example][:2]:
+    stored = msgspec.json.encode(rule_files.add_rule(Bundle(), rule))
+    rulebook = bundled_rulebook().extended(msgspec.json.decode(stored, type=Bundle))
+    for log in [example.log for example in rule.examples if example.log][:2]:
         check_report(diagnose(observe(log), Options(rulebook=rulebook)), 1 + log.count("\n"))

@@ -4,7 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from jtriage import analyze, paths
-from jtriage.authoring.trying import try_rule
+from jtriage.authoring.checking import try_rule
 from jtriage.cli import main
 from jtriage.model.errors import RuleError
 from tests.own_rules import FAILURE, bent

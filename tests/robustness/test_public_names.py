@@ -3,20 +3,25 @@
 python -m tests.robustness.test_public_names
 """
 
+import ast
 import inspect
 import json
 import os
 import re
 import tempfile
 from pathlib import Path
+from typing import Literal, get_args, get_origin
 from unittest import mock
 
 import click
+import msgspec
 
 import jtriage
 import jtriage_web
 from jtriage.bot import settings as bot_settings
 from jtriage.cli import main
+from jtriage.rules import event_fields, records
+from jtriage.rules.rule_files import CONDITIONS, keys_of
 from jtriage.rules.rulebook import bundled_rulebook
 from jtriage_web.upkeep import upkeep_of
 
@@ -63,6 +68,38 @@ def setting_names():
     return (f"setting bot.toml {part}.{name}" for part, names in bot_settings.NAMES.items() for name in names)
 
 
+def variable_names():
+    """A name counts where it is a whole string, as in a look-up, and not where a message mentions it."""
+    for package in (jtriage, jtriage_web):
+        for path in Path(package.__file__).parent.rglob("*.py"):
+            for node in ast.walk(ast.parse(path.read_bytes())):
+                if isinstance(node, ast.Constant) and re.fullmatch(r"JTRIAGE(_[A-Z]+)+", str(node.value)):
+                    yield f"variable {node.value}"
+    for setting in setting_names():
+        yield f"variable JTRIAGE_{setting.split()[-1].replace('.', '_').upper()}"
+
+
+def key_names(kind, path):
+    if get_origin(kind) is Literal:
+        yield from (f"key {path} = {choice}" for choice in get_args(kind))
+    elif isinstance(kind, type) and issubclass(kind, msgspec.Struct):
+        for key, field in keys_of(kind).items():
+            yield f"key {path}.{key}"
+            yield from key_names(field.type, f"{path}.{key}")
+    else:
+        for inner in get_args(kind):
+            yield from key_names(inner, path)
+
+
+def rule_file_names():
+    for schema, file in ((records.Rule, "rule"), (records.Herring, "herring"), (records.Question, "ask")):
+        yield from key_names(schema, file)
+    yield from (f"key condition {fact}" for fact in CONDITIONS)
+    yield from (f"key event {event}" for event in event_fields.TEXT_FIELDS)
+    for fields in (event_fields.TEXT_FIELDS, event_fields.NUMBER_FIELDS, event_fields.FLAG_FIELDS):
+        yield from (f"key event {event}.{name}" for event, names in fields.items() for name in names)
+
+
 def cause_names():
     """A renamed cause keeps its former id as an alias."""
     return (
@@ -91,6 +128,8 @@ def public_names():
         *field_names(schema, "report"),
         *web_names(),
         *setting_names(),
+        *variable_names(),
+        *rule_file_names(),
     }
 
 
@@ -106,6 +145,8 @@ def test_no_public_name_is_gone():
         "field",
         "route",
         "setting",
+        "variable",
+        "key",
     }
     assert sorted(shipped() - public_names()) == []
 

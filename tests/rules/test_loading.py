@@ -1,11 +1,17 @@
 import re
+import shutil
+from pathlib import Path
 
+import msgspec
 import pytest
 
 from jtriage import analyze
 from jtriage.rules import load_rulebook
+from jtriage.rules.rule_files import YOURS, read_folder
 from tests.own_rules import FAILURE, HEAD, bent
 
+#: Rule files that use every key of the first release. They are never edited.
+FIRST_RELEASE = Path(__file__).with_name("first_release")
 REMEDY = "[[remedy]]\ntext = { en = 'Do.', zh = '做。' }\nkind = 'fix'\n"
 
 
@@ -19,6 +25,20 @@ def test_a_users_rule_counts_at_once_and_follows_edits(home):
     assert (analyze(FAILURE).headline.cause, analyze(FAILURE).headline.confidence) == ("bent", "likely")
     write(home, "bent.toml", bent("certain"))
     assert analyze(FAILURE).headline.confidence == "certain"
+
+
+def test_the_first_releases_files_still_load_and_work(home):
+    shutil.copytree(FIRST_RELEASE, home / "rules")
+    report = analyze(f"the gauge reads low\n{FAILURE}", lang="en")
+    assert (report.notices, report.headline.cause, report.headline.title) == ((), "every-key", "Widget 7")
+    assert [remedy.command for remedy in report.headline.remedies] == ["straighten 7", "export bent=0"]
+    assert [each.id for each in (*report.ignore, *report.ask)] == ["low-gauge", "which-widget"]
+
+
+def test_the_cache_gives_back_what_the_files_say():
+    bundle = read_folder(FIRST_RELEASE, YOURS)
+    assert len(bundle.rules["every-key"].matches) == 14
+    assert msgspec.json.decode(msgspec.json.encode(bundle), type=type(bundle)) == bundle
 
 
 def test_a_users_rule_replaces_the_bundled_one(home):
@@ -45,6 +65,12 @@ def test_a_users_rule_replaces_the_bundled_one(home):
         (bent().replace("Because.", "Size {size}."), "captures .size."),
         (bent(rest=REMEDY + "basis = 'verified'"), "verified_on"),
         (bent(rest=REMEDY + "basis = 'untested'\ntags = ['x']"), "no match has the tag x"),
+        (
+            bent(match="with = [{ event = 'line', txt = 'x' }]"),
+            "match: #1: with: #1: .* event, same_failure, text",
+        ),
+        (bent(match="fallback = 'yes'"), "fallback: Expected `bool`"),
+        (bent(top="id = 'other'"), "unknown key 'id'"),
         (HEAD + "match = [3]", "must be a table"),
         (HEAD + "[[match]]\nevent = ['line']", "event: must be one of"),
     ],
@@ -53,7 +79,7 @@ def test_a_bad_rule_is_named_and_the_rest_still_load(home, source, problem):
     write(home, "broken.toml", source)
     write(home, "bent.toml", bent())
     (reported,) = load_rulebook().problems
-    assert re.search(rf"broken\.toml: .*({problem})", reported)
+    assert re.search(rf"broken\.toml: .*({problem})", reported.en)
     report = analyze(FAILURE)
     assert (report.headline.cause, [notice.id for notice in report.notices]) == ("bent", ["bad-rule"])
 

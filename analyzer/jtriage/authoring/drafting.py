@@ -12,7 +12,7 @@ from jtriage.model.events import Frame, Signal, Traceback
 from jtriage.model.observed import Failure, Run
 from jtriage.model.report import Report
 from jtriage.pipeline import observe
-from jtriage.rules.schema import CAUSE_ID
+from jtriage.rules.rule_files import check_id
 
 LONGEST_PHRASE = 100
 LINES_PER_EVENT = 16
@@ -49,8 +49,7 @@ log = "RuntimeError: some other failure"
 
 def draft_rule(cause: str, report: Report) -> str:
     """A valid rule for the first failure that nothing explains, or else for the first failure."""
-    if not CAUSE_ID.fullmatch(cause):
-        raise JtriageError(f"{cause!r} cannot be a cause id: use a-z, 0-9 and single hyphens")
+    check_id(cause)
     explained = {
         each for finding in report.findings if finding.basis == "rule" for each in finding.fingerprints
     }

@@ -26,7 +26,7 @@ def list_rules(output_format: str, lang: str | None) -> None:
 
     rulebook = load_rulebook()
     for problem in rulebook.problems:
-        complain(problem)
+        complain(problem.say(language_of(lang)))
     widest = max(map(len, rulebook.rules))
     for _, rule in sorted(rulebook.rules.items()):
         cause = describe(rule, language_of(lang))

@@ -50,7 +50,7 @@ def _ignorable(
 ) -> Iterator[Ignore]:
     evidence = {shown.line for finding in findings for shown in finding.evidence}
     listed: dict[str, set[int]] = {}
-    for herring, run, line, captures in distractions:
+    for herring, _, run, line, captures in distractions:
         causes = {finding.cause for finding in findings if run in finding.runs}
         lines = listed.setdefault(herring.id, set())
         if (herring.only_for and causes.isdisjoint(herring.only_for)) or causes & set(herring.except_for):

@@ -39,7 +39,7 @@ def _support(candidate: Candidate) -> tuple[bool, int]:
 def _best_per_rule(candidates: list[Candidate]) -> list[Candidate]:
     """Best first. Among equals, the match written first in its file."""
     best: dict[str, Candidate] = {}
-    for candidate in sorted(candidates, key=_file_order):
+    for candidate in sorted(candidates, key=lambda each: each.place):
         kept = best.setdefault(candidate.rule.id, candidate)
         if _support(candidate) > _support(kept):
             kept, candidate = candidate, kept
@@ -48,10 +48,6 @@ def _best_per_rule(candidates: list[Candidate]) -> list[Candidate]:
         measured = tuple(sorted({*kept.measured, *candidate.measured}))
         best[kept.rule.id] = kept._replace(failures=failures, times=count, measured=measured)
     return sorted(best.values(), key=_support, reverse=True)
-
-
-def _file_order(candidate: Candidate) -> int:
-    return next(place for place, match in enumerate(candidate.rule.matches) if match is candidate.match)
 
 
 def _overrides(winner: Candidate, loser: Candidate) -> bool:
@@ -146,7 +142,7 @@ def _minus(candidate: Candidate, failure: Failure) -> Candidate | None:
 
 def _rule_of_label(label: Label) -> Rule:
     """The label outlived the rule that it named."""
-    return Rule(label.cause, "", "other", verbatim(label.cause), verbatim(label.note))
+    return Rule(label.cause, "", "other", verbatim(label.cause), verbatim(label.note), matches=())
 
 
 def borrow_cause(

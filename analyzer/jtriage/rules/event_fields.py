@@ -1,15 +1,48 @@
 """A run as rules see it: events, frames, failures and lines, each as a table of tidy fields."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from jtriage.model.events import Event, Frame, Signal, Traceback
 from jtriage.model.observed import Failure, Line, Run
 from jtriage.model.ops import Operand
-from jtriage.rules.fields import FLAG_FIELDS, NUMBER_FIELDS, PATH_FIELDS, TEXT_FIELDS
-from jtriage.rules.phrases import PhraseBook
+from jtriage.rules.prefilter import PhraseBook
 
+TEXT_FIELDS: Mapping[str, tuple[str, ...]] = {
+    "record": ("level", "file", "message"),
+    "command": ("tool", "sources", "flags", "defines", "libraries"),
+    "diagnostic": ("tool", "severity", "code", "file", "message", "detail"),
+    "traceback": (
+        "exception",
+        "message",
+        "binding",
+        "test",
+        "frames",
+        "last_file",
+        "last_function",
+        "last_code",
+    ),
+    "frame": ("file", "function", "code"),
+    "op": ("phase", "ops", "inputs", "outputs", "jit_file"),
+    "check": ("condition", "message", "file"),
+    "gpu-error": ("library", "name", "call"),
+    "signal": ("address", "frames", "message"),
+    "mismatch": ("test", "message"),
+    "failure": ("phase", "message"),
+    "line": ("text",),
+    "environment": (),
+}
+NUMBER_FIELDS: Mapping[str, tuple[str, ...]] = {
+    "record": ("source_line",),
+    "command": ("archs", "status", "exit_code", "signal"),
+    "diagnostic": ("source_line",),
+    "gpu-error": ("code",),
+    "signal": ("number",),
+    "mismatch": ("mismatched", "total", "max_abs", "max_rel", "rtol", "atol"),
+}
+FLAG_FIELDS: Mapping[str, tuple[str, ...]] = {"command": ("whole",), "frame": ("last",), "failure": ("cut",)}
+PATH_FIELDS = frozenset({"file", "last_file", "frames", "sources"})
 #: A longer field keeps its head and its tail: commands run to pages, and end with what was missing.
 LONGEST_FIELD = 16_000
 
@@ -55,7 +88,7 @@ class Clues:
     def __init__(self, run: Run, phrase_book: PhraseBook) -> None:
         self.run = run
         self._numbers = [line.number for line in run.text]
-        self._owners = {id(event): failure for failure in run.failures for event in failure.events}
+        self._owners = {event: failure for failure in run.failures for event in failure.events}
         self.by_kind: dict[str, list[Clue]] = {"line": list(self._of_lines())}
         self._add("environment", Clue({}, 0, (0, 0), None))
         for failure in run.failures:
@@ -90,7 +123,7 @@ class Clues:
         self.by_kind.setdefault(kind, []).append(clue)
 
     def _add_event(self, event: Event) -> None:
-        failure = self._owners.get(id(event))
+        failure = self._owners.get(event)
         derived = {}
         if isinstance(event, Traceback):
             last = event.frames[-1] if event.frames else Frame("", None, "", "", 0)

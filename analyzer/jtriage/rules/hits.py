@@ -1,20 +1,73 @@
-"""Finds where one match holds in one run."""
+"""Finds where one match holds in one run, with each pattern under a time limit."""
 
-from collections.abc import Container, Iterator
-from typing import NamedTuple
+import operator
+import re
+from collections.abc import Callable, Container, Iterator, Mapping
+from functools import lru_cache
+from time import perf_counter
+from typing import TYPE_CHECKING, NamedTuple
 
 from jtriage.model.observed import Failure
 from jtriage.model.report import Evidence
-from jtriage.rules.comparisons import number_passes
 from jtriage.rules.event_fields import Clue, Clues, tidy
-from jtriage.rules.fields import NUMBER_FIELDS, TEXT_FIELDS
-from jtriage.rules.patterns import Searcher
-from jtriage.rules.quotations import quotes_a_message
-from jtriage.rules.records import EventTest, Match
+from jtriage.rules.records import EventTest, Sign
+
+if TYPE_CHECKING:
+    from regex import Match, Pattern
 
 MOST_HITS = 200
 #: The fields that say what happened, as against where.
 TELLING_FIELDS = ("text", "message", "condition", "name", "last_code", "code", "detail", "jit_file")
+SECONDS_PER_SEARCH = 0.25
+#: For one pattern over a whole log, which may try it on thousands of lines. This is wall time, since
+#: reading the processor time costs more than most searches.
+SECONDS_PER_PATTERN = 2.0
+_SIGNS: Mapping[str, Callable[[float, float], bool]] = {
+    ">=": operator.ge,
+    "<=": operator.le,
+    "==": operator.eq,
+    "!=": operator.ne,
+    ">": operator.gt,
+    "<": operator.lt,
+    "": operator.eq,
+}
+#: A longer line is a flattened log, which may hold both.
+_LONGEST_QUOTING = 300
+_QUOTING = (
+    r"\bLOG[a-z]{1,5} ?(?:<<|>>) ?\""  # Jittor's C++
+    r"|(?:^|: )(?:print|printf|LOG\.[a-z]|(?:logger|logging|warnings)\.[a-z]{1,9})\(f?[\"']"
+    r"|^(?:if|elif|assert)\b.{0,200}[\"'] (?:not )?in \w"
+    r"|^(?:\$ )?grep .{0,40}[\"']"
+)
+
+
+@lru_cache(maxsize=4096)
+def _compiled(pattern: str) -> "Pattern[str]":
+    import regex
+
+    return regex.compile(pattern, cache_pattern=False)
+
+
+class Searcher:
+    """For one scan. A pattern that has overrun raises TimeoutError from then on."""
+
+    def __init__(self) -> None:
+        self._spent: dict[str, float] = {}
+
+    def search(self, pattern: str, text: str) -> "Match[str] | None":
+        spent = self._spent.get(pattern, 0.0)
+        if spent >= SECONDS_PER_PATTERN:
+            raise TimeoutError
+        compiled, start = _compiled(pattern), perf_counter()
+        try:
+            # Holding the GIL keeps other threads' work from counting against this pattern's limit.
+            found = compiled.search(text, concurrent=False, timeout=SECONDS_PER_SEARCH)
+        except TimeoutError:
+            self._spent[pattern] = SECONDS_PER_PATTERN
+            raise
+        # A process that was suspended in mid-search has not overrun.
+        self._spent[pattern] = spent + min(perf_counter() - start, SECONDS_PER_SEARCH)
+        return found
 
 
 class Hit(NamedTuple):
@@ -24,18 +77,21 @@ class Hit(NamedTuple):
     companions: tuple["Hit", ...] = ()
 
 
+_Firsts = dict[Failure | None, Hit]
+
+
 class Finder:
     def __init__(self, clues: Clues, searcher: Searcher) -> None:
         self.clues = clues
         self._searcher = searcher
-        self._companions: dict[int, dict[Failure | None, Hit]] = {}
 
-    def hits(self, match: Match) -> list[Hit]:
+    def hits(self, match: Sign) -> list[Hit]:
         found: list[Hit] = []
+        firsts: dict[int, _Firsts] = {}  # by the companion's place in the match
         # Companions depend only on the failure, so one hit that lacks them rules out the rest of its kind.
         ruled_out: set[Failure | None] = set()
-        for hit in self._passing(match.test, skipping=ruled_out):
-            if completed := self._with_companions(hit, match):
+        for hit in self._passing(match, skipping=ruled_out):
+            if completed := self._with_companions(hit, match, firsts):
                 found.append(completed)
             else:
                 ruled_out.add(hit.clue.failure)
@@ -48,10 +104,9 @@ class Finder:
         lines = self.clues.lines_in(hit.clue.span)
         main = [line for line in lines if line.number == hit.clue.line]
         if len(lines) > 1:
-            kind = hit.test["event"]
             for field in TELLING_FIELDS:
-                if field in hit.test and field in TEXT_FIELDS[kind]:
-                    found = self._searcher.search(hit.test[field], hit.clue.fields[field])
+                if field in hit.test.patterns:
+                    found = self._searcher.search(hit.test.patterns[field], hit.clue.fields[field])
                     words = found[0][:40] if found else ""
                     shown = next((line for line in (*main, *lines) if words in tidy(line.text)), None)
                     if words and shown:
@@ -65,52 +120,71 @@ class Finder:
             return Evidence(failure.line, failure.text.strip())
         return Evidence(hit.clue.line, main[0].text.strip() if main else "")
 
-    def _with_companions(self, hit: Hit, match: Match) -> Hit | None:
-        if not (match.also or match.without):
-            return hit
+    def _with_companions(self, hit: Hit, match: Sign, firsts: dict[int, _Firsts]) -> Hit | None:
         companions = []
-        for test in match.also:
-            if not (companion := self._companion(test, hit)):
+        for place, test in enumerate((*match.also, *match.without)):
+            if place not in firsts:
+                firsts[place] = self._first_in_each_failure(test)
+            companion = firsts[place].get(hit.clue.failure)
+            if not (companion or test.same_failure):
+                companion = next(iter(firsts[place].values()), None)
+            if bool(companion) != (place < len(match.also)):
                 return None
-            companions.append(companion)
-        if any(self._companion(test, hit) for test in match.without):
-            return None
+            if companion:
+                companions.append(companion)
         captures = {name: value for each in (*companions, hit) for name, value in each.captures.items()}
-        return hit._replace(captures=captures, companions=tuple(companions))
+        return Hit(hit.test, hit.clue, captures, tuple(companions))
 
-    def _companion(self, test: EventTest, hit: Hit) -> Hit | None:
-        """The first hit of `test`, from the same failure where there is one."""
-        if id(test) not in self._companions:
-            firsts: dict[Failure | None, Hit] = {}
-            for found in self._passing(test, skipping=firsts):
-                firsts[found.clue.failure] = found
-            self._companions[id(test)] = firsts
-        firsts = self._companions[id(test)]
-        own = firsts.get(hit.clue.failure)
-        return own if own or test.get("same_failure") else next(iter(firsts.values()), None)
+    def _first_in_each_failure(self, test: EventTest) -> _Firsts:
+        firsts: _Firsts = {}
+        for found in self._passing(test, skipping=firsts):
+            firsts[found.clue.failure] = found
+        return firsts
 
     def _passing(self, test: EventTest, skipping: Container[Failure | None]) -> Iterator[Hit]:
-        kind = test["event"]
-        patterns = [(field, test[field]) for field in TEXT_FIELDS[kind] if field in test]
-        if not (clues := self.clues.worth_testing(kind, [pattern for _, pattern in patterns])):
-            return
-        numbers = [(field, test[field]) for field in NUMBER_FIELDS.get(kind, ()) if field in test]
-        flags = [(field, wanted) for field, wanted in test.items() if isinstance(wanted, bool)]
-        for clue in clues:
+        numbers, switches = test.numbers.items(), test.switches.items()
+        for clue in self.clues.worth_testing(test.event, test.patterns.values()):
             if clue.failure in skipping:
                 continue
-            if numbers and not all(number_passes(clue.fields[field], wanted) for field, wanted in numbers):
+            if numbers and not all(_number_passes(clue.fields[field], wanted) for field, wanted in numbers):
                 continue
-            if flags and any(clue.fields.get(field, wanted) != wanted for field, wanted in flags):
+            if switches and any(clue.fields[field] != wanted for field, wanted in switches):
                 continue
-            captures = self._captures(patterns, clue)
-            if captures is not None and not (kind == "line" and quotes_a_message(clue.fields["text"])):
+            captures = self._captures(test.patterns, clue)
+            if captures is not None and not (test.event == "line" and _quotes_a_message(clue.fields["text"])):
                 yield Hit(test, clue, captures)
 
-    def _captures(self, patterns: list[tuple[str, str]], clue: Clue) -> dict[str, str] | None:
+    def _captures(self, patterns: Mapping[str, str], clue: Clue) -> dict[str, str] | None:
         captures: dict[str, str] = {}
-        for field, pattern in patterns:
+        for field, pattern in patterns.items():
             if not (found := self._searcher.search(pattern, clue.fields[field])):
                 return None
             captures.update((name, value) for name, value in found.groupdict().items() if value)
         return captures
+
+
+def _quotes_a_message(line: str) -> bool:
+    """Whether this is source code that holds a message, and not the output that prints it.
+
+    `raise` is left out: in a traceback that was cut short, it is the best evidence there is.
+    """
+    if len(line) > _LONGEST_QUOTING or ('"' not in line and "'" not in line):
+        return False
+    return re.search(_QUOTING, line) is not None
+
+
+def parse_comparisons(text: str) -> list[tuple[str, float]]:
+    """The signs and bounds of `">0,<1e-3"`. Raises ValueError for a malformed one."""
+    comparisons = []
+    for clause in map(str.strip, text.split(",")):
+        sign = next(sign for sign in _SIGNS if clause.startswith(sign))
+        comparisons.append((sign, float(clause.removeprefix(sign))))
+    return comparisons
+
+
+def _number_passes(value: float | tuple[int, ...] | None, choices: tuple[str, ...]) -> bool:
+    if isinstance(value, tuple):
+        return any(_number_passes(item, choices) for item in value)
+    return value is not None and any(
+        all(_SIGNS[sign](value, bound) for sign, bound in parse_comparisons(choice)) for choice in choices
+    )

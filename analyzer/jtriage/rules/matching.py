@@ -8,8 +8,7 @@ from jtriage.model.observed import Failure, Remark, Run
 from jtriage.model.report import Evidence
 from jtriage.rules.event_fields import Clues
 from jtriage.rules.facts import TABLE_FACTS, Facts, facts_of
-from jtriage.rules.hits import Finder, Hit
-from jtriage.rules.patterns import Searcher
+from jtriage.rules.hits import Finder, Hit, Searcher
 from jtriage.rules.records import Candidate, Distraction, Herring, Match, Rule
 from jtriage.rules.rulebook import Entry, Rulebook
 
@@ -25,7 +24,7 @@ BANNER_WORDS = {
 BANNER_LINES = 60
 #: Conditions that say where a rule applies, not what is wrong.
 CONTEXT = (("cuda", True), ("nvcc_found", True), ("paths_usable", True))
-BAD_RULE = Text("A rule file was skipped. ", "跳过了一个规则文件。")
+BAD_RULE = Text("A rule file was skipped. {problem}", "跳过了一个规则文件。{problem}")
 TIMED_OUT = Text(
     "A pattern of the rule {rule} ran past its time limit and was skipped.",
     "规则 {rule} 的一个正则表达式运行超时，已跳过。",
@@ -42,29 +41,32 @@ class Diagnosis(NamedTuple):
 
 
 def match_rules(runs: Sequence[Run], rulebook: Rulebook, *, use_rules: bool = True) -> Diagnosis:
-    remarks = [Remark("bad-rule", Text(BAD_RULE.en + each, BAD_RULE.zh + each)) for each in rulebook.problems]
-    diagnosis = Diagnosis([], [], [], [], remarks)
     searcher = Searcher()
+    logs: list[Run] = []
+    known: list[Facts] = []
+    found: list[Candidate | Distraction] = []
     overran: set[str] = set()
     for run in runs:
         facts = facts_of(run.environment, rulebook.tables)
-        found = Diagnosis([run], [facts], [], [], [])
+        own: list[Candidate | Distraction] = []
         if use_rules:
             finder = Finder(Clues(run, rulebook.phrase_book), searcher)
             for entry in _worth_trying(rulebook, finder.clues):
                 try:
-                    _try(entry, len(diagnosis.runs), finder, found)
+                    own += _try(entry, len(logs), finder, facts)
                 except TimeoutError:
                     overran.add(entry.owner.id)
         # A rule can know a bare line, quoted in prose, for program output.
-        if run.is_log or found.candidates:
-            diagnosis.runs.append(run)
-            diagnosis.facts.append(facts)
-            diagnosis.candidates.extend(found.candidates)
-            diagnosis.distractions.extend(found.distractions)
-    for rule in sorted(overran):
-        remarks.append(Remark("rule-timed-out", TIMED_OUT.filled(rule=rule)))
-    return diagnosis
+        if run.is_log or any(isinstance(each, Candidate) for each in own):
+            logs.append(run)
+            known.append(facts)
+            found += own
+    remarks = [Remark("bad-rule", BAD_RULE.filled(problem=each)) for each in rulebook.problems]
+    remarks += [Remark("rule-timed-out", TIMED_OUT.filled(rule=rule)) for rule in sorted(overran)]
+    candidates = [each for each in found if isinstance(each, Candidate)]
+    return Diagnosis(
+        logs, known, candidates, [each for each in found if isinstance(each, Distraction)], remarks
+    )
 
 
 def _worth_trying(rulebook: Rulebook, clues: Clues) -> Iterator[Entry]:
@@ -73,28 +75,22 @@ def _worth_trying(rulebook: Rulebook, clues: Clues) -> Iterator[Entry]:
             yield from rulebook.entries_for(kind, phrases)
 
 
-def _try(entry: Entry, index: int, finder: Finder, found: Diagnosis) -> None:
-    _, owner, match = entry
-    (facts,) = found.facts
+def _try(entry: Entry, index: int, finder: Finder, facts: Facts) -> Sequence[Candidate | Distraction]:
+    owner, place, match = entry
     affects = owner.affects if isinstance(owner, Rule) else None
-    holds = (
-        facts.prove(match.given, affects)
-        and facts.allow(match.when, affects)
-        and facts.allow(match.needs, affects)
-    )
-    if not holds or not (hits := finder.hits(match)):
-        return
+    if not (facts.prove(match.given, affects) and facts.allow(match.when, affects)):
+        return ()
     if isinstance(owner, Herring):
-        lines = {finder.evidence(hit).line: hit.captures for hit in hits}
-        found.distractions.extend(Distraction(owner, index, *shown) for shown in lines.items())
-    else:
-        found.candidates.append(_candidate(owner, match, hits, index, finder, facts))
+        lines = {finder.evidence(hit).line: hit.captures for hit in finder.hits(match)}
+        return [Distraction(owner, place, index, *shown) for shown in lines.items()]
+    hits = finder.hits(match) if facts.allow(owner.matches[place].needs, affects) else []
+    return [_candidate(owner, place, hits, index, finder, facts)] if hits else ()
 
 
 def _candidate(
-    rule: Rule, match: Match, hits: list[Hit], index: int, finder: Finder, facts: Facts
+    rule: Rule, place: int, hits: list[Hit], index: int, finder: Finder, facts: Facts
 ) -> Candidate:
-    run = finder.clues.run
+    match, run = rule.matches[place], finder.clues.run
     unknown = tuple(
         fact for fact, wanted in match.needs.items() if facts.test(fact, wanted, rule.affects) is None
     )
@@ -116,6 +112,7 @@ def _candidate(
         confidence,
         severity,
         match=match,
+        place=place,
         evidence=tuple(dict.fromkeys(evidence for evidence in shown if evidence.text))[:MOST_EVIDENCE],
         failures=failures,
         times=sum(failure.count for failure in failures) or len(hits),

@@ -1,13 +1,40 @@
-"""Finds the plain phrases that a pattern needs, so that most patterns are never compiled or run."""
+"""The plain phrases that patterns need and a run holds, so that most patterns are never compiled or run."""
 
 import re
 import warnings
-from importlib import import_module
+from bisect import bisect_right
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate
+from re import _parser  # type: ignore[attr-defined]  # no public module parses a pattern
 from typing import Any
+
+from ahocorasick_rs import AhoCorasick, Implementation
 
 SHORTEST = 3
 # POSIX classes and fuzzy matching: `re` parses these too, but reads them otherwise than `regex`.
 _REGEX_ONLY = re.compile(r"\[:\^?[a-z]+:\]|\{[\d<= ]*[eids]")
+
+
+class PhraseBook:
+    def __init__(self, by_pattern: Mapping[str, list[str]]) -> None:
+        #: The phrases of which a text must hold one for the pattern to match; empty where there are none.
+        self.by_pattern = by_pattern
+        self._phrases = list({phrase: None for phrases in by_pattern.values() for phrase in phrases})
+        # This form of the automaton is the quickest to build, which is what a single scan pays for.
+        self._automaton = AhoCorasick(self._phrases, implementation=Implementation.NoncontiguousNFA)
+
+    def best_for(self, patterns: Iterable[str]) -> list[str]:
+        """Lower-case phrases, one of which is in any event that all the patterns match; or none."""
+        choices = [self.by_pattern[pattern] for pattern in patterns]
+        return max(choices, key=lambda phrases: min(map(len, phrases), default=0), default=[])
+
+    def locate(self, texts: Sequence[str]) -> dict[str, set[int]]:
+        """For each phrase that occurs in these lower-case texts, the places of the texts that hold it."""
+        ends = list(accumulate(len(text) + 1 for text in texts))
+        places: dict[str, set[int]] = {}
+        for phrase, start, _ in self._automaton.find_matches_as_indexes("\n".join(texts), overlapping=True):
+            places.setdefault(self._phrases[phrase], set()).add(bisect_right(ends, start))
+        return places
 
 
 def required_phrases(pattern: str) -> list[str] | None:
@@ -19,8 +46,8 @@ def required_phrases(pattern: str) -> list[str] | None:
         return None
     try:
         with warnings.catch_warnings(action="error"):
-            return sorted(set(_of_sequence(import_module("re._parser").parse(pattern))))
-    except (re.error, Warning, ImportError, RecursionError, OverflowError):
+            return sorted(set(_of_sequence(_parser.parse(pattern))))
+    except (re.error, Warning, RecursionError, OverflowError):
         return None
 
 
@@ -33,8 +60,8 @@ def _of_sequence(items: Any) -> list[str]:
         else:
             choices += [[phrase], _of_item(opcode.name, argument)]
             phrase = ""
-    usable = [choice for choice in [*choices, [phrase]] if selectivity(choice) >= SHORTEST]
-    return max(usable, key=selectivity, default=[])
+    usable = [choice for choice in [*choices, [phrase]] if _selectivity(choice) >= SHORTEST]
+    return max(usable, key=_selectivity, default=[])
 
 
 def _of_item(opcode: str, argument: Any) -> list[str]:
@@ -48,6 +75,6 @@ def _of_item(opcode: str, argument: Any) -> list[str]:
     return []
 
 
-def selectivity(phrases: list[str]) -> int:
+def _selectivity(phrases: list[str]) -> int:
     """The length in bytes of the shortest phrase, so that one Chinese word counts."""
     return min((len(phrase.encode()) for phrase in phrases), default=0)

@@ -1,74 +1,111 @@
-"""Rules as loaded, and what matching them yields. docs/rules.md describes the file format."""
+"""Rules as loaded, and what matching them yields.
+
+The Structs are the schema of the rule files: a field is a key, required unless it has a default.
+docs/rules.md says what each means.
+"""
 
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
+
+from msgspec import Struct, field
 
 from jtriage.model.language import Text
 from jtriage.model.observed import Failure
 from jtriage.model.report import Confidence, Evidence, Fault, Severity
 
-Conditions = Mapping[str, Any]
-#: An `event` name with the tests on its fields, as the rule file has them.
-EventTest = Mapping[str, Any]
-
-_NONE: Mapping[str, Any] = MappingProxyType({})
 STRENGTH: Mapping[Confidence, int] = {"possible": 0, "likely": 1, "certain": 2}
+#: Marks a field that is worked out when the file is read, and is no key of it.
+DERIVED = "derived"
+
+System = Literal["linux", "windows", "macos"]
+Versions = Annotated[str, "a range of versions"]
+Conditions = Annotated[Mapping[str, Any], "tests by fact"]
+StatedFacts = Annotated[Mapping[str, Any], "values by fact"]
+Command = Annotated[str | Mapping[str, str], "one command, or one for each system"]
 
 
-class Expectation(NamedTuple):
+class _Table(Struct, frozen=True, omit_defaults=True):
+    pass
+
+
+class Expectation(_Table, frozen=True):
     """What a rerun finds if a diagnosis is right. A named probe is expected to fail."""
 
     op: Literal["fails", "runs", "rounding", "memory"] | None = None
     probe: str | None = None
 
 
-class Match(NamedTuple):
-    test: EventTest
-    confidence: Confidence = "possible"
-    also: tuple[EventTest, ...] = ()
-    without: tuple[EventTest, ...] = ()
-    when: Conditions = _NONE
-    needs: Conditions = _NONE
-    given: Conditions = _NONE
+class EventTest(_Table, frozen=True):
+    """In a file, each field of the event is a key too; here they are sorted by how they are tested."""
+
+    event: str
+    patterns: Annotated[Mapping[str, str], DERIVED] = {}
+    numbers: Annotated[Mapping[str, tuple[str, ...]], DERIVED] = {}  # comparisons, of which one must hold
+    switches: Annotated[Mapping[str, bool], DERIVED] = {}
+
+
+class Companion(EventTest, frozen=True):
+    same_failure: bool = False
+
+
+class Sign(EventTest, frozen=True):
+    """An event in its context. This is all that a red herring's match has."""
+
+    also: tuple[Companion, ...] = field(default=(), name="with")
+    without: tuple[Companion, ...] = ()
+    when: Conditions = field(default_factory=dict)
+    given: Conditions = field(default_factory=dict)
+
+
+class Match(Sign, frozen=True, kw_only=True):
+    confidence: Confidence
+    needs: Conditions = field(default_factory=dict)
     fallback: bool = False
     ask: str | None = None
     note: Text | None = None
     tag: str | None = None
-    fault: Fault | None = None
-    severity: Severity | None = None
+    fault: Fault | None = field(default=None, name="set_fault")
+    severity: Severity | None = field(default=None, name="set_severity")
     expects: Expectation | None = None
 
     @property
     def on_environment(self) -> bool:
         """The conditions alone decide, and no line of the log."""
-        return bool(self.test["event"] == "environment")
+        return self.event == "environment"
 
 
-class RemedyRule(NamedTuple):
+class RemedyRule(_Table, frozen=True):
     text: Text
     kind: Literal["fix", "workaround"]
     basis: Literal["verified", "reported", "untested"]
-    verified_on: str | None = None
-    command: str | Mapping[str, str] | None = None
-    env: Mapping[str, str] = _NONE
-    release: str | None = None
+    verified_on: System | None = None
+    command: Command | None = None
+    env: Mapping[str, str] = {}
+    release: Versions | None = None
     risk: Literal["deletes", "driver"] | None = None
-    when: Conditions = _NONE
-    given: Conditions = _NONE
-    tags: tuple[str, ...] = ()
+    when: Conditions = field(default_factory=dict)
+    given: Conditions = field(default_factory=dict)
+    tags: tuple[str, ...] | None = None
 
 
-class Rule(NamedTuple):
-    id: str
-    area: str  # its folder, or "yours"
+class Example(_Table, frozen=True):
+    log: str | None = None
+    facts: StatedFacts = field(default_factory=dict)
+    fires: bool = True
+    confidence: Confidence | None = None
+
+
+class Rule(_Table, frozen=True):
+    id: Annotated[str, DERIVED]
+    area: Annotated[str, DERIVED]  # its folder, or "yours"
     fault: Fault
     title: Text
     explanation: Text
+    matches: tuple[Match, ...] = field(name="match")
     severity: Severity = "error"
-    matches: tuple[Match, ...] = ()
-    remedies: tuple[RemedyRule, ...] = ()
-    affects: str | None = None
+    remedies: tuple[RemedyRule, ...] = field(default=(), name="remedy")
+    affects: Versions | None = None
     applies: Conditions | None = None
     overrides: tuple[str, ...] = ()
     aliases: tuple[str, ...] = ()
@@ -76,21 +113,35 @@ class Rule(NamedTuple):
     check: str | None = None
     does_not_help: Text | None = None
     sources: tuple[str, ...] = ()
+    examples: tuple[Example, ...] = field(default=(), name="example")
 
 
-class Herring(NamedTuple):
-    id: str
+class Herring(_Table, frozen=True):
+    id: Annotated[str, DERIVED]
     why: Text
-    matches: tuple[Match, ...]
+    matches: tuple[Sign, ...] = field(name="match")
     only_for: tuple[str, ...] = ()
     except_for: tuple[str, ...] = ()
+    sources: tuple[str, ...] = ()
+    examples: tuple[Example, ...] = field(default=(), name="example")
 
 
-class Question(NamedTuple):
-    id: str
+class Question(_Table, frozen=True):
+    id: Annotated[str, DERIVED]
     text: Text
-    command: str | Mapping[str, str] | None = None
+    command: Command | None = None
     facts: tuple[str, ...] = ()  # what the answer would settle
+
+
+class Bundle(Struct):
+    """What a scan needs of one folder of rule files, which leaves out their examples."""
+
+    rules: dict[str, Rule] = field(default_factory=dict)
+    herrings: dict[str, Herring] = field(default_factory=dict)
+    questions: dict[str, Question] = field(default_factory=dict)
+    tables: dict[str, Any] = field(default_factory=dict)
+    phrases: dict[str, list[str]] = field(default_factory=dict)  # that each pattern needs
+    problems: list[Text] = field(default_factory=list)
 
 
 class Candidate(NamedTuple):
@@ -102,10 +153,11 @@ class Candidate(NamedTuple):
     severity: Severity
     basis: Literal["rule", "label", "similar"] = "rule"
     match: Match | None = None
+    place: int = 0  # of the match in its file
     evidence: tuple[Evidence, ...] = ()
     failures: tuple[Failure, ...] = ()  # that it explains, the deciding one first
     times: int = 1
-    captures: Mapping[str, str] = _NONE
+    captures: Mapping[str, str] = MappingProxyType({})
     unknown: tuple[str, ...] = ()  # the facts whose absence lowered the confidence
     other_release: bool = False  # the run's Jittor is known to lie outside the rule's `affects`
     measured: tuple[int, ...] = ()  # the numbers of the run's measurements that decide it
@@ -123,6 +175,7 @@ class Distraction(NamedTuple):
     """A line that a red herring matched."""
 
     herring: Herring
+    place: int  # of the match in its file
     run: int
     line: int
     captures: Mapping[str, str]

@@ -1,81 +1,109 @@
-"""The rules in force: the bundled ones, with the user's own laid over them."""
+"""The rules in force: the bundled ones, with the user's own laid over them.
 
+No scan parses TOML twice. A wheel carries the bundled rules as JSON, written when it is built. A checkout's
+rules and the user's own are kept as JSON in the cache folder for as long as their files stay the same.
+"""
+
+import os
 from collections.abc import Iterable
-from functools import lru_cache
+from contextlib import suppress
+from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from jtriage import paths
-from jtriage.rules import bundles
-from jtriage.rules.building import build_herring, build_question, build_rule
-from jtriage.rules.fields import TEXT_FIELDS
-from jtriage.rules.phrases import PhraseBook
-from jtriage.rules.records import Herring, Match, Rule
+import msgspec
 
+from jtriage import __version__, paths
+from jtriage.atomic import replace_file
+from jtriage.rules.prefilter import PhraseBook
+from jtriage.rules.records import Bundle, Herring, Rule, Sign
+
+PREBUILT = "rules.json"
 ALWAYS = ""  # the phrase of a match that needs none
+Stamp = tuple[str, ...]
 
 
 class Entry(NamedTuple):
-    place: int  # in the rulebook, which keeps the order of results fixed
     owner: Rule | Herring
-    match: Match
+    place: int  # of the match in its file
+    match: Sign
 
 
 class Rulebook:
-    def __init__(self, *layers: dict[str, Any]) -> None:
+    def __init__(self, *layers: Bundle) -> None:
         """Later layers replace what earlier ones have under the same id."""
         self._layers = layers
-
-        def merged(section: str) -> dict[str, Any]:
-            return {name: data for layer in layers for name, data in layer[section].items()}
-
-        self.rules = {name: build_rule(name, data) for name, data in merged("rules").items()}
-        self.herrings = {name: build_herring(name, data) for name, data in merged("herrings").items()}
-        self.questions = {name: build_question(name, data) for name, data in merged("questions").items()}
-        self.tables = merged("tables")
-        self.phrase_book = PhraseBook(merged("phrases"))
-        self.problems = tuple(problem for layer in layers for problem in layer["problems"])
+        self.rules = {name: each for layer in layers for name, each in layer.rules.items()}
+        self.herrings = {name: each for layer in layers for name, each in layer.herrings.items()}
+        self.questions = {name: each for layer in layers for name, each in layer.questions.items()}
+        self.tables = {name: each for layer in layers for name, each in layer.tables.items()}
+        self.phrase_book = PhraseBook({key: each for layer in layers for key, each in layer.phrases.items()})
+        self.problems = tuple(problem for layer in layers for problem in layer.problems)
         self._aliases = {alias: rule for rule in self.rules.values() for alias in rule.aliases}
-        self._entries: dict[str, dict[str, list[Entry]]] = {kind: {} for kind in TEXT_FIELDS}
         owners: list[Rule | Herring] = [*self.rules.values(), *self.herrings.values()]
-        matches = [(owner, match) for owner in owners for match in owner.matches]
-        for place, (owner, match) in enumerate(matches):
-            for phrase in self._best_phrases(match) or [ALWAYS]:
-                self._entries[match.test["event"]].setdefault(phrase, []).append(Entry(place, owner, match))
-
-    def _best_phrases(self, match: Match) -> list[str]:
-        test = match.test
-        choices = [
-            self.phrase_book.by_pattern[test[field]] for field in TEXT_FIELDS[test["event"]] if field in test
-        ]
-        return max(choices, key=lambda phrases: min(map(len, phrases), default=0), default=[])
+        self._entries = [Entry(owner, *each) for owner in owners for each in enumerate(owner.matches)]
+        self._by_phrase: dict[tuple[str, str], list[int]] = {}
+        for number, (_, _, match) in enumerate(self._entries):
+            for phrase in self.phrase_book.best_for(match.patterns.values()) or [ALWAYS]:
+                self._by_phrase.setdefault((match.event, phrase), []).append(number)
 
     def entries_for(self, kind: str, phrases: Iterable[str]) -> list[Entry]:
-        """The matches on this kind of event that can hold in a run with these phrases."""
-        by_phrase = self._entries[kind]
-        found = {entry.place: entry for phrase in (ALWAYS, *phrases) for entry in by_phrase.get(phrase, ())}
-        return [found[place] for place in sorted(found)]
+        """The matches on this kind of event that can hold in a run with these phrases, in a fixed order."""
+        found = {number for each in (ALWAYS, *phrases) for number in self._by_phrase.get((kind, each), ())}
+        return [self._entries[number] for number in sorted(found)]
 
     def resolve(self, cause: str) -> Rule | None:
         """The rule with this id, present or former."""
         return self.rules.get(cause) or self._aliases.get(cause)
 
-    def extended(self, layer: dict[str, Any]) -> "Rulebook":
+    def extended(self, layer: Bundle) -> "Rulebook":
         return Rulebook(*self._layers, layer)
 
 
 def load_rulebook() -> Rulebook:
     """Cheap to call for each scan; a running server sees an edited rule at once."""
     folder = paths.user_rules()
-    stamp = bundles.stamp_of(folder)
+    stamp = _stamp_of(folder)
     return _with_user_rules(folder, stamp) if stamp else bundled_rulebook()
 
 
-@lru_cache(maxsize=1)
+@cache
 def bundled_rulebook() -> Rulebook:
-    return Rulebook(bundles.bundled_rules())
+    folder = paths.bundled("rules")
+    if (prebuilt := folder / PREBUILT).is_file():
+        return Rulebook(msgspec.json.decode(prebuilt.read_bytes(), type=Bundle))
+    return Rulebook(_cached(folder, _stamp_of(folder), bundled=True))
 
 
 @lru_cache(maxsize=1)
-def _with_user_rules(folder: Path, stamp: bundles.Stamp) -> Rulebook:
-    return Rulebook(bundles.bundled_rules(), bundles.user_rules(folder, stamp))
+def _with_user_rules(folder: Path, stamp: Stamp) -> Rulebook:
+    return bundled_rulebook().extended(_cached(folder, stamp, bundled=False))
+
+
+def _stamp_of(folder: Path) -> Stamp:
+    """Changes when a rule file is added, removed or edited. Empty for a folder with none."""
+    marks = []
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            if name.endswith(".toml"):
+                with suppress(OSError):
+                    stat = Path(parent, name).stat()
+                    marks.append(f"{parent!a} {name!a} {stat.st_mtime_ns} {stat.st_size} {__version__}")
+    return tuple(sorted(marks))
+
+
+def _cached(folder: Path, stamp: Stamp, *, bundled: bool) -> Bundle:
+    """A damaged cache, or a read-only or full data folder, only makes a scan slower."""
+    file = paths.caches() / ("bundled-rules.json" if bundled else "user-rules.json")
+    with suppress(OSError, ValueError, msgspec.DecodeError):
+        kept_for, kept = msgspec.json.decode(file.read_bytes(), type=tuple[Stamp, Bundle])
+        if kept_for == stamp:
+            return kept
+    from jtriage.rules.rule_files import YOURS, read_bundled, read_folder
+
+    bundle = read_bundled(folder) if bundled else read_folder(folder, YOURS)
+    if not bundle.problems:
+        with suppress(OSError):
+            file.parent.mkdir(parents=True, exist_ok=True)
+            replace_file(file, msgspec.json.encode((stamp, bundle)))
+    return bundle

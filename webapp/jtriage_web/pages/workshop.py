@@ -4,8 +4,8 @@ from flask import Blueprint, current_app, flash, redirect, render_template, requ
 from werkzeug.wrappers import Response
 
 from jtriage import pipeline
+from jtriage.authoring.checking import Trial, try_rule
 from jtriage.authoring.drafting import draft_rule, save_draft
-from jtriage.authoring.trying import Trial, try_rule
 from jtriage.kb.cases import case_text
 from jtriage.model.errors import JtriageError
 from jtriage.model.language import Text

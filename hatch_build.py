@@ -1,4 +1,4 @@
-"""Validates the bundled rules when the wheel is built, and ships them as JSON too.
+"""Fits the similarity index when the package is built, validates the rules, and ships them as JSON too.
 
 Parsing the TOML files would make the first scan after installing several times slower than later ones.
 """
@@ -12,21 +12,27 @@ import msgspec
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 
-class PrebuiltRules(BuildHookInterface):
+class PrebuiltData(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         self._scratch = tempfile.TemporaryDirectory()
-        if version == "editable":
-            return
         sys.path.insert(0, str(Path(self.root, "analyzer")))
+        from jtriage.pipeline import observe
         from jtriage.rules.rule_files import read_bundled
         from jtriage.rules.rulebook import PREBUILT
+        from jtriage.similar.index_files import FILE_NAME, fit_bundled_index, refresh_checkout_index
 
+        if version == "editable":
+            refresh_checkout_index(observe)
+            return
         bundle = read_bundled(Path(self.root, "rules"))
         if bundle.problems:
             raise ValueError("\n".join(problem.en for problem in bundle.problems))
         file = Path(self._scratch.name, PREBUILT)
         file.write_bytes(msgspec.json.encode(bundle))
         build_data["force_include"][str(file)] = f"jtriage/data/rules/{PREBUILT}"
+        index = Path(self._scratch.name, FILE_NAME)
+        fit_bundled_index(index, parse=observe)
+        build_data["force_include"][str(index)] = f"jtriage/data/index/{FILE_NAME}"
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
         self._scratch.cleanup()

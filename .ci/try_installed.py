@@ -28,6 +28,7 @@ def headlines(*logs: Path) -> list[dict[str, Any]]:
 
 
 assert CHECKOUT not in paths.bundled("rules").parents
+assert [file.name for file in paths.bundled("index").iterdir()] == ["similar-reports.sqlite"]
 subprocess.run([JTRIAGE, "--help"], check=True, stdout=subprocess.DEVNULL)
 (example,) = headlines(paths.bundled("examples") / "linear-shape.log")
 assert (example["cause"], example["rerun"]["verdict"]) == ("matmul-shape-mismatch", "reproduced")

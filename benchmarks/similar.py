@@ -26,17 +26,14 @@ from sklearn.feature_extraction import DictVectorizer
 from jtriage.model.language import Text
 from jtriage.model.observed import Run
 from jtriage.pipeline import observe
-from jtriage.similar import Index, find_similar
-from jtriage.similar.corpus import load_corpus
+from jtriage.similar import Index, find_similar, refresh_checkout_index
+from jtriage.similar.corpus import PastReport, load_corpus
 from jtriage.similar.entries import Entry, Vocabulary
 from jtriage.similar.features import failure_terms, report_terms
 from jtriage.similar.fitting import fit_index
 from jtriage.similar.index import relevance
-from jtriage.similar.index_files import bundled_index, checked_index, user_path
-from jtriage.similar.past_report import PastReport
-from jtriage.similar.ranking import Query
-from jtriage.similar.selection import fill_places
-from jtriage.similar.table import unpack
+from jtriage.similar.index_files import bundled_index, user_path
+from jtriage.similar.ranking import Query, fill_places
 
 WORDS = ["q" + "".join(letters) for letters in product(ascii_lowercase, repeat=3)]
 ZIPF = list(accumulate(1 / rank for rank in range(1, len(WORDS) + 1)))
@@ -55,6 +52,7 @@ class Figures(NamedTuple):
 
 def measure(reports: int = 100_000, queries: int = 200) -> Figures:
     """Every other query comes with its cause, as after a rule has fired."""
+    refresh_checkout_index(observe)
     failures = _failures(random.Random(0))
     entries = [_entry(number, *next(failures)) for number in range(reports)]
     asked = [
@@ -65,7 +63,7 @@ def measure(reports: int = 100_000, queries: int = 200) -> Figures:
         user_path().parent.mkdir()
         size = user_path().write_bytes(fit_index(entries, corpus_digest=bundled_index().corpus_digest))
         fitting = time.process_time() - started
-        exhaustive = _Exhaustive(entries, checked_index(user_path()))
+        exhaustive = _Exhaustive(entries, Index(user_path().read_bytes()))
         expected = [exhaustive.first_three(run, causes) for run, causes in asked]
         del entries, exhaustive
         found, wall, cpu = zip(*(_timed(run, causes) for run, causes in asked), strict=True)
@@ -82,7 +80,7 @@ def measure(reports: int = 100_000, queries: int = 200) -> Figures:
 
 
 def _timed(run: Run, causes: Sequence[str]) -> tuple[list[str], float, float]:
-    """As a scan asks, opening the index included."""
+    """As a scan asks. Only the first query reads the index from its file."""
     wall, cpu = time.perf_counter(), time.process_time()
     neighbours, _ = find_similar([run], lang="en", causes=causes)
     return [n.id for n in neighbours], (time.perf_counter() - wall) * 1e3, (time.process_time() - cpu) * 1e3
@@ -118,7 +116,7 @@ class _Exhaustive:
     def __init__(self, entries: Sequence[Entry], index: Index) -> None:
         vocabulary = Vocabulary(entries)
         self._index, self._reports, self._vectorizer = index, [e.report for e in entries], DictVectorizer()
-        self._listed = unpack(index.inverse_lengths("failure"))
+        self._listed = index.inverse_lengths("failure")
         self._matrix = self._vectorizer.fit_transform(vocabulary.vector(e.terms["failure"]) for e in entries)
         self._causes, self._cause_numbers = np.unique(
             [r.cause or "" for r in self._reports], return_inverse=True

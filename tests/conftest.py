@@ -1,7 +1,14 @@
 import pytest
 
+from jtriage.pipeline import observe
+from jtriage.similar import refresh_checkout_index
 from jtriage.similar.corpus import load_corpus
 from tests.samples import RUNS, THREADS
+
+
+def pytest_sessionstart():
+    """Under xdist this runs before any worker starts, so the index is fitted once."""
+    refresh_checkout_index(observe)
 
 
 @pytest.fixture(autouse=True)

@@ -20,8 +20,8 @@ from sklearn.svm import LinearSVC
 from jtriage.evaluation.cases import cases_of, read_sets
 from jtriage.evaluation.folds import split
 from jtriage.evaluation.measure import Retrieval, evaluate
-from jtriage.similar.cause_model import Learner, ridge
 from jtriage.similar.corpus import load_corpus
+from jtriage.similar.fitting import Learner, ridge
 
 Matrix = NDArray[np.float64]
 

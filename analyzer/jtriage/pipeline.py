@@ -107,6 +107,7 @@ def _weigh(observed: Observed, options: Options, rulebook: Rulebook, lang: Lang)
     )
 
     errors = [cause[0].rule.id for cause in causes if cause[0].severity == "error"]
+    similar.refresh_checkout_index(observe)
     neighbours, problems = similar.find_similar(
         everything,
         lang=lang,

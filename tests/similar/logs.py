@@ -3,7 +3,7 @@
 from jtriage.model.language import Text
 from jtriage.pipeline import observe
 from jtriage.similar import find_similar
-from jtriage.similar.past_report import PastReport
+from jtriage.similar.corpus import PastReport
 
 
 def traceback(error, home="/home/ann", script="train.py"):

@@ -5,12 +5,12 @@ import pytest
 
 from jtriage.intake.redaction import redact
 from jtriage.model.errors import JtriageError
+from jtriage.model.text import has_chinese
 from jtriage.pipeline import observe
 from jtriage.rules import load_rulebook
 from jtriage.similar.corpus import load_corpus, merged, read_report
 from jtriage.similar.entries import digest, entries_of
 from jtriage.similar.index_files import bundled_index
-from jtriage.similar.words import has_chinese
 from tests.similar.logs import own_report
 
 SUMMARY = 'summary.en = "It broke."\nsummary.zh = "坏了。"\n'
@@ -20,10 +20,8 @@ def bundled(report_id):
     return next(report for report in load_corpus() if report.id == report_id)
 
 
-def test_the_committed_index_is_current():
-    assert bundled_index().corpus_digest == digest(entries_of(load_corpus(), observe)), (
-        "corpus/index.tsv is stale: run `python tools/build_index.py`"
-    )
+def test_the_bundled_index_is_current():
+    assert bundled_index().corpus_digest == digest(entries_of(load_corpus(), observe))
 
 
 def test_the_digest_follows_causes_and_logs():
@@ -60,6 +58,9 @@ def test_every_cause_has_a_rule():
         ('summary.en = "It broke."', "'zh' is missing"),
         (SUMMARY + 'casue = "disk-full"', "unknown field 'casue'"),
         (SUMMARY + 'cause = "disk-full"', "'cause_basis' is missing"),
+        (SUMMARY + 'cause = "disk-full"\ncause_basis = "guess"', "'cause_basis' must be one of maintainer"),
+        (SUMMARY + 'log_shows_cause = "no"', "bool.*log_shows_cause"),
+        (SUMMARY + "url = 3", "'url' must be text"),
         (SUMMARY + "log = 3", "'log' must be text"),
         (SUMMARY + '[[remedy]]\nen = "a"\nzh = "b"\noutcome = "fine"', "'outcome' must be one of worked"),
     ],

@@ -1,19 +1,18 @@
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from jtriage import pipeline
 from jtriage.model.language import Text
+from jtriage.model.text import has_chinese
 from jtriage.pipeline import observe
-from jtriage.similar import CLOSE, Index, cosine, find_similar, index_files
-from jtriage.similar.corpus import load_corpus
+from jtriage.similar import CLOSE, Index, find_similar, index_files
+from jtriage.similar.corpus import TriedRemedy, load_corpus
 from jtriage.similar.entries import entries_of
 from jtriage.similar.fitting import fit_index
-from jtriage.similar.past_report import TriedRemedy
-from jtriage.similar.table import Table
-from jtriage.similar.words import has_chinese
 from tests.similar.logs import NOVEL, bad_reshape, own_report, similar, traceback
 
 UNRELATED = {
@@ -38,7 +37,7 @@ DISK = traceback("OSError: [Errno 28] No space left on device")
 
 
 def index_of(*reports):
-    return Index(Table(fit_index(entries_of(reports, observe))))
+    return Index(fit_index(entries_of(reports, observe)))
 
 
 def ids(neighbours):
@@ -130,12 +129,17 @@ def test_a_reproduction_says_that_it_is_one_and_comes_once():
     assert "a reproduction" in reproduction.why
 
 
-def test_the_path_for_large_indexes_gives_the_same_answers(monkeypatch):
+def test_threads_that_share_an_index_get_the_same_answers():
     logs = [report.log for report in load_corpus()[::8]]
-    expected = list(map(similar, logs))
-    monkeypatch.setattr(cosine, "MOST_POSTINGS_IN_PYTHON", -1)
+    expected, index = list(map(similar, logs)), Index(index_files.bundled_path().read_bytes())
     assert any(expected)
-    assert list(map(similar, logs)) == expected
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(lambda log: similar(log, index=index), logs)) == expected
+
+
+def test_half_a_character_in_a_title_is_replaced():
+    (found,) = similar(NOVEL, index=index_of(own_report(title="Voxels \ud83d")))
+    assert found.summary == "Voxels ?"
 
 
 def test_the_reason_quotes_what_both_say():
@@ -145,7 +149,7 @@ def test_the_reason_quotes_what_both_say():
 
 
 def test_a_damaged_bundled_index_gives_a_remark_and_no_neighbours(monkeypatch, tmp_path):
-    monkeypatch.setattr(index_files, "bundled_path", lambda: tmp_path / "absent.tsv")
+    monkeypatch.setattr(index_files, "bundled_path", lambda: tmp_path / "absent.sqlite")
     index_files.bundled_index.cache_clear()
     neighbours, remarks = find_similar(observe(bad_reshape()).runs, lang="en")
     assert (neighbours, [remark.id for remark in remarks]) == ((), ["index-unusable"])

@@ -11,7 +11,7 @@ import msgspec
 from jtriage.model.errors import InputError
 from jtriage.model.report import Fault, Report, Status, Verdict
 from jtriage.model.text import contains_any
-from jtriage.similar.past_report import PastReport
+from jtriage.similar.corpus import PastReport
 
 #: The label of a log in which nothing failed.
 HEALTHY = "none"

@@ -9,6 +9,7 @@ from jtriage.model.errors import InputError
 from jtriage.model.language import verbatim
 from jtriage.model.observed import Run
 from jtriage.pipeline import observe
+from jtriage.similar.corpus import PastReport
 from jtriage.similar.entries import (
     NEAR_DUPLICATE,
     Entry,
@@ -18,7 +19,6 @@ from jtriage.similar.entries import (
     entries_of,
 )
 from jtriage.similar.features import report_terms
-from jtriage.similar.past_report import PastReport
 
 FOLDS = 10
 

@@ -11,9 +11,7 @@ from jtriage.model.observed import Observed
 from jtriage.model.report import Confidence
 from jtriage.pipeline import Options, diagnose, observe
 from jtriage.similar import Index, find_similar
-from jtriage.similar.cause_model import Learner, ridge
-from jtriage.similar.fitting import fit_index
-from jtriage.similar.table import Table
+from jtriage.similar.fitting import Learner, fit_index, ridge
 
 PLACES = 3
 #: The reciprocal rank is 0 where no report of the cause is among this many.
@@ -65,7 +63,7 @@ def evaluate(
 ) -> Evaluation:
     answers = []
     for fold in folds:
-        index, baseline = Index(Table(fit_index(fold.known, learner=learner))), Bm25(fold.known)
+        index, baseline = Index(fit_index(fold.known, learner=learner)), Bm25(fold.known)
         answers += [_answer(asked, index, baseline, use_rules, damage) for asked in fold.asked]
     queries = [answer for answer in answers if answer.case.causes]
     return Evaluation(

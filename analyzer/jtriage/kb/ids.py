@@ -7,8 +7,7 @@ from hashlib import sha256
 
 from jtriage.model.errors import JtriageError
 from jtriage.rules import load_rulebook
-from jtriage.similar.corpus import load_corpus
-from jtriage.similar.past_report import PastReport
+from jtriage.similar.corpus import PastReport, load_corpus
 
 REPORT_ID = re.compile(r"\w[\w.-]{0,199}")
 _TOPIC_SLUG = re.compile(r"/t/(?!\d+(?:/|$))[^/]+/(?=\d)")

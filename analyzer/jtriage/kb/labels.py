@@ -14,7 +14,7 @@ from jtriage.kb.saving import kept_text
 from jtriage.model.errors import InputError
 from jtriage.model.language import verbatim
 from jtriage.model.observed import Failure, Observed, Run
-from jtriage.similar.past_report import PastReport
+from jtriage.similar.corpus import PastReport
 from jtriage.store import rows
 from jtriage.store.database import reading, writing
 from jtriage.store.rows import LabelledFailureRow, LabelRow, ReportRow

@@ -8,7 +8,7 @@ from typing import Any, get_args
 from jtriage.intake.redaction import redact
 from jtriage.kb.json_lines import field, objects
 from jtriage.model.language import verbatim
-from jtriage.similar.past_report import CauseBasis, PastReport, RemedyOutcome, TriedRemedy
+from jtriage.similar.corpus import CauseBasis, PastReport, RemedyOutcome, TriedRemedy
 
 
 def facts_from(data: Mapping[str, Any]) -> str:

@@ -10,8 +10,7 @@ from jtriage.kb.labels import as_report
 from jtriage.kb.report_metadata import with_facts
 from jtriage.model.language import verbatim
 from jtriage.similar import search as searching
-from jtriage.similar.corpus import merged
-from jtriage.similar.past_report import PastReport, TriedRemedy
+from jtriage.similar.corpus import PastReport, TriedRemedy, merged
 from jtriage.store import rows
 from jtriage.store.database import reading
 from jtriage.store.rows import LabelRow, PostRow, ReportRow

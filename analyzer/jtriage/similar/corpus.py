@@ -1,19 +1,88 @@
-"""Reads the bundled past reports. docs/similar-reports.md describes their files."""
+"""Failures that somebody met before, and the bundled ones' files (see docs/similar-reports.md)."""
 
+import datetime
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
-from typing import Any, get_args
+from typing import Literal, NamedTuple, get_args
+
+import msgspec
 
 from jtriage import paths
 from jtriage.model.errors import JtriageError
 from jtriage.model.language import Text
-from jtriage.similar.past_report import CauseBasis, PastReport, RemedyOutcome, TriedRemedy
 
-_TEXT_FIELDS = ("url", "state", "cause", "cause_basis", "log")
-_FIELDS = {*_TEXT_FIELDS, "date", "summary", "environment", "remedy", "log_shows_cause"}
+#: Who established the cause. `source`: read in Jittor's code. `induced`: the failure was made on
+#: purpose. `label`: a person said so with `jtriage kb label`.
+CauseBasis = Literal["maintainer", "reporter", "source", "inferred", "induced", "label"]
+RemedyOutcome = Literal["worked", "failed", "untested"]
+
+
+class TriedRemedy(NamedTuple):
+    what: Text
+    outcome: RemedyOutcome
+
+
+@dataclass(frozen=True, kw_only=True)
+class PastReport:
+    id: str
+    url: str | None = None
+    date: str | None = None  # 2024-01-17
+    state: str | None = None  # open, closed
+    summary: Text  # an imported report has its title in both languages
+    #: By the field names of `Environment`: jittor, os, python, compiler, nvcc, archs.
+    environment: Mapping[str, str | tuple[int, ...]] = field(default_factory=dict)
+    cause: str | None = None
+    cause_basis: CauseBasis | None = None
+    remedies: tuple[TriedRemedy, ...] = ()
+    log: str = ""  # redacted; an imported report may have prose round it
+    #: False where the cause is known from the discussion, and `log` alone would not prove it.
+    log_shows_cause: bool = True
+
+    @property
+    def is_reproduction(self) -> bool:
+        """Nobody reported this failure: it was induced in real Jittor."""
+        return self.cause_basis == "induced"
+
+
+class _Said(msgspec.Struct, forbid_unknown_fields=True):
+    en: str
+    zh: str
+
+
+class _Remedy(_Said):
+    outcome: RemedyOutcome
+
+
+class _ReportFile(msgspec.Struct, forbid_unknown_fields=True):
+    summary: _Said
+    url: str | None = None
+    date: datetime.date | None = None
+    state: str | None = None
+    environment: dict[str, str | tuple[int, ...]] = {}
+    cause: str | None = None
+    cause_basis: CauseBasis | None = None
+    remedy: tuple[_Remedy, ...] = ()
+    log: str = ""
+    log_shows_cause: bool = True
+
+    def __post_init__(self) -> None:
+        if self.cause and not self.cause_basis:
+            raise ValueError("missing required field `cause_basis`")
+
+
+_ONE_OF = Text("'{name}' must be one of {choices}", "'{name}' 只能取以下值之一：{choices}")
+#: By what msgspec says. Its other complaints are plain enough as they are.
+_COMPLAINTS = {
+    r"missing required field `(\w+)`": Text("the field '{name}' is missing", "缺少字段 '{name}'"),
+    r"unknown field `(.*?)`": Text("unknown field '{name}'", "未知字段 '{name}'"),
+    r"Expected `str(?: \| null)?`.*\.(\w+)`$": Text("'{name}' must be text", "'{name}' 必须是文本"),
+    r"\.(outcome)`$": _ONE_OF.filled(name="{name}", choices=", ".join(get_args(RemedyOutcome))),
+    r"\.(cause_basis)`$": _ONE_OF.filled(name="{name}", choices=", ".join(get_args(CauseBasis))),
+}
 
 
 @cache
@@ -25,11 +94,15 @@ def load_corpus() -> tuple[PastReport, ...]:
 
 def read_report(path: Path) -> PastReport:
     try:
-        return _report(path.stem, tomllib.loads(path.read_text("utf-8")))
-    except KeyError as error:
-        raise JtriageError(f"{path}: the field {error} is missing") from error
-    except (OSError, ValueError, TypeError) as error:
-        raise JtriageError(f"{path}: {error}") from error
+        file = msgspec.convert(tomllib.loads(path.read_text("utf-8")), _ReportFile)
+    except (OSError, ValueError, msgspec.ValidationError) as error:
+        said = (text.filled(name=m[1]) for p, text in _COMPLAINTS.items() if (m := re.search(p, str(error))))
+        raise JtriageError(next(said, str(error))).about(path) from error
+    fields = msgspec.structs.asdict(file)
+    fields["remedies"] = tuple(TriedRemedy(Text(r.en, r.zh), r.outcome) for r in fields.pop("remedy"))
+    fields["summary"] = Text(file.summary.en, file.summary.zh)
+    fields["date"] = file.date and file.date.isoformat()
+    return PastReport(id=path.stem, **fields)
 
 
 def merged(user_reports: Iterable[PastReport]) -> list[PastReport]:
@@ -54,43 +127,3 @@ def _updated(known: PastReport, imported: PastReport) -> PastReport:
         remedies=tuple(dict.fromkeys(known.remedies + imported.remedies)),
         log=known.log or imported.log,
     )
-
-
-def _report(report_id: str, data: Mapping[str, Any]) -> PastReport:
-    if unknown := sorted(data.keys() - _FIELDS):
-        raise ValueError(f"unknown field '{unknown[0]}'")
-    texts: dict[str, Any] = {name: _string(data, name) for name in _TEXT_FIELDS if name in data}
-    if "cause" in data:
-        _one_of(data, "cause_basis", get_args(CauseBasis))
-    environment = dict(data.get("environment", {}))
-    return PastReport(
-        id=report_id,
-        date=str(data["date"]) if "date" in data else None,
-        summary=_text(data["summary"]),
-        environment={name: tuple(v) if isinstance(v, list) else str(v) for name, v in environment.items()},
-        remedies=tuple(
-            TriedRemedy(_text(remedy), _one_of(remedy, "outcome", get_args(RemedyOutcome)))
-            for remedy in data.get("remedy", ())
-        ),
-        log_shows_cause=_one_of(data, "log_shows_cause", (True, False))
-        if "log_shows_cause" in data
-        else True,
-        **texts,
-    )
-
-
-def _text(table: Mapping[str, Any]) -> Text:
-    return Text(_string(table, "en"), _string(table, "zh"))
-
-
-def _string(table: Mapping[str, Any], name: str) -> str:
-    value = table[name]
-    if not isinstance(value, str):
-        raise ValueError(f"'{name}' must be text")
-    return value
-
-
-def _one_of(table: Mapping[str, Any], name: str, allowed: tuple[object, ...]) -> Any:
-    if table[name] not in allowed:
-        raise ValueError(f"'{name}' must be one of {', '.join(map(str, allowed)).lower()}")
-    return table[name]

@@ -5,14 +5,15 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from math import hypot
+from pathlib import Path
 from typing import NamedTuple
 
 from jtriage.model.observed import Observed
-from jtriage.similar.features import KIND_WEIGHTS, VIEWS, Terms, View, report_terms
-from jtriage.similar.index import CAUSE_SHARE, FORMAT, term_weight
-from jtriage.similar.past_report import PastReport
+from jtriage.similar.corpus import PastReport
+from jtriage.similar.features import VIEWS, Terms, View, report_terms
+from jtriage.similar.index import term_weight
 
-#: Stages do not import each other, so whoever trains hands in `pipeline.Options, observe`.
+#: Stages do not import each other, so whoever trains hands in `pipeline.observe`.
 Parser = Callable[[str], Observed]
 Vector = dict[str, float]
 
@@ -38,8 +39,10 @@ def entries_of(reports: Iterable[PastReport], parse: Parser) -> list[Entry]:
 
 
 def digest(entries: Iterable[Entry]) -> str:
-    """Changes whenever the index would, and is the same on every machine, unlike fitted weights."""
-    checksum = hashlib.sha256(json.dumps([FORMAT, CAUSE_SHARE, KIND_WEIGHTS, NEAR_DUPLICATE]).encode())
+    """Changes whenever the index would: with a report, its terms, or the code that fits them."""
+    checksum = hashlib.sha256()
+    for source in sorted(Path(__file__).parent.glob("*.py")):
+        checksum.update(source.read_text("utf-8").encode())
     for report, terms in entries:
         facts = [report.id, report.url, report.date, report.cause, report.cause_basis, report.summary]
         checksum.update(json.dumps([facts, report.remedies, [sorted(terms[v]) for v in VIEWS]]).encode())

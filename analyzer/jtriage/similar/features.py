@@ -7,21 +7,22 @@ become terms, so two people who meet one failure get the same ones.
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import filterfalse, pairwise
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from jtriage.model import events
 from jtriage.model.observed import Failure, Run
-from jtriage.model.text import base_name
-from jtriage.similar.past_report import PastReport
+from jtriage.model.text import base_name, has_chinese
 from jtriage.similar.words import (
     chinese_characters,
     chinese_words,
-    has_chinese,
     is_filler,
     latin_words,
     stems,
     without_paths,
 )
+
+if TYPE_CHECKING:
+    from jtriage.similar.corpus import PastReport
 
 #: A report is described three times over, and a query is compared with one description.
 View = Literal["failure", "en", "zh"]
@@ -67,7 +68,7 @@ def failure_terms(runs: Sequence[Run]) -> Terms:
     return prose_terms("\n".join(w.message.partition("\n")[0][:200] for w in warnings[-_MOST_WARNINGS:]))
 
 
-def report_terms(report: PastReport, runs: Sequence[Run]) -> dict[View, Terms]:
+def report_terms(report: "PastReport", runs: Sequence[Run]) -> dict[View, Terms]:
     """A question may quote a word of the error, so the prose views hold the first message too."""
     quoted = next((message_of(run.failures[0])[:80] for run in runs if run.failures), "")
     asked = "\n".join(line.text for run in runs for line in run.prose)[:LONGEST_TEXT]

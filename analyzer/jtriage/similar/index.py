@@ -1,19 +1,36 @@
-"""A fitted similarity index, read record by record with nothing but the standard library."""
+"""A fitted similarity index: a SQLite database, read row by row with nothing but the standard library."""
 
+import json
+import sqlite3
+import struct
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing
 from functools import lru_cache
 from math import exp, log
+from threading import Lock
 from typing import Any, NamedTuple
+from weakref import finalize
 
 from jtriage.model.language import Text
 from jtriage.similar.features import View, kind_weight
-from jtriage.similar.table import Table
 
-#: Raise this when the records or the fitting change: older indexes are then rebuilt.
-FORMAT = 1
 #: Fitted numbers are stored as whole multiples of 1 / SCALE.
 SCALE = 1000
 #: How much of a report's relevance comes from its cause; the rest comes from its wording.
 CAUSE_SHARE = 0.75
+
+_SCHEMA = """
+CREATE TABLE header (json TEXT);
+CREATE TABLE cards (number INTEGER PRIMARY KEY, id TEXT, json TEXT);
+CREATE INDEX cards_by_id ON cards (id);
+CREATE TABLE terms (term TEXT PRIMARY KEY, holders INTEGER, votes TEXT) WITHOUT ROWID;
+CREATE TABLE wordings (view TEXT, number INTEGER, terms TEXT, length INTEGER, PRIMARY KEY (view, number));
+CREATE TABLE postings (view TEXT, term TEXT, numbers BLOB, PRIMARY KEY (view, term)) WITHOUT ROWID;
+CREATE TABLE inverse_lengths (view TEXT PRIMARY KEY, numbers BLOB);
+"""
+#: SQLite does not notice a changed value, so its header's `user_version` holds a checksum of the pages.
+_CHECKSUM, _PAGES = slice(60, 64), slice(100, None)
 
 
 class Card(NamedTuple):
@@ -54,22 +71,43 @@ def relevance(closeness: float, belief: float | None) -> float:
     return (1 - CAUSE_SHARE) * closeness + CAUSE_SHARE * (closeness**3 if belief is None else belief)
 
 
-class Index:
-    """Reports are numbered so that those of one cause are consecutive, the most useful first."""
+def pack(numbers: Sequence[int]) -> bytes:
+    """A long list is read far quicker this way than as rows."""
+    return struct.pack(f"<{len(numbers)}I", *numbers)
 
-    def __init__(self, table: Table) -> None:
-        header = table.get("header")
-        if header["format"] != FORMAT:
-            raise ValueError("the index is of another format")
-        self._table = table
+
+def encode(tables: Mapping[str, Iterable[Sequence[object]]]) -> bytes:
+    """The file that holds these rows, by table."""
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.executescript(_SCHEMA)
+        for table, rows in tables.items():
+            for row in rows:
+                database.execute(f"INSERT INTO {table} VALUES ({','.join('?' * len(row))})", row)
+        database.commit()
+        data = bytearray(database.serialize())
+    data[_CHECKSUM] = zlib.crc32(data[_PAGES]).to_bytes(4)
+    return bytes(data)
+
+
+class Index:
+    """Reports are numbered so that those of one cause are consecutive, the most useful first.
+
+    It is read from memory and holds no file open, so the file may be read-only, or replaced at any time.
+    """
+
+    def __init__(self, data: bytes) -> None:
+        if data[_CHECKSUM] != zlib.crc32(memoryview(data)[_PAGES]).to_bytes(4):
+            raise ValueError("the checksum is wrong")
+        self._database, self._lock = sqlite3.connect(":memory:", check_same_thread=False), Lock()
+        finalize(self, self._database.close).atexit = False
+        self._database.deserialize(data)
+        header = json.loads(self._row("json FROM header")[0])
         self.size: int = header["size"]
         self.corpus_digest: str = header["corpus"]
         self.stamp: str | None = header["stamp"]
         self.causes = {cause: range(*span) for cause, span in header["causes"].items()}
         self._calibration: dict[View, list[int]] = header["calibration"]
-        self.number_of = lru_cache(2048)(self._number_of)
         self.term = lru_cache(8192)(self._term)
-        self.postings = lru_cache(8192)(self._postings)
         self.inverse_lengths = lru_cache(self._inverse_lengths)
         self.card = lru_cache(2048)(self._card)
         self.wording = lru_cache(2048)(self._wording)
@@ -79,33 +117,35 @@ class Index:
         slope, intercept = self._calibration[view]
         return 1 / (1 + exp(-(slope * relevance + intercept) / SCALE))
 
-    def _number_of(self, report_id: str) -> int | None:
-        number: int | None = self._table.get(id_key(report_id))
-        return number
+    def number_of(self, report_id: str) -> int | None:
+        row = self._row("number FROM cards WHERE id = ?", ascii(report_id))
+        return int(row[0]) if row else None
+
+    def postings(self, view: View, term: str) -> tuple[int, ...]:
+        """The numbers of the reports that hold the term."""
+        return self._numbers("postings WHERE view = ? AND term = ?", view, term)
+
+    def _inverse_lengths(self, view: View) -> tuple[int, ...]:
+        """By report number. Zero for a report that is in none of this view's postings."""
+        return self._numbers("inverse_lengths WHERE view = ?", view)
 
     def _term(self, term: str) -> Term:
-        holders, votes = self._table.get(f"term {term}") or (0, {})
-        return Term(term_weight(term, holders, self.size), holders, votes)
-
-    def _postings(self, view: View, term: str) -> bytes:
-        """The packed numbers of the reports that hold the term."""
-        return self._table.packed(f"postings {view} {term}")
-
-    def _inverse_lengths(self, view: View) -> bytes:
-        """Packed, by report number. Zero for a report that is in none of this view's postings."""
-        return self._table.packed(f"lengths {view}")
+        holders, votes = self._row("holders, votes FROM terms WHERE term = ?", term) or (0, "{}")
+        return Term(term_weight(term, holders, self.size), holders, json.loads(votes))
 
     def _card(self, number: int) -> Card:
-        fields: dict[str, Any] = self._table.get(f"card {number}")
-        texts: dict[str, Any] = {
-            name: fields[name] and Text(*fields[name]) for name in ("summary", "worked", "failed")
-        }
-        return Card(**fields | texts)
+        fields = json.loads(self._row("json FROM cards WHERE number = ?", number)[0])
+        return Card._make(Text(*field) if isinstance(field, list) else field for field in fields)
 
     def _wording(self, view: View, number: int) -> Wording:
-        terms, length = self._table.get(f"{view} {number}") or ("", SCALE)
+        row = self._row("terms, length FROM wordings WHERE view = ? AND number = ?", view, number)
+        terms, length = row or ("", SCALE)
         return Wording(frozenset(terms.split()), length / SCALE)
 
+    def _numbers(self, source: str, *keys: object) -> tuple[int, ...]:
+        (packed,) = self._row(f"numbers FROM {source}", *keys) or (b"",)
+        return struct.unpack(f"<{len(packed) // 4}I", packed)
 
-def id_key(report_id: str) -> str:
-    return f"id {report_id!a}"
+    def _row(self, selection: str, *keys: object) -> Any:
+        with self._lock:
+            return self._database.execute(f"SELECT {selection}", keys).fetchone()

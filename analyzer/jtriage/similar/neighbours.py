@@ -1,20 +1,30 @@
 """Chooses the past reports to show for a scan."""
 
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
-from jtriage.model.errors import JtriageError
 from jtriage.model.language import Lang, Text
 from jtriage.model.observed import Remark, Run
 from jtriage.model.report import Neighbour
+from jtriage.model.text import has_chinese
+from jtriage.similar.features import LONGEST_TEXT, Terms, View, failure_terms, message_of, prose_terms
 from jtriage.similar.index import Index
 from jtriage.similar.index_files import DAMAGE, bundled_index, user_index
-from jtriage.similar.queries import Question, questions_of
-from jtriage.similar.ranking import Match, Query
+from jtriage.similar.ranking import Match, Query, fill_places
 from jtriage.similar.reasons import reason
-from jtriage.similar.selection import fill_places
 
 #: From this score a report's cause may be offered as `possible`.
 CLOSE = 0.9
+_MOST_RUNS = 3
+_JITTOR_EVENTS = frozenset({"record", "op", "check", "gpu-error"})
+# The cosine that some report must reach before any is shown. Calibration cannot decide this, because
+# it has only ever seen Jittor's failures. A Chinese sentence has many pairs of characters that are no word.
+_JITTOR_FAILURE = 0.1
+_FOREIGN_FAILURE = 0.3
+_WARNING = 0.4
+_PROSE: dict[View, float] = {"en": 0.22, "zh": 0.1}
+#: A failure or warning that reaches this score is on topic, whatever its cosine.
+_PLAUSIBLE = 0.3
 
 _BUNDLED_INDEX_UNUSABLE = Remark(
     "index-unusable",
@@ -33,6 +43,23 @@ _USER_INDEX_UNUSABLE = Remark(
 )
 
 
+class _Question(NamedTuple):
+    view: View
+    terms: Terms
+    text: str  # the message or prose that the terms came from
+    least_closeness: float
+    #: Prose, or a log cut before its reason, can resemble a report but says too little to borrow its cause.
+    shows_reason: bool = False
+
+    def is_on_topic(self, matches: Sequence[Match]) -> bool:
+        """One shared word is chance, and so is an exception's class, a phase or a single character."""
+        return any(
+            (self.view == "failure" and match.score >= _PLAUSIBLE)
+            or (match.closeness >= self.least_closeness and sum(t[0] not in "xpu" for t in match.shared) > 1)
+            for match in matches
+        )
+
+
 def find_similar(
     runs: Sequence[Run],
     *,
@@ -47,7 +74,7 @@ def find_similar(
     `causes` are those diagnosed, the headline first: each gets a place if any report has it. `exclude` names
     reports to leave out, with their near-duplicates. `index` replaces the installed indexes.
     """
-    questions = [question for question in questions_of(runs) if question.terms or causes]
+    questions = [question for question in _questions_of(runs) if question.terms or causes]
     if not questions:
         return (), ()
 
@@ -61,14 +88,14 @@ def find_similar(
         try:
             if loaded := load():
                 return search(loaded), remarks
-        except (JtriageError, *DAMAGE):
+        except DAMAGE:
             remarks = (remark,)
     return (), remarks
 
 
 def _neighbours(
     index: Index,
-    questions: Sequence[Question],
+    questions: Sequence[_Question],
     lang: Lang,
     causes: Sequence[str],
     exclude: Collection[str],
@@ -97,4 +124,32 @@ def _described(match: Match, asked: str, causes: Sequence[str], lang: Lang) -> N
         worked=card.worked.say(lang) if card.worked else None,
         failed=card.failed.say(lang) if card.failed else None,
         summary=card.summary.say(lang),
+    )
+
+
+def _questions_of(runs: Sequence[Run]) -> list[_Question]:
+    """What a scan asks of the index: its failures, or else its warnings, or else its prose."""
+    if failed := [run for run in runs if run.failures]:
+        return [_of_failures(run) for run in failed[:_MOST_RUNS]]
+    if any(run.is_log for run in runs):
+        return [_Question("failure", failure_terms(runs), "", _WARNING)]
+    prose = "\n".join(line.text for run in runs for line in run.text)[:LONGEST_TEXT]
+    view: View = "zh" if has_chinese(prose) else "en"
+    return [_Question(view, prose_terms(prose), prose, _PROSE[view])]
+
+
+def _of_failures(run: Run) -> _Question:
+    reasons = [failure for failure in run.failures if not failure.cut]
+    return _Question(
+        "failure",
+        failure_terms([run]),
+        message_of(reasons[0]) if reasons else "",
+        _JITTOR_FAILURE if _shows_jittor(run) else _FOREIGN_FAILURE,
+        shows_reason=bool(reasons),
+    )
+
+
+def _shows_jittor(run: Run) -> bool:
+    return any(e.kind in _JITTOR_EVENTS or getattr(e, "tool", None) == "nvcc" for e in run.events) or any(
+        "jittor" in line.text.lower() for line in run.text
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from jtriage.model.language import Lang, Text
+from jtriage.model.language import Lang, Text, listed
 from jtriage.similar.ranking import Match
 from jtriage.similar.words import chinese_words, is_filler, latin_words, stems
 
@@ -28,7 +28,6 @@ _LOOSE = Text("only loosely alike", "只是大致相似")
 _PARTLY_ALIKE = Text("partly the same wording", "部分措辞相同")
 _REPRODUCTION = Text("a reproduction, not a public report", "这是复现记录，不是公开报告")
 _CLAUSE_SEPARATOR = Text("; ", "；")
-_WORD_SEPARATOR = Text(", ", "、")
 
 
 def reason(match: Match, asked: str, *, same_cause: bool, lang: Lang) -> str:
@@ -48,7 +47,7 @@ def reason(match: Match, asked: str, *, same_cause: bool, lang: Lang) -> str:
 def _likeness(match: Match, asked: str, lang: Lang) -> str:
     if match.view != "failure":
         words = _shared_words(asked, match.shared)[:_MOST_NAMED]
-        return _BOTH_MENTION.say(lang, what=_WORD_SEPARATOR.say(lang).join(words)) if words else ""
+        return _BOTH_MENTION.say(lang, what=listed(words, lang)) if words else ""
     if match.closeness >= _NEARLY_THE_SAME:
         return _SAME_ERROR.say(lang)
     if phrase := _shared_phrase(asked, match.shared):

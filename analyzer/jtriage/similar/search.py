@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from math import log
 
-from jtriage.similar.past_report import PastReport
-from jtriage.similar.words import chinese_words, has_chinese, is_filler
+from jtriage.model.text import has_chinese
+from jtriage.similar.corpus import PastReport
+from jtriage.similar.words import chinese_words, is_filler
 
 MOST_WORDS = 64
 _PUNCTUATION = "\"'`,.;:!?()[]{}<>"

@@ -22,10 +22,6 @@ _ENGLISH_FILLER = frozenset(
 _LONGEST_WORD = 40
 
 
-def has_chinese(text: str) -> bool:
-    return _CHINESE.search(text) is not None
-
-
 def chinese_words(text: str) -> list[str]:
     phrases = _CHINESE.findall(_CHINESE_FILLER.sub(" ", text))
     return [first + second for phrase in phrases for first, second in pairwise(phrase)]

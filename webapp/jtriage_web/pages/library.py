@@ -12,8 +12,7 @@ from jtriage.kb import reports
 from jtriage.kb.ids import bundled_by_id, present_id
 from jtriage.model import versions
 from jtriage.rules import load_rulebook
-from jtriage.similar.corpus import load_corpus
-from jtriage.similar.past_report import PastReport
+from jtriage.similar.corpus import PastReport, load_corpus
 from jtriage.similar.search import search as search_in
 from jtriage.store.file import StoreError
 from jtriage_web.language import current_language

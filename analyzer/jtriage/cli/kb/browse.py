@@ -12,7 +12,7 @@ from jtriage.model.language import Lang, Text
 
 if TYPE_CHECKING:
     from jtriage.kb.reports import FullReport
-    from jtriage.similar.past_report import PastReport
+    from jtriage.similar.corpus import PastReport
 
 _COMMONEST = 10
 _NO_MATCH = Text("No report matches.", "没有找到相关的报告。")

@@ -2,7 +2,8 @@ import pytest
 
 from jtriage.bot import drafts
 from jtriage.forums import uploads
-from jtriage.forums.settings import DiscourseSettings, GitHubSettings
+from jtriage.forums.discourse import DiscourseSettings
+from jtriage.forums.github import GitHubSettings
 from jtriage.kb.queue import queue
 from tests.bot.samples import GADGET, said, texts
 from tests.fakes.server import FakeServer, Response

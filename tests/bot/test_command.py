@@ -192,6 +192,8 @@ def test_settings_come_from_a_file_and_the_environment_wins(discourse, cli, monk
         ('[discourse]\ns3cret = "1"', ["--once"], "takes only"),
         ('[discourse]\nurl = "URL"', ["--post"], "to post, set"),
         ('[discourse]\nurl = "URL"\n[bot]\nper_hour = -1', ["--once"], "at least 0"),
+        ('[discourse]\nurl = "URL"\n[bot]\nper_topic = "s3cret"', ["--once"], "JTRIAGE_BOT_PER_TOPIC: give"),
+        ('[forum]\nurl = "URL"', ["--once", "--lang", "zh"], "设置项要写在"),
     ],
 )
 def test_bad_input_gets_a_clear_error(cli, settings, arguments, message):

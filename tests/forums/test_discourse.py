@@ -1,8 +1,8 @@
 import pytest
 
+from jtriage.configuration import SettingsError
 from jtriage.forums import errors
-from jtriage.forums.discourse import Discourse
-from jtriage.forums.settings import DiscourseSettings
+from jtriage.forums.discourse import Discourse, DiscourseSettings
 from tests.fakes.discourse import ADDRESS_LIMIT, WHISPER, FakeDiscourse, application_limit
 from tests.fakes.server import HANG_UP, Response
 
@@ -130,7 +130,7 @@ def test_the_key_goes_only_to_the_configured_forum(discourse, patience):
     ],
 )
 def test_bad_settings_are_named_but_not_quoted(settings):
-    with pytest.raises(errors.SettingsError, match="JTRIAGE_DISCOURSE_") as raised:
+    with pytest.raises(SettingsError, match="JTRIAGE_DISCOURSE_") as raised:
         DiscourseSettings.load(source=settings)
     assert "hunter2" not in str(raised.value)
 

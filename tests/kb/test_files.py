@@ -87,12 +87,26 @@ def test_an_id_that_is_taken_does_not_hide_the_bundled_report(kb, tmp_path):
         RECORD | {"url": "javascript:alert(1)"},
         RECORD | {"date": "yesterday"},
         RECORD | {"remedies": ["oil"]},
+        RECORD | {"remedies": "\ud800"},
     ],
 )
 def test_a_bad_line_is_named_and_nothing_is_imported(kb, tmp_path, bad):
     result = kb("import", write_lines(tmp_path / "r.jsonl", RECORD, bad), status=2)
     assert "r.jsonl: line 2: " in result.stderr
     assert own_reports() == []
+
+
+@pytest.mark.parametrize(
+    ("bad", "named"),
+    [
+        ({"log": 5}, "'log'"),
+        ({"remedies": [{"what": "oil"}]}, "'remedies[0].outcome'"),
+        ({"id": None}, "'id'"),
+    ],
+)
+def test_a_bad_field_is_named_in_the_chosen_language(kb, tmp_path, bad, named):
+    result = kb("import", write_lines(tmp_path / "r.jsonl", RECORD | bad), "--lang", "zh", status=2)
+    assert f"第 1 行：{named} 缺失" in result.stderr
 
 
 def test_export_then_import_round_trips(kb, kb_json, tmp_path, monkeypatch):

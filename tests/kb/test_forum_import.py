@@ -3,8 +3,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from jtriage.forums.discourse import Discourse
-from jtriage.forums.settings import DiscourseSettings
+from jtriage.forums.discourse import Discourse, DiscourseSettings
 from jtriage.kb.forum_import import import_discourse
 from jtriage.kb.ids import bundled_by_id, link_key
 from jtriage.kb.reports import all_reports, get_report, own_reports

@@ -66,3 +66,8 @@ def test_mistakes_are_named_and_store_nothing(kb, log):
     log.write_text("All is well.")
     assert "no failure" in kb("label", log, "gadget-broke", status=2).stderr
     assert labelled_cases() == []
+
+
+def test_an_error_is_in_the_chosen_language(kb):
+    result = kb("label", "nosuch", "disk-full", "--lang", "zh", status=2)
+    assert "没有 id 为 'nosuch' 的报告" in result.stderr

@@ -73,8 +73,8 @@ def test_cookies_are_secure_behind_an_https_proxy(make_app):
 def test_a_crash_is_logged_without_the_log_or_the_link(client, monkeypatch, caplog):
     link = submit(client, "/share", log="quuxword").location
 
-    def crash(paste, **_):
-        raise ValueError(paste)
+    def crash(observed, *_):
+        raise ValueError(observed)
 
     monkeypatch.setattr("jtriage.pipeline.diagnose", crash)
     assert client.get(link).status_code == 500

@@ -18,7 +18,7 @@ def create_app() -> Flask:
     app = Flask("jtriage_web")
     app.request_class = BoundedRequest
     app.extensions["settings"] = settings
-    rate_limits.trust_proxies(app, settings.trusted_proxies)
+    rate_limits.trust_proxies(app, settings.trusted_proxy)
     rate_limits.install(app)
     browser.install(app, settings.secret_key)
     language.install(app)

@@ -21,7 +21,7 @@ def taking_turns() -> Iterator[None]:
     """Python runs one thread at a time, so scans that interleave all finish late.
 
     They go in order of arrival, since a lock lets newcomers overtake. One that has waited long
-    goes ahead regardless, lest one hard log hold up everybody.
+    goes ahead regardless, lest one hard log hold up everybody, as it would on a one-worker executor.
     """
     done = threading.Event()
     with _joining:

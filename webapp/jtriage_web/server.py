@@ -11,6 +11,7 @@ from waitress import wasyncore
 from waitress.server import create_server
 
 from jtriage.model.errors import JtriageError
+from jtriage.model.language import Text
 from jtriage_web.app import create_app
 from jtriage_web.incoming.bodies import BODY_BYTES
 from jtriage_web.upkeep import upkeep_of
@@ -64,7 +65,11 @@ def _listen(host: str, port: int) -> socket.socket:
         return socket.create_server((host, port), family=family)
     except OSError as error:
         reason = (error.strerror or str(error)).partition(" (while")[0]
-        raise JtriageError(f"cannot listen on {host}, port {port}: {reason}") from None
+        raise JtriageError(
+            Text(
+                f"cannot listen on {host}, port {port}: {reason}", f"无法监听 {host} 的 {port} 端口：{reason}"
+            )
+        ) from None
 
 
 def _is_busy(channel: Any) -> bool:

@@ -2,72 +2,51 @@
 
 import os
 import secrets
-from datetime import timedelta
 from ipaddress import IPv4Network, IPv6Network, ip_network
-from typing import NamedTuple, cast
+from typing import Annotated, NamedTuple, cast
 
 from flask import current_app
 from limits import parse_many
 
 from jtriage import paths
+from jtriage.configuration import advised, read_settings, split_words, within
 from jtriage.kb.shares import LIFETIME
-from jtriage.model.errors import JtriageError
+from jtriage.model.language import Text
 
 Network = IPv4Network | IPv6Network
 
 _KEY_BYTES = 32
-_MOST_SHARE_DAYS = 3650
+_BAD_RATE = Text("give a rate, such as 600/minute", "请填写频率，例如 600/minute")
+_BAD_NETWORKS = Text(
+    "give addresses or networks, such as 127.0.0.1,10.0.0.0/8", "请填写地址或网段，例如 127.0.0.1,10.0.0.0/8"
+)
 
 
-class Settings(NamedTuple):
-    admin_token: str | None
-    secret_key: str
-    trusted_proxies: tuple[Network, ...]
-    rate_limit: str
-    write_limit: str
-    share_lifetime: timedelta
+def _networks(text: str) -> tuple[Network, ...]:
+    return tuple(ip_network(part, strict=False) for part in split_words(text))
 
 
-def load_settings() -> Settings:
-    return Settings(
-        admin_token=_read("JTRIAGE_ADMIN_TOKEN") or None,
-        trusted_proxies=_networks("JTRIAGE_TRUSTED_PROXY"),
-        rate_limit=_limit("JTRIAGE_RATE_LIMIT", "20000/minute"),
-        write_limit=_limit("JTRIAGE_WRITE_LIMIT", "600/minute"),
-        share_lifetime=_days("JTRIAGE_SHARE_DAYS", LIFETIME),
-        secret_key=_read("JTRIAGE_SECRET_KEY") or _kept_key(),
-    )
+def _rate(text: str) -> str:
+    parse_many(text)
+    return text
 
 
-def current_settings() -> Settings:
-    return cast(Settings, current_app.extensions["settings"])
+class WebSettings(NamedTuple):
+    admin_token: str | None = None
+    secret_key: str = ""
+    trusted_proxy: Annotated[tuple[Network, ...], _networks, advised(_BAD_NETWORKS)] = ()
+    rate_limit: Annotated[str, _rate, advised(_BAD_RATE)] = "20000/minute"
+    write_limit: Annotated[str, _rate, advised(_BAD_RATE)] = "600/minute"
+    share_days: Annotated[int, within(1, 3650)] = LIFETIME.days
 
 
-def _read(name: str) -> str:
-    return os.environ.get(name, "").strip()
+def load_settings() -> WebSettings:
+    settings = read_settings(WebSettings, "JTRIAGE_", os.environ)
+    return settings._replace(secret_key=settings.secret_key or _kept_key())
 
 
-def _networks(name: str) -> tuple[Network, ...]:
-    try:
-        return tuple(ip_network(part, strict=False) for part in _read(name).replace(",", " ").split())
-    except ValueError:
-        raise JtriageError(f"{name}: give addresses or networks, such as 127.0.0.1,10.0.0.0/8") from None
-
-
-def _limit(name: str, default: str) -> str:
-    limit = _read(name) or default
-    try:
-        parse_many(limit)
-    except ValueError:
-        raise JtriageError(f"{name}: give a rate, such as 600/minute") from None
-    return limit
-
-
-def _days(name: str, default: timedelta) -> timedelta:
-    days = _read(name) or str(default.days)
-    if not (days.isdecimal() and 1 <= int(days) <= _MOST_SHARE_DAYS):
-        raise JtriageError(f"{name}: give a number of days from 1 to {_MOST_SHARE_DAYS}")
-    return timedelta(days=int(days))
+def current_settings() -> WebSettings:
+    return cast(WebSettings, current_app.extensions["settings"])
 
 
 def _kept_key() -> str:

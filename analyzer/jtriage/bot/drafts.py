@@ -4,6 +4,7 @@ from jtriage.bot.planning import causes_of
 from jtriage.kb import decisions
 from jtriage.kb.ids import UnknownNameError
 from jtriage.model.errors import JtriageError
+from jtriage.model.language import Text
 from jtriage.store import rows
 from jtriage.store.database import reading, writing
 from jtriage.store.rows import ReplyRow, ReplyState
@@ -48,11 +49,23 @@ def withdraw(name: str, *, note: str = "") -> None:
 def _judge(name: str, state: ReplyState, gist: str | None) -> ReplyRow:
     with writing() as db:
         if not (reply := rows.find(db, ReplyRow, id=name)):
-            raise UnknownNameError(f"no reply has the id '{name}'; see `jtriage bot drafts`")
+            raise UnknownNameError(
+                Text(
+                    f"no reply has the id '{name}'; see `jtriage bot drafts`",
+                    f"没有 id 为 '{name}' 的回复；请查看 `jtriage bot drafts`",
+                )
+            )
         if reply.state not in ("draft", "refused", "rejected"):
-            raise NotADraftError(f"{name} is not a draft any more ({reply.state})")
+            raise NotADraftError(
+                Text(
+                    f"{name} is not a draft any more ({reply.state})",
+                    f"{name} 已经不是草稿了（{reply.state}）",
+                )
+            )
         if gist not in (None, reply.gist):
-            raise NotADraftError(f"{name} has been rewritten; read it again")
+            raise NotADraftError(
+                Text(f"{name} has been rewritten; read it again", f"{name} 已被改写；请重新阅读")
+            )
         judged = reply._replace(state=state, approved=state == "draft", note="")
         rows.save(db, judged)
     return judged
@@ -62,9 +75,17 @@ def _answer(name: str) -> ReplyRow:
     found = [one for one in replies() if name in (one.id, one.case_id) and one.causes]
     found = [one for one in found if one.state != "dropped"] or found
     if not found:
-        raise UnknownNameError(f"no answer has the id '{name}'; see `jtriage bot drafts --all`")
+        raise UnknownNameError(
+            Text(
+                f"no answer has the id '{name}'; see `jtriage bot drafts --all`",
+                f"没有 id 为 '{name}' 的回答；请查看 `jtriage bot drafts --all`",
+            )
+        )
     if len(found) > 1:
         raise UnknownNameError(
-            f"'{name}' has several answers; name one: {', '.join(one.id for one in found)}"
+            Text(
+                f"'{name}' has several answers; name one: {', '.join(one.id for one in found)}",
+                f"'{name}' 有多条回答；请指定一条：{'、'.join(one.id for one in found)}",
+            )
         )
     return found[0]

@@ -24,6 +24,7 @@ _KINDS = {
     "request": Text("request", "请求补充"),
     "retraction": Text("retraction", "撤回"),
 }
+_COMMA = Text(", ", "，")
 _EDIT = Text("edit", "修改")
 _NOTES = {
     "solved": Text("the topic is solved", "话题已解决"),
@@ -43,7 +44,7 @@ def status(reply: ReplyRow, lang: Lang) -> str:
         _EDIT.say(lang) if reply.remote is not None and reply.state != "sent" else "",
         _NOTES[reply.note].say(lang) if reply.note in _NOTES else reply.note,
     ]
-    return ("，" if lang == "zh" else ", ").join(filter(None, parts))
+    return _COMMA.say(lang).join(filter(None, parts))
 
 
 def subject(reply: ReplyRow, lang: Lang) -> str:

@@ -101,7 +101,7 @@ class Bot:
                     break
             except RateLimitedError as error:
                 polling.pause(site.url, error.wait)
-                self._journal(_LATER.filled(what=error))
+                self._journal(_LATER.filled(what=error.text))
         sender.finish()
         self._tell_cap(site, sender)
         return polled is not False
@@ -122,7 +122,7 @@ class Bot:
         try:
             polling.poll(site, self._since)
         except (UnavailableError, BadAnswerError, NotFoundError, RejectedError) as error:
-            self._journal(_LATER.filled(what=error))
+            self._journal(_LATER.filled(what=error.text))
             return False
         return True
 
@@ -142,12 +142,8 @@ class Bot:
             if _concerns_every_thread(error):
                 raise
             polling.failed(watch)
-            what = (
-                error
-                if isinstance(error, ForumError)
-                else f"{watch.site} #{watch.thread}: {type(error).__name__}"
-            )
-            self._journal(_LATER.filled(what=what))
+            fault = f"{watch.site} #{watch.thread}: {type(error).__name__}"
+            self._journal(_LATER.filled(what=error.text if isinstance(error, ForumError) else fault))
             return False
         return True
 

@@ -16,7 +16,7 @@ from jtriage.intake.redaction import redact
 from jtriage.kb.ids import bundled_by_id, digest
 from jtriage.kb.saving import kept_text
 from jtriage.model.errors import InputError, OcrBusyError
-from jtriage.model.language import Lang
+from jtriage.model.language import Lang, Text
 from jtriage.model.observed import Observed, Paste
 from jtriage.model.report import Finding, Report
 
@@ -29,7 +29,7 @@ class Reading(NamedTuple):
     report: Report
     source: str  # changes when they post or edit
     unreadable: Collection[int]  # the numbers of the posts with an attachment that is no use
-    setback: str | None  # why an attachment is missing for now
+    setback: Text | None  # why an attachment is missing for now
 
     def corrected(self, corrections: Mapping[str, str]) -> "Reading":
         if not corrections:
@@ -52,7 +52,7 @@ class Attachments:
     def __init__(self, posts: Sequence[Post], uploads: Uploads, patient: bool) -> None:
         self.posts = list(posts)
         self.unreadable: set[int] = set()
-        self.setback: str | None = None
+        self.setback: Text | None = None
         self.from_picture = False
         self._uploads = uploads
         self._patient = patient
@@ -72,7 +72,7 @@ class Attachments:
                 text, from_picture = _text_of(self._uploads.fetch(url))
             except (UnavailableError, OcrBusyError) as error:
                 if self._patient:
-                    self.setback = str(error)
+                    self.setback = error.text
                 self.unreadable.add(post.number)
             except (UploadError, InputError):
                 self.unreadable.add(post.number)

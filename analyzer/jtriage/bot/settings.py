@@ -3,45 +3,48 @@
 import os
 import tomllib
 from collections.abc import Mapping
-from math import inf
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
+
+import msgspec
 
 from jtriage import paths
-from jtriage.forums.errors import SettingsError
-
-#: `url` under `[discourse]` in the file is JTRIAGE_DISCOURSE_URL in the environment.
-NAMES = {
-    "discourse": ("url", "api_key", "user", "webhook_secret", "upload_hosts"),
-    "github": ("url", "token", "user", "repo", "upload_hosts"),
-    "bot": ("per_topic", "per_hour", "poll_seconds", "settle_seconds", "ignore_users"),
-}
+from jtriage.configuration import SettingsError, read_settings, split_words, within
+from jtriage.forums.discourse import DiscourseSettings
+from jtriage.forums.github import GitHubSettings
+from jtriage.model.language import Text
 
 Settings = Mapping[str, str]
+
+_NOT_TOML = Text("not valid TOML in UTF-8 ({why})", "不是有效的 UTF-8 TOML 文件（{why}）")
+_NO_SECTION = Text(
+    "settings go under [discourse], [github] or [bot]", "设置项要写在 [discourse]、[github] 或 [bot] 下面"
+)
+_UNKNOWN = Text("[{section}] takes only {names}", "[{section}] 下面只能写 {names}")
 
 
 class Policy(NamedTuple):
     post: bool = False
     require_approval: bool = False
-    per_topic: int = 5
-    per_hour: int = 60  # on each site
-    poll_seconds: int = 20
+    per_topic: Annotated[int, within(0)] = 5
+    per_hour: Annotated[int, within(0)] = 60  # on each site
+    poll_seconds: Annotated[int, within(1, 86_400)] = 20
     #: How long a forum may still be at work on a request that it did not answer.
-    settle_seconds: int = 10
-    ignore_users: frozenset[str] = frozenset()
+    settle_seconds: Annotated[int, within(0, 3600)] = 10
+    ignore_users: Annotated[frozenset[str], lambda names: frozenset(split_words(names.lower()))] = frozenset()
 
     @classmethod
     def load(cls, settings: Settings, *, post: bool, require_approval: bool) -> Self:
-        default = cls()
-        return cls(
-            post,
-            require_approval,
-            per_topic=_number(settings, "JTRIAGE_BOT_PER_TOPIC", default.per_topic),
-            per_hour=_number(settings, "JTRIAGE_BOT_PER_HOUR", default.per_hour),
-            poll_seconds=_number(settings, "JTRIAGE_BOT_POLL_SECONDS", default.poll_seconds, 1, 86_400),
-            settle_seconds=_number(settings, "JTRIAGE_BOT_SETTLE_SECONDS", default.settle_seconds, 0, 3600),
-            ignore_users=frozenset(name.lower() for name in listed(settings, "JTRIAGE_BOT_IGNORE_USERS")),
-        )
+        policy = read_settings(cls, "JTRIAGE_BOT_", settings)
+        return policy._replace(post=post, require_approval=require_approval)
+
+
+#: `url` under `[discourse]` in the file is JTRIAGE_DISCOURSE_URL in the environment.
+NAMES = {
+    "discourse": tuple(DiscourseSettings.__annotations__),
+    "github": tuple(GitHubSettings.__annotations__),
+    "bot": tuple(name for name in Policy._fields if name not in ("post", "require_approval")),  # flags only
+}
 
 
 def load(file: Path | None = None) -> Settings:
@@ -54,40 +57,26 @@ def load(file: Path | None = None) -> Settings:
     return settings | {name: os.environ[name] for name in names if os.environ.get(name)}
 
 
-def listed(settings: Settings, name: str) -> list[str]:
-    return list(dict.fromkeys(settings.get(name, "").replace(",", " ").split()))
-
-
 def _variable(section: str, name: str) -> str:
     return f"JTRIAGE_{section}_{name}".upper()
 
 
 def _read(file: Path) -> dict[str, str]:
+    """As the environment would hold them, so that both take the same values."""
     try:
-        sections = tomllib.loads(file.read_text("utf-8-sig"))
+        document = tomllib.loads(file.read_text("utf-8-sig"))
+        sections = msgspec.convert(document, dict[Literal["discourse", "github", "bot"], dict[str, Any]])
     except OSError as error:
-        raise SettingsError(f"{file}: {error.strerror}") from None
+        raise SettingsError(str(error.strerror)).about(file) from None
+    except msgspec.ValidationError:
+        raise SettingsError(_NO_SECTION).about(file) from None
     except ValueError as error:
-        raise SettingsError(f"{file}: not valid TOML in UTF-8 ({error})") from None
-    settings = {}
+        raise SettingsError(_NOT_TOML.filled(why=error)).about(file) from None
     for section, values in sections.items():
-        if section not in NAMES or not isinstance(values, dict):
-            raise SettingsError(f"{file}: settings go under [discourse], [github] or [bot]")
         if not values.keys() <= set(NAMES[section]):
-            raise SettingsError(f"{file}: [{section}] takes only {', '.join(NAMES[section])}")
-        for name, value in values.items():
-            items = value if isinstance(value, list) else [value]
-            settings[_variable(section, name)] = ",".join(map(str, items))
-    return settings
-
-
-def _number(settings: Settings, name: str, default: int, least: int = 0, most: float = inf) -> int:
-    try:
-        number = int(settings.get(name, default))
-    except ValueError:
-        raise SettingsError(f"{name} must be a whole number") from None
-    if not least <= number <= most:
-        raise SettingsError(
-            f"{name} must be " + (f"at least {least}" if number < least else f"at most {most}")
-        )
-    return number
+            raise SettingsError(_UNKNOWN.filled(section=section, names=", ".join(NAMES[section]))).about(file)
+    return {
+        _variable(section, name): ",".join(map(str, value if isinstance(value, list) else [value]))
+        for section, values in sections.items()
+        for name, value in values.items()
+    }

@@ -23,8 +23,7 @@ def command(python: str | None, output_format: str, lang: str | None) -> None:
     from jtriage.model.observed import Observed
     from jtriage.pipeline import Options, diagnose
 
-    language = language_of(lang)
-    report = diagnose(Observed(measurements=tuple(examine(python, language))), Options(language))
+    report = diagnose(Observed(measurements=tuple(examine(python))), Options(language_of(lang)))
     click.echo(
         render_checkup(report, output_format, width=width(sys.stdout), colour=wants_colour(sys.stdout))
     )

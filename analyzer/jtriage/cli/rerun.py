@@ -9,6 +9,7 @@ import click
 from jtriage.cli.console import STDIN, width
 from jtriage.cli.options import format_option, lang_option
 from jtriage.model.errors import InputError, JtriageError
+from jtriage.model.language import Text
 
 if TYPE_CHECKING:
     from jtriage.model.observed import Observed
@@ -87,4 +88,9 @@ def _write_new(path: Path, script: str) -> None:
         with path.open("x", encoding="utf-8") as file:
             file.write(script)
     except OSError as error:
-        raise JtriageError(f"{path}: cannot write the script: {error.strerror}") from None
+        raise JtriageError(
+            Text(
+                f"{path}: cannot write the script: {error.strerror}",
+                f"{path}：无法写入脚本：{error.strerror}",
+            )
+        ) from None

@@ -10,10 +10,14 @@ import click
 
 from jtriage.cli.console import STDIN, complain, show_report
 from jtriage.cli.options import format_option, lang_option
-from jtriage.model.errors import InputError
+from jtriage.model.errors import InputError, JtriageError
 from jtriage.model.language import Text
 from jtriage.model.report import Notice, Report
 
+_OUR_FAULT = Text(
+    "{name}: a fault in jtriage; please report it with this log: {fault}",
+    "{name}：jtriage 自身出错了；请附上这份 log 反馈：{fault}",
+)
 _EMPTY_FOLDER = Text("no files in this folder", "这个文件夹里没有文件")
 
 
@@ -43,7 +47,7 @@ def command(paths: tuple[str, ...], output_format: str, lang: str | None) -> Non
         except OSError:
             raise  # the output is gone or full
         except Exception as error:  # one log must not cost the reports on the others
-            complain(f"{log or STDIN.en}: a fault in jtriage; please report it with this log: {error!r:.200}")
+            complain(JtriageError(_OUR_FAULT.filled(name=log or STDIN, fault=f"{error!r:.200}")))
             status = 2
     sys.exit(int(status))
 

@@ -1,22 +1,64 @@
 """A Discourse forum."""
 
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import dataclass, field
 from itertools import count
 from typing import Any, Self
 
 import httpx
 
+from jtriage.configuration import SettingsError, Words, read_settings
 from jtriage.forums.errors import DeniedError, NotFoundError
-from jtriage.forums.http import DEFAULT_PATIENCE, HttpClient, Patience, moment, readable, seconds_in
-from jtriage.forums.settings import DiscourseSettings
+from jtriage.forums.http import (
+    DEFAULT_PATIENCE,
+    Address,
+    HeaderValue,
+    HttpClient,
+    Patience,
+    base_url,
+    moment,
+    readable,
+    seconds_in,
+)
 from jtriage.forums.threads import Listing, Post, Thread, ThreadState
+from jtriage.model.language import Text
 
 _CHUNK = 20
 _REGULAR_POST = 1
 _REVISION_FIELDS = ("title", "posts_count", "bumped_at", "closed", "archived", "has_accepted_answer")
 #: Discourse's limit by address counts requests per 10 s, and its old versions name no wait.
 _LIMIT_WAIT = 11.0
+_NO_FORUM = Text(
+    "no forum is configured; set JTRIAGE_DISCOURSE_URL", "还没有配置论坛；请设置 JTRIAGE_DISCOURSE_URL"
+)
+
+
+@dataclass(frozen=True)
+class DiscourseSettings:
+    url: Address = ""
+    api_key: HeaderValue = field(default="", repr=False)
+    user: HeaderValue = ""
+    webhook_secret: str = field(default="", repr=False)
+    upload_hosts: Words = ()
+
+    @classmethod
+    def load(cls, url: str | None = None, source: Mapping[str, str] = os.environ) -> Self:
+        """The configured forum, or the one at `url`. The key goes only to the configured one."""
+        configured = read_settings(cls, "JTRIAGE_DISCOURSE_", source)
+        if url is not None and (other := base_url(url)) != configured.url:
+            return cls(other)
+        if not configured.url:
+            raise SettingsError(_NO_FORUM)
+        return configured
+
+    @property
+    def credentials(self) -> dict[str, str]:
+        """As request headers."""
+        if not self.api_key:
+            return {}
+        return {"Api-Key": self.api_key} | ({"Api-Username": self.user} if self.user else {})
 
 
 class Discourse:
@@ -27,7 +69,7 @@ class Discourse:
             headers={"Accept": "application/json", **settings.credentials},
             secret=settings.api_key,
             asked_wait=_asked_wait,
-            denied_hint="check JTRIAGE_DISCOURSE_URL, JTRIAGE_DISCOURSE_API_KEY and JTRIAGE_DISCOURSE_USER",
+            key_settings="JTRIAGE_DISCOURSE_URL, JTRIAGE_DISCOURSE_API_KEY, JTRIAGE_DISCOURSE_USER",
             patience=patience,
         )
 

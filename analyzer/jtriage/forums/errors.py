@@ -1,20 +1,17 @@
 """The ways in which a request to a forum fails. No message holds a key."""
 
 from jtriage.model.errors import JtriageError
+from jtriage.model.language import Text
 
 
 class ForumError(JtriageError):
     """A forum could not be read or written."""
 
 
-class SettingsError(ForumError):
-    """An address, a name or a key cannot be used. Nothing was sent."""
-
-
 class DeniedError(ForumError):
     """401 or 403: the key is wrong, or lacks the right."""
 
-    def __init__(self, message: str, status: int) -> None:
+    def __init__(self, message: Text, status: int) -> None:
         super().__init__(message)
         self.status = status
 
@@ -26,7 +23,7 @@ class NotFoundError(ForumError):
 class RejectedError(ForumError):
     """Any other 4xx: the forum understood the request and did not carry it out."""
 
-    def __init__(self, message: str, status: int) -> None:
+    def __init__(self, message: Text, status: int) -> None:
         super().__init__(message)
         self.status = status
 
@@ -34,7 +31,7 @@ class RejectedError(ForumError):
 class RateLimitedError(ForumError):
     """The forum asks for a longer wait than the client may make. The request was not carried out."""
 
-    def __init__(self, message: str, wait: float) -> None:
+    def __init__(self, message: Text, wait: float) -> None:
         super().__init__(message)
         self.wait = wait
 

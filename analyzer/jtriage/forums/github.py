@@ -1,8 +1,10 @@
 """The issues of one GitHub repository."""
 
+import os
 import re
 import time
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from http import HTTPStatus
 from itertools import chain
@@ -10,14 +12,25 @@ from typing import Any, NamedTuple, Self
 
 import httpx
 
-from jtriage.forums.errors import BadAnswerError, DeniedError, SettingsError
-from jtriage.forums.http import DEFAULT_PATIENCE, HttpClient, Patience, moment, readable, seconds_in
-from jtriage.forums.settings import GitHubSettings
+from jtriage.configuration import SettingsError, Words, read_settings
+from jtriage.forums.errors import BadAnswerError, DeniedError
+from jtriage.forums.http import (
+    DEFAULT_PATIENCE,
+    Address,
+    HeaderValue,
+    HttpClient,
+    Patience,
+    moment,
+    readable,
+    seconds_in,
+)
 from jtriage.forums.threads import Listing, Post, Thread
+from jtriage.model.language import Text
 
 _REPOSITORY = re.compile(r"[\w-]+/(?!\.+$)[\w.-]+", re.ASCII)
 _PER_PAGE = 100
 _LIMIT_WAIT = 60.0
+GITHUB_API = "https://api.github.com"
 
 
 class Issue(NamedTuple):
@@ -29,12 +42,27 @@ class Issue(NamedTuple):
     has_comments: bool
 
 
+@dataclass(frozen=True)
+class GitHubSettings:
+    url: Address = GITHUB_API
+    token: HeaderValue = field(default="", repr=False)
+    user: str | None = None
+    repo: Words = ()
+    upload_hosts: Words = ()
+
+    @classmethod
+    def load(cls, source: Mapping[str, str] = os.environ) -> Self:
+        return read_settings(cls, "JTRIAGE_GITHUB_", source)
+
+
 class GitHub:
     def __init__(
         self, settings: GitHubSettings, repository: str, patience: Patience = DEFAULT_PATIENCE
     ) -> None:
         if not _REPOSITORY.fullmatch(repository):
-            raise SettingsError("a GitHub repository is named OWNER/NAME")
+            raise SettingsError(
+                Text("a GitHub repository is named OWNER/NAME", "GitHub 仓库要写成 OWNER/NAME")
+            )
         headers = {"Accept": "application/vnd.github+json"}
         if settings.token:
             headers["Authorization"] = f"Bearer {settings.token}"
@@ -47,7 +75,7 @@ class GitHub:
             headers=headers,
             secret=settings.token,
             asked_wait=_asked_wait,
-            denied_hint="check JTRIAGE_GITHUB_TOKEN",
+            key_settings="JTRIAGE_GITHUB_TOKEN",
             patience=patience,
         )
 
@@ -135,7 +163,9 @@ class GitHub:
             if not (following := response.links.get("next", {}).get("url")):
                 return
             if following in followed:
-                raise BadAnswerError(f"{self.url}: its pages lead in a circle")
+                raise BadAnswerError(
+                    Text(f"{self.url}: its pages lead in a circle", f"{self.url}：分页链接形成了循环")
+                )
             followed.add(following)
             response = self._http.request("GET", following)
 

@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from math import ceil, isfinite
-from typing import Any, NamedTuple, TypeVar
+from typing import Annotated, Any, NamedTuple, TypeVar
 
 import httpx
 
 from jtriage import __version__
+from jtriage.configuration import SettingsError, advised
 from jtriage.forums.errors import (
     BadAnswerError,
     DeniedError,
@@ -20,11 +21,20 @@ from jtriage.forums.errors import (
     RejectedError,
     UnavailableError,
 )
+from jtriage.model.language import Text
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _LONGEST_QUOTE = 200
 
 _Value = TypeVar("_Value")
+_BAD_ADDRESS = Text(
+    "give an http:// or https:// address, without a user name, a password, a query or a fragment",
+    "请填写 http:// 或 https:// 开头的地址，不要带用户名、密码、查询参数或锚点",
+)
+_BAD_HEADER = Text("give one line, without control characters", "只能填写一行，不能含有控制字符")
+_DENIED = Text(
+    "{place}: access denied ({status}); check {names}", "{place}：没有访问权限（{status}）；请检查 {names}"
+)
 
 
 class Patience(NamedTuple):
@@ -47,13 +57,13 @@ class HttpClient:
         headers: Mapping[str, str],
         secret: str | None,
         asked_wait: Callable[[httpx.Response, int], float | None],
-        denied_hint: str,
+        key_settings: str,
         patience: Patience,
     ) -> None:
         self.url = url
         self._secret = secret
         self._asked_wait = asked_wait
-        self._denied_hint = denied_hint
+        self._key_settings = key_settings
         self._patience = patience
         self._client = new_client(httpx.URL(url), headers, patience.timeout)
 
@@ -95,7 +105,12 @@ class HttpClient:
         try:
             yield
         except (ValueError, KeyError, TypeError, AttributeError):
-            raise BadAnswerError(f"{self.url}: the answer is not {what}; check the address") from None
+            raise BadAnswerError(
+                Text(
+                    f"{self.url}: the answer is not {what}; check the address",
+                    f"{self.url}：返回的内容不是预期的格式；请检查地址",
+                )
+            ) from None
 
     def _own(self, target: str) -> httpx.URL:
         home = httpx.URL(self.url)
@@ -105,7 +120,10 @@ class HttpClient:
             url = httpx.URL()
         if (url.scheme, url.netloc) != (home.scheme, home.netloc):
             raise RedirectedError(
-                f"{self.url}: points to another host ({self._quote(url.host)}); not followed"
+                Text(
+                    f"{self.url}: points to another host ({self._quote(url.host)}); not followed",
+                    f"{self.url}：指向了另一台主机（{self._quote(url.host)}），没有跟随",
+                )
             )
         return url
 
@@ -117,25 +135,46 @@ class HttpClient:
             response = self._client.request(method, url, params=params, json=json)
         except httpx.RequestError as error:
             reason = self._quote(str(error) or type(error).__name__)
-            raise UnavailableError(f"{place}: no answer ({reason})") from None
+            raise UnavailableError(
+                Text(f"{place}: no answer ({reason})", f"{place}：没有响应（{reason}）")
+            ) from None
         if response.is_success:
             return response
         if (wait := self._asked_wait(response, attempt)) is not None:
-            raise RateLimitedError(f"{place}: over the rate limit; try again in {ceil(wait)} s", wait)
+            raise RateLimitedError(
+                Text(
+                    f"{place}: over the rate limit; try again in {ceil(wait)} s",
+                    f"{place}：触发了频率限制；请 {ceil(wait)} 秒后再试",
+                ),
+                wait,
+            )
         raise self._failure(place, response)
 
     def _failure(self, place: str, response: httpx.Response) -> ForumError:
         status = response.status_code
         if response.is_redirect:
             elsewhere = self._quote(response.headers.get("location", "").partition("?")[0])
-            return RedirectedError(f"{place}: redirects to {elsewhere}; check the address and the key")
+            return RedirectedError(
+                Text(
+                    f"{place}: redirects to {elsewhere}; check the address and the key",
+                    f"{place}：被重定向到 {elsewhere}；请检查地址和密钥",
+                )
+            )
         if status in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN):
-            return DeniedError(f"{place}: access denied ({status}); {self._denied_hint}", status)
+            return DeniedError(_DENIED.filled(place=place, status=status, names=self._key_settings), status)
         if status in (httpx.codes.NOT_FOUND, httpx.codes.GONE):
-            return NotFoundError(f"{place}: not found, or not public ({status})")
+            return NotFoundError(
+                Text(
+                    f"{place}: not found, or not public ({status})",
+                    f"{place}：不存在，或者不公开（{status}）",
+                )
+            )
         if response.is_server_error:
-            return UnavailableError(f"{place}: the server failed ({status})")
-        return RejectedError(f"{place}: refused ({status}) {self._quote(_reason(response))}".strip(), status)
+            return UnavailableError(
+                Text(f"{place}: the server failed ({status})", f"{place}：服务器出错（{status}）")
+            )
+        why = f"({status}) {self._quote(_reason(response))}".strip()
+        return RejectedError(Text(f"{place}: refused {why}", f"{place}：请求被拒绝 {why}"), status)
 
     def _quote(self, text: str) -> str:
         """Text from the network, fit for a one-line message. A server may echo the key."""
@@ -188,3 +227,19 @@ def seconds_in(value: str | float | None) -> float | None:
     except ValueError:
         return None
     return seconds if isfinite(seconds) and seconds >= 0 else None
+
+
+def base_url(text: str) -> str:
+    """A site's address without its last slash."""
+    try:
+        url = httpx.URL(text)
+    except (httpx.InvalidURL, UnicodeError):
+        url = httpx.URL()
+    if url.scheme not in ("http", "https") or not url.host or url.userinfo or url.query or url.fragment:
+        raise SettingsError(_BAD_ADDRESS)
+    return str(url).rstrip("/")
+
+
+Address = Annotated[str, base_url, advised(_BAD_ADDRESS)]
+#: An HTTP library would quote a value that it cannot send in its error.
+HeaderValue = Annotated[str, advised(_BAD_HEADER, pattern=r"^[^\x00-\x1f\x7f-\x9f]*$")]

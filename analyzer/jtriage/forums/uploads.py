@@ -7,9 +7,12 @@ from urllib.parse import unquote
 
 import httpx
 
+from jtriage.configuration import SettingsError
+from jtriage.forums.discourse import DiscourseSettings
 from jtriage.forums.errors import ForumError, UnavailableError
-from jtriage.forums.http import new_client
-from jtriage.forums.settings import GITHUB_API, DiscourseSettings, GitHubSettings, base_url
+from jtriage.forums.github import GITHUB_API, GitHubSettings
+from jtriage.forums.http import base_url, new_client
+from jtriage.model.language import Text
 
 LARGEST = 8 * 2**20  # bytes
 _MOST_REDIRECTS = 3
@@ -62,7 +65,12 @@ class Uploads(NamedTuple):
                         return _content(response)
                     place = self._follow(place, response.headers["location"])
             except (httpx.RequestError, httpx.InvalidURL) as error:
-                raise UnavailableError(f"an attachment was not fetched ({type(error).__name__})") from None
+                raise UnavailableError(
+                    Text(
+                        f"an attachment was not fetched ({type(error).__name__})",
+                        f"没能下载附件（{type(error).__name__}）",
+                    )
+                ) from None
         raise UploadError("an attachment is not on one of the forum's upload hosts")
 
     def _client(self, url: httpx.URL) -> httpx.Client:
@@ -81,7 +89,10 @@ class Uploads(NamedTuple):
 
 
 def _addresses(hosts: Iterable[str]) -> list[str]:
-    return [base_url(host if "://" in host else f"https://{host}", "an upload host") for host in hosts]
+    try:
+        return [base_url(host if "://" in host else f"https://{host}") for host in hosts]
+    except SettingsError as error:
+        raise error.about("UPLOAD_HOSTS") from None
 
 
 def _is_under(url: httpx.URL, place: str) -> bool:
@@ -93,7 +104,12 @@ def _is_under(url: httpx.URL, place: str) -> bool:
 def _content(response: httpx.Response) -> bytes:
     """As it was sent: unpacking it here would let a small answer fill the memory."""
     if response.is_server_error or response.status_code == httpx.codes.TOO_MANY_REQUESTS:
-        raise UnavailableError(f"an attachment was not fetched ({response.status_code})")
+        raise UnavailableError(
+            Text(
+                f"an attachment was not fetched ({response.status_code})",
+                f"没能下载附件（{response.status_code}）",
+            )
+        )
     if not response.is_success:
         raise UploadError(f"an attachment was refused ({response.status_code})")
     content, deadline = bytearray(), time.monotonic() + _LONGEST_DOWNLOAD

@@ -8,6 +8,7 @@ from sqlite_utils import Database
 
 from jtriage.kb.diagnoses import Answer, CaseDiagnosis, Diagnoser
 from jtriage.kb.ids import UnknownNameError, case_id, present_id, report_of
+from jtriage.model.language import Text
 from jtriage.rules import load_rulebook
 from jtriage.store import rows
 from jtriage.store.database import reading
@@ -60,7 +61,9 @@ def case_of_post(report: str, number: int) -> str:
         for writing in writings(row, rows.select(db, PostRow, report=report)) if row else ():
             if any(post.number == number for post in writing.posts):
                 return writing.case
-    raise UnknownNameError(f"the report '{report}' has no post {number}")
+    raise UnknownNameError(
+        Text(f"the report '{report}' has no post {number}", f"报告 '{report}' 没有第 {number} 楼")
+    )
 
 
 def case_text(case: str) -> str:
@@ -68,7 +71,7 @@ def case_text(case: str) -> str:
     with reading() as db:
         if writing := find_writing(db, case):
             return writing.text
-    raise UnknownNameError(f"no case has the id '{case}'")
+    raise UnknownNameError(Text(f"no case has the id '{case}'", f"没有 id 为 '{case}' 的记录"))
 
 
 def cases(*, since: datetime | None = None, report: str | None = None, shares: bool = True) -> list[Case]:

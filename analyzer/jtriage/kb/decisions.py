@@ -6,6 +6,7 @@ from jtriage.intake.redaction import redact
 from jtriage.kb.cases import find_writing
 from jtriage.kb.ids import UnknownNameError, known_cause, present_id
 from jtriage.kb.labels import failures_behind, save_label, subject_of
+from jtriage.model.language import Text
 from jtriage.store import rows
 from jtriage.store.database import reading, writing
 from jtriage.store.rows import Action, DecisionRow, DisputeRow, LabelRow, MutedRuleRow, Reason
@@ -82,5 +83,5 @@ def _decide(case: str, cause: str, action: Action, right_cause: str | None, note
 
 def _place(db: Database, case: str) -> tuple[str, int]:
     if not (found := find_writing(db, case)):
-        raise UnknownNameError(f"no case has the id '{case}'")
+        raise UnknownNameError(Text(f"no case has the id '{case}'", f"没有 id 为 '{case}' 的记录"))
     return found.posts[0].report, found.posts[0].number

@@ -6,16 +6,17 @@ Shares are left out, since a copy would outlive their deletion. What was learnt 
 import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
+import msgspec
 from sqlite_utils import Database
 
 from jtriage.intake.redaction import redact
 from jtriage.kb import json_lines
 from jtriage.kb.ids import REPORT_ID, report_of
-from jtriage.kb.report_metadata import facts_from
 from jtriage.kb.saving import Change, save_report
 from jtriage.model.errors import InputError
+from jtriage.model.language import Text
 from jtriage.store import rows
 from jtriage.store.database import reading, writing
 from jtriage.store.rows import (
@@ -39,6 +40,35 @@ _KINDS: dict[str, type[Any]] = {
     "feedback": FeedbackRow,
     "muted-rule": MutedRuleRow,
 }
+
+#: What SQLite can hold. JSON's true and false pass for 1 and 0.
+_Integer = Annotated[int, msgspec.Meta(gt=-(2**63), le=2**63 - 1)] | bool
+_SCHEMAS = {
+    kind: msgspec.defstruct(
+        kind.__name__,
+        [(name, _Integer if hint is int else hint) for name, hint in kind.__annotations__.items()],
+    )
+    for kind in (*_KINDS.values(), PostRow)
+}
+_NEWER = Text(
+    "export format {number} is newer than this jtriage reads; upgrade it",
+    "导出文件的格式 {number} 太新，当前的 jtriage 读不了，请先升级",
+)
+_BAD_TYPE = Text("'type' is missing or has a wrong value", "'type' 缺失或取值不对")
+_BAD_REPORT = Text("not a report that can be imported", "不是可以导入的报告")
+
+
+class _Header(msgspec.Struct):
+    format: _Integer
+
+
+class _ReportParts(msgspec.Struct):
+    facts: json_lines.Facts
+    posts: list[dict[str, Any]] | None = None
+
+
+class _LabelParts(msgspec.Struct):
+    fingerprints: list[Any]
 
 
 class _Item(NamedTuple):
@@ -92,30 +122,32 @@ def import_export(path: Path) -> list[Change]:
 
 def _item(line: dict[str, Any]) -> _Item | None:
     if is_header(line):
-        if json_lines.field(line, "format", int) > FORMAT:
-            raise InputError(f"export format {line['format']} is newer than this jtriage reads; upgrade it")
+        if (number := json_lines.checked(line, _Header).format) > FORMAT:
+            raise InputError(_NEWER.filled(number=number))
         return None
-    kind = _KINDS.get(json_lines.field(line, "type", str))
+    kind = _KINDS.get(str(line.get("type")))
     if kind is None:
-        raise ValueError("'type' has a wrong value")
+        raise InputError(_BAD_TYPE)
     if kind is ReportRow:
-        report = _row(kind, line | {"facts": facts_from(json_lines.field(line, "facts", dict))})
+        parts = json_lines.checked(line, _ReportParts)
+        report = _row(kind, line | {"facts": parts.facts.stored()})
         if not REPORT_ID.fullmatch(report.id) or report.origin == "share":
-            raise ValueError("not a report that can be imported")
-        posts = [_row(PostRow, post | {"report": report.id}) for post in json_lines.objects(line, "posts")]
-        return _Item(report, tuple(posts))
+            raise InputError(_BAD_REPORT)
+        return _Item(report, tuple(_row(PostRow, post | {"report": report.id}) for post in parts.posts or ()))
     if kind is LabelRow:
-        return _Item(_row(kind, line), tuple(map(str, json_lines.field(line, "fingerprints", list))))
+        return _Item(_row(kind, line), tuple(map(str, json_lines.checked(line, _LabelParts).fingerprints)))
     return _Item(_row(kind, line))
 
 
 def _row(kind: type[Any], line: Mapping[str, Any]) -> Any:
-    values = {name: json_lines.field(line, name, hint) for name, hint in kind.__annotations__.items()}
+    """A missing field counts as null."""
+    given = {name: line.get(name) for name in kind._fields}
+    values = msgspec.structs.asdict(json_lines.checked(given, _SCHEMAS[kind]))
     for name, value in values.items():
         if name == "url":
-            values[name] = json_lines.link(line)
+            values[name] = json_lines.link(value)
         elif name == "created" and value is not None:
-            values[name] = json_lines.time(line, name) or rows.timestamp()
+            values[name] = json_lines.time(value, name) or rows.timestamp()
         elif name in ("title", "text", "log", "note") and value:
             values[name] = redact(value)
     return kind(**values)

@@ -1,6 +1,5 @@
 """Importing a file: a log, a file of reports, or an export. A file is taken whole or not at all."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +9,23 @@ from jtriage import pipeline
 from jtriage.intake.redaction import redact
 from jtriage.kb import exchange, json_lines
 from jtriage.kb.ids import REPORT_ID, bundled_by_id, bundled_by_key, digest, link_key, log_id
-from jtriage.kb.report_metadata import facts_from
 from jtriage.kb.saving import Change, kept_post, kept_text, save_report
 from jtriage.model.errors import InputError
+from jtriage.model.language import Text
 from jtriage.store import rows
 from jtriage.store.database import writing
 from jtriage.store.rows import PostRow, ReportRow
+
+_BAD_ID = Text("'id' may hold only letters, digits and ._-", "'id' 只能包含字母、数字和 ._-")
+_NO_TEXT = Text("a report needs a 'log' or a 'summary'", "每份报告都需要有 'log' 或 'summary'")
+
+
+class _ReportLine(json_lines.Facts):
+    id: str
+    log: str | None = None
+    url: str | None = None
+    date: str | None = None
+    state: str | None = None
 
 
 def import_file(path: Path) -> list[Change]:
@@ -30,9 +40,9 @@ def import_file(path: Path) -> list[Change]:
                 return [_save_record(db, *record) for record in records]
         return [_import_log(path)]
     except InputError as error:
-        raise InputError(f"{path}: {error}") from error
+        raise error.about(path) from error
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror or error}") from error
+        raise InputError(error.strerror or str(error)).about(path) from error
 
 
 def _import_log(path: Path) -> Change:
@@ -50,23 +60,16 @@ def _import_log(path: Path) -> Change:
         return save_report(db, report, [_only_post(report, text)], [name]).change
 
 
-def _record(data: Mapping[str, Any]) -> tuple[ReportRow, PostRow]:
-    name = json_lines.field(data, "id", str)
-    if not REPORT_ID.fullmatch(name):
-        raise ValueError("'id' may hold only letters, digits and ._-")
+def _record(data: dict[str, Any]) -> tuple[ReportRow, PostRow]:
+    line = json_lines.checked(data, _ReportLine)
+    if not REPORT_ID.fullmatch(line.id):
+        raise InputError(_BAD_ID)
     if "log" not in data and "summary" not in data:
-        raise ValueError("a report needs a 'log' or a 'summary'")
-    url = json_lines.link(data)
-    report = ReportRow(
-        id=name,
-        key=link_key(url) if url else f"id:{name}",
-        origin="file",
-        url=url,
-        state=json_lines.field(data, "state", str | None),
-        created=json_lines.time(data, "date"),
-        facts=facts_from(data),
-    )
-    return report, _only_post(report, kept_post(json_lines.field(data, "log", str | None) or ""))
+        raise InputError(_NO_TEXT)
+    url, created = json_lines.link(line.url), json_lines.time(line.date, "date")
+    key = link_key(url) if url else f"id:{line.id}"
+    report = ReportRow(line.id, key, "file", url, state=line.state, created=created, facts=line.stored())
+    return report, _only_post(report, kept_post(line.log or ""))
 
 
 def _only_post(report: ReportRow, text: str) -> PostRow:

@@ -6,11 +6,18 @@ from functools import cache
 from hashlib import sha256
 
 from jtriage.model.errors import JtriageError
+from jtriage.model.language import Text
 from jtriage.rules import load_rulebook
 from jtriage.similar.corpus import PastReport, load_corpus
 
 REPORT_ID = re.compile(r"\w[\w.-]{0,199}")
 _TOPIC_SLUG = re.compile(r"/t/(?!\d+(?:/|$))[^/]+/(?=\d)")
+_NO_CAUSE = Text("no cause has the id '{cause}'; {hint}", "没有 id 为 '{cause}' 的原因；{hint}")
+_CLOSE = Text("did you mean {id}?", "你是想用 {id} 吗？")
+_FAR = Text(
+    "see `jtriage rules list`, or add it with `rules new`",
+    "请查看 `jtriage rules list`，或用 `rules new` 添加",
+)
 
 
 class UnknownNameError(JtriageError):
@@ -55,8 +62,7 @@ def known_cause(cause: str) -> str:
     if rule := rulebook.resolve(cause):
         return rule.id
     close = get_close_matches(cause, rulebook.rules, n=1)
-    hint = f"did you mean {close[0]}?" if close else "see `jtriage rules list`, or add it with `rules new`"
-    raise UnknownNameError(f"no cause has the id '{cause}'; {hint}")
+    raise UnknownNameError(_NO_CAUSE.filled(cause=cause, hint=_CLOSE.filled(id=close[0]) if close else _FAR))
 
 
 def present_id(cause: str) -> str:

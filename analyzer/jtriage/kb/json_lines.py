@@ -1,16 +1,57 @@
-"""Reading files of one JSON object a line, and checking what they hold."""
+"""Reading files of one JSON object a line, and checking and redacting what they say of a report."""
 
 import json
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Literal, TypeVar, get_args, get_origin
+from typing import Any, TypeVar, get_args
 
+import msgspec
+
+from jtriage.intake.redaction import redact
 from jtriage.model.errors import InputError
+from jtriage.model.language import Text
+from jtriage.similar.corpus import CauseBasis, RemedyOutcome
 from jtriage.store.rows import timestamp
 
 Item = TypeVar("Item")
 _LONGEST_FIRST_LINE = 32 * 2**20
+_BAD_LINE = Text(
+    "line {line}: {problem}; nothing was imported from it",
+    "第 {line} 行：{problem}；这个文件没有导入任何内容",
+)
+_NOT_UTF8 = Text("not UTF-8 text; nothing was imported from it", "不是 UTF-8 文本；这个文件没有导入任何内容")
+_NOT_OBJECT = Text("not a JSON object", "不是 JSON 对象")
+_BAD_FIELD = Text("'{name}' is missing or has a wrong value", "'{name}' 缺失或取值不对")
+_BAD_LINK = Text("'url' is not an http:// or https:// link", "'url' 不是 http:// 或 https:// 链接")
+_BAD_DATE = Text("'{name}' is not a date such as 2024-01-17", "'{name}' 不是 2024-01-17 这样的日期")
+
+
+class _Remedy(msgspec.Struct):
+    what: str
+    outcome: RemedyOutcome
+
+
+class Facts(msgspec.Struct, kw_only=True):
+    summary: str | None = None
+    environment: dict[str, Any] | None = None
+    cause: str | None = None
+    cause_basis: Any = None
+    remedies: list[_Remedy] | None = None
+
+    def stored(self) -> str:
+        """As redacted JSON, which gives the same text when it is read and stored again."""
+        environment = (self.environment or {}).items()
+        basis = self.cause_basis if self.cause_basis in get_args(CauseBasis) else "inferred"
+        facts = {
+            "summary": redact(self.summary or ""),
+            "environment": {name: _setting(value) for name, value in environment if value is not None},
+            "cause": self.cause,
+            "cause_basis": self.cause and basis,
+            "remedies": [{"what": redact(one.what), "outcome": one.outcome} for one in self.remedies or ()],
+        }
+        return json.dumps({name: value for name, value in facts.items() if value})
 
 
 def first_object(path: Path) -> dict[str, Any]:
@@ -24,7 +65,7 @@ def first_object(path: Path) -> dict[str, Any]:
 
 
 def read_objects(path: Path, convert: Callable[[dict[str, Any]], Item]) -> list[Item]:
-    """Every line, converted. A ValueError of `convert` becomes an error that names the line."""
+    """Every line, converted. An InputError of `convert` is told with its line."""
     items = []
     try:
         with path.open(encoding=_encoding(path), newline="\n") as lines:
@@ -32,48 +73,47 @@ def read_objects(path: Path, convert: Callable[[dict[str, Any]], Item]) -> list[
                 try:
                     if line.strip():
                         items.append(convert(_object(line)))
-                except (ValueError, OverflowError) as error:
-                    raise InputError(f"line {number}: {error}; nothing was imported from it") from error
+                except InputError as error:
+                    raise InputError(_BAD_LINE.filled(line=number, problem=error.text)) from error
     except UnicodeError as error:
-        raise InputError("not UTF-8 text; nothing was imported from it") from error
-    except OSError as error:
-        raise InputError(error.strerror or str(error)) from error
+        raise InputError(_NOT_UTF8) from error
     return items
 
 
-def field(data: Mapping[str, Any], name: str, kind: Any) -> Any:
-    """A field of this type, union or Literal. A missing one counts as null."""
-    value = data.get(name)
-    if not (value in get_args(kind) if get_origin(kind) is Literal else isinstance(value, kind)):
-        raise ValueError(f"'{name}' is missing" if value is None else f"'{name}' has a wrong value")
-    if isinstance(value, int) and abs(value) >= 2**63:
-        raise ValueError(f"'{name}' is too large")
-    return value
+def checked(data: dict[str, Any], schema: type[Item]) -> Item:
+    """Fields that the schema does not know are ignored."""
+    try:
+        return msgspec.convert(data, schema)
+    except msgspec.ValidationError as error:
+        path = re.findall(r" - at `\$\.(.*)`$", str(error)) + re.findall(
+            r"^Object missing .*?`(\w+)`", str(error)
+        )
+        raise InputError(_BAD_FIELD.filled(name=".".join(path))) from None
+    except UnicodeError:  # half of a surrogate pair
+        raise InputError(_NOT_OBJECT) from None
 
 
-def objects(data: Mapping[str, Any], name: str) -> list[dict[str, Any]]:
-    items: list[Any] = field(data, name, list | None) or []
-    if not all(isinstance(item, dict) for item in items):
-        raise ValueError(f"'{name}' must be a list of objects")
-    return items
-
-
-def link(data: Mapping[str, Any], name: str = "url") -> str | None:
+def link(url: str | None) -> str | None:
     """Pages make a link of it, so it may not be a script."""
-    url: str | None = field(data, name, str | None) or None
     if url and not (url.startswith(("https://", "http://")) and url.isprintable() and " " not in url):
-        raise ValueError(f"'{name}' is not an http:// or https:// link")
-    return url
+        raise InputError(_BAD_LINK)
+    return url or None
 
 
-def time(data: Mapping[str, Any], name: str) -> str | None:
-    if not (text := field(data, name, str | None)):
+def time(text: str | None, name: str) -> str | None:
+    if not text:
         return None
     try:
         moment = datetime.fromisoformat(text)
-    except ValueError:
-        raise ValueError(f"'{name}' is not a date such as 2024-01-17") from None
-    return timestamp(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
+        return timestamp(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
+    except (ValueError, OverflowError):
+        raise InputError(_BAD_DATE.filled(name=name)) from None
+
+
+def _setting(value: object) -> str | list[int]:
+    if isinstance(value, list) and all(isinstance(item, int) for item in value):
+        return value
+    return redact(str(value))
 
 
 def _object(line: str) -> dict[str, Any]:
@@ -82,7 +122,7 @@ def _object(line: str) -> dict[str, Any]:
     except (ValueError, RecursionError):
         found = None
     if not isinstance(found, dict):
-        raise ValueError("not a JSON object")
+        raise InputError(_NOT_OBJECT)
     return found
 
 

@@ -12,7 +12,7 @@ from jtriage.kb.cases import find_writing
 from jtriage.kb.ids import UnknownNameError, bundled_by_id, known_cause, log_id, present_id, report_of
 from jtriage.kb.saving import kept_text
 from jtriage.model.errors import InputError
-from jtriage.model.language import verbatim
+from jtriage.model.language import Text, verbatim
 from jtriage.model.observed import Failure, Observed, Run
 from jtriage.similar.corpus import PastReport
 from jtriage.store import rows
@@ -44,7 +44,7 @@ def label(target: str | Path, cause: str, *, note: str = "", line: int | None = 
     subject = subject_of(target)
     failures = _on_line(subject.runs, line) if line else failures_behind(subject.runs)
     if not failures and subject.report is None:
-        raise InputError(f"{target}: shows no failure to label")
+        raise InputError(Text(f"{target}: shows no failure to label", f"{target}：没有可以标注的报错"))
     with writing() as db:
         save_label(db, subject, cause, note, failures)
     return Labelled(subject.id, cause, failures)
@@ -96,7 +96,7 @@ def subject_of(target: str | Path) -> Subject:
         earlier = rows.find(db, LabelRow, subject=target)
     bundled = bundled_by_id().get(target)
     if not (stored or bundled or (earlier and earlier.log)):
-        raise UnknownNameError(f"no report has the id '{target}'")
+        raise UnknownNameError(Text(f"no report has the id '{target}'", f"没有 id 为 '{target}' 的报告"))
     report = report_of(target) if stored or bundled else None
     texts = [stored and stored.text, bundled and bundled.log, earlier and earlier.log]
     choices = [Subject(target, report, text, pipeline.observe(text).runs) for text in texts if text]
@@ -120,7 +120,7 @@ def failures_behind(runs: Sequence[Run], cause: str | None = None) -> list[Failu
 def save_label(db: Database, subject: Subject, cause: str, note: str, failures: Sequence[Failure]) -> None:
     report = subject.report
     if report and report not in bundled_by_id() and not rows.find(db, ReportRow, id=report):
-        raise UnknownNameError(f"the report '{report}' was just deleted")
+        raise UnknownNameError(Text(f"the report '{report}' was just deleted", f"报告 '{report}' 刚刚被删除"))
     rows.delete(db, LabelRow, subject=subject.id)
     rows.save(db, LabelRow(subject.id, cause, redact(note), report, subject.log or None, rows.timestamp()))
     rows.save(db, *(LabelledFailureRow(failure.fingerprint, subject.id) for failure in failures))
@@ -134,5 +134,10 @@ def _on_line(runs: Sequence[Run], line: int) -> list[Failure]:
     failures = _failures(runs)
     if chosen := [failure for failure in failures if failure.line == line]:
         return chosen
-    lines = ", ".join(str(failure.line) for failure in failures) or "none"
-    raise InputError(f"no failure is on line {line}; lines with one: {lines}")
+    lines = ", ".join(str(failure.line) for failure in failures) or "-"
+    raise InputError(
+        Text(
+            f"no failure is on line {line}; lines with one: {lines}",
+            f"第 {line} 行没有报错；有报错的行：{lines}",
+        )
+    )

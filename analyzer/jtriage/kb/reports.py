@@ -1,5 +1,6 @@
 """Reports as people look them up: the bundled ones and the user's, each once."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -7,7 +8,6 @@ from typing import NamedTuple
 from jtriage.kb.cases import Case, cases, writings
 from jtriage.kb.ids import bundled_by_id, present_id, report_of
 from jtriage.kb.labels import as_report
-from jtriage.kb.report_metadata import with_facts
 from jtriage.model.language import verbatim
 from jtriage.similar import search as searching
 from jtriage.similar.corpus import PastReport, TriedRemedy, merged
@@ -93,9 +93,26 @@ def _imported(row: ReportRow, posts: Sequence[PostRow], opening: Case | None) ->
         remedies=tuple(TriedRemedy(verbatim(text), "worked") for text in accepted),
         log=writings(row, posts)[0].text if posts else "",
     )
-    return with_facts(report, row.facts)
+    return _with_facts(report, row.facts)
 
 
 def _beginning(text: str) -> str:
     line = " ".join(text.split())
     return line if len(line) <= _LONGEST_REMEDY else f"{line[:_LONGEST_REMEDY]}…"
+
+
+def _with_facts(report: PastReport, stored: str) -> PastReport:
+    facts = json.loads(stored)
+    remedies = [TriedRemedy(verbatim(one["what"]), one["outcome"]) for one in facts.get("remedies", ())]
+    return replace(
+        report,
+        summary=verbatim(facts["summary"]) if "summary" in facts else report.summary,
+        environment={
+            name: tuple(value) if isinstance(value, list) else value
+            for name, value in facts.get("environment", {}).items()
+        }
+        or report.environment,
+        cause=facts.get("cause", report.cause),
+        cause_basis=facts.get("cause_basis", report.cause_basis),
+        remedies=(*remedies, *report.remedies),
+    )

@@ -68,7 +68,7 @@ TIMES = Text(", {count} times", "，出现 {count} 次")
 
 
 def aside(text: str, lang: Lang) -> str:
-    return f"（{text}）" if lang == "zh" else f" ({text})"
+    return Text(" ({text})", "（{text}）").say(lang, text=text)
 
 
 def summary(report: Report) -> str:

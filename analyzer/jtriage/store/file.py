@@ -4,19 +4,37 @@ import sqlite3
 from pathlib import Path
 
 from jtriage.model.errors import JtriageError
+from jtriage.model.language import Text
 
 APPLICATION_ID = int.from_bytes(b"jtri")
 #: The format that this release writes. `schema.MIGRATIONS` has one step for each.
 FORMAT = 1
 
 _REASONS = {
-    sqlite3.SQLITE_NOTADB: "not a jtriage database; move it away or set JTRIAGE_HOME",
-    sqlite3.SQLITE_CORRUPT: "the database is damaged; restore a backup or move it away",
-    sqlite3.SQLITE_READONLY: "the database or its folder is read-only",
-    sqlite3.SQLITE_CANTOPEN: "cannot be opened; check the permissions of the file and its folder",
-    sqlite3.SQLITE_FULL: "the disk is full; the last change was not saved",
-    sqlite3.SQLITE_IOERR: "the disk failed or is full; the last change was not saved",
-    sqlite3.SQLITE_BUSY: "another program keeps the database locked; try again",
+    sqlite3.SQLITE_NOTADB: Text(
+        "not a jtriage database; move it away or set JTRIAGE_HOME",
+        "不是 jtriage 的数据库；请把它移走，或者设置 JTRIAGE_HOME",
+    ),
+    sqlite3.SQLITE_CORRUPT: Text(
+        "the database is damaged; restore a backup or move it away",
+        "数据库已损坏；请从备份恢复，或者把它移走",
+    ),
+    sqlite3.SQLITE_READONLY: Text(
+        "the database or its folder is read-only", "数据库或它所在的文件夹是只读的"
+    ),
+    sqlite3.SQLITE_CANTOPEN: Text(
+        "cannot be opened; check the permissions of the file and its folder",
+        "无法打开；请检查文件和所在文件夹的权限",
+    ),
+    sqlite3.SQLITE_FULL: Text(
+        "the disk is full; the last change was not saved", "磁盘已满；最后一次修改没有保存"
+    ),
+    sqlite3.SQLITE_IOERR: Text(
+        "the disk failed or is full; the last change was not saved", "磁盘出错或已满；最后一次修改没有保存"
+    ),
+    sqlite3.SQLITE_BUSY: Text(
+        "another program keeps the database locked; try again", "数据库被另一个程序锁住了；请重试"
+    ),
 }
 _NO_ROOM = (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
 
@@ -31,7 +49,7 @@ def result_code(error: sqlite3.Error) -> int:
 
 
 def refusal(path: Path, code: int, otherwise: object = "") -> StoreError:
-    return StoreError(f"{path}: {_REASONS.get(code, otherwise)}")
+    return StoreError(_REASONS.get(code, str(otherwise))).about(path)
 
 
 def connect(path: Path, options: str, patience: float) -> sqlite3.Connection:
@@ -62,7 +80,12 @@ def format_of(connection: sqlite3.Connection, path: Path) -> int:
     if application != APPLICATION_ID and (application or version or tables):
         raise refusal(path, sqlite3.SQLITE_NOTADB)
     if version > FORMAT:
-        raise StoreError(f"{path}: format {version} is newer than this jtriage reads ({FORMAT}); upgrade it")
+        raise StoreError(
+            Text(
+                f"{path}: format {version} is newer than this jtriage reads ({FORMAT}); upgrade it",
+                f"{path}：格式 {version} 比当前 jtriage 支持的（{FORMAT}）更新；请升级 jtriage",
+            )
+        )
     return int(version)
 
 

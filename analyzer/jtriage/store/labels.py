@@ -48,8 +48,9 @@ def _read(path: Path, fingerprints: Iterable[str]) -> tuple[tuple[Label, ...], t
             rows = [connection.execute(_NEWEST_LABEL, (one,)).fetchone() for one in fingerprints if version]
         return tuple(Label(*row) for row in rows if row), ()
     except sqlite3.Error as error:
-        reason = str(refusal(path, result_code(error), error))
-    except (StoreError, OSError) as error:
-        reason = str(error)
-    text = Text(_UNREADABLE.say("en", reason=reason), _UNREADABLE.say("zh", reason=reason))
-    return (), (Remark("labels-unreadable", text),)
+        reason: object = refusal(path, result_code(error), error).text
+    except StoreError as error:
+        reason = error.text
+    except OSError as error:
+        reason = error
+    return (), (Remark("labels-unreadable", _UNREADABLE.filled(reason=reason)),)

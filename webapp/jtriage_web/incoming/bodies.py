@@ -46,7 +46,7 @@ def urlencoded_fields(body: bytes) -> Iterator[tuple[str, bytes]]:
 
 
 def _unquoted(quoted: bytes) -> bytes:
-    """Piece by piece, since urllib makes an object of every escape: gigabytes for a log in Chinese."""
+    """Piece by piece. Werkzeug's parser makes an object of every escape: 2 GB for BODY_BYTES of Chinese."""
     pieces, start = [], 0
     while start < len(quoted):
         end = start + _PIECE_BYTES

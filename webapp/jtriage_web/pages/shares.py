@@ -1,5 +1,7 @@
 """Sharing a log: the preview, the link, and deleting it."""
 
+from datetime import timedelta
+
 from flask import Blueprint, Response, flash, redirect, render_template, request, session, url_for
 from werkzeug import wrappers
 
@@ -39,7 +41,7 @@ def preview() -> str:
 @blueprint.post("/share")
 @rate_limits.writes
 def create() -> wrappers.Response:
-    share = create_share(_posted_copy(), current_settings().share_lifetime)
+    share = create_share(_posted_copy(), timedelta(days=current_settings().share_days))
     address = url_for(".show", share_id=share.id)
     session["new_share"] = share.id
     response = redirect(address, 303)

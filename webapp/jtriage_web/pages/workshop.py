@@ -41,15 +41,15 @@ def attempt() -> str | tuple[str, int] | Response:
         if "save" in request.form:
             return _save(cause, rule, trial)
     except JtriageError as error:
-        return _page(cause, rule, log, trial, problem=str(error)), 400
+        return _page(cause, rule, log, trial, problem=say(error.text)), 400
     return _page(cause, rule, log, trial)
 
 
 def _save(cause: str, rule: str, trial: Trial) -> Response:
     if load_rulebook().resolve(cause):
-        raise JtriageError(say(_TAKEN, cause=cause))
+        raise JtriageError(_TAKEN.filled(cause=cause))
     if trial.problems:
-        raise JtriageError(say(_NOT_SOUND))
+        raise JtriageError(_NOT_SOUND)
     flash(say(_SAVED, path=save_draft(cause, rule)))
     upkeep_of(current_app).start()
     return redirect(url_for("library.cause", cause_id=cause), 303)

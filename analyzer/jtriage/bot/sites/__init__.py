@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from jtriage.bot.settings import Settings, listed
+from jtriage.bot.settings import Settings
 from jtriage.bot.sites.discourse import DiscourseSite
 from jtriage.bot.sites.github import GitHubSite
 from jtriage.bot.sites.protocol import Site
-from jtriage.forums.discourse import Discourse
-from jtriage.forums.errors import SettingsError
-from jtriage.forums.github import GitHub
+from jtriage.configuration import SettingsError
+from jtriage.forums.discourse import Discourse, DiscourseSettings
+from jtriage.forums.github import GitHub, GitHubSettings
 from jtriage.forums.http import Patience
-from jtriage.forums.settings import DiscourseSettings, GitHubSettings
 from jtriage.forums.uploads import Uploads
+from jtriage.model.language import Text
 
 #: Less than an import has: what fails is taken up again in a later pass.
 PATIENCE = Patience(attempts=3, longest_wait=45.0)
@@ -25,18 +25,30 @@ def open_sites(settings: Settings, *, writing: bool, patience: Patience = PATIEN
         if "JTRIAGE_DISCOURSE_URL" in settings:
             forum = DiscourseSettings.load(source=settings)
             if writing and not (forum.api_key and forum.user):
-                raise SettingsError("to post, set JTRIAGE_DISCOURSE_API_KEY and JTRIAGE_DISCOURSE_USER")
-            uploads = Uploads.of_discourse(forum, listed(settings, "JTRIAGE_DISCOURSE_UPLOAD_HOSTS"))
+                raise SettingsError(
+                    Text(
+                        "to post, set JTRIAGE_DISCOURSE_API_KEY and JTRIAGE_DISCOURSE_USER",
+                        "要发帖，请设置 JTRIAGE_DISCOURSE_API_KEY 和 JTRIAGE_DISCOURSE_USER",
+                    )
+                )
+            uploads = Uploads.of_discourse(forum, forum.upload_hosts)
             sites.append(
                 DiscourseSite(clients.enter_context(Discourse(forum, patience)), forum.user, uploads)
             )
-        for name in listed(settings, "JTRIAGE_GITHUB_REPO"):
-            github = GitHubSettings.load(settings)
+        github = GitHubSettings.load(settings if "JTRIAGE_GITHUB_REPO" in settings else {})
+        for name in github.repo:
             if writing and not github.token:
-                raise SettingsError("to post, set JTRIAGE_GITHUB_TOKEN")
+                raise SettingsError(
+                    Text("to post, set JTRIAGE_GITHUB_TOKEN", "要发帖，请设置 JTRIAGE_GITHUB_TOKEN")
+                )
             repository = clients.enter_context(GitHub(github, name, patience))
-            uploads = Uploads.of_github(github, name, listed(settings, "JTRIAGE_GITHUB_UPLOAD_HOSTS"))
-            sites.append(GitHubSite(repository, settings.get("JTRIAGE_GITHUB_USER"), uploads))
+            uploads = Uploads.of_github(github, name, github.upload_hosts)
+            sites.append(GitHubSite(repository, github.user, uploads))
         if not sites:
-            raise SettingsError("no forum is configured; set JTRIAGE_DISCOURSE_URL or JTRIAGE_GITHUB_REPO")
+            raise SettingsError(
+                Text(
+                    "no forum is configured; set JTRIAGE_DISCOURSE_URL or JTRIAGE_GITHUB_REPO",
+                    "还没有配置论坛；请设置 JTRIAGE_DISCOURSE_URL 或 JTRIAGE_GITHUB_REPO",
+                )
+            )
         yield sites

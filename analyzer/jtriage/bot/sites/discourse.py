@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from jtriage.bot.sites.protocol import UNPROVEN, Position, Sighting, signed_in
+from jtriage.configuration import SettingsError
 from jtriage.forums.discourse import Discourse
-from jtriage.forums.errors import ForumError, SettingsError
+from jtriage.forums.errors import ForumError
 from jtriage.forums.threads import Post
 from jtriage.forums.uploads import Uploads
 from jtriage.kb.ids import digest
@@ -66,9 +67,19 @@ class DiscourseSite:
         account = self._forum.account()
         name = account.get("username")
         if name and str(name).lower() != (self.user or "").lower():
-            raise SettingsError(f"{self.url}: the key is {name}'s; set JTRIAGE_DISCOURSE_USER to that")
+            raise SettingsError(
+                Text(
+                    f"{self.url}: the key is {name}'s; set JTRIAGE_DISCOURSE_USER to that",
+                    f"{self.url}：这个密钥属于 {name}；请把 JTRIAGE_DISCOURSE_USER 设为这个用户",
+                )
+            )
         if any(account.get(mark) for mark in ("silenced", "silenced_till", "suspended_till")):
-            raise SettingsError(f"{self.url}: the account is silenced or suspended, and cannot post")
+            raise SettingsError(
+                Text(
+                    f"{self.url}: the account is silenced or suspended, and cannot post",
+                    f"{self.url}：这个账号已被禁言或封禁，无法发帖",
+                )
+            )
         yield signed_in(name)
         if account.get("trust_level") == 0 and not account.get("staff"):
             yield _NEW_USER

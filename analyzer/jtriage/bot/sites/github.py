@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
 from jtriage.bot.sites.protocol import UNPROVEN, Position, Sighting, signed_in
-from jtriage.forums.errors import SettingsError
+from jtriage.configuration import SettingsError
 from jtriage.forums.github import GitHub
 from jtriage.forums.threads import Thread
 from jtriage.forums.uploads import Uploads
@@ -59,7 +59,12 @@ class GitHubSite:
         next(self._repository.issues(since=datetime.now(UTC)), None)
         details = self._repository.details()
         if details.get("archived") or details.get("has_issues") is False:
-            raise SettingsError(f"{self.url}: the repository is archived, or has its issues turned off")
+            raise SettingsError(
+                Text(
+                    f"{self.url}: the repository is archived, or has its issues turned off",
+                    f"{self.url}：这个仓库已归档，或者关闭了 issue 功能",
+                )
+            )
         yield signed_in(self._login)
         yield UNPROVEN
 

@@ -79,7 +79,12 @@ def show_command(report_id: str, output_format: str, lang: str | None) -> None:
 
     language, entry = language_of(lang), get_report(report_id, shares=True)
     if entry is None:
-        raise JtriageError(f"no report has the id '{report_id}'; try `jtriage kb search`")
+        raise JtriageError(
+            Text(
+                f"no report has the id '{report_id}'; try `jtriage kb search`",
+                f"没有 id 为 '{report_id}' 的报告；可以试试 `jtriage kb search`",
+            )
+        )
     if output_format == "json":
         shown = ("number", "author", "url", "created", "accepted", "text")
         posts = [{name: getattr(post, name) for name in shown} for post in entry.posts]

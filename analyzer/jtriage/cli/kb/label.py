@@ -74,7 +74,7 @@ def _remove(subject: str | Path, output_format: str, lang: Lang) -> None:
     from jtriage.kb.labels import remove_label
 
     if not (removed := remove_label(subject)):
-        raise JtriageError(f"{subject}: has no label")
+        raise JtriageError(Text(f"{subject}: has no label", f"{subject}：没有标注"))
     if output_format == "json":
         print_json({"removed": removed})
     else:

@@ -47,6 +47,7 @@ def import_command(sources: tuple[str, ...], full: bool, output_format: str, lan
     A SOURCE is the address of a Discourse forum, github:OWNER/NAME, a log file, a folder, a file of
     reports (.jsonl), or an export.
     """
+    from jtriage.configuration import SettingsError
     from jtriage.forums.errors import ForumError
     from jtriage.model.language import language_of
 
@@ -59,7 +60,7 @@ def import_command(sources: tuple[str, ...], full: bool, output_format: str, lan
                 counts[change] += 1
                 if counts.total() % _PROGRESS_STEP == 0 and not _is_file(source):
                     print_text(_PROGRESS.say(language, source=name, n=counts.total()), err=True)
-        except (ForumError, InputError) as error:
+        except (ForumError, InputError, SettingsError) as error:
             complain(error)
             counts["failed"] += 1
         failed = failed or counts["failed"] > 0
@@ -73,10 +74,9 @@ def import_command(sources: tuple[str, ...], full: bool, output_format: str, lan
 
 
 def _changes(source: str, full: bool, lang: Lang) -> Iterator[str]:
-    from jtriage.forums.discourse import Discourse
-    from jtriage.forums.github import GitHub
+    from jtriage.forums.discourse import Discourse, DiscourseSettings
+    from jtriage.forums.github import GitHub, GitHubSettings
     from jtriage.forums.http import Patience
-    from jtriage.forums.settings import DiscourseSettings, GitHubSettings
     from jtriage.kb.forum_import import import_discourse, import_github
 
     patience = Patience(sleep=partial(_wait, lang))
@@ -97,7 +97,10 @@ def _file_changes(source: str) -> Iterator[str]:
     with suppress(OSError):
         if not (source and Path(source).exists()):
             raise InputError(
-                f"{source}: no such file; a forum is https://HOST, a repository github:OWNER/NAME"
+                Text(
+                    f"{source}: no such file; a forum is https://HOST, a repository github:OWNER/NAME",
+                    f"{source}：找不到这个文件；论坛请写 https://HOST，仓库请写 github:OWNER/NAME",
+                )
             )
     for path in expand([Path(source)]):
         try:
@@ -147,9 +150,19 @@ def _write_whole(file: Path, lines: Iterable[str]) -> None:
     """An earlier export under that name stays until the new one is complete."""
     target = file.resolve()
     if target == paths.database().resolve():
-        raise JtriageError(f"{file}: this is the database itself; name another file")
+        raise JtriageError(
+            Text(
+                f"{file}: this is the database itself; name another file",
+                f"{file}：这就是数据库本身；请换一个文件名",
+            )
+        )
     if file.exists() and not file.is_file():
-        raise JtriageError(f"{file}: not a regular file; leave FILE out to write to standard output")
+        raise JtriageError(
+            Text(
+                f"{file}: not a regular file; leave FILE out to write to standard output",
+                f"{file}：不是普通文件；省略 FILE 可以写到标准输出",
+            )
+        )
     try:
         replace_file(target, "".join(f"{line}\n" for line in lines).encode())
     except OSError as error:

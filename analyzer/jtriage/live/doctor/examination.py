@@ -11,7 +11,7 @@ from jtriage.live import interpreter
 from jtriage.live.doctor import cache, compiler, cuda, python, variables
 from jtriage.live.doctor.machine import SECONDS, CannotTellError, Machine, complaint
 from jtriage.model.errors import JtriageError
-from jtriage.model.language import Lang, Text, verbatim
+from jtriage.model.language import Text, verbatim
 from jtriage.model.observed import Measurement
 from jtriage.model.versions import satisfies
 from jtriage.processes import capture
@@ -36,22 +36,22 @@ _NO_PYTHON = Text(
 )
 _CANNOT_RUN = Text("{python}: cannot be run: {why}", "{python}：无法运行：{why}")
 _TOO_SLOW = Text("{python}: gave no answer in {seconds} s", "{python}：{seconds} 秒内没有响应")
-_NOT_PYTHON = Text("{python}: is not a working Python", "{python}：不是可用的 Python")
+_NOT_PYTHON = Text("{python}: is not a working Python{said}", "{python}：不是可用的 Python{said}")
 
 
-def examine(chosen: str | None, lang: Lang) -> list[Measurement]:
+def examine(chosen: str | None) -> list[Measurement]:
     """Raises JtriageError if `chosen`, or else the Python on the PATH, is no Python."""
     program = interpreter.default_python() if chosen is None else shutil.which(chosen) or chosen
     if program is None:
-        raise JtriageError(_NO_PYTHON.say(lang))
+        raise JtriageError(_NO_PYTHON)
     try:
         described = interpreter.describe([program], timeout=SECONDS)
         if described is None:
-            return [_too_old_to_ask(program, lang)]
+            return [_too_old_to_ask(program)]
     except TimeoutError:
-        raise JtriageError(_TOO_SLOW.say(lang, python=program, seconds=SECONDS)) from None
+        raise JtriageError(_TOO_SLOW.filled(python=program, seconds=SECONDS)) from None
     except OSError as error:
-        raise JtriageError(_CANNOT_RUN.say(lang, python=program, why=error.strerror)) from None
+        raise JtriageError(_CANNOT_RUN.filled(python=program, why=error.strerror)) from None
     with tempfile.TemporaryDirectory(prefix="jtriage-", ignore_cleanup_errors=True) as scratch:
         return observe(Machine(program, described, Path(scratch)))
 
@@ -72,10 +72,10 @@ def _guarded(machine: Machine, subject: Text, check: MachineCheck) -> Iterator[M
         yield Measurement(subject, verbatim(str(error)), unsure=True)
 
 
-def _too_old_to_ask(program: str, lang: Lang) -> Measurement:
+def _too_old_to_ask(program: str) -> Measurement:
     output = capture([program, "-V"], SECONDS).output
     stated = re.match(r"Python (\d+\.\d+\.\d+)", output)
     if not (stated and satisfies(stated[1], "<3.7")):
         said = "" if stated else complaint(output)
-        raise JtriageError(_NOT_PYTHON.say(lang, python=program) + (f" ({said})" if said else ""))
+        raise JtriageError(_NOT_PYTHON.filled(python=program, said=f" ({said})" if said else ""))
     return Measurement(python.PYTHON, verbatim(f"{stated[1]}, {program}"), {"python": stated[1]})

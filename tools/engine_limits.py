@@ -6,10 +6,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from jtriage.engine import compute
-from jtriage.engine.operators import OPERATORS
 from jtriage.model.ops import Op, Operand
-from tools.oracle.makers import MAKERS
-from tools.oracle.programs import generate
+from tools.oracle.makers import samples
 
 FACTORS = (2, 3, 5, 10, 30, 100, 300, 10**5, 10**18)
 
@@ -33,7 +31,7 @@ def scaled(op: Op) -> Iterator[Op]:
 
 def main() -> None:
     timings = []
-    for sound in generate(MAKERS, seed=0, count=2 * len(OPERATORS)):
+    for sound in samples(2):
         for op in scaled(sound):
             start = time.process_time()
             outcome = compute(op)

@@ -10,7 +10,7 @@ import click
 
 from jtriage.catalogue.releases import Release, since
 from jtriage.engine.attributes import REQUIRED, Attr
-from jtriage.engine.operators import FAMILIES
+from jtriage.engine.operators import FAMILIES, OPERATORS
 from jtriage.engine.operators.operator import Operator
 from tools.oracle import recording
 from tools.oracle.replay import differences
@@ -18,8 +18,7 @@ from tools.oracle.replay import differences
 ROOT = Path(__file__).resolve().parents[1]
 PAGE = ROOT / "docs" / "operators.md"
 TEMPLATE = Path(__file__).with_name("operators.template.md")
-RECORDINGS = ROOT / "tests" / "engine" / "recordings"
-SEEDS = {"seed-0": "used to correct the engine", "seed-1": "recorded once, afterwards"}
+SEEDS = {0: "used to correct the engine", 1: "recorded once, afterwards"}
 
 
 def _attr(attr: Attr) -> str:
@@ -43,30 +42,32 @@ def _operator_tables(valid: Counter[str]) -> str:
     return "\n".join(lines).rstrip()
 
 
-def _agreement(seed: str, seen: set[str]) -> str:
-    programs = recording.load(RECORDINGS / f"{seed}.jsonl.xz")
-    new = {repr(op) for op, _ in programs} - seen
+def _agreement(seed: int, seen: set[str]) -> str:
+    programs = recording.of_seed(seed, OPERATORS)
+    new = {repr(each.op) for each in programs} - seen
     seen |= new
-    valid = sum(answer["state"] == "ran" for _, answer in programs)
+    valid = sum(each.answer["state"] == "ran" for each in programs)
     agreed = len(programs) - differences(programs).total()
     shares = " | ".join(f"{count} ({count / len(programs):.1%})" for count in (valid, agreed))
-    return f"| `{seed}`, {SEEDS[seed]} | {len(programs)} | {len(new)} | {shares} |"
+    return f"| Seed {seed}, {SEEDS[seed]} | {len(programs)} | {len(new)} | {shares} |"
 
 
 def _known_differences() -> str:
-    known = tomllib.loads((RECORDINGS / "known-differences.toml").read_text("utf-8"))["difference"]
+    known = tomllib.loads((recording.RECORDINGS / "known-differences.toml").read_text("utf-8"))["difference"]
     rows = (
-        [f"`{each['op']}`", each["what"], *(each.get(seed, 0) for seed in SEEDS), each["why"]]
+        [f"`{each['op']}`", each["what"], *(each.get(f"seed-{seed}", 0) for seed in SEEDS), each["why"]]
         for each in known
     )
     return "\n".join(f"| {' | '.join(map(str, row))} |" for row in rows)
 
 
 def page() -> str:
-    programs = recording.load(RECORDINGS / "seed-0.jsonl.xz")
+    programs = recording.of_seed(0, OPERATORS)
     seen: set[str] = set()
     return TEMPLATE.read_text("utf-8").format(
-        operators=_operator_tables(Counter(op.name for op, answer in programs if answer["state"] == "ran")),
+        operators=_operator_tables(
+            Counter(op.name for _, op, answer in programs if answer["state"] == "ran")
+        ),
         agreement="\n".join(_agreement(seed, seen) for seed in SEEDS),
         differences=_known_differences(),
         **{change: since(change) for change in Release._fields},

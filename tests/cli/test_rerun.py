@@ -56,6 +56,18 @@ def test_a_log_without_an_op_has_no_rerun_and_no_script():
     assert "no script can be written" in result.stderr
 
 
+@pytest.mark.parametrize(
+    ("log", "options", "said"),
+    [
+        (banner(), ["--script"], "无法生成脚本：这段 log 里没有"),
+        (MISMATCH, ["--python", "no-such-python"], "no-such-python：无法运行"),
+    ],
+    ids=["script", "python"],
+)
+def test_errors_are_in_the_users_language(log, options, said):
+    assert said in rerun(log, "--lang", "zh", *options).stderr
+
+
 def test_a_missing_log_is_named():
     result = CliRunner().invoke(main, ["rerun", "absent.log"])
     assert result.exit_code == 2

@@ -11,8 +11,7 @@ from jtriage.engine.operators import OPERATORS
 from jtriage.engine.script import reproducer
 from jtriage.model.errors import JtriageError
 from tests.engine.ops import op
-from tools.oracle.makers import MAKERS
-from tools.oracle.programs import generate
+from tools.oracle.makers import samples
 
 HUGE = 10**18
 
@@ -70,7 +69,7 @@ JUNK = st.recursive(
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.just("key"), inner),
     max_leaves=4,
 )
-SOUND = list(generate(MAKERS, seed=0, count=4 * len(OPERATORS)))
+SOUND = samples(4)
 
 
 @st.composite

@@ -10,38 +10,46 @@ from click.testing import CliRunner
 
 from jtriage.engine.operators import OPERATORS
 from tools import operator_docs
-from tools.operator_docs import RECORDINGS, SEEDS
 from tools.oracle import record, recording, replay
 from tools.oracle.makers import MAKERS
-from tools.oracle.programs import generate
+from tools.oracle.programs import SPOIL_EVERY, TURNS
 
 
-@pytest.fixture(scope="module")
-def programs():
-    return recording.load(RECORDINGS / "seed-0.jsonl.xz")
+@pytest.mark.parametrize("seed", TURNS)
+@pytest.mark.parametrize("name", OPERATORS)
+def test_each_recording_is_what_the_generator_makes_with_none_left_out(name, seed):
+    programs = recording.of_seed(seed, [name])
+    assert len(programs) >= TURNS[seed], f"run `python -m tools.oracle.record {name} --seed {seed}`"
+    assert [each.op for each in programs] == [each.recipe.program(name, MAKERS[name]) for each in programs]
+    turns = range(len(programs))
+    assert [each.recipe.turn for each in programs] == list(turns)
+    spoiled = [each.recipe.turn for each in programs if each.recipe.spoiled]
+    assert spoiled in [list(turns[first::SPOIL_EVERY]) for first in range(SPOIL_EVERY)]
 
 
-def test_the_recording_is_all_that_the_generator_makes(programs):
-    assert [op for op, _ in programs] == list(generate(MAKERS, seed=0, count=2000))
+def test_every_maker_and_recording_is_of_an_op_in_the_table():
+    recorded = {path.name.partition(".")[0] for path in recording.RECORDINGS.glob("*.xz")}
+    assert recorded == set(MAKERS) == set(OPERATORS)
 
 
-def test_most_programs_are_valid_and_every_op_has_ten(programs):
-    valid = Counter(op.name for op, answer in programs if answer["state"] == "ran")
+def test_most_programs_are_valid_and_every_op_has_ten():
+    programs = recording.of_seed(0, OPERATORS)
+    valid = Counter(op.name for _, op, answer in programs if answer["state"] == "ran")
     assert valid.total() >= 0.6 * len(programs)
     assert [name for name in OPERATORS if valid[name] < 10] == []
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", TURNS)
 def test_99_percent_agree_and_the_rest_are_the_known_differences(seed):
-    recorded = recording.load(RECORDINGS / f"{seed}.jsonl.xz")
-    known = tomllib.loads((RECORDINGS / "known-differences.toml").read_text("utf-8"))["difference"]
+    recorded, key = recording.of_seed(seed, OPERATORS), f"seed-{seed}"
+    known = tomllib.loads((recording.RECORDINGS / "known-differences.toml").read_text("utf-8"))["difference"]
     found = replay.differences(recorded)
-    assert found == {(each["op"], each["what"]): each[seed] for each in known if seed in each}
+    assert found == {(each["op"], each["what"]): each[key] for each in known if key in each}
     assert found.total() <= 0.01 * len(recorded)
 
 
-def test_the_comparison_can_fail(programs):
-    op, answer = next((op, answer) for op, answer in programs if op.name == "conv2d" and "outputs" in answer)
+def test_the_comparison_can_fail():
+    _, op, answer = next(each for each in recording.load("conv2d") if "outputs" in each.answer)
     wrong_value, wrong_dtype = copy.deepcopy(answer), copy.deepcopy(answer)
     wrong_value["outputs"][0]["values"][-1] += 0.02
     wrong_dtype["outputs"][0]["dtype"] = "float64"
@@ -77,20 +85,33 @@ nn, abs = None, np.abs
 """
 
 
-def test_the_recorder_survives_a_crash_and_resumes(tmp_path, monkeypatch):
-    def states(count):
-        output, journal = tmp_path / "recording.xz", tmp_path / "journal"
-        options = [output, "--python", sys.executable, "--journal", journal, "--count", count]
-        result = CliRunner().invoke(record.main, [str(option) for option in options])
-        return (
-            [answer["state"] for _, answer in recording.load(output)]
-            if result.exit_code == 0
-            else result.output
-        )
-
+@pytest.fixture
+def recorder(tmp_path, monkeypatch):
+    """Records a fake Jittor into an empty folder."""
+    monkeypatch.setattr(recording, "RECORDINGS", tmp_path)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     (tmp_path / "jittor.py").write_text(FAKE_JITTOR, "utf-8")
-    assert states(3) == ["ran", "crashed", "raised"]
+    return lambda *options: CliRunner().invoke(record.main, ["--python", sys.executable, *options]).output
+
+
+def test_the_recorder_survives_a_crash(recorder):
+    recorder("negative", "abs", "logical_not", "--seed", "1")
+    states = [recording.load(name)[0].answer["state"] for name in ("negative", "abs", "logical_not")]
+    assert states == ["crashed", "ran", "raised"]
+
+
+def test_recording_one_seed_again_keeps_the_other(recorder):
+    for seed in "101":
+        recorder("abs", "--seed", seed)
+    assert Counter(each.recipe.seed for each in recording.load("abs")) == TURNS
+
+
+def test_with_no_names_only_the_missing_ops_are_recorded(recorder, monkeypatch):
+    monkeypatch.setattr(record, "MAKERS", {name: MAKERS[name] for name in ("abs", "logical_not")})
+    assert [recorder("abs"), recorder(), recorder()] == ["recorded abs\n", "recorded logical_not\n", ""]
+
+
+def test_a_python_without_jittor_records_nothing(recorder, tmp_path):
     (tmp_path / "jittor.py").write_text("raise ImportError", "utf-8")
-    assert states(3) == ["ran", "crashed", "raised"]
-    assert "cannot run Jittor" in states(4)
+    assert "cannot run Jittor" in recorder("abs")
+    assert recording.load("abs") == []

@@ -11,8 +11,7 @@ from jtriage.engine.operators import OPERATORS
 from jtriage.engine.script import differences, read_result, reproducer
 from jtriage.model.errors import JtriageError
 from tests.engine.ops import op
-from tools.oracle.makers import MAKERS
-from tools.oracle.programs import generate
+from tools.oracle.makers import samples
 
 FAKE_JITTOR = """
 import numpy as np
@@ -85,7 +84,7 @@ def test_a_huge_op_is_given_no_values(run):
 
 
 def test_every_op_has_a_script_in_python_3_7_syntax():
-    programs = list(generate(MAKERS, seed=0, count=4 * len(OPERATORS)))
+    programs = samples(4)
     assert {program.name for program in programs} == set(OPERATORS)
     for program in programs:
         ast.parse(reproducer(program), feature_version=(3, 7))

@@ -13,7 +13,7 @@ from jtriage.engine.operators.elementwise import BINARY, UNARY
 from jtriage.engine.operators.reductions import REDUCTIONS
 from jtriage.model.ops import Op
 from tools.oracle.convolutions import CONVOLUTION_MAKERS
-from tools.oracle.programs import ANY, FLOATS, INTEGERS, Dice, Maker
+from tools.oracle.programs import ANY, FLOATS, INTEGERS, Dice, Maker, recipes
 
 
 def unary(dice: Dice) -> Op:
@@ -234,3 +234,8 @@ MAKERS: dict[str, Maker] = {
     **{maker.__name__: maker for maker in (squeeze, unsqueeze, flatten, getitem, setitem, batch_norm)},
     **CONVOLUTION_MAKERS,
 }
+
+
+def samples(turns: int) -> list[Op]:
+    """The first programs of every op."""
+    return [recipe.program(name, maker) for name, maker in MAKERS.items() for recipe in recipes(0)[:turns]]

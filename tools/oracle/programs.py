@@ -2,21 +2,22 @@
 
 Compiling a kernel takes Jittor seconds, so each program comes from a template. Whatever ends up in a
 kernel's source (dtypes, ranks, which axes are 1, strides) is drawn once for the template.
-The seed draws the sizes.
+The seed draws the sizes. Each program is drawn on its own, so that no op's programs depend on another's.
 """
 
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from jtriage.engine.operators import OPERATORS
 from jtriage.model.ops import Op, Operand
 
 T = TypeVar("T")
 
 TEMPLATES_PER_OP = 3
 SPOIL_EVERY = 5
+#: The programs that each op needs. Seed 0 is used to correct the engine; seed 1 is recorded afterwards.
+TURNS = {0: 18, 1: 4}
 FLOATS = ("float32",) * 6 + ("float64", "float16")
 INTEGERS = ("int32", "int32", "int64", "int16", "int8", "uint8")
 ANY = (*FLOATS, *INTEGERS, "bool", "bfloat16", "uint32")
@@ -77,13 +78,24 @@ def _spoiled(op: Op, dice: Dice) -> Op:
     return replace(op, inputs=(*op.inputs[:position], Operand(dtype, shape), *op.inputs[position + 1 :]))
 
 
-def generate(makers: dict[str, Maker], seed: int, count: int) -> Iterator[Op]:
-    """Every op in turn. An op's first template, which is the plainest, takes every other turn."""
-    names = list(OPERATORS)
-    free = random.Random(seed)
-    for number in range(count):
-        turn, place = divmod(number, len(names))
-        template = 0 if turn % 2 == 0 else 1 + turn // 2 % (TEMPLATES_PER_OP - 1)
-        dice = Dice(names[place], template, free)
-        op = makers[dice.name](dice)
-        yield _spoiled(op, dice) if len(op.inputs) > 1 and (turn + place) % SPOIL_EVERY == 0 else op
+class Recipe(NamedTuple):
+    """All that a maker needs to make one program again."""
+
+    seed: int
+    turn: int
+    spoiled: bool
+    #: Set where the sizes come from one stream for the whole seed: how many 32-bit words into it they start.
+    offset: int | None = None
+
+    def program(self, name: str, maker: Maker) -> Op:
+        """An op's first template, which is the plainest, takes every other turn."""
+        free = random.Random(f"{name} {self.seed} {self.turn}" if self.offset is None else self.seed)
+        free.getrandbits(32 * (self.offset or 0))
+        template = 0 if self.turn % 2 == 0 else 1 + self.turn // 2 % (TEMPLATES_PER_OP - 1)
+        dice = Dice(name, template, free)
+        op = maker(dice)
+        return _spoiled(op, dice) if self.spoiled and len(op.inputs) > 1 else op
+
+
+def recipes(seed: int) -> list[Recipe]:
+    return [Recipe(seed, turn, spoiled=turn % SPOIL_EVERY == 2) for turn in range(TURNS[seed])]

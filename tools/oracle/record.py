@@ -1,6 +1,8 @@
-"""Record what real Jittor does with seeded random programs. Stop it at any time; the journal resumes it."""
+"""Record what real Jittor does with the seeded random programs of each OP.
 
-import hashlib
+With no OP, record those that have no recording for this seed, so a run that was stopped resumes.
+"""
+
 import json
 import os
 import subprocess
@@ -12,8 +14,8 @@ import click
 from jtriage.engine.script import definition
 from tools.oracle import recording, worker
 from tools.oracle.makers import MAKERS
-from tools.oracle.programs import generate
-from tools.oracle.recording import Answer
+from tools.oracle.programs import TURNS, recipes
+from tools.oracle.recording import Answer, Recorded
 
 
 class Jittor:
@@ -59,44 +61,24 @@ class Jittor:
             self._process = None
 
 
-def _read_journal(journal: Path) -> dict[str, Answer]:
-    """A last line that was cut short is recorded again."""
-    lines = journal.read_text(encoding="utf-8").split("\n") if journal.exists() else []
-    return dict(json.loads(line) for line in lines if line.endswith("}]") and _is_json(line))
-
-
-def _is_json(line: str) -> bool:
-    try:
-        json.loads(line)
-    except ValueError:
-        return False
-    return True
-
-
 @click.command(help=__doc__)
-@click.argument("output", type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("names", metavar="[OP]...", nargs=-1, type=click.Choice(list(MAKERS)))
 @click.option(
     "--python", required=True, type=click.Path(exists=True, path_type=Path), help="Jittor's Python."
 )
-@click.option(
-    "--journal", required=True, type=click.Path(dir_okay=False, path_type=Path), help="A work file."
-)
-@click.option("--seed", default=0, show_default=True)
-@click.option("--count", default=2000, show_default=True)
-def main(output: Path, python: Path, journal: Path, seed: int, count: int) -> None:
-    answers, jittor, programs = _read_journal(journal), Jittor(python), []
+@click.option("--seed", default=0, show_default=True, type=click.IntRange(0, max(TURNS)))
+def main(names: tuple[str, ...], python: Path, seed: int) -> None:
+    jittor = Jittor(python)
     try:
-        with journal.open("a", encoding="utf-8") as notes:
-            for op in generate(MAKERS, seed, count):
-                source, _ = definition(op)
-                key = hashlib.sha256(source.encode()).hexdigest()
-                if key not in answers:
-                    answers[key] = jittor.ask(source)
-                    print("\n" + json.dumps([key, answers[key]]), end="", file=notes, flush=True)
-                programs.append((op, answers[key]))
+        for name in names or [name for name in MAKERS if not recording.of_seed(seed, [name])]:
+            programs = [each for each in recording.load(name) if each.recipe.seed != seed]
+            for recipe in recipes(seed):
+                op = recipe.program(name, MAKERS[name])
+                programs.append(Recorded(recipe, op, jittor.ask(definition(op)[0])))
+            recording.save(name, programs)
+            click.echo(f"recorded {name}")
     finally:
         jittor.stop()
-    recording.save(output, programs)
 
 
 if __name__ == "__main__":

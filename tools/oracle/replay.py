@@ -1,19 +1,20 @@
-"""Compare the engine with a recording of real Jittor, and list where they differ."""
+"""List where the engine differs from the recordings of real Jittor, for each OP or for all."""
 
 from collections import Counter
-from pathlib import Path
 
 import click
 import numpy as np
 
 from jtriage.catalogue.releases import LATEST
 from jtriage.engine import infer
+from jtriage.engine.operators import OPERATORS
 from jtriage.engine.script import tolerance
 from jtriage.engine.tracing import checked, trace
 from jtriage.engine.values import evaluate
 from jtriage.model.ops import Op, Operand
 from tools.oracle import recording
-from tools.oracle.recording import Answer
+from tools.oracle.programs import TURNS
+from tools.oracle.recording import Answer, Recorded
 
 
 def difference(op: Op, answer: Answer) -> str | None:
@@ -37,20 +38,23 @@ def difference(op: Op, answer: Answer) -> str | None:
     return None
 
 
-def differences(programs: list[tuple[Op, Answer]]) -> Counter[tuple[str, str]]:
+def differences(programs: list[Recorded]) -> Counter[tuple[str, str]]:
     """How many programs differ, by op and by what differs."""
-    return Counter((op.name, found) for op, answer in programs if (found := difference(op, answer)))
+    return Counter((op.name, found) for _, op, answer in programs if (found := difference(op, answer)))
 
 
 @click.command(help=__doc__)
-@click.argument("path", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-def main(path: Path) -> None:
-    programs = recording.load(path)
-    found = differences(programs)
-    valid = sum(answer["state"] == "ran" for _, answer in programs)
-    click.echo(f"{len(programs) - found.total()} of {len(programs)} agree; Jittor ran {valid}")
-    for (name, what), count in sorted(found.items()):
-        click.echo(f"{count:4} {name}: {what}")
+@click.argument("names", metavar="[OP]...", nargs=-1, type=click.Choice(list(OPERATORS)))
+def main(names: tuple[str, ...]) -> None:
+    for seed in TURNS:
+        programs = recording.of_seed(seed, names or OPERATORS)
+        found = differences(programs)
+        valid = sum(each.answer["state"] == "ran" for each in programs)
+        click.echo(
+            f"seed {seed}: {len(programs) - found.total()} of {len(programs)} agree; Jittor ran {valid}"
+        )
+        for (name, what), count in sorted(found.items()):
+            click.echo(f"{count:4} {name}: {what}")
 
 
 if __name__ == "__main__":

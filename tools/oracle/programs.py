@@ -7,7 +7,6 @@ The seed draws the sizes. Each program is drawn on its own, so that no op's prog
 
 import random
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
 from jtriage.model.ops import Op, Operand
@@ -67,7 +66,7 @@ Maker = Callable[[Dice], Op]
 def _spoiled(op: Op, dice: Dice) -> Op:
     """One size made larger, or one axis added. Jittor may well accept the result."""
     position = dice.fixed.randrange(len(op.inputs))
-    dtype, shape = op.inputs[position]
+    shape = op.inputs[position].shape
     new_axis = dice.fixed.random() < 0.15
     axes = [axis for axis, size in enumerate(shape) if size > 1]
     if new_axis or not axes:
@@ -75,7 +74,7 @@ def _spoiled(op: Op, dice: Dice) -> Op:
     else:
         axis = dice.free.choice(axes)
         shape = (*shape[:axis], shape[axis] + dice.size(1, 2), *shape[axis + 1 :])
-    return replace(op, inputs=(*op.inputs[:position], Operand(dtype, shape), *op.inputs[position + 1 :]))
+    return op.with_shape(position, shape)
 
 
 class Recipe(NamedTuple):

@@ -29,7 +29,7 @@ class Attr(NamedTuple):
     cut: Callable[[Any, int], object] | None = None
 
 
-def capped(share: int = 1, least: int = 1, spare: int = 0) -> Callable[[tuple[int, ...], int], object]:
+def _capped(share: int = 1, least: int = 1, spare: int = 0) -> Callable[[tuple[int, ...], int], object]:
     """Keeps sizes `spare` under one `share` of the cap."""
     return lambda sizes, cap: tuple(min(size, max(cap // share - spare, least)) for size in sizes)
 
@@ -51,12 +51,12 @@ def integers(value: object) -> tuple[int, ...]:
 
 #: The window shrinks faster than the image, so that it still fits.
 _WINDOW_CUTS = {
-    "input_size": capped(),
-    "kernel_size": capped(2),
-    "stride": capped(4),
-    "dilation": capped(4),
-    "padding": capped(4, least=0),
-    "output_padding": capped(4, least=0, spare=1),
+    "input_size": _capped(),
+    "kernel_size": _capped(2),
+    "stride": _capped(4),
+    "dilation": _capped(4),
+    "padding": _capped(4, least=0),
+    "output_padding": _capped(4, least=0, spare=1),
 }
 
 
@@ -82,7 +82,7 @@ def per_axis(name: str, count: int, default: object = REQUIRED) -> Attr:
     )
 
 
-SHAPE = Attr("shape", integers, cut=capped())
+SHAPE = Attr("shape", integers, cut=_capped())
 
 
 def number(value: object) -> float:

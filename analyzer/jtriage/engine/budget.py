@@ -90,8 +90,6 @@ def _settled(op: Op, release: Release) -> Op | None:
 def _mended(op: Op, refusal: Refusal) -> Op:
     position, axis = refusal.clash[-1]
     wanted, found = refusal.numbers
-    dtype, shape = op.inputs[position]
+    shape = op.inputs[position].shape
     size = shape[axis] * wanted // found if found else wanted
-    inputs = list(op.inputs)
-    inputs[position] = Operand(dtype, (*shape[:axis], size, *shape[axis + 1 :]))
-    return replace(op, inputs=tuple(inputs))
+    return op.with_shape(position, (*shape[:axis], size, *shape[axis + 1 :]))

@@ -1,7 +1,7 @@
 """An operation as rebuilt from a log, and the flaws for which Jittor refuses one."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any, Literal, NamedTuple
 
@@ -28,6 +28,12 @@ class Op:
     def written_attrs(self) -> dict[str, Any]:
         """Without `module`, which only tells the engine that a layer made the call."""
         return {name: value for name, value in self.attrs.items() if name != "module"}
+
+    def with_shape(self, position: int, shape: tuple[int, ...]) -> "Op":
+        """The same op, with another shape for one input."""
+        inputs = list(self.inputs)
+        inputs[position] = inputs[position]._replace(shape=shape)
+        return replace(self, inputs=tuple(inputs))
 
 
 class Flaw(Enum):

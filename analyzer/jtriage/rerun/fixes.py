@@ -40,16 +40,10 @@ class Change(NamedTuple):
     op: Op
 
 
-def _with_shape(op: Op, which: int, shape: Shape) -> Op:
-    inputs = list(op.inputs)
-    inputs[which] = inputs[which]._replace(shape=shape)
-    return replace(op, inputs=tuple(inputs))
-
-
 def _applying(op: Op, which: int, code: str, shape: Shape) -> Change:
     twins = which == 1 and op.inputs[0].shape == op.inputs[1].shape
     advice = (_APPLY_SECOND if twins else _APPLY).filled(code=code, shape=shape_text(op.inputs[which].shape))
-    return Change(advice, _with_shape(op, which, shape))
+    return Change(advice, op.with_shape(which, shape))
 
 
 def _passing(op: Op, text: Text, code: str, **attrs: object) -> Change:
@@ -66,7 +60,7 @@ def _from_nhwc(op: Op, which: int) -> Iterator[Change]:
     shape = op.inputs[which].shape
     if len(shape) == 4:
         moved = (shape[0], shape[3], shape[1], shape[2])
-        yield Change(_FROM_NHWC.filled(shape=shape_text(shape)), _with_shape(op, which, moved))
+        yield Change(_FROM_NHWC.filled(shape=shape_text(shape)), op.with_shape(which, moved))
 
 
 def _aligned(op: Op, which: int) -> Iterator[Change]:
@@ -103,8 +97,8 @@ def _refitted(op: Op, argument: str, size: int) -> Change:
     weight = op.inputs[1].shape
     fitted = (weight[0], size, *weight[2:])
     if op.attrs.get("module"):
-        return Change(_BUILD.filled(code=f"{argument}={size}"), _with_shape(op, 1, fitted))
-    return Change(_REFIT.filled(shape=shape_text(fitted)), _with_shape(op, 1, fitted))
+        return Change(_BUILD.filled(code=f"{argument}={size}"), op.with_shape(1, fitted))
+    return Change(_REFIT.filled(shape=shape_text(fitted)), op.with_shape(1, fitted))
 
 
 def _linear(op: Op) -> Iterator[Change]:

@@ -60,8 +60,10 @@ def test_other_links_are_not_fetched(discourse, elsewhere, bot):
 
 def test_which_addresses_are_uploads():
     """Nothing is fetched here."""
-    github = uploads.Uploads.of_github(GitHubSettings("https://api.github.com", "token"), "Owner/name", [])
-    forum = uploads.Uploads.of_discourse(DiscourseSettings("https://forum.example/sub"), ["cdn.example"])
+    github = uploads.Uploads.of_github(GitHubSettings("https://api.github.com", "token"), "Owner/name")
+    forum = uploads.Uploads.of_discourse(
+        DiscourseSettings("https://forum.example/sub", upload_hosts=("cdn.example",))
+    )
     assert github.locate("https://github.com/user-attachments/files/1/a.log")
     assert github.locate("https://github.com/owner/name/files/1/a.log")
     assert not github.locate("https://github.com/owner/name/blob/main/a.log")

@@ -23,6 +23,7 @@ from jtriage.cli import main
 from jtriage.rules import event_fields, records
 from jtriage.rules.rule_files import CONDITIONS, keys_of
 from jtriage.rules.rulebook import bundled_rulebook
+from jtriage_web.settings import WebSettings
 from jtriage_web.upkeep import upkeep_of
 
 SHIPPED = Path(__file__).with_name("public-names.txt")
@@ -75,6 +76,7 @@ def variable_names():
             for node in ast.walk(ast.parse(path.read_bytes())):
                 if isinstance(node, ast.Constant) and re.fullmatch(r"JTRIAGE(_[A-Z]+)+", str(node.value)):
                     yield f"variable {node.value}"
+    yield from (f"variable JTRIAGE_{name.upper()}" for name in WebSettings._fields)
     for setting in setting_names():
         yield f"variable JTRIAGE_{setting.split()[-1].replace('.', '_').upper()}"
 

@@ -9,6 +9,18 @@ from jtriage.store import rows
 from jtriage.store.database import reading, writing
 from jtriage.store.rows import ReplyRow, ReplyState
 
+_NO_REPLY = Text(
+    "no reply has the id '{name}'; see `jtriage bot drafts`",
+    "没有 id 为 '{name}' 的回复；请查看 `jtriage bot drafts`",
+)
+_NOT_A_DRAFT = Text("{name} is not a draft any more ({state})", "{name} 已经不是草稿了（{state}）")
+_REWRITTEN = Text("{name} has been rewritten; read it again", "{name} 已被改写；请重新阅读")
+_NO_ANSWER = Text(
+    "no answer has the id '{name}'; see `jtriage bot drafts --all`",
+    "没有 id 为 '{name}' 的回答；请查看 `jtriage bot drafts --all`",
+)
+_SEVERAL = Text("'{name}' has several answers; name one: {ids}", "'{name}' 有多条回答；请指定一条：{ids}")
+
 
 class NotADraftError(JtriageError):
     """The reply was sent, dropped or rewritten meanwhile."""
@@ -49,23 +61,11 @@ def withdraw(name: str, *, note: str = "") -> None:
 def _judge(name: str, state: ReplyState, gist: str | None) -> ReplyRow:
     with writing() as db:
         if not (reply := rows.find(db, ReplyRow, id=name)):
-            raise UnknownNameError(
-                Text(
-                    f"no reply has the id '{name}'; see `jtriage bot drafts`",
-                    f"没有 id 为 '{name}' 的回复；请查看 `jtriage bot drafts`",
-                )
-            )
+            raise UnknownNameError(_NO_REPLY.filled(name=name))
         if reply.state not in ("draft", "refused", "rejected"):
-            raise NotADraftError(
-                Text(
-                    f"{name} is not a draft any more ({reply.state})",
-                    f"{name} 已经不是草稿了（{reply.state}）",
-                )
-            )
+            raise NotADraftError(_NOT_A_DRAFT.filled(name=name, state=reply.state))
         if gist not in (None, reply.gist):
-            raise NotADraftError(
-                Text(f"{name} has been rewritten; read it again", f"{name} 已被改写；请重新阅读")
-            )
+            raise NotADraftError(_REWRITTEN.filled(name=name))
         judged = reply._replace(state=state, approved=state == "draft", note="")
         rows.save(db, judged)
     return judged
@@ -75,17 +75,7 @@ def _answer(name: str) -> ReplyRow:
     found = [one for one in replies() if name in (one.id, one.case_id) and one.causes]
     found = [one for one in found if one.state != "dropped"] or found
     if not found:
-        raise UnknownNameError(
-            Text(
-                f"no answer has the id '{name}'; see `jtriage bot drafts --all`",
-                f"没有 id 为 '{name}' 的回答；请查看 `jtriage bot drafts --all`",
-            )
-        )
+        raise UnknownNameError(_NO_ANSWER.filled(name=name))
     if len(found) > 1:
-        raise UnknownNameError(
-            Text(
-                f"'{name}' has several answers; name one: {', '.join(one.id for one in found)}",
-                f"'{name}' 有多条回答；请指定一条：{'、'.join(one.id for one in found)}",
-            )
-        )
+        raise UnknownNameError(_SEVERAL.filled(name=name, ids=" ".join(one.id for one in found)))
     return found[0]

@@ -24,6 +24,7 @@ _GITHUB_STORES = (
     "https://objects.githubusercontent.com",
     "https://github-production-user-asset-6210df.s3.amazonaws.com",
 )
+_NOT_FETCHED = Text("an attachment was not fetched ({why})", "没能下载附件（{why}）")
 
 
 class UploadError(ForumError):
@@ -36,16 +37,18 @@ class Uploads(NamedTuple):
     credentials: Mapping[str, str]
 
     @classmethod
-    def of_discourse(cls, settings: DiscourseSettings, hosts: Iterable[str]) -> Self:
+    def of_discourse(cls, settings: DiscourseSettings) -> Self:
         own = [f"{settings.url}/uploads", f"{settings.url}/secure-uploads"]
-        return cls(settings.url, [*own, *_addresses(hosts)], settings.credentials)
+        return cls(settings.url, [*own, *_addresses(settings.upload_hosts)], settings.credentials)
 
     @classmethod
-    def of_github(cls, settings: GitHubSettings, repository: str, hosts: Iterable[str]) -> Self:
+    def of_github(cls, settings: GitHubSettings, repository: str) -> Self:
         is_public = settings.url == GITHUB_API
         web = "https://github.com" if is_public else settings.url.removesuffix("/api/v3")
         own = [f"{web}/user-attachments", f"{web}/{repository}/files", f"{web}/{repository}/assets"]
-        return cls(web, [*own, *(_GITHUB_STORES if is_public else ()), *_addresses(hosts)], {})
+        return cls(
+            web, [*own, *(_GITHUB_STORES if is_public else ()), *_addresses(settings.upload_hosts)], {}
+        )
 
     def locate(self, link: str) -> httpx.URL | None:
         """Where a link in a post leads, if that is an upload."""
@@ -65,12 +68,7 @@ class Uploads(NamedTuple):
                         return _content(response)
                     place = self._follow(place, response.headers["location"])
             except (httpx.RequestError, httpx.InvalidURL) as error:
-                raise UnavailableError(
-                    Text(
-                        f"an attachment was not fetched ({type(error).__name__})",
-                        f"没能下载附件（{type(error).__name__}）",
-                    )
-                ) from None
+                raise UnavailableError(_NOT_FETCHED.filled(why=type(error).__name__)) from None
         raise UploadError("an attachment is not on one of the forum's upload hosts")
 
     def _client(self, url: httpx.URL) -> httpx.Client:
@@ -104,12 +102,7 @@ def _is_under(url: httpx.URL, place: str) -> bool:
 def _content(response: httpx.Response) -> bytes:
     """As it was sent: unpacking it here would let a small answer fill the memory."""
     if response.is_server_error or response.status_code == httpx.codes.TOO_MANY_REQUESTS:
-        raise UnavailableError(
-            Text(
-                f"an attachment was not fetched ({response.status_code})",
-                f"没能下载附件（{response.status_code}）",
-            )
-        )
+        raise UnavailableError(_NOT_FETCHED.filled(why=response.status_code))
     if not response.is_success:
         raise UploadError(f"an attachment was refused ({response.status_code})")
     content, deadline = bytearray(), time.monotonic() + _LONGEST_DOWNLOAD

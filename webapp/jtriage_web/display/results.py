@@ -13,7 +13,7 @@ from jtriage.render.markdown import render_markdown
 from jtriage.render.quoting import fenced
 from jtriage.render.wording import outline
 from jtriage_web.display.log_view import LogView
-from jtriage_web.incoming.signed_paste import pack
+from jtriage_web.incoming.submissions import pack
 from jtriage_web.language import current_language
 from jtriage_web.scanning import public_report, taking_turns
 

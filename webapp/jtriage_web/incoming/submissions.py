@@ -6,12 +6,13 @@ import re
 from itertools import accumulate
 from typing import IO, BinaryIO, NamedTuple, cast
 
-from flask import request
+from flask import current_app, request
+from itsdangerous import BadData, URLSafeSerializer
 
 from jtriage import intake
 from jtriage.intake import formats, sources
 from jtriage.model.language import Text
-from jtriage.model.observed import Paste
+from jtriage.model.observed import Line, Paste, Remark
 from jtriage_web.incoming.bodies import LOG_BYTES, URLENCODED, urlencoded_fields
 from jtriage_web.refusals import Refusal, too_large
 
@@ -90,3 +91,27 @@ def _within_limit(text: str) -> str:
     if sum(map(len, sources.blocks(text))) > LOG_BYTES:
         raise too_large()
     return text
+
+
+_LOST = Text("This page is too old to use. Paste the log again.", "这个页面已经失效，请重新粘贴 log。")
+
+
+def pack(paste: Paste) -> str:
+    """For a form field that carries it to the next page, compressed and signed, so nothing is stored."""
+    return _serializer().dumps([paste.segments, paste.remarks, paste.from_picture])
+
+
+def unpack(packed: str) -> Paste:
+    try:
+        segments, remarks, from_picture = _serializer().loads(packed)
+    except BadData:
+        raise Refusal(410, "expired", _LOST) from None
+    return Paste(
+        tuple(tuple(Line(*line) for line in segment) for segment in segments),
+        tuple(Remark(name, Text(*text)) for name, text in remarks),
+        from_picture,
+    )
+
+
+def _serializer() -> URLSafeSerializer:
+    return URLSafeSerializer(current_app.config["SECRET_KEY"], salt="carried-paste")

@@ -13,7 +13,7 @@ from jtriage_web.guards import rate_limits
 from jtriage_web.guards.browser import csrf_exempt
 from jtriage_web.incoming import submissions
 from jtriage_web.incoming.bodies import LOG_BYTES
-from jtriage_web.incoming.signed_paste import unpack
+from jtriage_web.incoming.submissions import unpack
 from jtriage_web.refusals import no_log, too_large
 
 blueprint = Blueprint("scan", __name__)

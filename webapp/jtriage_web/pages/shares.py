@@ -12,8 +12,7 @@ from jtriage_web.display.results import result_page
 from jtriage_web.guards import rate_limits
 from jtriage_web.guards.browser import csrf_exempt
 from jtriage_web.incoming.copies import masked_copy, read_copy
-from jtriage_web.incoming.signed_paste import unpack
-from jtriage_web.incoming.submissions import typed_text
+from jtriage_web.incoming.submissions import typed_text, unpack
 from jtriage_web.language import say
 from jtriage_web.pages.scan import record_answer
 from jtriage_web.refusals import Refusal, no_log

@@ -16,6 +16,11 @@ from jtriage.model.language import Text
 
 #: Less than an import has: what fails is taken up again in a later pass.
 PATIENCE = Patience(attempts=3, longest_wait=45.0)
+_CANNOT_POST = Text("to post, set {names}", "要发帖，请设置 {names}")
+_NO_SITE = Text(
+    "no forum is configured; set JTRIAGE_DISCOURSE_URL or JTRIAGE_GITHUB_REPO",
+    "还没有配置论坛；请设置 JTRIAGE_DISCOURSE_URL 或 JTRIAGE_GITHUB_REPO",
+)
 
 
 @contextmanager
@@ -26,29 +31,19 @@ def open_sites(settings: Settings, *, writing: bool, patience: Patience = PATIEN
             forum = DiscourseSettings.load(source=settings)
             if writing and not (forum.api_key and forum.user):
                 raise SettingsError(
-                    Text(
-                        "to post, set JTRIAGE_DISCOURSE_API_KEY and JTRIAGE_DISCOURSE_USER",
-                        "要发帖，请设置 JTRIAGE_DISCOURSE_API_KEY 和 JTRIAGE_DISCOURSE_USER",
-                    )
+                    _CANNOT_POST.filled(names="JTRIAGE_DISCOURSE_API_KEY, JTRIAGE_DISCOURSE_USER")
                 )
-            uploads = Uploads.of_discourse(forum, forum.upload_hosts)
+            uploads = Uploads.of_discourse(forum)
             sites.append(
                 DiscourseSite(clients.enter_context(Discourse(forum, patience)), forum.user, uploads)
             )
         github = GitHubSettings.load(settings if "JTRIAGE_GITHUB_REPO" in settings else {})
         for name in github.repo:
             if writing and not github.token:
-                raise SettingsError(
-                    Text("to post, set JTRIAGE_GITHUB_TOKEN", "要发帖，请设置 JTRIAGE_GITHUB_TOKEN")
-                )
+                raise SettingsError(_CANNOT_POST.filled(names="JTRIAGE_GITHUB_TOKEN"))
             repository = clients.enter_context(GitHub(github, name, patience))
-            uploads = Uploads.of_github(github, name, github.upload_hosts)
+            uploads = Uploads.of_github(github, name)
             sites.append(GitHubSite(repository, github.user, uploads))
         if not sites:
-            raise SettingsError(
-                Text(
-                    "no forum is configured; set JTRIAGE_DISCOURSE_URL or JTRIAGE_GITHUB_REPO",
-                    "还没有配置论坛；请设置 JTRIAGE_DISCOURSE_URL 或 JTRIAGE_GITHUB_REPO",
-                )
-            )
+            raise SettingsError(_NO_SITE)
         yield sites

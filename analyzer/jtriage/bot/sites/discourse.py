@@ -18,6 +18,13 @@ _NEW_USER = Text(
     "the account has trust level 0, so Discourse limits its replies; raise it to 2",
     "这个账号的信任等级是 0，Discourse 会限制它回帖；请提升到 2",
 )
+_OTHERS_KEY = Text(
+    "{url}: the key is {name}'s; set JTRIAGE_DISCOURSE_USER to that",
+    "{url}：这个密钥属于 {name}；请把 JTRIAGE_DISCOURSE_USER 设为这个用户",
+)
+_SILENCED = Text(
+    "{url}: the account is silenced or suspended, and cannot post", "{url}：这个账号已被禁言或封禁，无法发帖"
+)
 
 
 class DiscourseSite:
@@ -67,19 +74,9 @@ class DiscourseSite:
         account = self._forum.account()
         name = account.get("username")
         if name and str(name).lower() != (self.user or "").lower():
-            raise SettingsError(
-                Text(
-                    f"{self.url}: the key is {name}'s; set JTRIAGE_DISCOURSE_USER to that",
-                    f"{self.url}：这个密钥属于 {name}；请把 JTRIAGE_DISCOURSE_USER 设为这个用户",
-                )
-            )
+            raise SettingsError(_OTHERS_KEY.filled(url=self.url, name=name))
         if any(account.get(mark) for mark in ("silenced", "silenced_till", "suspended_till")):
-            raise SettingsError(
-                Text(
-                    f"{self.url}: the account is silenced or suspended, and cannot post",
-                    f"{self.url}：这个账号已被禁言或封禁，无法发帖",
-                )
-            )
+            raise SettingsError(_SILENCED.filled(url=self.url))
         yield signed_in(name)
         if account.get("trust_level") == 0 and not account.get("staff"):
             yield _NEW_USER

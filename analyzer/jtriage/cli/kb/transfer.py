@@ -34,6 +34,17 @@ _NOTHING_NEW = Text("nothing new", "没有新内容")
 _PROGRESS = Text("{source}: {n} read", "{source}：已读取 {n}")
 _WAITING = Text("The forum is busy; waiting {seconds:.0f} s", "论坛正忙，等待 {seconds:.0f} 秒")
 _EXPORTED = Text("{n} records written to {file}", "已把 {n} 条记录写入 {file}")
+_NO_SOURCE = Text(
+    "{source}: no such file; a forum is https://HOST, a repository github:OWNER/NAME",
+    "{source}：找不到这个文件；论坛请写 https://HOST，仓库请写 github:OWNER/NAME",
+)
+_IS_DATABASE = Text(
+    "{file}: this is the database itself; name another file", "{file}：这就是数据库本身；请换一个文件名"
+)
+_NOT_REGULAR = Text(
+    "{file}: not a regular file; leave FILE out to write to standard output",
+    "{file}：不是普通文件；省略 FILE 可以写到标准输出",
+)
 
 
 @click.command("import")
@@ -96,12 +107,7 @@ def _file_changes(source: str) -> Iterator[str]:
 
     with suppress(OSError):
         if not (source and Path(source).exists()):
-            raise InputError(
-                Text(
-                    f"{source}: no such file; a forum is https://HOST, a repository github:OWNER/NAME",
-                    f"{source}：找不到这个文件；论坛请写 https://HOST，仓库请写 github:OWNER/NAME",
-                )
-            )
+            raise InputError(_NO_SOURCE.filled(source=source))
     for path in expand([Path(source)]):
         try:
             yield from import_file(path)
@@ -150,19 +156,9 @@ def _write_whole(file: Path, lines: Iterable[str]) -> None:
     """An earlier export under that name stays until the new one is complete."""
     target = file.resolve()
     if target == paths.database().resolve():
-        raise JtriageError(
-            Text(
-                f"{file}: this is the database itself; name another file",
-                f"{file}：这就是数据库本身；请换一个文件名",
-            )
-        )
+        raise JtriageError(_IS_DATABASE.filled(file=file))
     if file.exists() and not file.is_file():
-        raise JtriageError(
-            Text(
-                f"{file}: not a regular file; leave FILE out to write to standard output",
-                f"{file}：不是普通文件；省略 FILE 可以写到标准输出",
-            )
-        )
+        raise JtriageError(_NOT_REGULAR.filled(file=file))
     try:
         replace_file(target, "".join(f"{line}\n" for line in lines).encode())
     except OSError as error:

@@ -1,6 +1,6 @@
 import zipfile
 
-from tools.release_marks import archive_snapshot, tabulate
+from tools.release_marks import archive_snapshot, list_modules, tabulate
 
 OPTIMIZER = "class A:\n    def backward(self):\n        x = 1\n        return x\n\n    def other(self):\n        pass\n"
 
@@ -22,4 +22,16 @@ def test_a_mark_lives_from_its_first_release_to_its_last(tmp_path):
         "releases\t1.3.8.0 1.3.9.0 1.3.10.0",
         "jittor/optim.py backward\t3-4:0-2",
         "op.cc f\t1:0-2 2-3:1",
+    ]
+
+
+def test_a_module_lists_every_function_that_it_has_had():
+    states = [
+        ("jittor/optim.py", OPTIMIZER.encode()),
+        ("jittor/optim.py", b"def step(loss):\n    pass\n"),
+        ("jittor/test/test_op.py", b"def test_op():\n    pass\n"),
+    ]
+    assert list_modules(states).splitlines() == [
+        "jittor/optim.py\t<module> backward other step",
+        "jittor/test/test_op.py\t<module>",
     ]

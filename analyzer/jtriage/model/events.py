@@ -1,13 +1,16 @@
 """The typed things that a log says. Fields not marked INTERNAL are published in the report."""
 
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from jtriage.model.jsonable import INTERNAL
 from jtriage.model.ops import Operand
 
+Owner = Literal["user", "jittor", "library"]
 
-class Frame(NamedTuple):
+
+@dataclass(frozen=True)
+class Frame:
     """A Python frame, outermost first in a traceback; or a native frame, innermost first."""
 
     file: str
@@ -15,6 +18,7 @@ class Frame(NamedTuple):
     function: str
     code: str  # the quoted source line; empty when the log has none
     line: int  # where the log shows it: the quoted source line if there is one
+    owner: Owner = field(default="library", metadata=INTERNAL)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

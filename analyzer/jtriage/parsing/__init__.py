@@ -7,7 +7,8 @@ Lines are cut into `pieces` at record prefixes. The `readers` turn those into bl
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from jtriage.model.events import Event
+from jtriage.catalogue.owners import owners
+from jtriage.model.events import Event, Frame, Traceback
 from jtriage.model.language import Text
 from jtriage.model.observed import Line, Paste, Remark, Run
 from jtriage.parsing.authorship import attribute
@@ -16,7 +17,7 @@ from jtriage.parsing.environment import read_environment
 from jtriage.parsing.failures import fold
 from jtriage.parsing.incidents import group
 from jtriage.parsing.limits import MAX_LINES, MAX_PROBLEMS, MAX_PROBLEMS_IN_ALL, MAX_RUNS
-from jtriage.parsing.pieces import cut_into_pieces
+from jtriage.parsing.pieces import Pieces, cut_into_pieces
 from jtriage.parsing.readers import scan
 from jtriage.parsing.readers.diagnostics import credited_to_clang
 from jtriage.parsing.readers.signals import exit_in_words
@@ -71,6 +72,7 @@ def _within_limits(segments: Sequence[Segment]) -> tuple[list[Segment], int | No
 def _parse_run(lines: Segment, most_problems: int) -> Run:
     pieces = cut_into_pieces(lines)
     blocks, stop = scan(pieces, most_problems)
+    blocks = _with_owners(pieces, blocks)
     authorship = attribute(pieces[:stop], blocks)
     environment = read_environment(lines, authorship.prose, _events(blocks))
     if (environment.compiler or "").startswith("clang"):
@@ -88,6 +90,23 @@ def _parse_run(lines: Segment, most_problems: int) -> Run:
         cut=is_log and not failures and not authorship.shows_work,
         unread_from=pieces[stop].line.number if stop < len(pieces) else None,
     )
+
+
+def _with_owners(pieces: Pieces, blocks: list[Block]) -> list[Block]:
+    stacks = [event.frames for event in _events(blocks) if isinstance(event, Traceback)]
+    banners = [piece.text for piece in pieces if piece.text.startswith("Jittor(")]
+    sources = {banner.partition(" src: ")[2] for banner in banners[:MAX_RUNS]}
+    owner_of = owners([*stacks, *(block.origin for block in blocks)], sources)
+
+    def owned(frames: tuple[Frame, ...]) -> tuple[Frame, ...]:
+        return tuple(replace(frame, owner=owner_of[frame.file]) for frame in frames)
+
+    def told(event: Event) -> Event:
+        return replace(event, frames=owned(event.frames)) if isinstance(event, Traceback) else event
+
+    return [
+        block._replace(events=tuple(map(told, block.events)), origin=owned(block.origin)) for block in blocks
+    ]
 
 
 def _events(blocks: list[Block]) -> tuple[Event, ...]:

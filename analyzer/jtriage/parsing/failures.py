@@ -4,17 +4,12 @@ from collections.abc import Sequence
 
 from jtriage.model.events import Frame, OpBlock, Traceback
 from jtriage.model.observed import Failure, Location
-from jtriage.model.text import compiled
 from jtriage.parsing.fingerprint import fingerprint, template
 from jtriage.parsing.incidents import Incident
 from jtriage.parsing.pieces import Pieces
 
 #: Bindings that only make Jittor run the work queued earlier.
 _FORCING = ("numpy", "data", "item", "sync", "sync_all", "fetch_sync", "fetch", "tolist")
-_LIBRARY = (
-    r"(?i)(?:site|dist)-packages/|/lib/python\d|/(?:python\d*|\w*conda\d?|envs/[^/]+)/lib/|^<(?:frozen|string)"
-    r"|/jittor_utils/|python/jittor/|/pydev/|/debugpy/"
-)
 
 
 def fold(pieces: Pieces, incidents: Sequence[Incident]) -> tuple[Failure, ...]:
@@ -60,7 +55,4 @@ def _location(incident: Incident) -> Location | None:
 
 
 def _own_frame(frames: Sequence[Frame]) -> Frame | None:
-    own = (
-        frame for frame in reversed(frames) if not compiled(_LIBRARY).search(frame.file.replace("\\", "/"))
-    )
-    return next(own, None)
+    return next((frame for frame in reversed(frames) if frame.owner == "user"), None)

@@ -51,7 +51,7 @@ _MOST_WORDS = 40
 LONGEST_TEXT = 2000
 _INNERMOST_FRAMES = 3
 _MOST_NATIVE_FRAMES = 6
-_JITTOR_FILE = re.compile(r"(?:-packages|python|\.egg)[\\/]+(?:jittor|jittor_utils|jtorch)[\\/]")
+_CORE_SOURCE = re.compile(r"[\\/]jittor[\\/]+(?:src|extern)[\\/]")
 _MEANINGLESS = re.compile(r"<\w{1,12}>|an unknown line|^(?:Runtime|Value|Type|Assertion)Error\b|^Exception\b")
 
 
@@ -105,7 +105,7 @@ def _of_failure(failure: Failure) -> Iterator[str]:
 def _of_event(event: events.Event) -> Iterator[str]:
     match event:
         case events.Traceback():
-            frames = [frame for frame in event.frames if _JITTOR_FILE.search(frame.file)][-_INNERMOST_FRAMES:]
+            frames = [frame for frame in event.frames if frame.owner == "jittor"][-_INNERMOST_FRAMES:]
             yield from _named("f", *(frame.function for frame in frames), event.binding)
             yield from _named("m", *(base_name(frame.file) for frame in frames))
             yield from _named("x", (event.exception or "").rpartition(".")[2])
@@ -146,7 +146,7 @@ def _own_words(failure: Failure) -> set[str]:
         f"{frame.function} {frame.code[:200]}"
         for traceback in tracebacks
         for frame in traceback.frames[-_MOST_WORDS:]
-        if not _JITTOR_FILE.search(frame.file)
+        if frame.owner != "jittor"
     )
     return set(latin_words(own_code)).difference(latin_words(failure.message[:LONGEST_TEXT]))
 
@@ -154,7 +154,7 @@ def _own_words(failure: Failure) -> set[str]:
 def _owner(source_file: str) -> str | None:
     if "_op.c" in source_file:
         return "kernel"
-    if _JITTOR_FILE.search(source_file):
+    if _CORE_SOURCE.search(source_file):
         return "core"
     return "header" if "include" in source_file else None
 

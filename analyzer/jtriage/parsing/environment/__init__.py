@@ -52,14 +52,14 @@ def _read_events(events: Sequence[Event], found: Collector) -> None:
             if event.tool in COMPILERS and event.tool not in ("nvcc", "hipcc"):
                 found.note("compiler", event.tool)
         elif isinstance(event, Traceback) and found.lacks("project"):
-            found.note("project", _project_of(frame.file for frame in event.frames))
+            found.note("project", _project_of(f.file for f in event.frames if f.owner != "jittor"))
 
 
 def _project_of(files: Iterable[str]) -> str | None:
     """The project that the outermost of these frames' files belongs to."""
     for file in files:
         path = "/" + file.replace("\\", "/").lower()
-        if "-packages/jittor" not in path and path.count("/") > 1:
+        if path.count("/") > 1:
             for project, signs in table("projects")["folders"].items():
                 if any(f"/{sign}" in path for sign in signs):
                     return str(project)

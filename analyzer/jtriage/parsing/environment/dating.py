@@ -3,12 +3,10 @@
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
+from jtriage.catalogue.owners import jittor_module
 from jtriage.catalogue.tables import row
 from jtriage.model.events import Event, Record, Traceback
 from jtriage.parsing.limits import MAX_MARKS
-
-_PACKAGES = ("/jittor/", "/jittor_utils/")
-_INSTALLED = ("-packages", "/python", ".egg")
 
 
 def release_range(events: Iterable[Event], series: str | None) -> str | None:
@@ -41,17 +39,8 @@ def _marks(events: Iterable[Event]) -> Iterator[tuple[str, int]]:
             yield f"{file} {event.level}", event.source_line
         elif isinstance(event, Traceback):
             for frame in event.frames:
-                if frame.source_line and (module := _in_package(frame.file)):
+                if frame.source_line and (module := jittor_module(frame)):
                     yield f"{module} {frame.function}", frame.source_line
-
-
-def _in_package(path: str) -> str | None:
-    """The path from Jittor's package on. People call their own folders `jittor` too."""
-    for package in _PACKAGES:
-        before, found, after = path.replace("\\", "/").rpartition(package)
-        if found and before.endswith(_INSTALLED):
-            return package[1:] + after
-    return None
 
 
 @lru_cache(maxsize=4096)

@@ -1,5 +1,7 @@
 """How a process died: in the words of Jittor's handler, the C library, a shell, MPI or an IDE."""
 
+from dataclasses import replace
+
 from jtriage.catalogue.grammar import TRACEBACK_HEADER
 from jtriage.model.events import Frame, Signal
 from jtriage.model.text import compiled, contains_any
@@ -124,7 +126,7 @@ def _read_handler(pieces: Pieces, start: int) -> Block:
             break
         at += 1
         if frame := _read_native_frame(piece):
-            frames.append(frame)
+            frames.append(replace(frame, owner="jittor") if "jittor::" in frame.function else frame)
         elif piece.text.startswith(_HANDLER_ENDINGS):
             ending = piece.text
         elif not piece.text.startswith(_HANDLER_CHATTER) and _CAUGHT not in piece.text:

@@ -1,5 +1,6 @@
 """Python tracebacks. A paste may hold the header, the frames, the exception, or any run of those."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from jtriage.catalogue.grammar import (
@@ -235,10 +236,10 @@ def _with_source(frame: Frame, piece: Piece) -> Frame:
     """The frame with a line quoted under it. IPython quotes several, numbered, and points at one."""
     text = piece.text
     if text.startswith(("-", ">", "→")) and (found := compiled(_POINTED_AT).match(text)):
-        return frame._replace(source_line=int(found[1]), code=found[2], line=piece.line.number)
+        return replace(frame, source_line=int(found[1]), code=found[2], line=piece.line.number)
     if frame.code or text.partition(" ")[0].isdigit() or not text.strip("^~. "):
         return frame
-    return frame._replace(code=text.rstrip("^~ "), line=piece.line.number)
+    return replace(frame, code=text.rstrip("^~ "), line=piece.line.number)
 
 
 def _is_quoted_source(piece: Piece) -> bool:

@@ -4,6 +4,7 @@ import re
 from functools import cached_property
 from typing import NamedTuple
 
+from jtriage.catalogue.owners import jittor_module
 from jtriage.model.events import Check, Frame, Traceback
 from jtriage.model.language import Text
 from jtriage.model.observed import Failure, Run
@@ -73,8 +74,7 @@ class Traces:
     def inside_a_layer(self) -> bool:
         """The op was written in Jittor's own Python, on Vars that the user never sees."""
         last = self.frames[-1] if self.frames else None
-        own = last and re.search(r"[\\/]jittor[\\/]\w+\.py$", last.file)
-        return bool(last and own and not last.function.endswith("loss"))
+        return bool(last and jittor_module(last).count("/") == 1 and not last.function.endswith("loss"))
 
     def passed_through(self, function: str) -> bool:
         return any(frame.function == function for frame in self.frames[-4:])

@@ -5,6 +5,7 @@ from jtriage.intake import read
 from jtriage.model.events import Traceback
 from jtriage.parsing import parse
 from jtriage.paths import bundled
+from tests.own_rules import HEAD, causes, scan_with
 
 EXAMPLE = (bundled("examples") / "linear-shape.log").read_text("utf-8")
 PACKAGE = "/home/user/venv/lib/python3.11/site-packages/jittor"
@@ -114,3 +115,18 @@ def test_ipython_shortens_the_home_folder():
 def test_a_checkout_inside_a_projects_folder_does_not_name_the_project():
     log = stack("a.py <module>", "/home/u/JDet/jittor/nn.py matmul")
     assert parse(read(log))[0].environment.project is None
+
+
+@pytest.mark.parametrize(
+    ("test", "fires"),
+    [
+        ("event = 'traceback'\nlast_owner = 'jittor'", True),
+        ("event = 'traceback'\nlast_owner = 'user'", False),
+        ("event = 'frame'\nowner = 'user'\nfunction = 'main'", True),
+        ("event = 'frame'\nowner = 'user'\nfunction = 'matmul'", False),
+    ],
+)
+def test_a_rule_can_ask_whose_a_frame_is(test, fires):
+    rule = f"{HEAD}\n[[match]]\nconfidence = 'likely'\n{test}\n"
+    report = scan_with(stack("a.py main", "/opt/jittor/nn.py matmul"), mine=rule)
+    assert (("mine", "likely") in causes(report)) is fires

@@ -90,7 +90,10 @@ def test_a_frame_of_jittors_dates_a_log_and_the_users_own_does_not():
     dated = environment(frame.format(PACKAGE)).jittor_range
     assert satisfies("1.3.5.37", dated)
     assert not satisfies("1.3.11.0", dated)
-    assert environment(frame.format("/home/u/homework/jittor")).jittor_range is None
+    script = '  File "/home/u/homework/jittor/train.py", line 3, in main\n'
+    own = '  File "/home/u/homework/jittor/nn.py", line 155, in matmul\nValueError: no'
+    assert environment(own).jittor_range is not None
+    assert environment(script + own).jittor_range is None
 
 
 def test_a_mark_of_no_known_release_gives_no_range():

@@ -1,3 +1,5 @@
+from dataclasses import astuple
+
 import pytest
 
 from jtriage.parsing.readers.commands import decode_status
@@ -241,7 +243,7 @@ def test_native_frames(frame):
 )
 def test_python_frames(log, frame):
     found = event_of(log, "traceback")
-    assert ([each[:4] for each in found.frames], found.exception, found.message) == (
+    assert ([astuple(each)[:4] for each in found.frames], found.exception, found.message) == (
         [frame],
         "ValueError",
         "no",

@@ -22,8 +22,9 @@ TEXT_FIELDS: Mapping[str, tuple[str, ...]] = {
         "last_file",
         "last_function",
         "last_code",
+        "last_owner",
     ),
-    "frame": ("file", "function", "code"),
+    "frame": ("file", "function", "code", "owner"),
     "op": ("phase", "ops", "inputs", "outputs", "jit_file"),
     "check": ("condition", "message", "file"),
     "gpu-error": ("library", "name", "call"),
@@ -128,6 +129,7 @@ class Clues:
         if isinstance(event, Traceback):
             last = event.frames[-1] if event.frames else Frame("", None, "", "", 0)
             derived = {"last_file": last.file, "last_function": last.function, "last_code": last.code}
+            derived["last_owner"] = last.owner if event.frames else ""
         self._add(event.kind, Clue(_fields(event.kind, event, **derived), event.line, event.lines, failure))
         if isinstance(event, Traceback | Signal):
             innermost = len(event.frames) - 1 if isinstance(event, Traceback) else 0

@@ -66,7 +66,6 @@ def check_scan(log: str | bytes) -> None:
 
 def check_sieve(data: bytes) -> None:
     """With limits so small that a few lines cross every edge."""
-    data = b"start\n" + data.replace(b"\0", b"")  # so that it is not taken for UTF-16
     step = 1 + len(data) % 97
     with mock.patch.dict(vars(limits), _SMALL_SIEVE):
         sieve = Sieve()

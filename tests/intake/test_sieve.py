@@ -1,14 +1,15 @@
 import random
 import subprocess
 import sys
+import tomllib
 import tracemalloc
 
 import pytest
 
+from jtriage import analyze, paths
 from jtriage.intake import limits, read, read_sieved
-from jtriage.intake.anchors import ANCHORS
 from jtriage.intake.sieve import Sieve
-from tests.intake.samples import TRACEBACK, banner, lines, texts
+from tests.intake.samples import EXAMPLES, TRACEBACK, banner, lines, texts
 
 FAILURE = TRACEBACK.splitlines()
 
@@ -20,6 +21,7 @@ def word(n):
 NOISE = {
     "training": lambda n: f"epoch {n // 100} step {n} loss {1 / (n + 1):.6f} accuracy 0.9\n",
     "metric": lambda n: f"epoch {n // 100} step {n} top1_error: {1 / (n + 1):.6f} train error: 0.1\n",
+    "named": lambda n: f"step {n} loss 0.{n} on /data/{word(n)}.jpg\n",
     "bars": lambda n: f"\r {n % 100}%|████▌     | {n}/20000 [00:{n % 60:02}<00:12, 9.1it/s]",
     "warnings": lambda n: f"[w 0301 08:15:02.000001 20 grad.cc:77] '{word(n)}' doesn't have gradient\n",
     "repeated": lambda n: (
@@ -69,9 +71,8 @@ def test_a_failure_keeps_the_banner_of_its_own_run():
     assert "Jittor(1.3.9.14)" in run[0].text
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
-def test_the_size_of_the_blocks_changes_nothing(encoding):
-    data = (banner() + noise("training") + TRACEBACK + noise("training")).encode(encoding)
+def test_the_size_of_the_blocks_changes_nothing():
+    data = (banner() + noise("training") + TRACEBACK + noise("training")).encode()
     sieve = Sieve()
     for start in range(0, len(data), 37):
         sieve.feed(data[start : start + 37])
@@ -118,5 +119,63 @@ def test_an_overlong_line_keeps_its_head_and_tail():
     assert "line 2" in paste.remarks[0].text.en
 
 
-def test_the_anchors_fit_the_fast_search():
-    assert len(ANCHORS) <= 64
+STEPS = "".join(f"epoch {n // 100} step {n} loss {1 / (n + 1):.6f} accuracy 0.9\n" for n in range(16_000))
+
+
+def causes(log):
+    return {finding.cause for finding in analyze(log).findings if finding.basis == "rule"}
+
+
+@pytest.mark.parametrize("path", sorted(paths.bundled("rules").glob("*/*.toml")), ids=lambda path: path.stem)
+def test_what_fires_a_rule_also_does_in_the_middle_of_a_large_log(path):
+    for example in tomllib.loads(path.read_text("utf-8")).get("example", ()):
+        log = example.get("log", "") + "\n"
+        if example.get("fires", True) and path.stem in causes(log):
+            assert path.stem in causes(STEPS + log + STEPS), log
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "gbk", "utf-16"])
+@pytest.mark.parametrize("kind", ["training", "named"])
+def test_a_users_rule_needs_no_alarming_word(kind, encoding):
+    paths.user_rules().mkdir(parents=True)
+    (paths.user_rules() / "gadget.toml").write_text(
+        'fault = "code"\ntitle = {en = "a", zh = "甲"}\nexplanation = {en = "b", zh = "乙"}\n'
+        '[[match]]\nevent = "line"\ntext = "齿轮 Needs Oil"\nconfidence = "likely"\n',
+        "utf-8",
+    )
+    assert causes((noise(kind) + "小齿轮 Needs Oil\n" + noise(kind)).encode(encoding)) == {"gadget"}
+
+
+def caught(n):
+    return (
+        f'Traceback (most recent call last):\n  File "{word(n)}.py", line 3, in {word(n)}\n    {word(n)}()\n'
+        f"RuntimeError: {word(n)} {word(-n)} failed\n"
+    )
+
+
+DEEP = "".join(f'  File "net.py", line {n}, in layer\n    x = layer(x)\n' for n in range(70))
+LAST = {
+    "deep": TRACEBACK.replace("last):\n", "last):\n" + DEEP),
+    "repeat": caught(500),
+    "native": "terminate called after throwing an instance of 'gadget'\n  what():  jammed\n",
+}
+
+
+@pytest.mark.parametrize("last", LAST)
+def test_the_last_failure_is_whole_after_a_thousand_caught_ones(last):
+    steps = STEPS[: STEPS.index("\n", 50_000) + 1]
+    before = banner() + "".join(caught(n) + steps for n in range(1000)) + banner("1.3.9.14") + steps
+    paste = read(before + LAST[last] + STEPS)
+    first = before.count("\n") + 1
+    wanted = range(first, first + LAST[last].count("\n"))
+    assert [line.text for line in paste.segments[-1] if line.number in wanted] == LAST[last].splitlines()
+    assert "Jittor(1.3.9.14)" in paste.segments[-1][0].text
+    assert sum(map(len, paste.segments)) < 2 * limits.EXCERPT_LINES
+
+
+def test_the_last_failure_is_diagnosed_after_a_thousand_caught_ones():
+    fatal = EXAMPLES["linear-shape"]
+    assert causes("".join(caught(n) + STEPS[:4400] + "\n" for n in range(1000)) + fatal + STEPS) >= causes(
+        fatal
+    )
+    assert causes(fatal)

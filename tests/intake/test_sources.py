@@ -42,13 +42,26 @@ def test_encodings(encoding):
     assert texts(CHINESE.encode(encoding)) == CHINESE.splitlines()
 
 
-def test_gbk_lines_among_utf8_ones():
-    log = "第一行\n".encode() + "a.cc(8): error C2065: 未声明的标识符\nD:\\学习\\a.py\n".encode("gbk")
-    assert texts(log) == ["第一行", "a.cc(8): error C2065: 未声明的标识符", "D:\\学习\\a.py"]
+@pytest.mark.parametrize("encoding", ["utf-8", "gbk", "utf-16", "utf-16-le", "utf-16-be"])
+def test_chinese_that_first_comes_megabytes_into_a_log(encoding):
+    steps, message = "step 1 loss 0.5\n" * 150_000, "a.cc(8): error C2065: 未声明的标识符"
+    assert (150_001, message) in [line[:2] for line in lines(f"{steps}{message}\n{steps}".encode(encoding))]
 
 
-def test_western_accents_do_not_swallow_the_next_character():
-    assert texts("C:\\Users\\José\\a.py".encode("cp1252")) == ["C:\\Users\\José\\a.py"]
+@pytest.mark.parametrize(
+    "odd", ["第一行\n".encode(), b"C:\\Jos\xe9\n", b"\xff\n"], ids=["mixed", "cp1252", "stray"]
+)
+@pytest.mark.parametrize("padding", [b"", b" "])
+def test_a_log_in_no_one_encoding_loses_its_chinese_and_keeps_the_rest(odd, padding):
+    log = padding + odd + "a.cc(8): error C2065: 未声明的标识符\n".encode("gbk") + TRACEBACK.encode()
+    _, msvc, *rest = lines(log)
+    assert msvc.text.startswith("a.cc(8): error C2065: ")
+    assert "\ufffd" in msvc.text
+    assert [line[:2] for line in rest] == list(enumerate(TRACEBACK.splitlines(), 3))
+
+
+def test_utf16_cut_inside_a_character_keeps_its_ascii_lines():
+    assert texts(CHINESE.encode("utf-16")[:-1])[1:] == TRACEBACK.splitlines()
 
 
 def test_a_log_cut_inside_a_character_is_still_utf8():
@@ -57,7 +70,6 @@ def test_a_log_cut_inside_a_character_is_still_utf8():
 
 def test_lone_surrogates():
     assert texts("a\ud800b") == ["a?b"]
-    assert texts("错误的值".encode("gbk").decode(errors="surrogateescape")) == ["错误的值"]
 
 
 def test_stray_nuls_are_not_a_binary_file():

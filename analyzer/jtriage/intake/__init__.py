@@ -1,6 +1,6 @@
 """Bytes in; repaired lines, grouped into process runs, out."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -35,12 +35,14 @@ def read(log: str | bytes | Path | BinaryIO) -> Paste:
     blocks = chain([first], rest)
     if is_picture(first) and not isinstance(log, str):
         return _read_picture(blocks)
-    return _read_notebook(blocks) if notebook.is_notebook(first) else _read_blocks(blocks)
+    if notebook.is_notebook(first):
+        return _read_notebook(blocks)
+    return _read_text(log) if isinstance(log, str) else read_sieved(_sieved(blocks))
 
 
-def read_sieved(excerpts: Sequence[Excerpt]) -> Paste:
+def read_sieved(excerpts: Sequence[Excerpt], text_of: Callable[[bytes], str] = decode) -> Paste:
     """Read what a sieve kept of a log that has ended."""
-    lines = [line for excerpt in excerpts for line in repair(decode(excerpt.data), excerpt.number)]
+    lines = [line for excerpt in excerpts for line in repair(text_of(excerpt.data), excerpt.number)]
     remarks = []
     if len(excerpts) > 1:
         remarks.append(Remark("lines-skipped", _LINES_SKIPPED.filled(size=excerpts[-1].end / limits.MB)))
@@ -51,16 +53,21 @@ def read_sieved(excerpts: Sequence[Excerpt]) -> Paste:
     return Paste(split_runs(lines), tuple(remarks))
 
 
-def _read_blocks(blocks: Iterable[bytes]) -> Paste:
+def _sieved(blocks: Iterable[bytes]) -> list[Excerpt]:
     sieve = Sieve()
     for block in blocks:
         sieve.feed(block)
-    return read_sieved(sieve.finish())
+    return sieve.finish()
+
+
+def _read_text(text: str) -> Paste:
+    """Its bytes are our own UTF-8, so there is no encoding to ask about."""
+    return read_sieved(_sieved(sources.blocks(text)), lambda data: data.decode(errors="replace"))
 
 
 def _read_notebook(blocks: Iterable[bytes]) -> Paste:
     text, numbers = notebook.read_outputs(blocks)
-    paste = _read_blocks(sources.blocks(text))
+    paste = _read_text(text)
     segments = tuple(
         tuple(Line(numbers[line.number - 1], line.text, numbers[line.last - 1]) for line in segment)
         for segment in paste.segments
@@ -71,7 +78,7 @@ def _read_notebook(blocks: Iterable[bytes]) -> Paste:
 def _read_picture(blocks: Iterable[bytes]) -> Paste:
     from jtriage.intake import pictures
 
-    return pictures.mark(_read_blocks(sources.blocks(pictures.read_text(blocks))))
+    return pictures.mark(_read_text(pictures.read_text(blocks)))
 
 
 def _shorten(line: Line) -> Line:

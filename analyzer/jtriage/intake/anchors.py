@@ -1,10 +1,13 @@
-"""The words that make the sieve look at a line, and its memory of the lines that it has seen."""
+"""The words that make the sieve keep a line: the log's own marks, and the phrases that the rules need."""
 
-import re
-from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from jtriage.intake import limits
+from ahocorasick_rs import BytesAhoCorasick, MatchKind
+
+from jtriage.catalogue import grammar
+from jtriage.rules import load_rulebook
+from jtriage.rules.prefilter import required_phrases
 
 
 class Reach(NamedTuple):
@@ -13,63 +16,78 @@ class Reach(NamedTuple):
     before: int
     after: int
     allowance: int
+    is_failure: bool = False
 
 
-FAILURE = Reach(before=40, after=40, allowance=800)
+FAILURE = Reach(before=40, after=40, allowance=800, is_failure=True)
 WARNING = Reach(before=0, after=3, allowance=100)
-STARTUP = Reach(before=4, after=30, allowance=0)
+PHRASE = Reach(before=10, after=10, allowance=100)
 
-BANNER = b"] Jittor("
-TRACEBACK = b"Traceback (most"
 
-# The search is three times slower past 64 words. None of them is in a metric such as `top1_error`.
-_FAILURES = (
-    *(TRACEBACK, b'File "', b"Error:", b"Error\n", b"Error\r", b"Exception", b"Interrupt"),
-    *(b"[f 0", b"[f 1", b"[e 0", b"[e 1", b"[OP TYPE]", b"[Reason]", b"CUDA error", b"failed"),
-    *(b" error:", b"Kerror:", b"merror:", b" error C", b" error LNK", b" error #", b"fatal", b"Fatal"),
-    *(b"undefined ", b"not found", b"No such file", b"No space", b"out of memory", b"is overflow"),
-    *(b"FAIL", b"ERROR", b"Mismatch", b"Caught ", b"Segfault", b"Segmentation", b"signal "),
-    *(b"Killed", b"Aborted", b"terminate called", b"core dumped", b"Bus error", b"Illegal instr"),
-    *(b"free()", b"double free", b"invalid pointer", b"exit code", b"mismatch", b"has no attr"),
-    *("错误".encode(), "错误".encode("gbk"), "已放弃".encode(), "已杀死".encode()),
+class Anchor(NamedTuple):
+    word: bytes
+    reach: Reach
+
+
+#: An anchor, after its position.
+Hit = tuple[int, Anchor]
+
+
+# What a failure that no rule knows may say. Case counts, so that a metric such as `top1_error` has none.
+_ALARMS = (
+    *('File "', "Error:", "Error\n", "Error\r", "Exception", "Interrupt", "[f 0", "[f 1", "[e 0", "[e 1"),
+    *("CUDA error", " error:", "Kerror:", "merror:", " error C", " error LNK", " error #", "ERROR", "错误"),
+    *("failed", "FAIL", "fatal", "Fatal", "undefined ", "not found", "No such file", "out of memory"),
+    *("Mismatch", "mismatch", "Caught ", "signal ", "Killed", "core dumped", "exit code", "free()"),
+    *("Segfault", "No space", "is overflow", "has no attr", "invalid pointer"),
 )
-_WARNINGS = (b"[w 0", b"[w 1", b"Warning", b"WARNING", b" nan", b"=nan", b":nan", b"NaN", b"= inf")
-ANCHORS = {BANNER: STARTUP} | dict.fromkeys(_FAILURES, FAILURE) | dict.fromkeys(_WARNINGS, WARNING)
-
-# Counters, times and hexadecimal addresses change from one repeat to the next.
-_CHANGING = b"0123456789abcdef.+- "
-_CR_AS_LF = bytes.maketrans(b"\r", b"\n")
-_PLAIN_WORD = rb"""'[^'\n]*+'|"[^"\n]*+"|(?<![^\s\[(])([A-Za-z_]++(?:\.(?:cc|py|h))?)(?![^\s:,)\]])"""
-_FAMILY_WORDS = 8
+_WARNINGS = ("[w 0", "[w 1", "Warning", "WARNING", " nan", "=nan", ":nan", "NaN", "= inf")
+_FAILURE_GRAMMAR = (grammar.TRACEBACK, grammar.BLOCK_LABEL, grammar.CRASH)
+#: Shorter ones, such as `input` and `free`, are ordinary words.
+_SHORTEST_MARK = 7
 
 
-class Memory:
-    """Tells a line that says something new from a repeat."""
+class Anchors:
+    """Of the rules in force when it is made."""
 
     def __init__(self) -> None:
-        self._lines: set[int] = set()
-        self._block_lines: set[int] = set()
-        self._families: Counter[int] = Counter()
+        marks = (phrase for pattern in _FAILURE_GRAMMAR for phrase in required_phrases(pattern) or ())
+        marks = (mark for mark in marks if len(mark.encode()) >= _SHORTEST_MARK)
+        phrases = (phrase for each in load_rulebook().phrase_book.by_pattern.values() for phrase in each)
+        self._exact = _Search(_spelled(_WARNINGS, WARNING) | _spelled(_ALARMS, FAILURE), overlapping=False)
+        any_case = _spelled(phrases, PHRASE) | _spelled(marks, FAILURE)
+        self._any_case = _Search({word.lower(): reach for word, reach in any_case.items()}, overlapping=True)
 
-    def is_new(self, anchor: bytes, line: bytes) -> bool:
-        shape = hash(line.translate(None, _CHANGING))
-        if shape in self._lines:
-            return False
-        if len(self._lines) > limits.REMEMBERED_LINES:
-            self._lines.clear()
-        self._lines.add(shape)
-        # Every new family opens an excerpt or closes its anchor, so there is a bounded number of them.
-        words = [word for word in re.findall(_PLAIN_WORD, line) if word]
-        family = hash((anchor, *words[:_FAMILY_WORDS]))
-        self._families[family] += 1
-        return self._families[family] <= limits.EXCERPTS_PER_FAMILY
+    def find(self, text: bytes) -> list[Hit]:
+        """Each anchor in the text, in order."""
+        return sorted(self._exact.find(text) + self._any_case.find(text.lower()))
 
-    def has_new_lines(self, block: bytes) -> bool:
-        """One pass in C over a whole block, for logs with an anchor on nearly every line."""
-        shapes = set(map(hash, set(block.translate(_CR_AS_LF, _CHANGING).split(b"\n"))))
-        if shapes <= self._block_lines:
-            return False
-        if len(self._block_lines) > limits.REMEMBERED_LINES:
-            self._block_lines.clear()
-        self._block_lines |= shapes
-        return True
+    def drop(self, anchors: set[Anchor]) -> None:
+        """Stop looking for these, which may be on every line."""
+        self._exact.drop(anchors)
+        self._any_case.drop(anchors)
+
+
+def _spelled(words: Iterable[str], reach: Reach) -> dict[bytes, Reach]:
+    """The sieve searches bytes, before anything is decoded."""
+    return {word.encode(encoding): reach for word in words for encoding in ("utf-8", "gb18030")}
+
+
+class _Search:
+    def __init__(self, words: dict[bytes, Reach], *, overlapping: bool) -> None:
+        """Up to 64 words that may not overlap are found four times as fast."""
+        self._overlapping = overlapping
+        self._anchors = [Anchor(*item) for item in words.items()]
+        self._automaton: BytesAhoCorasick | None = None
+
+    def drop(self, anchors: set[Anchor]) -> None:
+        if not anchors.isdisjoint(self._anchors):
+            self._anchors = [anchor for anchor in self._anchors if anchor not in anchors]
+            self._automaton = None
+
+    def find(self, text: bytes) -> list[Hit]:
+        if self._automaton is None:
+            kind = MatchKind.Standard if self._overlapping else MatchKind.LeftmostFirst
+            self._automaton = BytesAhoCorasick([anchor.word for anchor in self._anchors], kind)
+        found = self._automaton.find_matches_as_indexes(text, overlapping=self._overlapping)
+        return [(start, self._anchors[index]) for index, start, _ in found]

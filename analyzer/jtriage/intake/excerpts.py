@@ -6,10 +6,12 @@ A carriage return ends a line here too, so that an endless progress bar is many 
 from typing import NamedTuple
 
 from jtriage.intake import limits
-from jtriage.intake.anchors import TRACEBACK
 
+TRACEBACK = b"Traceback (most"
 _TRACEBACK_LINES = 60
 _LINE_SAMPLE_BYTES = 400
+#: This part of the reach holds the lines that are wanted, as a rule, and is far quicker to split.
+_NEAR = 8
 
 
 class Excerpt(NamedTuple):
@@ -26,6 +28,19 @@ class Excerpt(NamedTuple):
     def weight(self) -> int:
         return max(self.data.count(b"\n"), len(self.data) // limits.LINE_WEIGHT)
 
+    def around(self, position: int, before: int, after: int) -> "Excerpt":
+        """So many lines before and after the one that holds this position of `data`."""
+        start, end = _edges(self.data, position, before, after)
+        return Excerpt(
+            self.offset + start, self.number + self.data.count(b"\n", 0, start), self.data[start:end]
+        )
+
+    def line_at(self, position: int) -> bytes:
+        """The line that holds this position of `data`; of a long one, the part round it."""
+        before = self.data[max(0, position - _LINE_SAMPLE_BYTES) : position + 1]
+        after = self.data[position + 1 : position + _LINE_SAMPLE_BYTES]
+        return before.splitlines()[-1] + b"".join(after.splitlines()[:1])
+
 
 def add(excerpts: list[Excerpt], new: Excerpt) -> int:
     """Append an excerpt, merged with the last ones where they touch. Returns the weight added."""
@@ -38,7 +53,7 @@ def add(excerpts: list[Excerpt], new: Excerpt) -> int:
     return new.weight - replaced
 
 
-def edges(data: bytearray, position: int, before: int, after: int) -> tuple[int, int]:
+def _edges(data: bytes, position: int, before: int, after: int) -> tuple[int, int]:
     """The lines round `position`, widened so as not to cut a neighbouring traceback in two."""
     start, end = _back(data, position, before), _forward(data, position, after)
     if before:
@@ -53,27 +68,21 @@ def edges(data: bytearray, position: int, before: int, after: int) -> tuple[int,
     return start, end
 
 
-def line_at(data: bytearray, position: int) -> bytes:
-    """The line round `position`, with the next one if that is indented and so continues it."""
-    low, high = max(0, position - _LINE_SAMPLE_BYTES), position + _LINE_SAMPLE_BYTES
-    start = max(data.rfind(b"\n", low, position), data.rfind(b"\r", low, position), low - 1) + 1
-    end = data.find(b"\n", position, high)
-    if end >= 0 and data[end + 1 : end + 2] == b" ":
-        end = data.find(b"\n", end + 1, high)
-    elif end < 0:
-        end = data.find(b"\r", position, high)
-    return bytes(data[start : high if end < 0 else end])
-
-
-def _back(data: bytearray, position: int, count: int) -> int:
+def _back(data: bytes, position: int, count: int) -> int:
     """The start of the line `count` lines before the one that holds `position`."""
-    lines = data[max(0, position - limits.REACH_BYTES) : position].splitlines(keepends=True)
+    for reach in (limits.REACH_BYTES // _NEAR, limits.REACH_BYTES):
+        lines = data[max(0, position - reach) : position].splitlines(keepends=True)
+        if len(lines) > count + 1:
+            break
     if lines and not lines[-1].endswith((b"\n", b"\r")):
         count += 1
     return position - sum(map(len, lines[max(0, len(lines) - count) :]))
 
 
-def _forward(data: bytearray, position: int, count: int) -> int:
+def _forward(data: bytes, position: int, count: int) -> int:
     """The end of the line `count` lines after the one that holds `position`."""
-    lines = data[position : position + limits.REACH_BYTES].splitlines(keepends=True)
+    for reach in (limits.REACH_BYTES // _NEAR, limits.REACH_BYTES):
+        lines = data[position : position + reach].splitlines(keepends=True)
+        if len(lines) > count + 1:
+            break
     return position + sum(map(len, lines[: count + 1]))

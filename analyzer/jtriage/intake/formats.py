@@ -2,7 +2,6 @@
 
 import re
 
-from jtriage.intake.encoding import Narrower
 from jtriage.model.errors import InputError
 from jtriage.model.language import Text
 
@@ -34,13 +33,19 @@ def is_picture(start: bytes) -> bool:
     return start.startswith(_PICTURES) or (start.startswith(b"RIFF") and start[8:12] == b"WEBP")
 
 
-def require_text(start: bytes) -> None:
-    """Raise InputError unless `start` begins a text file."""
+def refuse_known(start: bytes) -> None:
+    """Raise InputError if `start` is the signature of a format that holds no log."""
     if start.startswith(_OTHER_PICTURES) or start[4:12] in _OTHER_PICTURE_BRANDS:
         raise InputError(_OTHER_PICTURE)
     if _is_archive(start):
         raise InputError(_ARCHIVE)
-    if start.startswith(_BINARIES + _PICKLES) or _is_binary(start[:_SAMPLE_BYTES]):
+    if start.startswith(_BINARIES + _PICKLES):
+        raise InputError(_BINARY)
+
+
+def require_text(start: bytes) -> None:
+    """Raise InputError unless `start`, which is not in UTF-16, begins a text file."""
+    if _is_binary(start[:_SAMPLE_BYTES]):
         raise InputError(_BINARY)
 
 
@@ -51,9 +56,8 @@ def _is_archive(start: bytes) -> bool:
 
 
 def _is_binary(sample: bytes) -> bool:
-    narrow = Narrower().feed(sample, final=True)
-    filled = narrow.replace(b"\0", b"")
-    if len(filled) < len(narrow) / 2 and not re.search(rb"[ -~]{16}", filled):
+    filled = sample.replace(b"\0", b"")
+    if len(filled) < len(sample) / 2 and not re.search(rb"[ -~]{16}", filled):
         return True
     # Random bytes have 9% of these.
     controls = len(filled) - len(filled.translate(None, _NEVER_IN_TEXT))

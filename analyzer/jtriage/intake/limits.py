@@ -21,13 +21,18 @@ REACH_BYTES = 64 * KB
 
 HEAD_LINES = 100
 TAIL_LINES = 150
-#: What the excerpts in between may add up to. A long line counts once for each LINE_WEIGHT bytes.
+#: What the excerpts of one kind (failure, warning, phrase) may add up to. A long line counts once for
+#: each LINE_WEIGHT bytes.
 EXCERPT_LINES = 3000
 LINE_WEIGHT = 256
 #: Banners kept for their own sake. The last one before each excerpt is kept besides.
 BANNERS = 8
 #: Excerpts for lines that differ only in names and paths.
 EXCERPTS_PER_FAMILY = 3
+#: An anchor is given up as noise after this many unlike lines for each line of its allowance.
+JUDGED_PER_LINE = 20
+#: The last lines that sound like a failure are kept, and the last traceback, whatever was spent before.
+LAST_FAILURES = 8
 REMEMBERED_LINES = 50_000
 
 PICTURE_BYTES = 10 * MB

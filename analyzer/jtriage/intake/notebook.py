@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from jtriage.intake import limits
-from jtriage.intake.encoding import Narrower, decode
+from jtriage.intake.encoding import decode
 from jtriage.model.errors import InputError
 from jtriage.model.language import Text
 
@@ -31,7 +31,7 @@ class _Placed(str):
 
 
 def is_notebook(start: bytes) -> bool:
-    text = Narrower().feed(start, final=True).removeprefix(b"\xef\xbb\xbf").lstrip()
+    text = start.removeprefix(b"\xef\xbb\xbf").lstrip()
     if not text.startswith(b"{"):
         return False
     return bool(re.match(rb'\{\s*"(?:cells|metadata|nbformat\w*)"\s*:', text)) and b'"cells"' in text
@@ -52,13 +52,13 @@ def read_outputs(blocks: Iterable[bytes]) -> Outputs:
 
 
 def _load(blocks: Iterable[bytes]) -> str:
-    narrower, data, values = Narrower(), bytearray(), 0
+    data, values = bytearray(), 0
     for block in blocks:
-        data += narrower.feed(block)
+        data += block
         values += block.count(b",") + block.count(b"\\n")
         if len(data) > limits.NOTEBOOK_BYTES or values > limits.NOTEBOOK_VALUES:
             raise InputError(_TOO_LARGE)
-    return decode(bytes(data + narrower.feed(b"", final=True))).removeprefix("\ufeff")
+    return decode(bytes(data)).removeprefix("\ufeff")
 
 
 def _parse(source: str) -> object:

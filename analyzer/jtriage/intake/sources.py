@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import BinaryIO, Protocol
 
 from jtriage.intake import limits
-from jtriage.intake.encoding import encode
-from jtriage.intake.formats import is_gzip, is_picture, require_text
+from jtriage.intake.encoding import narrowed
+from jtriage.intake.formats import is_gzip, is_picture, refuse_known, require_text
 from jtriage.model.errors import InputError
 from jtriage.model.language import Text, verbatim
 
@@ -29,11 +29,11 @@ class _Readable(Protocol):
 
 
 def blocks(log: str | bytes | Path | BinaryIO) -> Iterator[bytes]:
-    """The log's bytes, unpacked. Only the last block is short. Raises InputError."""
+    """The log's bytes, unpacked, and never in UTF-16. Raises InputError."""
     try:
         if isinstance(log, str):
             for start in range(0, len(log), limits.BLOCK_BYTES):
-                yield encode(log[start : start + limits.BLOCK_BYTES])
+                yield log[start : start + limits.BLOCK_BYTES].encode(errors="replace")
         elif isinstance(log, Path):
             with log.open("rb") as file:
                 yield from _file_blocks(file)
@@ -56,6 +56,9 @@ def _file_blocks(file: _Readable) -> Iterator[bytes]:
         stream = _unpack(_Resumed(first, stream))
         first = next(stream, b"")
     if not is_picture(first):
+        refuse_known(first)
+        stream = narrowed(first, stream)
+        first = next(stream, b"")
         require_text(first)
     yield first
     yield from stream

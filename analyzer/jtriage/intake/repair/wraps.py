@@ -18,6 +18,7 @@ _COMMON_WIDTHS_TRIED = 3
 _SEAMS_TRIED = 24
 _LONGEST_GAP = 12
 _ROWS_OF_A_PATH = 10
+_COMPILER_MESSAGE = rf"\S{{1,600}}?\.\w{{1,4}}{grammar.DIAGNOSIS}"
 _FIRST_WIDE = "\u2e80"
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 
@@ -126,6 +127,8 @@ class _Page:
             for n, following in enumerate(self._texts[1:])
             if 0 < self._widths[n] <= width <= self._widths[n] + len(following.partition(" ")[0])
             and not following.startswith(" ")
+            # A compiler's message begins a line, unless its path was cut at the margin.
+            and (self._widths[n] == width or not compiled(_COMPILER_MESSAGE).match(following))
         ]
         seams = {n: "" if self._texts[n].endswith(" ") else " " for n in self._open(crowded)}
         # A word is cut only where it is longer than a row; other full rows ended with a word.

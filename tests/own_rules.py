@@ -1,5 +1,6 @@
 """Small rules of the tests' own, so that the rule language is tested apart from the bundled knowledge."""
 
+from jtriage.authoring.drafting import PLACEHOLDER_LOG, PLACEHOLDERS
 from jtriage.pipeline import Options, diagnose, observe
 from jtriage.rules.records import Bundle
 from jtriage.rules.rule_files import add_rule, parse_herring, parse_rule
@@ -39,6 +40,13 @@ def scan_with(log, *, lang="en", herrings=None, **rules):
     for name, source in (herrings or {}).items():
         add_rule(layer, parse_herring(name, source))
     return diagnose(observe(log), Options(lang, rulebook=Rulebook(layer)))
+
+
+def finished(draft):
+    """A draft whose author has replaced its placeholders."""
+    for text in PLACEHOLDERS.values():
+        draft = draft.replace(text.en, "Bent").replace(text.zh, "弯了")
+    return draft.replace(PLACEHOLDER_LOG, "KeyError: 1")
 
 
 def causes(report):

@@ -7,6 +7,7 @@ from jtriage.kb.queue import queue
 from jtriage_web.display.chart import chart_of
 from jtriage_web.upkeep import upkeep_of
 from tests.kb.samples import RULE, add_rule, failure, thread
+from tests.own_rules import finished
 from tests.web.fixtures import TOKEN, field, post, submit
 
 SIGN_IN = "/maintainer/sign-in"
@@ -108,7 +109,10 @@ def test_a_row_becomes_a_draft_that_is_tried_and_then_saved(maintainer):
     drafted = maintainer.get("/maintainer/rules", query_string={"case": thread(("a", log))})
     form = {"cause": "bent-widget", "rule": field(drafted, "rule"), "log": field(drafted, "log")}
     assert "The rule fires on this log" in submit(maintainer, "/maintainer/rules", **form).text
+    refused = submit(maintainer, "/maintainer/rules", **form, save="yes")
+    assert (refused.status_code, "placeholder" in refused.text) == (400, True)
     assert not paths.user_rules().exists()
+    form["rule"] = finished(form["rule"])
     assert submit(maintainer, "/maintainer/rules", **form, save="yes").location == "/causes/bent-widget"
     assert analyze(failure("widget 8 is bent")).headline.cause == "bent-widget"
 

@@ -2,18 +2,51 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from jtriage import paths
+from jtriage.authoring.drafting import PLACEHOLDER_LOG, PLACEHOLDERS
+from jtriage.conclusion.weighing import select
+from jtriage.intake import limits
 from jtriage.model.errors import RuleError
-from jtriage.model.language import verbatim
+from jtriage.model.language import Lang, Text, labelled, language_of, verbatim
 from jtriage.model.observed import Measurement, Observed
 from jtriage.model.report import Report
 from jtriage.pipeline import Options, diagnose, observe
-from jtriage.rules import Rulebook, load_rulebook
+from jtriage.rules import Diagnosis, Rulebook, load_rulebook, match_rules
 from jtriage.rules.records import Bundle, Example, Herring, Rule
 from jtriage.rules.rule_files import add_rule, errors_at, is_herring, parse_rule, read_rule, rule_paths
+
+_NO_RULE = Text("{place}: no rule {name!r}", "{place}：没有 {name!r} 这条规则")
+_NO_SUCH_RULE = Text("{name}: no such rule", "{name}：没有这条规则")
+_NO_QUESTION = Text("ask: no question {name!r} in asks.toml", "ask：asks.toml 里没有 {name!r} 这个问题")
+_PLACEHOLDER = Text(
+    "replace the draft's placeholder {words!r}", "请把草稿里的占位内容 {words!r} 换成你自己的"
+)
+_NO_EXAMPLES = Text(
+    "needs an example that fires and a near miss (fires = false)",
+    "需要一个能触发的例子，和一个相似但不该触发的例子（fires = false）",
+)
+_UNEXAMPLED = Text(
+    "match #{place} ({test}) holds in no example that fires; add one",
+    "match #{place}（{test}）在所有能触发的例子里都不成立，请补一个例子",
+)
+_EXAMPLE = Text("example #{place}: {problem}", "example #{place}：{problem}")
+_SILENT = Text("does not fire", "没有触发")
+_NEAR_MISS_FIRES = Text("the near miss fires", "这个例子不该触发，却触发了")
+_DISPLACED = Text("collides with {cause}, or does not fire", "与 {cause} 冲突，或者没有触发")
+_SECOND = Text("collides with {cause}, which comes first", "与 {cause} 冲突，后者排在前面")
+_BOTH_CLAIM = Text(
+    "collides with {cause}: both claim the same failure; let one override the other",
+    "与 {cause} 冲突：两者解释的是同一个报错，请用 overrides 让其中一个优先",
+)
+_OTHER_CONFIDENCE = Text("is {found}, not {stated}", "结果是 {found}，而不是 {stated}")
+_LOST = Text(
+    "does not fire in the middle of a large log; a pattern needs a plain phrase of the deciding line",
+    "放在很大的 log 中间时不会触发；正则表达式里要有关键那一行的一段原文",
+)
 
 
 class Checked(NamedTuple):
@@ -41,85 +74,134 @@ def rule_source(cause: str) -> str:
     )
 
 
-def check_rules(only: Collection[str] = ()) -> Checked:
+def check_rules(only: Collection[str] = (), lang: Lang = "en") -> Checked:
     """Checks the rules with the ids in `only`, or all."""
     rulebook = load_rulebook()
     files = [path for path in rule_files() if not only or path.stem in only]
-    problems = [f"{name}: no such rule" for name in only if name not in {path.stem for path in files}]
-    problems += [] if only else [problem.en for problem in rulebook.problems]
+    known = {path.stem for path in files}
+    problems = [_NO_SUCH_RULE.say(lang, name=name) for name in only if name not in known]
+    problems += [] if only else [problem.say(lang) for problem in rulebook.problems]
     examples = 0
     for path in files:
         try:
             rule = read_rule(path)
         except RuleError as error:
-            problems.append(str(error))
+            problems.append(error.text.say(lang))
         else:
             examples += len(rule.examples)
-            found = _problems(rule, rulebook)
-            problems += (f"{path}: {problem}" for problem in found)
+            found = (*_problems(rule, rulebook, lang), *_lost_examples(rule, rulebook))
+            problems += (labelled(str(path), problem.say(lang), lang) for problem in found)
     return Checked(len(files), examples, list(dict.fromkeys(problems)))
 
 
 def try_rule(cause: str, source: str, log: str, *, lang: str | None = None) -> Trial:
-    """Tries the text of a rule on a log, without saving it. Raises RuleError if the rule is not valid."""
+    """Tries the text of a rule on a log, without saving it. Raises RuleError if the rule is not valid.
+
+    Its examples are not tried in a large log, since the sieve knows the phrases of saved rules only.
+    """
     with errors_at(cause):
         rule = parse_rule(cause, source)
-    rulebook = load_rulebook().extended(add_rule(Bundle(), rule))
-    report = diagnose(observe(log), Options(lang, use_labels=False, rulebook=rulebook))
-    return Trial(report, list(_problems(rule, rulebook)))
+    rulebook, language = load_rulebook().extended(add_rule(Bundle(), rule)), language_of(lang)
+    report = diagnose(observe(log), Options(language, use_labels=False, rulebook=rulebook))
+    return Trial(report, [problem.say(language) for problem in _problems(rule, rulebook, language)])
 
 
-def _problems(rule: Rule | Herring, rulebook: Rulebook) -> Iterator[str]:
+def _problems(rule: Rule | Herring, rulebook: Rulebook, lang: Lang) -> Iterator[Text]:
     """`rulebook` holds the rule."""
     yield from _dangling_names(rule, rulebook)
+    yield from (_PLACEHOLDER.filled(words=words) for words in _placeholders(rule))
     if {example.fires for example in rule.examples} != {True, False}:
-        yield "needs an example that fires and a near miss (fires = false)"
+        yield _NO_EXAMPLES
+    held: set[int] = set()
     for place, example in enumerate(rule.examples, 1):
-        report = diagnose(_observed(example), Options("en", use_labels=False, rulebook=rulebook))
+        observed = _observed(example, example.log)
+        report = diagnose(observed, Options(lang, use_labels=False, rulebook=rulebook))
         problem = (_rule_problem if isinstance(rule, Rule) else _herring_problem)(rule.id, example, report)
-        overran = (notice.text for notice in report.notices if notice.id == "rule-timed-out")
-        yield from (f"example #{place}: {each}" for each in (problem, *overran) if each)
+        overran = (verbatim(notice.text) for notice in report.notices if notice.id == "rule-timed-out")
+        yield from (_EXAMPLE.filled(place=place, problem=each) for each in (problem, *overran) if each)
+        if example.fires:
+            held |= _places_held(rule, match_rules(observed.measured_runs(), rulebook))
+    for place, match in enumerate(rule.matches):
+        if place not in held:
+            test = ", ".join([match.event, *(f"{key} = '{each}'" for key, each in match.patterns.items())])
+            yield _UNEXAMPLED.filled(place=place + 1, test=test)
 
 
-def _dangling_names(rule: Rule | Herring, rulebook: Rulebook) -> Iterator[str]:
+def _places_held(rule: Rule | Herring, matched: Diagnosis) -> set[int]:
+    if isinstance(rule, Rule):
+        return {each.place for each in matched.candidates if each.rule.id == rule.id}
+    return {each.place for each in matched.distractions if each.herring.id == rule.id}
+
+
+def _lost_examples(rule: Rule | Herring, rulebook: Rulebook) -> Iterator[Text]:
+    """A red herring is not tried: a line that the sieve drops misleads nobody."""
+
+    def fires(example: Example, log: str) -> bool:
+        matched = match_rules(_observed(example, log).measured_runs(), rulebook)
+        return any(each.rule.id == rule.id for each in select(matched.candidates))
+
+    for place, example in enumerate(rule.examples if isinstance(rule, Rule) else (), 1):
+        log, filler = example.log, _training_output()
+        if example.fires and log and not fires(example, f"{filler}{log}\n{filler}") and fires(example, log):
+            yield _EXAMPLE.filled(place=place, problem=_LOST)
+
+
+@cache
+def _training_output() -> str:
+    """Twice this is a log too large to be kept whole."""
+    line = "Epoch {:03} step {:05} loss 0.{:04} lr 0.0010 time 0.21s\n"
+    steps = range(limits.WHOLE_BYTES // 2 // len(line.format(0, 0, 0)) + 1)
+    return "".join(line.format(step // 500, step, step * 7919 % 10_000) for step in steps)
+
+
+def _dangling_names(rule: Rule | Herring, rulebook: Rulebook) -> Iterator[Text]:
     for key in ("overrides", "only_for", "except_for"):
-        yield from (
-            f"{key}: no rule {name!r}" for name in getattr(rule, key, ()) if name not in rulebook.rules
-        )
+        missing = (name for name in getattr(rule, key, ()) if name not in rulebook.rules)
+        yield from (_NO_RULE.filled(place=key, name=name) for name in missing)
     for match in rule.matches if isinstance(rule, Rule) else ():
         if match.ask and match.ask not in rulebook.questions:
-            yield f"ask: no question {match.ask!r} in asks.toml"
+            yield _NO_QUESTION.filled(name=match.ask)
 
 
-def _observed(example: Example) -> Observed:
+def _placeholders(rule: Rule | Herring) -> list[str]:
+    if isinstance(rule, Herring):
+        return []
+    texts = [rule.title, rule.explanation, *(remedy.text for remedy in rule.remedies)]
+    written = {words.strip() for text in texts for words in text}
+    written |= {example.log.strip() for example in rule.examples if example.log}
+    drafted = [*(words for text in PLACEHOLDERS.values() for words in text), PLACEHOLDER_LOG]
+    return [words for words in drafted if words in written]
+
+
+def _observed(example: Example, log: str | None) -> Observed:
     facts = dict(example.facts)
     if "arch" in facts:
         facts["arch"] = tuple(map(int, facts["arch"] if isinstance(facts["arch"], list) else [facts["arch"]]))
-    if example.log is None:
+    if log is None:
         return Observed(measurements=(Measurement(verbatim(""), verbatim(""), facts),))
-    runs = observe(example.log).runs
+    runs = observe(log).runs
     return Observed(runs=tuple(replace(run, environment=run.environment.with_facts(facts)) for run in runs))
 
 
-def _rule_problem(name: str, example: Example, report: Report) -> str | None:
+def _rule_problem(name: str, example: Example, report: Report) -> Text | None:
     own = next((each for each in report.findings if each.cause == name and each.basis == "rule"), None)
     by_rule = [each for each in report.findings if each.basis == "rule"]
     if not example.fires:
-        return f"the near miss fires, as {own.confidence}" if own else None
+        return _NEAR_MISS_FIRES if own else None
     if own is None:
-        return f"collides with {by_rule[0].cause}, or does not fire" if by_rule else "does not fire"
+        return _DISPLACED.filled(cause=by_rule[0].cause) if by_rule else _SILENT
     if by_rule[0] is not own:
-        return f"collides with {by_rule[0].cause}, which comes first"
+        return _SECOND.filled(cause=by_rule[0].cause)
     for other in by_rule[1:]:
         if own.confident and other.confident and set(own.fingerprints) & set(other.fingerprints):
-            return f"collides with {other.cause}: both claim the same failure; let one override the other"
+            return _BOTH_CLAIM.filled(cause=other.cause)
     if example.confidence not in (None, own.confidence):
-        return f"is {own.confidence}, not {example.confidence}"
+        return _OTHER_CONFIDENCE.filled(found=own.confidence, stated=example.confidence)
     return None
 
 
-def _herring_problem(name: str, example: Example, report: Report) -> str | None:
+def _herring_problem(name: str, example: Example, report: Report) -> Text | None:
     fired = any(ignore.id == name for ignore in report.ignore)
     if fired == example.fires:
         return None
-    return "the near miss fires" if fired else "does not fire"
+    return _NEAR_MISS_FIRES if fired else _SILENT

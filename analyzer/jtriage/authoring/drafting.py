@@ -9,6 +9,7 @@ from jtriage import paths
 from jtriage.intake.redaction import redact
 from jtriage.model.errors import JtriageError
 from jtriage.model.events import Frame, Signal, Traceback
+from jtriage.model.language import Text
 from jtriage.model.observed import Failure, Run
 from jtriage.model.report import Report
 from jtriage.pipeline import observe
@@ -22,20 +23,28 @@ _INCIDENTAL = re.compile(
     r"(?P<any>\S*[/\\]\S*|'[^' ]*'|\"[^\" ]*\"|\b0x[0-9a-f]+|\[[-\d, ]*\])|(?<![A-Za-z_\d])\d+"
 )
 _SPECIAL = re.compile(r"[.^$*+?{}\[\]\\|()]")
+#: What a draft says where its author must write. `rules check` refuses each.
+PLACEHOLDERS = {
+    "title": Text("What went wrong, in a few words", "用几个字说明出了什么问题"),
+    "explanation": Text("Why it happens.", "说明为什么会这样。"),
+    "remedy": Text("What to do.", "说明应该怎么做。"),
+}
+PLACEHOLDER_LOG = "RuntimeError: some other failure"
+_NO_FAILURE = Text("the log shows no failure to draft a rule from", "log 里没有报错，无法据此起草规则")
 TEMPLATE = """\
 # A draft. Write the texts, check the pattern, then run: jtriage rules check {cause}
 fault = "code"  # code, setup, jittor or other
-title.en = "What went wrong, in a few words"
-title.zh = "用几个字说明出了什么问题"
-explanation.en = "Why it happens."
-explanation.zh = "说明为什么会这样。"
+title.en = "{title.en}"
+title.zh = "{title.zh}"
+explanation.en = "{explanation.en}"
+explanation.zh = "{explanation.zh}"
 
 [[match]]
 confidence = "possible"  # likely or certain, once the pattern leaves no other cause
 {match}
 [[remedy]]
-text.en = "What to do."
-text.zh = "说明应该怎么做。"
+text.en = "{remedy.en}"
+text.zh = "{remedy.zh}"
 kind = "fix"
 basis = "untested"
 
@@ -43,7 +52,7 @@ basis = "untested"
 {example}
 [[example]]  # Replace this with a log that looks alike but has another cause.
 fires = false
-log = "RuntimeError: some other failure"
+log = "{near_miss}"
 """
 
 
@@ -55,7 +64,7 @@ def draft_rule(cause: str, report: Report) -> str:
     }
     failures = [(failure, run) for run in report.runs for failure in run.failures]
     if not failures:
-        raise JtriageError(f"{report.source or 'the log'}: shows no failure to draft a rule from")
+        raise JtriageError(_NO_FAILURE)
     failure, run = min(failures, key=lambda pair: (pair[0].cut, pair[0].fingerprint in explained))
     excerpt = redact(_excerpt(failure, run))
     # The pattern comes from the redacted excerpt, so it holds no personal detail and fires on its example.
@@ -64,7 +73,12 @@ def draft_rule(cause: str, report: Report) -> str:
         (each for each in shown if each.fingerprint == failure.fingerprint), (shown or [failure])[0]
     )
     example = tomli_w.dumps({"log": excerpt + "\n"}, multiline_strings=True)
-    return TEMPLATE.format(cause=cause, match=_as_toml(_match(failure)), example=example)
+    match = _as_toml(_match(failure))
+    if raised := _raised(failure):
+        match += f"\n[[match.with]]\nsame_failure = true\n{_as_toml(raised)}"
+    return TEMPLATE.format(
+        cause=cause, match=match, example=example, near_miss=PLACEHOLDER_LOG, **PLACEHOLDERS
+    )
 
 
 def save_draft(cause: str, draft: str) -> Path:
@@ -99,6 +113,29 @@ def _match(failure: Failure) -> dict[str, str]:
     return {"event": "failure", "message": _pattern(redact(failure.message))}
 
 
+def _raised(failure: Failure) -> dict[str, str]:
+    """The type of a Python exception and the function that raised it, since any code may use its words."""
+    tracebacks = [event for event in failure.events if isinstance(event, Traceback)]
+    own = next((each for each in tracebacks if each.lines[0] <= failure.line <= each.lines[1]), None)
+    if failure.phase != "exception" or not (own and own.exception):
+        return {}
+    test = {"event": "traceback", "exception": f"^{_escaped(own.exception)}$"}
+    # A frame of the user's that only made a bad call is another one in each program.
+    if own.frames and (_is_library(last := own.frames[-1]) or re.match(r"(raise|assert)\b", last.code)):
+        parts = re.split(r"[/\\]", last.file)[-2 if _is_library(last) else -1 :]
+        test["last_file"] = f"(^|/){_escaped('/'.join(parts))}$"
+        test["last_function"] = f"^{_escaped(last.function)}$"
+    return test
+
+
+def _is_library(frame: Frame) -> bool:
+    return "-packages" in frame.file
+
+
+def _escaped(words: str) -> str:
+    return _SPECIAL.sub(r"\\\g<0>", words)
+
+
 def _is_telling(frame: Frame) -> bool:
     return "jittor" in frame.function and not re.search("print_trace|segfault_sigaction", frame.function)
 
@@ -109,12 +146,9 @@ def _pattern(message: str) -> str:
         words = words[:LONGEST_PHRASE].rpartition(" ")[0] or words[:LONGEST_PHRASE]
     parts, position = [], 0
     for found in _INCIDENTAL.finditer(words):
-        parts += [
-            _SPECIAL.sub(r"\\\g<0>", words[position : found.start()]),
-            ".+?" if found["any"] else r"\d+",
-        ]
+        parts += [_escaped(words[position : found.start()]), ".+?" if found["any"] else r"\d+"]
         position = found.end()
-    return "".join([*parts, _SPECIAL.sub(r"\\\g<0>", words[position:])])
+    return "".join([*parts, _escaped(words[position:])])
 
 
 def _as_toml(match: dict[str, str]) -> str:

@@ -8,6 +8,20 @@ import click
 from jtriage.cli.console import complain, print_json
 from jtriage.cli.options import lang_option, text_or_json_option
 from jtriage.model.errors import JtriageError
+from jtriage.model.language import Text, language_of
+
+_CHECKED = Text(
+    "{files} rule files, {examples} examples, {problems} problems",
+    "{files} 个规则文件，{examples} 个例子，{problems} 个问题",
+)
+_TAKEN = Text(
+    "{cause}: this cause has a rule; `jtriage rules show {cause} --source` prints it",
+    "{cause}：这个原因已经有规则了，可以用 `jtriage rules show {cause} --source` 查看",
+)
+_DRAFTED = Text(
+    "Wrote {path}\nEdit it, then run: jtriage rules check {cause}",
+    "已写入 {path}\n请编辑它，然后运行：jtriage rules check {cause}",
+)
 
 
 @click.group("rules")
@@ -21,7 +35,6 @@ def command() -> None:
 def list_rules(output_format: str, lang: str | None) -> None:
     """List every cause: its id, whose fault it is, and its title."""
     from jtriage.authoring.describing import describe
-    from jtriage.model.language import language_of
     from jtriage.rules import load_rulebook
 
     rulebook = load_rulebook()
@@ -46,7 +59,6 @@ def show_rule(cause: str, source: bool, output_format: str, lang: str | None) ->
     """Explain one cause and its remedies."""
     from jtriage.authoring.checking import rule_source
     from jtriage.authoring.describing import describe, find_rule, plain_text
-    from jtriage.model.language import language_of
 
     rule, language = find_rule(cause), language_of(lang)
     if source:
@@ -59,17 +71,18 @@ def show_rule(cause: str, source: bool, output_format: str, lang: str | None) ->
 
 @command.command("check")
 @click.argument("causes", nargs=-1, metavar="[CAUSE]...")
-def check(causes: tuple[str, ...]) -> None:
+@lang_option
+def check(causes: tuple[str, ...], lang: str | None) -> None:
     """Validate the rules, run their examples and report collisions.
 
     Exits with 1 if there is a problem.
     """
     from jtriage.authoring.checking import check_rules
 
-    files, examples, problems = check_rules(causes)
+    files, examples, problems = check_rules(causes, language_of(lang))
     for problem in problems:
         click.echo(problem)
-    click.echo(f"{files} rule files, {examples} examples, {len(problems)} problems")
+    click.echo(_CHECKED.say(language_of(lang), files=files, examples=examples, problems=len(problems)))
     sys.exit(1 if problems else 0)
 
 
@@ -77,7 +90,8 @@ def check(causes: tuple[str, ...]) -> None:
 @click.argument("cause")
 @click.argument("log", type=click.Path(allow_dash=True, readable=False, path_type=Path))
 @click.option("--print", "only_print", is_flag=True, help="Print the draft and save nothing.")
-def new(cause: str, log: Path, only_print: bool) -> None:
+@lang_option
+def new(cause: str, log: Path, only_print: bool, lang: str | None) -> None:
     """Draft a rule and its example from a log, in your own rules folder."""
     from jtriage.authoring.drafting import draft_rule, save_draft
     from jtriage.pipeline import analyze
@@ -87,6 +101,6 @@ def new(cause: str, log: Path, only_print: bool) -> None:
     if only_print:
         click.echo(draft, nl=False)
     elif load_rulebook().resolve(cause):
-        raise JtriageError(f"{cause}: this cause has a rule; `jtriage rules show {cause} --source` prints it")
+        raise JtriageError(_TAKEN.filled(cause=cause))
     else:
-        click.echo(f"Wrote {save_draft(cause, draft)}\nEdit it, then run: jtriage rules check {cause}")
+        click.echo(_DRAFTED.say(language_of(lang), path=save_draft(cause, draft), cause=cause))

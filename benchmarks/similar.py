@@ -13,7 +13,6 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import accumulate, islice, product
 from statistics import median, quantiles
 from string import ascii_lowercase
@@ -21,6 +20,7 @@ from typing import Any, NamedTuple
 from unittest import mock
 
 import numpy as np
+from msgspec.structs import replace
 from sklearn.feature_extraction import DictVectorizer
 
 from jtriage.model.language import Text

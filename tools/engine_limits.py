@@ -3,7 +3,8 @@
 import resource
 import time
 from collections.abc import Iterator
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from jtriage.engine import compute
 from jtriage.model.ops import Op, Operand

@@ -1,9 +1,11 @@
 """The only pipeline: observe, match, weigh, word. Every command, the web app and the bot go through it."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from jtriage import intake, parsing, similar
 from jtriage.conclusion import asking, findings, status, weighing
@@ -22,8 +24,7 @@ UNCHECKED = "not-checked"
 _COULD_NOT_TELL = Text("{subject} could not be checked: {why}", "{subject}：没能检查（{why}）")
 
 
-@dataclass(frozen=True)
-class Options:
+class Options(Struct, frozen=True):
     lang: str | None = None
     use_rules: bool = True
     use_labels: bool = True

@@ -1,6 +1,5 @@
-from dataclasses import astuple
-
 import pytest
+from msgspec.structs import astuple
 
 from jtriage.parsing.readers.commands import decode_status
 from tests.parsing.logs import compile_block, event_of, failed_command, record, run_of, traceback, wrapped

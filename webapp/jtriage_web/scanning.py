@@ -36,7 +36,7 @@ def taking_turns() -> Iterator[None]:
 
 def public_report(paste: Paste, lang: Lang, source: str | None = None) -> Report:
     """A notice may name a file in the data folder, and where that is concerns only the operator."""
-    report = pipeline.diagnose(replace(pipeline.observe(paste), source=source), pipeline.Options(lang))
+    report = pipeline.diagnose(pipeline.observe(paste), pipeline.Options(lang))
     home = f"{paths.home()}{os.sep}"
     notices = (notice._replace(text=notice.text.replace(home, "")) for notice in report.notices)
-    return replace(report, notices=tuple(notices))
+    return replace(report, source=source, notices=tuple(notices))

@@ -1,10 +1,11 @@
 """Validates rule files, runs their examples and finds rules that collide."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from jtriage import paths
 from jtriage.authoring.drafting import PLACEHOLDER_LOG, PLACEHOLDERS

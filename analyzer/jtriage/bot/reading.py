@@ -2,10 +2,11 @@
 
 from bisect import bisect_right
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 from functools import cache, lru_cache
 from itertools import accumulate
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from jtriage import intake, parsing, pipeline
 from jtriage.bot.typed_text import language_of, links, own_words, paste_of, without_quotations

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -12,7 +13,9 @@ from jtriage.cli.console import STDIN, complain, show_report
 from jtriage.cli.options import format_option, lang_option
 from jtriage.model.errors import InputError, JtriageError
 from jtriage.model.language import Text
-from jtriage.model.report import Notice, Report
+
+if TYPE_CHECKING:
+    from jtriage.model.report import Notice, Report
 
 _OUR_FAULT = Text(
     "{name}: a fault in jtriage; please report it with this log: {fault}",
@@ -60,7 +63,7 @@ def _logs(paths: tuple[str, ...]) -> Iterator[Path | None]:
         yield from [None] if path == "-" else list(expand([Path(path)])) or [Path(path)]
 
 
-def _scan(log: Path | None, lang: str | None) -> Report:
+def _scan(log: Path | None, lang: str | None) -> "Report":
     from jtriage.pipeline import analyze
 
     if log is None:
@@ -73,7 +76,7 @@ def _scan(log: Path | None, lang: str | None) -> Report:
     return analyze(log, lang=lang)
 
 
-def _show(report: Report, output_format: str, bad_rules: set[Notice], *, first: bool) -> None:
+def _show(report: "Report", output_format: str, bad_rules: set["Notice"], *, first: bool) -> None:
     """A bad rule file is named once, on standard error, however many logs there are."""
     for notice in report.notices:
         if notice.id == "bad-rule" and notice not in bad_rules:

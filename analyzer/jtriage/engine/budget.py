@@ -1,8 +1,9 @@
 """What evaluating a graph would cost, worked out before anything is allocated, and a smaller op that fits."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from math import prod
+
+from msgspec.structs import replace
 
 from jtriage.catalogue.releases import Release
 from jtriage.engine.dtypes import TRANSCENDENTAL

@@ -1,12 +1,12 @@
 """Emulates reduced precision on a convolution, to see which format gives a logged mismatch."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import lru_cache
 from math import inf, prod
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from jtriage.engine import infer

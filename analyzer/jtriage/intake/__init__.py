@@ -1,10 +1,11 @@
 """Bytes in; repaired lines, grouped into process runs, out."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
+
+from msgspec.structs import replace
 
 from jtriage.intake import limits, notebook, sources
 from jtriage.intake.encoding import decode

@@ -1,16 +1,16 @@
-"""The typed things that a log says. Fields not marked INTERNAL are published in the report."""
+"""The typed things that a log says. Fields not marked `Internal` are published in the report."""
 
-from dataclasses import dataclass, field
 from typing import Literal
 
-from jtriage.model.jsonable import INTERNAL
+from msgspec import Struct
+
+from jtriage.model.jsonable import Internal
 from jtriage.model.ops import Operand
 
 Owner = Literal["user", "jittor", "library"]
 
 
-@dataclass(frozen=True)
-class Frame:
+class Frame(Struct, frozen=True):
     """A Python frame, outermost first in a traceback; or a native frame, innermost first."""
 
     file: str
@@ -18,19 +18,17 @@ class Frame:
     function: str
     code: str  # the quoted source line; empty when the log has none
     line: int  # where the log shows it: the quoted source line if there is one
-    owner: Owner = field(default="library", metadata=INTERNAL)
+    owner: Internal[Owner] = "library"
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Event:
+class Event(Struct, frozen=True, kw_only=True, eq=False):
     kind: str
     lines: tuple[int, int]
     #: The one line that says the most.
-    line: int = field(metadata=INTERNAL)
+    line: Internal[int]
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Record(Event):
+class Record(Event, frozen=True, kw_only=True):
     """`[f 0117 03:55:26.195831 60 file.cc:128] message`. A nested record is an event of its own."""
 
     kind: str = "record"
@@ -40,8 +38,7 @@ class Record(Event):
     message: str  # with its continuation lines, without the records nested in it
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Command(Event):
+class Command(Event, frozen=True, kw_only=True):
     kind: str = "command"
     tool: str  # nvcc, cl, g++, clang
     sources: tuple[str, ...] = ()
@@ -55,8 +52,7 @@ class Command(Event):
     whole: bool = False  # the command was pasted to its end, so what it lacks is really absent
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Diagnostic(Event):
+class Diagnostic(Event, frozen=True, kw_only=True):
     kind: str = "diagnostic"
     tool: str  # nvcc, cl, link, g++, clang, ld, sh
     severity: Literal["error", "warning", "note"]
@@ -64,11 +60,10 @@ class Diagnostic(Event):
     file: str | None = None
     source_line: int | None = None
     message: str
-    detail: str = field(default="", metadata=INTERNAL)  # the quoted source and argument types under it
+    detail: Internal[str] = ""  # the quoted source and argument types under it
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Traceback(Event):
+class Traceback(Event, frozen=True, kw_only=True):
     """Frames, an exception, or both: pastes often hold only one of the two."""
 
     kind: str = "traceback"
@@ -79,8 +74,7 @@ class Traceback(Event):
     test: str | None = None  # the unittest that it belongs to
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class OpBlock(Event):
+class OpBlock(Event, frozen=True, kw_only=True):
     kind: str = "op"
     phase: Literal["compile", "execute"]
     ops: tuple[str, ...] = ()
@@ -89,8 +83,7 @@ class OpBlock(Event):
     jit_file: str | None = None  # the base name
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Check(Event):
+class Check(Event, frozen=True, kw_only=True):
     """`Check failed: condition  message`; the plea to report the issue is left out of `message`."""
 
     kind: str = "check"
@@ -99,8 +92,7 @@ class Check(Event):
     file: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class GpuError(Event):
+class GpuError(Event, frozen=True, kw_only=True):
     kind: str = "gpu-error"
     library: str  # cuda, cudnn, cublas, curand, cufft, cusparse, nccl, cutt
     code: int | None = None
@@ -108,8 +100,7 @@ class GpuError(Event):
     call: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Signal(Event):
+class Signal(Event, frozen=True, kw_only=True):
     kind: str = "signal"
     number: int | None = None
     address: str | None = None  # "0x0" for null, however it was printed
@@ -117,8 +108,7 @@ class Signal(Event):
     message: str = ""
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Mismatch(Event):
+class Mismatch(Event, frozen=True, kw_only=True):
     kind: str = "mismatch"
     test: str | None = None
     mismatched: int | None = None
@@ -127,4 +117,4 @@ class Mismatch(Event):
     max_rel: float | None = None
     rtol: float | None = None
     atol: float | None = None
-    message: str = field(default="", metadata=INTERNAL)
+    message: Internal[str] = ""

@@ -1,13 +1,13 @@
 """Turns model values into plain JSON data."""
 
 from collections.abc import Mapping
-from dataclasses import fields, is_dataclass
 from functools import cache
 from math import isfinite
-from typing import Any
+from typing import Annotated, Any, TypeVar, get_origin, get_type_hints
 
-#: Field metadata: the field passes between stages but is no part of the published report.
-INTERNAL = {"internal": True}
+_T = TypeVar("_T")
+#: The type of a field that passes between stages but is no part of the published report.
+Internal = Annotated[_T, "internal"]
 _PLAIN = (str, int, bool, type(None))
 
 
@@ -15,7 +15,7 @@ def jsonable(value: Any) -> Any:
     kind: type = type(value)
     if kind in _PLAIN:
         return value
-    if (names := _published(kind)) is not None:
+    if names := _published(kind):
         return {name: jsonable(getattr(value, name)) for name in names}
     if isinstance(value, float):
         return value if isfinite(value) else None
@@ -25,8 +25,7 @@ def jsonable(value: Any) -> Any:
 
 
 @cache
-def _published(kind: type) -> tuple[str, ...] | None:
-    """The field names of a dataclass or a named tuple."""
-    if is_dataclass(kind):
-        return tuple(field.name for field in fields(kind) if "internal" not in field.metadata)
-    return getattr(kind, "_fields", None)
+def _published(kind: type) -> tuple[str, ...]:
+    """The field names of a record of any sort; none for another type."""
+    hints = get_type_hints(kind, include_extras=True)
+    return tuple(name for name, hint in hints.items() if get_origin(hint) is not Annotated)

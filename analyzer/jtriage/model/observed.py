@@ -1,12 +1,14 @@
 """What is known of a failure before any rule is tried: repaired lines, runs, and measurements."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
+from msgspec import Struct, field
+from msgspec.structs import replace
+
 from jtriage.model.events import Event
-from jtriage.model.jsonable import INTERNAL
+from jtriage.model.jsonable import Internal
 from jtriage.model.language import Text
 
 
@@ -28,8 +30,7 @@ class Remark(NamedTuple):
     text: Text
 
 
-@dataclass(frozen=True, slots=True)
-class Paste:
+class Paste(Struct, frozen=True):
     #: Every kept line is in exactly one segment: one process run with the prose round it.
     segments: tuple[tuple[Line, ...], ...]
     remarks: tuple[Remark, ...] = ()
@@ -47,8 +48,7 @@ _FIELD_OF_FACT = {
 }
 
 
-@dataclass(frozen=True)
-class Environment:
+class Environment(Struct, frozen=True):
     """None, or empty, where unknown."""
 
     jittor: str | None = None
@@ -65,7 +65,7 @@ class Environment:
     project: str | None = None
     inferred: tuple[str, ...] = ()  # the fields above that were worked out, not printed
     #: Further facts that rules may test, by the names in docs/rules.md.
-    facts: Mapping[str, str | bool] = field(default_factory=dict, metadata=INTERNAL)
+    facts: Internal[Mapping[str, str | bool]] = field(default_factory=dict)
 
     def as_facts(self) -> dict[str, Any]:
         """What is known, by the names that a rule's conditions use."""
@@ -103,8 +103,7 @@ class Location(NamedTuple):
     forced: bool  # lazy work was only forced here; it was written earlier
 
 
-@dataclass(frozen=True, eq=False)
-class Failure:
+class Failure(Struct, frozen=True, eq=False):
     """One thing that went wrong, with its wrappers unwrapped and its repeats folded in."""
 
     line: int  # the deciding line
@@ -119,28 +118,26 @@ class Failure:
     location: Location | None = None
 
 
-@dataclass(frozen=True, eq=False)
-class Run:
+class Run(Struct, frozen=True, eq=False):
     lines: tuple[int, int]  # from the first to the last line of program output
     environment: Environment
     events: tuple[Event, ...]
-    failures: tuple[Failure, ...] = field(default=(), metadata=INTERNAL)
+    failures: Internal[tuple[Failure, ...]] = ()
     #: The whole segment, prose included.
-    text: tuple[Line, ...] = field(default=(), metadata=INTERNAL)
+    text: Internal[tuple[Line, ...]] = ()
     #: The lines of `text` that a person wrote.
-    prose: tuple[Line, ...] = field(default=(), metadata=INTERNAL)
+    prose: Internal[tuple[Line, ...]] = ()
     #: False for a segment of prose or code alone.
-    is_log: bool = field(default=True, metadata=INTERNAL)
+    is_log: Internal[bool] = True
     #: The output stops before it shows either a failure or any work done (a banner alone, say).
-    cut: bool = field(default=False, metadata=INTERNAL)
+    cut: Internal[bool] = False
     #: The line at which parsing stopped, because the run holds too many errors to read them all.
-    unread_from: int | None = field(default=None, metadata=INTERNAL)
+    unread_from: Internal[int | None] = None
     #: Only for the run that stands for a machine and no log. Its lines are these, numbered from 1.
-    measurements: tuple[Measurement, ...] = field(default=(), metadata=INTERNAL)
+    measurements: Internal[tuple[Measurement, ...]] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
-class Observed:
+class Observed(Struct, frozen=True, kw_only=True):
     """All that a diagnosis starts from: a log's runs, measurements of the machine, or both."""
 
     runs: tuple[Run, ...] = ()

@@ -1,11 +1,13 @@
 """An operation as rebuilt from a log, and the flaws for which Jittor refuses one."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any, Literal, NamedTuple
 
-from jtriage.model.jsonable import INTERNAL
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from jtriage.model.jsonable import Internal
 from jtriage.model.language import Text
 
 
@@ -14,15 +16,14 @@ class Operand(NamedTuple):
     shape: tuple[int, ...]
 
 
-@dataclass(frozen=True)
-class Op:
+class Op(Struct, frozen=True):
     name: str
     inputs: tuple[Operand, ...]
     attrs: Mapping[str, Any] = field(default_factory=dict)  # JSON values only
     #: Names of whatever the log did not give.
-    assumed: tuple[str, ...] = field(default=(), metadata=INTERNAL)
+    assumed: Internal[tuple[str, ...]] = ()
     #: The outputs as the log shows them, where it does.
-    outputs: tuple[Operand, ...] = field(default=(), metadata=INTERNAL)
+    outputs: Internal[tuple[Operand, ...]] = ()
 
     @property
     def written_attrs(self) -> dict[str, Any]:

@@ -1,9 +1,9 @@
 """The answer to a scan, in one language. docs/report.md describes its JSON form."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from jtriage.model.jsonable import INTERNAL, jsonable
+from jtriage.model.jsonable import Internal, jsonable
 from jtriage.model.language import Lang
 from jtriage.model.observed import Location, Run
 from jtriage.model.ops import Op
@@ -114,7 +114,7 @@ class Report:
     similar: tuple[Neighbour, ...] = ()
     ask: tuple[Ask, ...] = ()
     notices: tuple[Notice, ...] = ()
-    lang: Lang = field(default="en", metadata=INTERNAL)
+    lang: Internal[Lang] = "en"
 
     @property
     def headline(self) -> Finding | None:

@@ -5,7 +5,8 @@ Lines are cut into `pieces` at record prefixes. The `readers` turn those into bl
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from jtriage.catalogue.owners import owners
 from jtriage.model.events import Event, Frame, Traceback

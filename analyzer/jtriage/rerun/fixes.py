@@ -1,9 +1,10 @@
 """Small changes that may make a refused op run, smallest first. One is offered only after it has run."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from math import prod
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from jtriage.engine.outcome import Outcome
 from jtriage.model.language import Lang, Text

@@ -4,6 +4,7 @@ from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
 from flask import render_template, url_for
+from msgspec import Struct, structs
 
 from jtriage.intake.redaction import redact
 from jtriage.kb.shares import Share
@@ -78,6 +79,8 @@ def _masked(value: Any) -> Any:
         return redact(value)
     if is_dataclass(value) and not isinstance(value, type):
         return replace(value, **{field.name: _masked(getattr(value, field.name)) for field in fields(value)})
+    if isinstance(value, Struct):
+        return type(value)(**{name: _masked(item) for name, item in structs.asdict(value).items()})
     if isinstance(value, tuple):
         return getattr(value, "_make", tuple)(map(_masked, value))
     return value

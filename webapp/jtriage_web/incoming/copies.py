@@ -5,8 +5,9 @@ The text is made of repaired lines, so a name that a terminal wrapped or coloure
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import chain, groupby, islice
+
+from msgspec.structs import replace
 
 from jtriage import intake
 from jtriage.intake import pictures

@@ -1,8 +1,9 @@
 """A screenshot in; the text that the terminal was given, as nearly as it can be told, out."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from importlib.util import find_spec
+
+from msgspec.structs import replace
 
 from jtriage.intake.pictures import admission, process
 from jtriage.intake.pictures.layout import lines_of

@@ -1,7 +1,8 @@
 """A line while it is being repaired, and its characters: colour codes, controls and swapped punctuation."""
 
 import re
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from jtriage.model.text import compiled
 
@@ -24,8 +25,7 @@ _FULL_WIDTH_RECORD = r"[\[【［][iwef] \d{4} \d\d[:：]\d\d[:：]\d\d[^\]】］
 _FULL_WIDTH = str.maketrans("【】［］（）：，；＝", "[][]():,;=")
 
 
-@dataclass(slots=True)
-class Row:
+class Row(Struct):
     number: int
     last: int
     text: str

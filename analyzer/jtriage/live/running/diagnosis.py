@@ -3,9 +3,10 @@
 import re
 import shutil
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from jtriage import intake, parsing, pipeline
 from jtriage.intake.encoding import decode

@@ -1,7 +1,8 @@
 """What compilers, linkers and the shell report."""
 
-from dataclasses import replace
 from typing import Literal, NamedTuple
+
+from msgspec.structs import replace
 
 from jtriage.model.events import Diagnostic
 from jtriage.model.text import base_name, compiled, contains_any

@@ -1,6 +1,6 @@
 """How a process died: in the words of Jittor's handler, the C library, a shell, MPI or an IDE."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from jtriage.catalogue.grammar import TRACEBACK_HEADER
 from jtriage.model.events import Frame, Signal

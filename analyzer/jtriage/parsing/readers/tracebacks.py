@@ -1,7 +1,8 @@
 """Python tracebacks. A paste may hold the header, the frames, the exception, or any run of those."""
 
-from dataclasses import replace
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from jtriage.catalogue.grammar import (
     CHAIN_SENTENCES,

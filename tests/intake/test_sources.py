@@ -11,6 +11,7 @@ from jtriage.intake import limits, read
 from jtriage.intake.sources import expand
 from jtriage.model.errors import InputError
 from tests.intake.samples import TRACEBACK, lines, texts
+from tests.samples import RUNS
 
 CHINESE = "运行结果如下，请问怎么解决？\n" + TRACEBACK
 
@@ -148,3 +149,10 @@ def test_folders_expand_in_order_without_hidden_files(tmp_path):
     found = expand([tmp_path / "absent", tmp_path, tmp_path / "a/.swap"])
     names = [path.relative_to(tmp_path).as_posix() for path in found]
     assert names == ["absent", "a/z.log", "b.log", "c.log", "a/.swap"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "gb18030", "utf-16"])
+def test_colour_codes_do_not_hide_the_encoding(encoding):
+    for path in RUNS[::3]:
+        log = "报错如下\n" + path.read_bytes().decode()[-1500:]
+        assert texts(log.encode(encoding)) == texts(log), path.name

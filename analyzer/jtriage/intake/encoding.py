@@ -9,7 +9,7 @@ _WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 _SAMPLE_BYTES = 4096
 # The most noise that a reading may have. Logs are noisy text, so among narrow encodings any will do. But
 # nearly all bytes are valid UTF-16, so that must read well.
-_ANY_NOISE, _LITTLE_NOISE = 1.0, 0.1
+_ANY_NOISE, _LITTLE_NOISE = float("inf"), 0.1
 
 
 def decode(data: bytes) -> str:

@@ -1,9 +1,13 @@
 import json
+import re
+import tomllib
 
 import pytest
 
 from jtriage import analyze
 from jtriage.authoring.checking import check_rules, rule_files
+from jtriage.model.text import has_chinese
+from jtriage.paths import bundled
 from jtriage.rules import load_rulebook
 from tests.samples import LOGS
 
@@ -46,3 +50,16 @@ def test_a_remedy_that_may_come_first_does_not_lean_on_another():
 )
 def test_source_that_quotes_a_message_is_not_that_failure(source):
     assert analyze(source).findings == ()
+
+
+def chinese_msvc_examples():
+    for path in sorted(bundled("rules").glob("*/*.toml")):
+        for example in tomllib.loads(path.read_text("utf-8")).get("example", ()):
+            log = example.get("log", "")
+            if example.get("fires", True) and has_chinese(log) and re.search(r"error (C|LNK)\d{4}", log):
+                yield pytest.param(path.stem, log, id=path.stem)
+
+
+@pytest.mark.parametrize(("cause", "log"), list(chinese_msvc_examples()))
+def test_msvcs_error_code_decides_in_a_file_that_mixes_utf8_and_gbk(cause, log):
+    assert analyze("训练开始了。\n".encode() + log.encode("gb18030")).headline.cause == cause

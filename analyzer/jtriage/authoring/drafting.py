@@ -121,15 +121,11 @@ def _raised(failure: Failure) -> dict[str, str]:
         return {}
     test = {"event": "traceback", "exception": f"^{_escaped(own.exception)}$"}
     # A frame of the user's that only made a bad call is another one in each program.
-    if own.frames and (_is_library(last := own.frames[-1]) or re.match(r"(raise|assert)\b", last.code)):
-        parts = re.split(r"[/\\]", last.file)[-2 if _is_library(last) else -1 :]
+    if own.frames and ((last := own.frames[-1]).owner != "user" or re.match(r"(raise|assert)\b", last.code)):
+        parts = re.split(r"[/\\]", last.file)[-1 if last.owner == "user" else -2 :]
         test["last_file"] = f"(^|/){_escaped('/'.join(parts))}$"
         test["last_function"] = f"^{_escaped(last.function)}$"
     return test
-
-
-def _is_library(frame: Frame) -> bool:
-    return "-packages" in frame.file
 
 
 def _escaped(words: str) -> str:

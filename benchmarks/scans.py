@@ -46,8 +46,8 @@ def cold(bench: Bench) -> Iterator[Row]:
     yield Row(
         "New process, text scan of a 45-line forum post",
         ratio(ours.seconds, peer.seconds, "buildlog-consultant"),
-        "1.5 x",
-        met=ours.seconds <= 1.5 * peer.seconds,
+        "1.25 x",
+        met=ours.seconds <= 1.25 * peer.seconds,
         right=_finds(ours, logs.CAUSE) and peer.status == 0,
     )
 

@@ -77,9 +77,7 @@ def running_server(home: Path, **settings: str) -> Iterator[Server]:
 
 
 def threads() -> list[bytes]:
-    whole = CHECKOUT.parent / "shared/threads"
-    folder = whole if whole.is_dir() else CHECKOUT / "tests/logs/threads"
-    return [path.read_bytes() for path in sorted(folder.glob("0*"))]
+    return [path.read_bytes() for path in sorted((CHECKOUT / "tests/logs/threads").iterdir())]
 
 
 def load(server: Server, send: Callable[[httpx.Client, bytes], httpx.Response], rounds: int) -> Load:

@@ -24,7 +24,15 @@ from tests.web.fixtures import make_app  # noqa: F401
 from tools import reference_docs
 
 ROOT = Path(__file__).resolve().parent.parent
-PAGES = sorted([*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md"), ROOT / "corpus/README.md"])
+PAGES = sorted(
+    [
+        *ROOT.glob("README*.md"),
+        *ROOT.glob("docs/*.md"),
+        ROOT / "CONTRIBUTING.md",
+        *ROOT.glob("corpus/*.md"),
+        *ROOT.glob("tests/logs/*.md"),
+    ]
+)
 #: These run until they are stopped, or take minutes. The tests of their own packages run them.
 ONLY_PARSED = re.compile(r"jtriage (serve|eval|bot( --post)?$|scan \S+\.png|rules check$)")
 

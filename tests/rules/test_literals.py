@@ -3,7 +3,7 @@ import regex
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jtriage.rules.prefilter import required_phrases
+from jtriage.rules.prefilter import fits, outline_of, required_phrases
 
 
 @pytest.mark.parametrize(
@@ -21,6 +21,14 @@ from jtriage.rules.prefilter import required_phrases
 )
 def test_phrases(pattern, phrases):
     assert required_phrases(pattern) == phrases
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [("sh: nvcc: not found", True), ("sh: nvcc is missing", True), ("sh: mpicc: not found", False)],
+)
+def test_an_outline_asks_for_every_phrase(text, expected):
+    assert fits(outline_of(r"sh: \S*nvcc.*(?:not found|missing)"), text) == expected
 
 
 PATTERNS = st.recursive(
@@ -42,4 +50,5 @@ PATTERNS = st.recursive(
 def test_a_phrase_never_hides_a_match(pattern, text):
     phrases = required_phrases(pattern)
     hidden = phrases and not any(phrase in text.lower() for phrase in phrases)
+    hidden = hidden or not fits(outline_of(pattern) or [], text.lower())
     assert not (hidden and regex.search(pattern, text))

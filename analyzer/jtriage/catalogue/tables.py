@@ -22,6 +22,12 @@ def table(name: str) -> dict[str, Any]:
     return tomllib.loads(_text(f"{name}.toml"))
 
 
+@cache
+def rows(name: str) -> list[list[str]]:
+    """The whole of a small tab-separated table."""
+    return [line.split("\t") for line in _text(f"{name}.tsv").splitlines() if not line.startswith("#")]
+
+
 @lru_cache(maxsize=512)
 def row(name: str, key: str) -> str:
     """What follows `key` in a tab-separated table, or "". A log needs few rows, so the rest is not parsed."""

@@ -3,8 +3,9 @@
 import re
 
 from jtriage.catalogue import grammar
+from jtriage.model.text import compiled
 
-_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_CONTROLS = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 _RECORD_PREFIX = re.compile(rf"{grammar.RECORD}[^\]]{{0,300}}\] ?")
 _FOLDERS = re.compile(
     r"(?:(?<![^\s\"'(=])|(?<=location:))(?:[A-Za-z]:|~)?(?:[\\/][^\s\\/\"']{0,200}){3,40}[\\/]"
@@ -18,7 +19,7 @@ _WEB_ADDRESS = re.compile(r"https?://[\w.:@%/?=&#+~-]+", re.ASCII)
 
 def plain(text: str) -> str:
     """One line with no control codes and no reordering marks."""
-    return _CONTROLS.sub(" ", text)
+    return text if text.isprintable() else compiled(_CONTROLS).sub(" ", text)
 
 
 def gist(line: str, longest: int = 200) -> str:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from jtriage.model.events import Event, Frame, Signal, Traceback
 from jtriage.model.observed import Failure, Line, Run
 from jtriage.model.ops import Operand
-from jtriage.rules.prefilter import PhraseBook
+from jtriage.rules.prefilter import PhraseBook, fits
 
 TEXT_FIELDS: Mapping[str, tuple[str, ...]] = {
     "record": ("level", "file", "message"),
@@ -99,12 +99,11 @@ class Clues:
         for event in run.events:
             self._add_event(event)
         self._phrase_book = phrase_book
-        self.phrases = {
-            kind: phrase_book.locate(
-                ["\n".join(map(clue.fields.__getitem__, TEXT_FIELDS[kind])).lower() for clue in clues]
-            )
+        self._texts = {
+            kind: ["\n".join(map(clue.fields.__getitem__, TEXT_FIELDS[kind])).lower() for clue in clues]
             for kind, clues in self.by_kind.items()
         }
+        self.phrases = {kind: phrase_book.locate(texts) for kind, texts in self._texts.items()}
 
     def worth_testing(self, kind: str, patterns: Iterable[str]) -> list[Clue]:
         """The clues of this kind that hold a phrase of every pattern."""
@@ -113,7 +112,10 @@ class Clues:
         for pattern in patterns:
             if phrases := self._phrase_book.by_pattern[pattern]:
                 holding = {place for phrase in phrases if phrase in found for place in found[phrase]}
-                if not (places := holding if places is None else places & holding):
+                places = holding if places is None else places & holding
+                # Compiling a pattern costs far more than this; searching with it does not.
+                outline = self._phrase_book.outlines.get(pattern, [])
+                if not any(fits(outline, self._texts[kind][place]) for place in places):
                     return []
         return clues if places is None else [clues[place] for place in sorted(places)]
 

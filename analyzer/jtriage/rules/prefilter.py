@@ -10,13 +10,17 @@ from typing import Any
 
 from ahocorasick_rs import AhoCorasick, Implementation
 
+#: What any text that a pattern matches must hold: each phrase, and one outline of each list of them.
+Outline = list["str | list[Outline]"]
+
 SHORTEST = 3
 # POSIX classes and fuzzy matching: `re` parses these too, but reads them otherwise than `regex`.
 _REGEX_ONLY = re.compile(r"\[:\^?[a-z]+:\]|\{[\d<= ]*[eids]")
 
 
 class PhraseBook:
-    def __init__(self, by_pattern: Mapping[str, list[str]]) -> None:
+    def __init__(self, by_pattern: Mapping[str, list[str]], outlines: Mapping[str, Outline]) -> None:
+        self.outlines = outlines
         #: The phrases of which a text must hold one for the pattern to match; empty where there are none.
         self.by_pattern = by_pattern
         self._phrases = list({phrase: None for phrases in by_pattern.values() for phrase in phrases})
@@ -37,41 +41,59 @@ class PhraseBook:
         return places
 
 
+def fits(outline: Outline, text: str) -> bool:
+    """Whether a lower-case text holds all that the outline asks for."""
+    return all(
+        part in text if isinstance(part, str) else any(fits(branch, text) for branch in part)
+        for part in outline
+    )
+
+
+def outline_of(pattern: str) -> Outline | None:
+    """None if the standard parser cannot read the pattern."""
+    if _REGEX_ONLY.search(pattern):
+        return None
+    try:
+        with warnings.catch_warnings(action="error"):
+            return _of_sequence(_parser.parse(pattern))
+    except (re.error, Warning, RecursionError, OverflowError):
+        return None
+
+
 def required_phrases(pattern: str) -> list[str] | None:
     """Lower-case phrases, one of which is in any text that the pattern matches.
 
     Empty if there is none to rely on; None if the standard parser cannot read the pattern.
     """
-    if _REGEX_ONLY.search(pattern):
-        return None
-    try:
-        with warnings.catch_warnings(action="error"):
-            return sorted(set(_of_sequence(_parser.parse(pattern))))
-    except (re.error, Warning, RecursionError, OverflowError):
-        return None
+    outline = outline_of(pattern)
+    return None if outline is None else sorted(set(_most_selective(outline)))
 
 
-def _of_sequence(items: Any) -> list[str]:
-    choices: list[list[str]] = []
+def _most_selective(outline: Outline) -> list[str]:
+    choices = (
+        [part] if isinstance(part, str) else [phrase for branch in part for phrase in _most_selective(branch)]
+        for part in outline
+    )
+    return max(choices, key=_selectivity, default=[])
+
+
+def _of_sequence(items: Any) -> Outline:
+    parts: Outline = []
     phrase = ""
     for opcode, argument in items:
         if opcode.name == "LITERAL" and chr(argument).isprintable():
             phrase += chr(argument).lower()
         else:
-            choices += [[phrase], _of_item(opcode.name, argument)]
+            parts += [phrase, *_of_item(opcode.name, argument)]
             phrase = ""
-    usable = [choice for choice in [*choices, [phrase]] if _selectivity(choice) >= SHORTEST]
-    return max(usable, key=_selectivity, default=[])
+    return [part for part in (*parts, phrase) if isinstance(part, list) or _selectivity([part]) >= SHORTEST]
 
 
-def _of_item(opcode: str, argument: Any) -> list[str]:
-    if opcode == "SUBPATTERN":
+def _of_item(opcode: str, argument: Any) -> Outline:
+    if opcode == "SUBPATTERN" or (opcode.endswith("_REPEAT") and argument[0] > 0):
         return _of_sequence(argument[-1])
-    if opcode.endswith("_REPEAT") and argument[0] > 0:
-        return _of_sequence(argument[-1])
-    if opcode == "BRANCH":
-        branches = [_of_sequence(branch) for branch in argument[1]]
-        return [phrase for branch in branches for phrase in branch] if all(branches) else []
+    if opcode == "BRANCH" and all(branches := [_of_sequence(branch) for branch in argument[1]]):
+        return [branches]
     return []
 
 

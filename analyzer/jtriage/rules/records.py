@@ -141,6 +141,7 @@ class Bundle(Struct):
     questions: dict[str, Question] = field(default_factory=dict)
     tables: dict[str, Any] = field(default_factory=dict)
     phrases: dict[str, list[str]] = field(default_factory=dict)  # that each pattern needs
+    outlines: dict[str, list[Any]] = field(default_factory=dict)  # by pattern
     problems: list[Text] = field(default_factory=list)
 
 

@@ -20,7 +20,7 @@ from jtriage.rules import records, templates
 from jtriage.rules.event_fields import FLAG_FIELDS, NUMBER_FIELDS, TEXT_FIELDS
 from jtriage.rules.facts import FLAG_FACTS, NAME_FACTS, QUOTABLE_FACTS, VERSION_FACTS
 from jtriage.rules.hits import parse_comparisons
-from jtriage.rules.prefilter import required_phrases
+from jtriage.rules.prefilter import outline_of, required_phrases
 from jtriage.rules.records import Bundle, EventTest, Herring, Question, Rule, System
 
 FACT_TABLES = ("toolkits", "releases")
@@ -99,6 +99,7 @@ def add_rule(bundle: Bundle, rule: Rule | Herring) -> Bundle:
     for match in rule.matches:
         for pattern in _patterns(match, *match.also, *match.without):
             bundle.phrases[pattern] = required_phrases(pattern) or []
+            bundle.outlines[pattern] = outline_of(pattern) or []
     return bundle
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import msgspec
 
@@ -21,6 +21,7 @@ from jtriage.rules.records import Bundle, Herring, Rule, Sign
 PREBUILT = "rules.json"
 ALWAYS = ""  # the phrase of a match that needs none
 Stamp = tuple[str, ...]
+_T = TypeVar("_T")
 
 
 class Entry(NamedTuple):
@@ -33,11 +34,13 @@ class Rulebook:
     def __init__(self, *layers: Bundle) -> None:
         """Later layers replace what earlier ones have under the same id."""
         self._layers = layers
-        self.rules = {name: each for layer in layers for name, each in layer.rules.items()}
-        self.herrings = {name: each for layer in layers for name, each in layer.herrings.items()}
-        self.questions = {name: each for layer in layers for name, each in layer.questions.items()}
-        self.tables = {name: each for layer in layers for name, each in layer.tables.items()}
-        self.phrase_book = PhraseBook({key: each for layer in layers for key, each in layer.phrases.items()})
+        self.rules = _merged(layer.rules for layer in layers)
+        self.herrings = _merged(layer.herrings for layer in layers)
+        self.questions = _merged(layer.questions for layer in layers)
+        self.tables = _merged(layer.tables for layer in layers)
+        self.phrase_book = PhraseBook(
+            _merged(layer.phrases for layer in layers), _merged(layer.outlines for layer in layers)
+        )
         self.problems = tuple(problem for layer in layers for problem in layer.problems)
         self._aliases = {alias: rule for rule in self.rules.values() for alias in rule.aliases}
         owners: list[Rule | Herring] = [*self.rules.values(), *self.herrings.values()]
@@ -58,6 +61,10 @@ class Rulebook:
 
     def extended(self, layer: Bundle) -> "Rulebook":
         return Rulebook(*self._layers, layer)
+
+
+def _merged(tables: Iterable[dict[str, _T]]) -> dict[str, _T]:
+    return {name: each for table in tables for name, each in table.items()}
 
 
 def load_rulebook() -> Rulebook:

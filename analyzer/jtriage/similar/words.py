@@ -3,15 +3,18 @@
 import re
 from itertools import pairwise
 
-_CHINESE = re.compile(r"[\u4e00-\u9fff]+")
-_PHRASE_END = re.compile("[，。：；？！、（）]")
+from jtriage.model.text import compiled
+
+_CHINESE = r"[\u4e00-\u9fff]+"
+_PHRASE_END = str.maketrans(dict.fromkeys("，。：；？！、（）", " "))
 _LATIN = re.compile(r"[a-z_][a-z0-9_]*+(?:\+\+)?")
 #: The parts of `snake_case` and `camelCase`, with `g++` whole.
 _PART = re.compile(r"[a-zA-Z]++\+\+|[A-Z]?[a-z]{2,}+|[A-Z]{2,}(?![a-z])")
 _ENDING = re.compile(r"(?:ions?|ing|ed|es|e|s)$")
 #: Particles, pronouns and the phrases of asking, which would otherwise pair up with real words.
-_CHINESE_FILLER = re.compile(
-    "请问|求助|大家|大佬|谢谢|怎么办|怎么|为什么|为啥|什么|是不是|有没有|能不能|如何|这个|那个|一个|时候|同样|问题|已经|解决|遇到|[的了吗呢啊吧我你他是就都也和]"
+_CHINESE_FILLER = (
+    "请问|求助|大家|大佬|谢谢|怎么办|怎么|为什么|为啥|什么|是不是|有没有|能不能|如何"
+    "|这个|那个|一个|时候|同样|问题|已经|解决|遇到|[的了吗呢啊吧我你他是就都也和]"
 )
 _ENGLISH_FILLER = frozenset(
     "a about after an and any anyone are as at be because been but by can could did do does for from "  # noqa: SIM905
@@ -22,13 +25,16 @@ _ENGLISH_FILLER = frozenset(
 _LONGEST_WORD = 40
 
 
+def _chinese_phrases(text: str) -> list[str]:
+    return [] if text.isascii() else compiled(_CHINESE).findall(compiled(_CHINESE_FILLER).sub(" ", text))
+
+
 def chinese_words(text: str) -> list[str]:
-    phrases = _CHINESE.findall(_CHINESE_FILLER.sub(" ", text))
-    return [first + second for phrase in phrases for first, second in pairwise(phrase)]
+    return [first + second for phrase in _chinese_phrases(text) for first, second in pairwise(phrase)]
 
 
 def chinese_characters(text: str) -> str:
-    return "".join(_CHINESE.findall(_CHINESE_FILLER.sub(" ", text)))
+    return "".join(_chinese_phrases(text))
 
 
 def latin_words(text: str) -> list[str]:
@@ -48,7 +54,7 @@ def stems(text: str) -> list[str]:
 
 def without_paths(text: str) -> str:
     return " ".join(
-        chunk for chunk in _PHRASE_END.sub(" ", text).split() if "/" not in chunk and "\\" not in chunk
+        chunk for chunk in text.translate(_PHRASE_END).split() if "/" not in chunk and "\\" not in chunk
     )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from jtriage.catalogue.tables import table
+from jtriage.catalogue.tables import rows
 from jtriage.model.events import Command, Event, GpuError, Traceback
 from jtriage.model.observed import Environment, Line
 from jtriage.parsing.environment.collector import Collector
@@ -60,7 +60,7 @@ def _project_of(files: Iterable[str]) -> str | None:
     for file in files:
         path = "/" + file.replace("\\", "/").lower()
         if path.count("/") > 1:
-            for project, signs in table("projects")["folders"].items():
+            for project, *signs in rows("projects"):
                 if any(f"/{sign}" in path for sign in signs):
-                    return str(project)
+                    return project
     return None

@@ -1,7 +1,7 @@
 """Reads `JTRIAGE_*` variables into a typed record."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, TypeVar, get_type_hints
+from typing import Annotated, Any, TypeVar, get_args, get_type_hints
 
 import msgspec
 
@@ -35,10 +35,16 @@ def read_settings(record: type[_Record], prefix: str, source: Mapping[str, str])
         if text := source.get(variable, "").strip():
             read = next(filter(callable, notes), None)
             try:
-                values[name] = read(text) if read else msgspec.convert(text, hint, strict=False)
+                values[name] = read(text) if read else _converted(text, hint)
             except (ValueError, msgspec.ValidationError, SettingsError):
                 raise SettingsError(notes[-1].extra["advice"]).about(variable) from None
     return record(**values)
+
+
+def _converted(text: str, hint: Any) -> Any:
+    """msgspec reads only JSON's numbers, and would refuse `007`, `+5` and `1_000`."""
+    is_number = get_args(hint)[:1] == (int,)
+    return msgspec.convert(int(text) if is_number else text, hint, strict=False)
 
 
 def advised(advice: Text, **constraints: Any) -> msgspec.Meta:

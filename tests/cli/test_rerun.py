@@ -121,3 +121,10 @@ def test_after_a_label_scan_and_rerun_name_the_same_cause():
     assert (
         answer("scan")["findings"][0]["cause"] == answer("rerun")["reruns"][0]["cause"] == "wrong-input-rank"
     )
+
+
+def test_says_in_chinese_why_the_script_was_not_written(tmp_path):
+    (script := tmp_path / "train.py").write_text("mine")
+    result = rerun(MISMATCH, "--script", str(script), "--lang", "zh")
+    assert (result.exit_code, script.read_text()) == (2, "mine")
+    assert result.stderr.endswith("train.py：无法写入脚本：文件已存在\n")

@@ -9,7 +9,7 @@ import click
 
 from jtriage.cli.console import complain, print_json, print_text
 from jtriage.cli.options import lang_option, text_or_json_option
-from jtriage.model.language import Lang, Text, language_of
+from jtriage.model.language import Lang, Text
 
 if TYPE_CHECKING:
     from jtriage.bot.journal import JournalEntry
@@ -61,7 +61,7 @@ def command(
     require_approval: bool,
     check: bool,
     config: Path | None,
-    lang: str | None,
+    lang: Lang,
 ) -> None:
     """Answer the logs posted on a Discourse forum and in GitHub issues.
 
@@ -74,17 +74,17 @@ def command(
     from jtriage.bot import loop, settings
     from jtriage.bot.sites import open_sites
 
-    language, chosen = language_of(lang), settings.load(config)
+    chosen = settings.load(config)
     with open_sites(chosen, writing=post or check) as sites:
         if check:
             for site in sites:
                 for remark in site.check():
-                    print_text(f"{site.url}: {remark.say(language)}")
+                    print_text(f"{site.url}: {remark.say(lang)}")
             return
         if not post:
-            print_text(_DRAFTING.say(language), err=True)
+            print_text(_DRAFTING.say(lang), err=True)
         policy = settings.Policy.load(chosen, post=post, require_approval=require_approval)
-        bot = loop.Bot(sites, policy, lambda entry: _print_entry(entry, language), since=since)
+        bot = loop.Bot(sites, policy, lambda entry: _print_entry(entry, lang), since=since)
         if once:
             context.exit(0 if bot.run_once() else 2)
         with suppress(KeyboardInterrupt):
@@ -104,7 +104,7 @@ def _print_entry(entry: "JournalEntry", lang: Lang) -> None:
 @click.option("--all", "everything", is_flag=True, help="List the sent, rejected and dropped replies too.")
 @text_or_json_option
 @lang_option
-def drafts_command(everything: bool, output_format: str, lang: str | None) -> None:
+def drafts_command(everything: bool, output_format: str, lang: Lang) -> None:
     """Read the replies that have not been sent."""
     from jtriage.bot import drafts
     from jtriage.bot.journal import headline
@@ -114,10 +114,10 @@ def drafts_command(everything: bool, output_format: str, lang: str | None) -> No
         if output_format == "json":
             print_json(_described(reply))
         else:
-            print_text(headline(reply, language_of(lang)))
+            print_text(headline(reply, lang))
             print_text(f"\n{reply.text}\n", indent=4)
     if not found and output_format == "text":
-        print_text(_NO_DRAFTS.say(language_of(lang)))
+        print_text(_NO_DRAFTS.say(lang))
 
 
 def _described(reply: "ReplyRow") -> dict[str, object]:
@@ -132,23 +132,23 @@ def _described(reply: "ReplyRow") -> dict[str, object]:
 @command.command("approve")
 @click.argument("ids", nargs=-1, required=True)
 @lang_option
-def approve_command(ids: tuple[str, ...], lang: str | None) -> None:
+def approve_command(ids: tuple[str, ...], lang: Lang) -> None:
     """Approve drafts, or have refused ones tried again."""
     from jtriage.bot import drafts
 
     for reply in ids:
-        _print_entry(drafts.approve(reply), language_of(lang))
+        _print_entry(drafts.approve(reply), lang)
 
 
 @command.command("reject")
 @click.argument("ids", nargs=-1, required=True)
 @lang_option
-def reject_command(ids: tuple[str, ...], lang: str | None) -> None:
+def reject_command(ids: tuple[str, ...], lang: Lang) -> None:
     """Keep drafts from being sent."""
     from jtriage.bot import drafts
 
     for reply in ids:
-        _print_entry(drafts.reject(reply), language_of(lang))
+        _print_entry(drafts.reject(reply), lang)
 
 
 @command.command("correct")
@@ -156,47 +156,47 @@ def reject_command(ids: tuple[str, ...], lang: str | None) -> None:
 @click.argument("cause")
 @_note_option
 @lang_option
-def correct_command(reply: str, cause: str, note: str, lang: str | None) -> None:
+def correct_command(reply: str, cause: str, note: str, lang: Lang) -> None:
     """Give an answer its right cause. ID is the reply's or its case's."""
     from jtriage.bot import drafts
 
     drafts.correct(reply, cause, note=note)
-    print_text(_DECIDED.say(language_of(lang)))
+    print_text(_DECIDED.say(lang))
 
 
 @command.command("withdraw")
 @click.argument("reply", metavar="ID")
 @_note_option
 @lang_option
-def withdraw_command(reply: str, note: str, lang: str | None) -> None:
+def withdraw_command(reply: str, note: str, lang: Lang) -> None:
     """Take back a wrong answer. ID is the reply's or its case's."""
     from jtriage.bot import drafts
 
     drafts.withdraw(reply, note=note)
-    print_text(_DECIDED.say(language_of(lang)))
+    print_text(_DECIDED.say(lang))
 
 
 @command.command("mute")
 @click.argument("cause", required=False)
 @_note_option
 @lang_option
-def mute_command(cause: str | None, note: str, lang: str | None) -> None:
+def mute_command(cause: str | None, note: str, lang: Lang) -> None:
     """Stop answering with a cause. With none, list the muted ones."""
     from jtriage.kb import decisions
 
     if cause:
         decisions.mute(cause, note=note)
     for muted in [cause] if cause else sorted(decisions.muted_causes()):
-        print_text(_MUTED.say(language_of(lang), cause=muted))
+        print_text(_MUTED.say(lang, cause=muted))
 
 
 @command.command("unmute")
 @click.argument("cause")
 @lang_option
-def unmute_command(cause: str, lang: str | None) -> None:
+def unmute_command(cause: str, lang: Lang) -> None:
     """Answer with a muted cause again."""
     from jtriage.kb import decisions, ids
 
     if not decisions.unmute(cause):
         ids.known_cause(cause)
-    print_text(_UNMUTED.say(language_of(lang), cause=cause))
+    print_text(_UNMUTED.say(lang, cause=cause))

@@ -6,14 +6,14 @@ import click
 
 from jtriage.cli.console import wants_colour, width
 from jtriage.cli.options import format_option, lang_option
-from jtriage.model.language import language_of
+from jtriage.model.language import Lang
 
 
 @click.command("doctor")
 @click.option("--python", metavar="PATH", help="The Python that runs Jittor. [default: the one on the PATH]")
 @format_option
 @lang_option
-def command(python: str | None, output_format: str, lang: str | None) -> None:
+def command(python: str | None, output_format: str, lang: Lang) -> None:
     """Say whether Jittor will work here, without importing it.
 
     Exits with 1 if something will stop it, with 0 if nothing was found, and with 2 if it could not look.
@@ -23,7 +23,7 @@ def command(python: str | None, output_format: str, lang: str | None) -> None:
     from jtriage.model.observed import Observed
     from jtriage.pipeline import Options, diagnose
 
-    report = diagnose(Observed(measurements=tuple(examine(python))), Options(language_of(lang)))
+    report = diagnose(Observed(measurements=tuple(examine(python))), Options(lang))
     click.echo(
         render_checkup(report, output_format, width=width(sys.stdout), colour=wants_colour(sys.stdout))
     )

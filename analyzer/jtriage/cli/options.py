@@ -1,35 +1,24 @@
 """Options that several commands share."""
 
+from functools import partial
+
 import click
 
 from jtriage.cli.console import CHOSEN_LANG
-from jtriage.model.language import LANGUAGES
+from jtriage.model.language import LANGUAGES, Lang, language_of
 
 
-def _remember_lang(context: click.Context, _: click.Parameter, lang: str | None) -> str | None:
-    context.meta[CHOSEN_LANG] = lang
-    return lang
+def _language(context: click.Context, _: click.Parameter, asked: str | None) -> Lang:
+    context.meta[CHOSEN_LANG] = asked
+    return language_of(asked)
 
 
 lang_option = click.option(
     "--lang",
     type=click.Choice(LANGUAGES),
-    callback=_remember_lang,
+    callback=_language,
     help="Language of the answer. [default: the locale's]",
 )
-format_option = click.option(
-    "--format",
-    "output_format",
-    type=click.Choice(["text", "markdown", "json"]),
-    default="text",
-    show_default=True,
-    help="JSON is one report per line.",
-)
-text_or_json_option = click.option(
-    "--format",
-    "output_format",
-    type=click.Choice(["text", "json"]),
-    default="text",
-    show_default=True,
-    help="JSON is one object per line.",
-)
+_format = partial(click.option, "--format", "output_format", default="text", show_default=True)
+format_option = _format(type=click.Choice(["text", "markdown", "json"]), help="JSON is one report per line.")
+text_or_json_option = _format(type=click.Choice(["text", "json"]), help="JSON is one object per line.")

@@ -9,10 +9,17 @@ import click
 from jtriage.cli.console import STDIN, width
 from jtriage.cli.options import format_option, lang_option
 from jtriage.model.errors import InputError, JtriageError
-from jtriage.model.language import Text
+from jtriage.model.language import Lang, Text
 
 if TYPE_CHECKING:
     from jtriage.model.observed import Observed
+
+_NOT_WRITTEN = Text("cannot write the script: {why}", "无法写入脚本：{why}")
+_WHY_IN_CHINESE: dict[type[OSError], str] = {
+    FileExistsError: "文件已存在",
+    FileNotFoundError: "文件夹不存在",
+    PermissionError: "没有权限",
+}
 
 
 @click.command("rerun")
@@ -38,22 +45,20 @@ if TYPE_CHECKING:
 @format_option
 @lang_option
 def command(
-    log: str, script: str | None, python: str | None, timeout: int, output_format: str, lang: str | None
+    log: str, script: str | None, python: str | None, timeout: int, output_format: str, lang: Lang
 ) -> None:
     """Rebuild the op that failed in LOG, and run it on the reference engine.
 
     Exits with 1 if a rerun contradicts the diagnosis or your Jittor differs from the engine, with 0 if
     not, and with 2 if the job could not be done.
     """
-    from jtriage.model.language import language_of
     from jtriage.pipeline import Options, rerun_failures
     from jtriage.rerun import reproducer
     from jtriage.rerun.display import render_reruns
 
     if script == "-" and python:
         raise click.UsageError("With --python, give --script a file name.")
-    language = language_of(lang)
-    entries = rerun_failures(_observe(log), Options(language))
+    entries = rerun_failures(_observe(log), Options(lang))
     if script or python:
         place, op = reproducer.first_scriptable(entries)
         environment = entries[place].environment
@@ -63,11 +68,9 @@ def command(
         if script:
             _write_new(Path(script), reproducer.script_for(op, environment))
         if python:
-            comparison = reproducer.compare_with_jittor(
-                op, environment, python, timeout=timeout, lang=language
-            )
+            comparison = reproducer.compare_with_jittor(op, environment, python, timeout=timeout, lang=lang)
             entries[place] = entries[place]._replace(jittor=comparison)
-    click.echo(render_reruns(entries, output_format, source=log, lang=language, width=width(sys.stdout)))
+    click.echo(render_reruns(entries, output_format, source=log, lang=lang, width=width(sys.stdout)))
     agreements = [entry.jittor.agrees for entry in entries if entry.jittor]
     contradicted = any(entry.rerun.verdict == "contradicted" for entry in entries)
     sys.exit(2 if None in agreements else int(contradicted or False in agreements))
@@ -88,9 +91,5 @@ def _write_new(path: Path, script: str) -> None:
         with path.open("x", encoding="utf-8") as file:
             file.write(script)
     except OSError as error:
-        raise JtriageError(
-            Text(
-                f"{path}: cannot write the script: {error.strerror}",
-                f"{path}：无法写入脚本：{error.strerror}",
-            )
-        ) from None
+        why = Text(str(error.strerror), _WHY_IN_CHINESE.get(type(error), str(error.strerror)))
+        raise JtriageError(_NOT_WRITTEN.filled(why=why)).about(path) from None

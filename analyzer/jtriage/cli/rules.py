@@ -8,7 +8,7 @@ import click
 from jtriage.cli.console import complain, print_json
 from jtriage.cli.options import lang_option, text_or_json_option
 from jtriage.model.errors import JtriageError
-from jtriage.model.language import Text, language_of
+from jtriage.model.language import Lang, Text
 
 _CHECKED = Text(
     "{files} rule files, {examples} examples, {problems} problems",
@@ -32,17 +32,17 @@ def command() -> None:
 @command.command("list")
 @text_or_json_option
 @lang_option
-def list_rules(output_format: str, lang: str | None) -> None:
+def list_rules(output_format: str, lang: Lang) -> None:
     """List every cause: its id, whose fault it is, and its title."""
     from jtriage.authoring.describing import describe
     from jtriage.rules import load_rulebook
 
     rulebook = load_rulebook()
     for problem in rulebook.problems:
-        complain(problem.say(language_of(lang)))
+        complain(problem.say(lang))
     widest = max(map(len, rulebook.rules))
     for _, rule in sorted(rulebook.rules.items()):
-        cause = describe(rule, language_of(lang))
+        cause = describe(rule, lang)
         if output_format == "json":
             print_json(cause)
         else:
@@ -55,34 +55,34 @@ def list_rules(output_format: str, lang: str | None) -> None:
 @click.option("--source", is_flag=True, help="Print the rule's file, to copy and change.")
 @text_or_json_option
 @lang_option
-def show_rule(cause: str, source: bool, output_format: str, lang: str | None) -> None:
+def show_rule(cause: str, source: bool, output_format: str, lang: Lang) -> None:
     """Explain one cause and its remedies."""
     from jtriage.authoring.checking import rule_source
     from jtriage.authoring.describing import describe, find_rule, plain_text
 
-    rule, language = find_rule(cause), language_of(lang)
+    rule = find_rule(cause)
     if source:
         click.echo(rule_source(rule.id), nl=False)
     elif output_format == "json":
-        print_json(describe(rule, language))
+        print_json(describe(rule, lang))
     else:
-        click.echo(plain_text(describe(rule, language), language))
+        click.echo(plain_text(describe(rule, lang), lang))
 
 
 @command.command("check")
 @click.argument("causes", nargs=-1, metavar="[CAUSE]...")
 @lang_option
-def check(causes: tuple[str, ...], lang: str | None) -> None:
+def check(causes: tuple[str, ...], lang: Lang) -> None:
     """Validate the rules, run their examples and report collisions.
 
     Exits with 1 if there is a problem.
     """
     from jtriage.authoring.checking import check_rules
 
-    files, examples, problems = check_rules(causes, language_of(lang))
+    files, examples, problems = check_rules(causes, lang)
     for problem in problems:
         click.echo(problem)
-    click.echo(_CHECKED.say(language_of(lang), files=files, examples=examples, problems=len(problems)))
+    click.echo(_CHECKED.say(lang, files=files, examples=examples, problems=len(problems)))
     sys.exit(1 if problems else 0)
 
 
@@ -91,7 +91,7 @@ def check(causes: tuple[str, ...], lang: str | None) -> None:
 @click.argument("log", type=click.Path(allow_dash=True, readable=False, path_type=Path))
 @click.option("--print", "only_print", is_flag=True, help="Print the draft and save nothing.")
 @lang_option
-def new(cause: str, log: Path, only_print: bool, lang: str | None) -> None:
+def new(cause: str, log: Path, only_print: bool, lang: Lang) -> None:
     """Draft a rule and its example from a log, in your own rules folder."""
     from jtriage.authoring.drafting import draft_rule, save_draft
     from jtriage.pipeline import analyze
@@ -103,4 +103,4 @@ def new(cause: str, log: Path, only_print: bool, lang: str | None) -> None:
     elif load_rulebook().resolve(cause):
         raise JtriageError(_TAKEN.filled(cause=cause))
     else:
-        click.echo(_DRAFTED.say(language_of(lang), path=save_draft(cause, draft), cause=cause))
+        click.echo(_DRAFTED.say(lang, path=save_draft(cause, draft), cause=cause))

@@ -12,7 +12,7 @@ import click
 
 from jtriage.cli.console import complain, show_report
 from jtriage.cli.options import lang_option
-from jtriage.model.language import Lang, Text, language_of
+from jtriage.model.language import Lang, Text
 
 if TYPE_CHECKING:
     from jtriage.live.running.command import Ending
@@ -40,7 +40,7 @@ _NO_FAILURE = Text(
     help="Write the log here, redacted and ready to post.",
 )
 @lang_option
-def command(arguments: tuple[str, ...], save: Path | None, lang: str | None) -> None:
+def command(arguments: tuple[str, ...], save: Path | None, lang: Lang) -> None:
     """Run a command, and diagnose it if it fails.
 
     Its output and its exit status stay as they are. The diagnosis goes to standard error.
@@ -48,16 +48,15 @@ def command(arguments: tuple[str, ...], save: Path | None, lang: str | None) -> 
     from jtriage.live.running.command import run_command
     from jtriage.live.running.signals import end_like
 
-    language = language_of(lang)
-    destination = _if_writable(save, language) if save else None
+    destination = _if_writable(save, lang) if save else None
     try:
         ending = run_command(arguments)
     except OSError as error:
         missing = error.errno == errno.ENOENT or not arguments[0]
-        complain(f"{arguments[0]}: {_NO_COMMAND.say(language) if missing else error.strerror}")
+        complain(f"{arguments[0]}: {_NO_COMMAND.say(lang) if missing else error.strerror}")
         sys.exit(NOT_FOUND if missing else CANNOT_RUN)
     try:
-        _conclude(ending, arguments, destination, language)
+        _conclude(ending, arguments, destination, lang)
     finally:
         end_like(ending.status)
 

@@ -12,7 +12,7 @@ import click
 from jtriage.cli.console import STDIN, complain, show_report
 from jtriage.cli.options import format_option, lang_option
 from jtriage.model.errors import InputError, JtriageError
-from jtriage.model.language import Text
+from jtriage.model.language import Lang, Text
 
 if TYPE_CHECKING:
     from jtriage.model.report import Notice, Report
@@ -30,7 +30,7 @@ _EMPTY_FOLDER = Text("no files in this folder", "这个文件夹里没有文件"
 )
 @format_option
 @lang_option
-def command(paths: tuple[str, ...], output_format: str, lang: str | None) -> None:
+def command(paths: tuple[str, ...], output_format: str, lang: Lang) -> None:
     """Diagnose logs: files, folders, or standard input.
 
     Exits with 1 if a log shows a failure, with 0 if none does, and with 2 if one could not be read.
@@ -63,7 +63,7 @@ def _logs(paths: tuple[str, ...]) -> Iterator[Path | None]:
         yield from [None] if path == "-" else list(expand([Path(path)])) or [Path(path)]
 
 
-def _scan(log: Path | None, lang: str | None) -> "Report":
+def _scan(log: Path | None, lang: Lang) -> "Report":
     from jtriage.pipeline import analyze
 
     if log is None:

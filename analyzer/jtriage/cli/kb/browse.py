@@ -51,20 +51,19 @@ _FEEDBACK = Text("Did the fix work? (yes, no)", "改法是否有效（是、否�
 )
 @text_or_json_option
 @lang_option
-def search_command(words: tuple[str, ...], limit: int, output_format: str, lang: str | None) -> None:
+def search_command(words: tuple[str, ...], limit: int, output_format: str, lang: Lang) -> None:
     """Find reports by words, in English or Chinese."""
     from jtriage.kb.reports import search
-    from jtriage.model.language import language_of
 
-    language, found = language_of(lang), search(" ".join(words), limit=limit)
+    found = search(" ".join(words), limit=limit)
     for report in found:
         if output_format == "json":
-            print_json(_described(report, language))
+            print_json(_described(report, lang))
         else:
-            print_text(f"{report.id}  {report.cause or _NO_CAUSE.say(language)}")
-            print_text("\n".join(filter(None, [report.summary.say(language), report.url])), indent=2)
+            print_text(f"{report.id}  {report.cause or _NO_CAUSE.say(lang)}")
+            print_text("\n".join(filter(None, [report.summary.say(lang), report.url])), indent=2)
     if not found and output_format == "text":
-        print_text(_NO_MATCH.say(language))
+        print_text(_NO_MATCH.say(lang))
     refresh_index(lang)
 
 
@@ -72,12 +71,11 @@ def search_command(words: tuple[str, ...], limit: int, output_format: str, lang:
 @click.argument("report_id", metavar="ID")
 @text_or_json_option
 @lang_option
-def show_command(report_id: str, output_format: str, lang: str | None) -> None:
+def show_command(report_id: str, output_format: str, lang: Lang) -> None:
     """Print a report, with its posts or its log."""
     from jtriage.kb.reports import get_report
-    from jtriage.model.language import language_of
 
-    language, entry = language_of(lang), get_report(report_id, shares=True)
+    entry = get_report(report_id, shares=True)
     if entry is None:
         raise JtriageError(
             Text(
@@ -89,31 +87,30 @@ def show_command(report_id: str, output_format: str, lang: str | None) -> None:
         shown = ("number", "author", "url", "created", "accepted", "text")
         posts = [{name: getattr(post, name) for name in shown} for post in entry.posts]
         details = {"note": entry.note, "log": entry.report.log, "posts": posts}
-        print_json(_described(entry.report, language) | details)
+        print_json(_described(entry.report, lang) | details)
     else:
-        _print_entry(entry, language)
+        _print_entry(entry, lang)
     refresh_index(lang)
 
 
 @click.command("stats")
 @text_or_json_option
 @lang_option
-def stats_command(output_format: str, lang: str | None) -> None:
+def stats_command(output_format: str, lang: Lang) -> None:
     """Count the rules, reports, labels and feedback."""
     from jtriage.kb.stats import stats
-    from jtriage.model.language import language_of
 
-    language, numbers = language_of(lang), stats()
+    numbers = stats()
     if output_format == "json":
         print_json(numbers)
     else:
         for name, text in _COUNTS.items():
-            print_text(f"{getattr(numbers, name):6}  {text.say(language)}")
-        print_text(f"\n{_CAUSES.say(language)}")
+            print_text(f"{getattr(numbers, name):6}  {text.say(lang)}")
+        print_text(f"\n{_CAUSES.say(lang)}")
         for cause, count in list(numbers.causes.items())[:_COMMONEST]:
             print_text(f"{count:6}  {cause}")
         if numbers.feedback:
-            print_text(f"\n{_FEEDBACK.say(language)}")
+            print_text(f"\n{_FEEDBACK.say(lang)}")
         for cause, votes in numbers.feedback.items():
             print_text(f"{votes.helped:6}{votes.did_not:6}  {cause}")
     refresh_index(lang)

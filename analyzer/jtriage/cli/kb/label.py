@@ -29,25 +29,18 @@ _REMOVED = Text("Labels removed: {n}.", "已删除 {n} 条标注。")
 @text_or_json_option
 @lang_option
 def label_command(
-    target: str,
-    cause: str | None,
-    note: str,
-    line: int | None,
-    remove: bool,
-    output_format: str,
-    lang: str | None,
+    target: str, cause: str | None, note: str, line: int | None, remove: bool, output_format: str, lang: Lang
 ) -> None:
     """Say what caused the failure in a report or a log file. It counts from the next scan on."""
-    from jtriage.model.language import language_of
 
     if remove == (cause is not None):
         raise click.UsageError("Give either a CAUSE or --remove.")
     # No id holds a folder's name, so a mistyped path is reported as a path.
     subject = Path(target) if os.path.isfile(target) or Path(target).name != target else target  # noqa: PTH113
     if cause is None:
-        _remove(subject, output_format, language_of(lang))
+        _remove(subject, output_format, lang)
     else:
-        _label(subject, cause, note, line, output_format, language_of(lang))
+        _label(subject, cause, note, line, output_format, lang)
     refresh_index(lang)
 
 

@@ -49,16 +49,15 @@ def _period(_: click.Context, __: click.Parameter, text: str) -> timedelta | Non
 @click.option("--all", "unfolded", is_flag=True, help="List the waiting, answered and fixed reports too.")
 @text_or_json_option
 @lang_option
-def queue_command(since: timedelta | None, unfolded: bool, output_format: str, lang: str | None) -> None:
+def queue_command(since: timedelta | None, unfolded: bool, output_format: str, lang: Lang) -> None:
     """What needs a maintainer: disputed answers, unexplained failures, and bugs in Jittor."""
     from jtriage.kb.queue import queue
-    from jtriage.model.language import language_of
 
-    language, sections = language_of(lang), queue(since)._asdict()
+    sections = queue(since)._asdict()
     if output_format == "json":
-        print_json({name: [_described(row, language) for row in rows] for name, rows in sections.items()})
+        print_json({name: [_described(row, lang) for row in rows] for name, rows in sections.items()})
     else:
-        _print_sections({name: rows for name, rows in sections.items() if rows}, unfolded, language)
+        _print_sections({name: rows for name, rows in sections.items() if rows}, unfolded, lang)
     refresh_index(lang)
 
 

@@ -4,19 +4,18 @@ import sys
 
 from jtriage.cli.console import complain, print_text
 from jtriage.model.errors import JtriageError
-from jtriage.model.language import Text
+from jtriage.model.language import Lang, Text
 
 _REFITTING = Text("Updating the index of similar reports...", "正在更新相似问题的索引……")
 
 
-def refresh_index(lang: str | None) -> None:
+def refresh_index(lang: Lang) -> None:
     """The index is a cache, so a command that has done its job does not fail over it."""
     from jtriage.kb.index import refresh
-    from jtriage.model.language import language_of
 
     def announce() -> None:
         if sys.stderr.isatty():
-            print_text(_REFITTING.say(language_of(lang)), err=True)
+            print_text(_REFITTING.say(lang), err=True)
 
     try:
         refresh(announce)

@@ -52,7 +52,7 @@ _NOT_REGULAR = Text(
 @click.option("--full", is_flag=True, help="Read every thread again, even those that seem unchanged.")
 @text_or_json_option
 @lang_option
-def import_command(sources: tuple[str, ...], full: bool, output_format: str, lang: str | None) -> None:
+def import_command(sources: tuple[str, ...], full: bool, output_format: str, lang: Lang) -> None:
     """Add reports, redacted. Run it again to resume, or to pick up what changed.
 
     A SOURCE is the address of a Discourse forum, github:OWNER/NAME, a log file, a folder, a file of
@@ -60,17 +60,16 @@ def import_command(sources: tuple[str, ...], full: bool, output_format: str, lan
     """
     from jtriage.configuration import SettingsError
     from jtriage.forums.errors import ForumError
-    from jtriage.model.language import language_of
 
-    language, failed = language_of(lang), False
+    failed = False
     for source in sources:
         counts = Counter(dict.fromkeys(_CHANGES, 0))
         name = re.sub(r"(?<=://)[^/]*@|(?<=[^/])\?.*=.*", "", source)  # a password or a key
         try:
-            for change in _changes(source, full, language):
+            for change in _changes(source, full, lang):
                 counts[change] += 1
                 if counts.total() % _PROGRESS_STEP == 0 and not _is_file(source):
-                    print_text(_PROGRESS.say(language, source=name, n=counts.total()), err=True)
+                    print_text(_PROGRESS.say(lang, source=name, n=counts.total()), err=True)
         except (ForumError, InputError, SettingsError) as error:
             complain(error)
             counts["failed"] += 1
@@ -78,8 +77,8 @@ def import_command(sources: tuple[str, ...], full: bool, output_format: str, lan
         if output_format == "json":
             print_json({"source": name, **counts})
         else:
-            parts = [_CHANGES[change].say(language, n=n) for change, n in counts.items() if n]
-            print_text(f"{name}: {', '.join(parts) or _NOTHING_NEW.say(language)}")
+            parts = [_CHANGES[change].say(lang, n=n) for change, n in counts.items() if n]
+            print_text(f"{name}: {', '.join(parts) or _NOTHING_NEW.say(lang)}")
     refresh_index(lang)
     sys.exit(2 if failed else 0)
 
@@ -132,13 +131,12 @@ def _wait(lang: Lang, seconds: float) -> None:
 @click.argument("file", required=False, type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
 @text_or_json_option
 @lang_option
-def export_command(file: Path | None, output_format: str, lang: str | None) -> None:
+def export_command(file: Path | None, output_format: str, lang: Lang) -> None:
     """Write your reports, labels, decisions and feedback to FILE or standard output.
 
     An export is always JSON lines; --format is that of the summary printed after writing a FILE.
     """
     from jtriage.kb.exchange import export
-    from jtriage.model.language import language_of
 
     lines = [json.dumps(line) for line in export()]
     if file is None or str(file) == "-":
@@ -149,7 +147,7 @@ def export_command(file: Path | None, output_format: str, lang: str | None) -> N
     if output_format == "json":
         print_json({"file": str(file), "records": records})
     else:
-        print_text(_EXPORTED.say(language_of(lang), n=records, file=file))
+        print_text(_EXPORTED.say(lang, n=records, file=file))
 
 
 def _write_whole(file: Path, lines: Iterable[str]) -> None:

@@ -6,6 +6,7 @@ import pytest
 from jtriage.configuration import SettingsError
 from jtriage.forums import errors
 from jtriage.forums.github import GitHub, GitHubSettings
+from jtriage.forums.http import Patience
 from tests.fakes.github import SECONDARY_LIMIT, FakeGitHub, primary_limit
 from tests.fakes.server import Response
 
@@ -106,4 +107,4 @@ def test_pages_that_lead_in_a_circle_end(github, client):
 @pytest.mark.parametrize("name", ["project", "owner/..", "a/b/c", "a/b?c"])
 def test_refuses_what_is_no_repository_name(github, name):
     with pytest.raises(SettingsError):
-        GitHub(GitHubSettings.load(), name)
+        GitHub(GitHubSettings.load(), name, Patience())

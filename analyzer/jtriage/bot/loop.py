@@ -3,9 +3,8 @@
 import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime
-from http import HTTPStatus
 from math import ceil
 
 from jtriage import paths
@@ -18,7 +17,6 @@ from jtriage.bot.sites.protocol import Site
 from jtriage.bot.thread_sync import Visitor
 from jtriage.forums.errors import (
     BadAnswerError,
-    DeniedError,
     ForumError,
     NotFoundError,
     RateLimitedError,
@@ -156,7 +154,7 @@ class Bot:
 
 
 def _concerns_every_thread(error: Exception) -> bool:
-    is_bad_key = isinstance(error, DeniedError) and error.status == HTTPStatus.UNAUTHORIZED
+    is_bad_key = isinstance(error, ForumError) and error.is_bad_key
     return is_bad_key or isinstance(error, RateLimitedError | StoreError | BrokenPipeError)
 
 
@@ -175,12 +173,9 @@ def lease(patience: float) -> Iterator[bool]:
     """
     path = paths.database().resolve().with_name("bot.lock")
     path.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        connection = file.connect(path, "mode=rwc", patience)
-    except sqlite3.Error as error:
-        raise file.refusal(path, file.result_code(error), error) from error
-    with closing(connection):
+    with ExitStack() as stack:
         try:
+            connection = stack.enter_context(closing(file.connect(path, "mode=rwc", patience)))
             connection.execute("BEGIN IMMEDIATE")
         except sqlite3.Error as error:
             if file.result_code(error) != sqlite3.SQLITE_BUSY:

@@ -118,7 +118,7 @@ class _Planner:
                 lang = language_of(reply.text) or "en"
                 self._want(reply, composing.retraction(lang, by_maintainer=False), reply.causes, "")
             elif reply.state == "draft" and reply.id not in self._wanted:
-                self.replies[reply.id] = _dropped(reply, self._why_not(reply))
+                self.replies[reply.id] = dropped(reply, self._why_not(reply))
 
     def _why_not(self, reply: ReplyRow) -> str:
         if not self._is_open:
@@ -230,7 +230,7 @@ class _Planner:
         count = sum(is_out(one) or (one.state == "draft" and one.id in self._wanted) for one in others)
         reply = _revised(reply, message, causes, source, approved)
         if reply.state == "draft" and reply.remote is None and count >= self._now.per_topic:
-            reply = _dropped(reply, "capped")
+            reply = dropped(reply, "capped")
         self.replies[reply.id] = reply
         self._wanted.add(reply.id)
 
@@ -260,5 +260,5 @@ def _revised(reply: ReplyRow, message: Message, causes: str, source: str, approv
     )
 
 
-def _dropped(reply: ReplyRow, why: str) -> ReplyRow:
+def dropped(reply: ReplyRow, why: str) -> ReplyRow:
     return reply._replace(state="dropped", approved=False, note=why)

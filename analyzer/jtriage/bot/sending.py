@@ -101,7 +101,7 @@ class Sender:
             raise
         except (DeniedError, RedirectedError) as error:
             _swap(reply, draft)
-            if isinstance(error, DeniedError) and error.status == HTTPStatus.UNAUTHORIZED:
+            if error.is_bad_key:
                 raise
             self._denied.append((draft, error))
         except (RejectedError, NotFoundError) as error:
@@ -127,7 +127,7 @@ class Sender:
             try:
                 self._site.edit(post, markers.marked(draft.text, draft.id))
             except (DeniedError, RejectedError, NotFoundError) as error:
-                if getattr(error, "status", None) in (HTTPStatus.CONFLICT, HTTPStatus.UNAUTHORIZED):
+                if error.is_bad_key or error.status == HTTPStatus.CONFLICT:
                     raise
                 done = done._replace(state="refused", note=str(error))
         self._change(draft, done)

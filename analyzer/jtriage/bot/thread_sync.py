@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
-from http import HTTPStatus
 
 from jtriage.bot import markers, typed_text
 from jtriage.bot.journal import Journal
-from jtriage.bot.planning import Person, Situation, causes_of, plan, rulings_of
+from jtriage.bot.planning import Person, Situation, causes_of, dropped, plan, rulings_of
 from jtriage.bot.reading import read
 from jtriage.bot.sending import Sender, observed
 from jtriage.bot.settings import Policy
@@ -67,10 +66,8 @@ class Visitor:
     def _thread(self, number: int) -> Thread | None:
         try:
             thread = self._site.thread(number)
-        except NotFoundError:
-            return None
-        except DeniedError as error:
-            if error.status == HTTPStatus.UNAUTHORIZED:
+        except (NotFoundError, DeniedError) as error:
+            if error.is_bad_key:
                 raise
             return None  # the poll has just shown that the key works
         return thread if thread.public else None
@@ -124,8 +121,7 @@ def _answerable(watch: WatchRow, thread: Thread, written: Sequence[Post], user: 
 
 def _orphaned(reply: ReplyRow) -> ReplyRow:
     """Should the thread come back, the reply is looked for before it is sent."""
-    is_pending = reply.state in ("draft", "sending")
-    return reply._replace(state="dropped", approved=False, note="gone") if is_pending else reply
+    return dropped(reply, "gone") if reply.state in ("draft", "sending") else reply
 
 
 def _note_failed_fixes(

@@ -12,7 +12,6 @@ import httpx
 from jtriage.configuration import SettingsError, Words, read_settings
 from jtriage.forums.errors import DeniedError, NotFoundError
 from jtriage.forums.http import (
-    DEFAULT_PATIENCE,
     Address,
     HeaderValue,
     HttpClient,
@@ -62,7 +61,7 @@ class DiscourseSettings:
 
 
 class Discourse:
-    def __init__(self, settings: DiscourseSettings, patience: Patience = DEFAULT_PATIENCE) -> None:
+    def __init__(self, settings: DiscourseSettings, patience: Patience) -> None:
         self.url = settings.url
         self._http = HttpClient(
             settings.url,
@@ -195,8 +194,6 @@ def _asked_wait(response: httpx.Response, attempt: int) -> float | None:
         return None
     named = seconds_in(response.headers.get("retry-after"))
     if named is None:
-        try:
+        with suppress(ValueError, KeyError, TypeError):
             named = seconds_in(response.json()["extras"]["wait_seconds"])
-        except (ValueError, KeyError, TypeError):
-            named = None
     return _LIMIT_WAIT * 2.0**attempt if named is None else named + 1

@@ -1,5 +1,8 @@
 """The ways in which a request to a forum fails. No message holds a key."""
 
+from http import HTTPStatus
+from typing import Self
+
 from jtriage.model.errors import JtriageError
 from jtriage.model.language import Text
 
@@ -7,13 +10,20 @@ from jtriage.model.language import Text
 class ForumError(JtriageError):
     """A forum could not be read or written."""
 
+    def __init__(self, message: str | Text, status: int = 0, wait: float = 0.0) -> None:
+        super().__init__(message)
+        self.status, self.wait = status, wait
+
+    @property
+    def is_bad_key(self) -> bool:
+        return self.status == HTTPStatus.UNAUTHORIZED
+
+    def about(self, name: object) -> Self:
+        return type(self)(super().about(name).text, self.status, self.wait)
+
 
 class DeniedError(ForumError):
     """401 or 403: the key is wrong, or lacks the right."""
-
-    def __init__(self, message: Text, status: int) -> None:
-        super().__init__(message)
-        self.status = status
 
 
 class NotFoundError(ForumError):
@@ -23,17 +33,9 @@ class NotFoundError(ForumError):
 class RejectedError(ForumError):
     """Any other 4xx: the forum understood the request and did not carry it out."""
 
-    def __init__(self, message: Text, status: int) -> None:
-        super().__init__(message)
-        self.status = status
-
 
 class RateLimitedError(ForumError):
     """The forum asks for a longer wait than the client may make. The request was not carried out."""
-
-    def __init__(self, message: Text, wait: float) -> None:
-        super().__init__(message)
-        self.wait = wait
 
 
 class UnavailableError(ForumError):

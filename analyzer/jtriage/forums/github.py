@@ -6,7 +6,6 @@ import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from http import HTTPStatus
 from itertools import chain
 from typing import Any, NamedTuple, Self
 
@@ -14,16 +13,7 @@ import httpx
 
 from jtriage.configuration import SettingsError, Words, read_settings
 from jtriage.forums.errors import BadAnswerError, DeniedError
-from jtriage.forums.http import (
-    DEFAULT_PATIENCE,
-    Address,
-    HeaderValue,
-    HttpClient,
-    Patience,
-    moment,
-    readable,
-    seconds_in,
-)
+from jtriage.forums.http import Address, HeaderValue, HttpClient, Patience, moment, readable, seconds_in
 from jtriage.forums.threads import Listing, Post, Thread
 from jtriage.model.language import Text
 
@@ -31,6 +21,8 @@ _REPOSITORY = re.compile(r"[\w-]+/(?!\.+$)[\w.-]+", re.ASCII)
 _PER_PAGE = 100
 _LIMIT_WAIT = 60.0
 GITHUB_API = "https://api.github.com"
+_BAD_NAME = Text("a GitHub repository is named OWNER/NAME", "GitHub 仓库要写成 OWNER/NAME")
+_CIRCLE = Text("its pages lead in a circle", "分页链接形成了循环")
 
 
 class Issue(NamedTuple):
@@ -56,13 +48,9 @@ class GitHubSettings:
 
 
 class GitHub:
-    def __init__(
-        self, settings: GitHubSettings, repository: str, patience: Patience = DEFAULT_PATIENCE
-    ) -> None:
+    def __init__(self, settings: GitHubSettings, repository: str, patience: Patience) -> None:
         if not _REPOSITORY.fullmatch(repository):
-            raise SettingsError(
-                Text("a GitHub repository is named OWNER/NAME", "GitHub 仓库要写成 OWNER/NAME")
-            )
+            raise SettingsError(_BAD_NAME)
         headers = {"Accept": "application/vnd.github+json"}
         if settings.token:
             headers["Authorization"] = f"Bearer {settings.token}"
@@ -115,7 +103,7 @@ class GitHub:
         try:
             return self._http.optional("/user")
         except DeniedError as error:
-            if error.status == HTTPStatus.UNAUTHORIZED:
+            if error.is_bad_key:
                 raise
             return {}
 
@@ -163,9 +151,7 @@ class GitHub:
             if not (following := response.links.get("next", {}).get("url")):
                 return
             if following in followed:
-                raise BadAnswerError(
-                    Text(f"{self.url}: its pages lead in a circle", f"{self.url}：分页链接形成了循环")
-                )
+                raise BadAnswerError(_CIRCLE).about(self.url)
             followed.add(following)
             response = self._http.request("GET", following)
 

@@ -32,9 +32,15 @@ _BAD_ADDRESS = Text(
     "请填写 http:// 或 https:// 开头的地址，不要带用户名、密码、查询参数或锚点",
 )
 _BAD_HEADER = Text("give one line, without control characters", "只能填写一行，不能含有控制字符")
-_DENIED = Text(
-    "{place}: access denied ({status}); check {names}", "{place}：没有访问权限（{status}）；请检查 {names}"
-)
+_DENIED = Text("access denied ({status}); check {names}", "没有访问权限（{status}）；请检查 {names}")
+_UNEXPECTED = Text("the answer is not {what}; check the address", "返回的内容不是预期的格式；请检查地址")
+_OTHER_HOST = Text("points to another host ({host}); not followed", "指向了另一台主机（{host}），没有跟随")
+_NO_ANSWER = Text("no answer ({reason})", "没有响应（{reason}）")
+_LIMITED = Text("over the rate limit; try again in {wait} s", "触发了频率限制；请 {wait} 秒后再试")
+_REDIRECTS = Text("redirects to {to}; check the address and the key", "被重定向到 {to}；请检查地址和密钥")
+_NOT_FOUND = Text("not found, or not public ({status})", "不存在，或者不公开（{status}）")
+_SERVER_FAILED = Text("the server failed ({status})", "服务器出错（{status}）")
+_REFUSED = Text("refused {why}", "请求被拒绝 {why}")
 
 
 class Patience(NamedTuple):
@@ -44,9 +50,6 @@ class Patience(NamedTuple):
     longest_wait: float = 900.0  # seconds
     timeout: float = 30.0
     sleep: Callable[[float], None] = time.sleep
-
-
-DEFAULT_PATIENCE = Patience()
 
 
 class HttpClient:
@@ -92,7 +95,7 @@ class HttpClient:
                 return self._send(method, url, params, json, attempt)
             except (RateLimitedError, UnavailableError) as error:
                 limited = isinstance(error, RateLimitedError)
-                wait = error.wait if isinstance(error, RateLimitedError) else 2.0**attempt
+                wait = error.wait if limited else 2.0**attempt
                 attempt += 1
                 spent = attempt >= self._patience.attempts or wait > self._patience.longest_wait
                 if spent or not (limited or method == "GET"):
@@ -105,12 +108,7 @@ class HttpClient:
         try:
             yield
         except (ValueError, KeyError, TypeError, AttributeError):
-            raise BadAnswerError(
-                Text(
-                    f"{self.url}: the answer is not {what}; check the address",
-                    f"{self.url}：返回的内容不是预期的格式；请检查地址",
-                )
-            ) from None
+            raise BadAnswerError(_UNEXPECTED.filled(what=what)).about(self.url) from None
 
     def _own(self, target: str) -> httpx.URL:
         home = httpx.URL(self.url)
@@ -119,12 +117,7 @@ class HttpClient:
         except httpx.InvalidURL:
             url = httpx.URL()
         if (url.scheme, url.netloc) != (home.scheme, home.netloc):
-            raise RedirectedError(
-                Text(
-                    f"{self.url}: points to another host ({self._quote(url.host)}); not followed",
-                    f"{self.url}：指向了另一台主机（{self._quote(url.host)}），没有跟随",
-                )
-            )
+            raise RedirectedError(_OTHER_HOST.filled(host=self._quote(url.host))).about(self.url)
         return url
 
     def _send(
@@ -135,46 +128,26 @@ class HttpClient:
             response = self._client.request(method, url, params=params, json=json)
         except httpx.RequestError as error:
             reason = self._quote(str(error) or type(error).__name__)
-            raise UnavailableError(
-                Text(f"{place}: no answer ({reason})", f"{place}：没有响应（{reason}）")
-            ) from None
+            raise UnavailableError(_NO_ANSWER.filled(reason=reason)).about(place) from None
         if response.is_success:
             return response
-        if (wait := self._asked_wait(response, attempt)) is not None:
-            raise RateLimitedError(
-                Text(
-                    f"{place}: over the rate limit; try again in {ceil(wait)} s",
-                    f"{place}：触发了频率限制；请 {ceil(wait)} 秒后再试",
-                ),
-                wait,
-            )
-        raise self._failure(place, response)
+        raise self._failure(response, attempt).about(place)
 
-    def _failure(self, place: str, response: httpx.Response) -> ForumError:
+    def _failure(self, response: httpx.Response, attempt: int) -> ForumError:
         status = response.status_code
+        if (wait := self._asked_wait(response, attempt)) is not None:
+            return RateLimitedError(_LIMITED.filled(wait=ceil(wait)), wait=wait)
         if response.is_redirect:
             elsewhere = self._quote(response.headers.get("location", "").partition("?")[0])
-            return RedirectedError(
-                Text(
-                    f"{place}: redirects to {elsewhere}; check the address and the key",
-                    f"{place}：被重定向到 {elsewhere}；请检查地址和密钥",
-                )
-            )
+            return RedirectedError(_REDIRECTS.filled(to=elsewhere))
         if status in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN):
-            return DeniedError(_DENIED.filled(place=place, status=status, names=self._key_settings), status)
+            return DeniedError(_DENIED.filled(status=status, names=self._key_settings), status)
         if status in (httpx.codes.NOT_FOUND, httpx.codes.GONE):
-            return NotFoundError(
-                Text(
-                    f"{place}: not found, or not public ({status})",
-                    f"{place}：不存在，或者不公开（{status}）",
-                )
-            )
+            return NotFoundError(_NOT_FOUND.filled(status=status))
         if response.is_server_error:
-            return UnavailableError(
-                Text(f"{place}: the server failed ({status})", f"{place}：服务器出错（{status}）")
-            )
+            return UnavailableError(_SERVER_FAILED.filled(status=status))
         why = f"({status}) {self._quote(_reason(response))}".strip()
-        return RejectedError(Text(f"{place}: refused {why}", f"{place}：请求被拒绝 {why}"), status)
+        return RejectedError(_REFUSED.filled(why=why), status)
 
     def _quote(self, text: str) -> str:
         """Text from the network, fit for a one-line message. A server may echo the key."""

@@ -15,6 +15,9 @@ from jtriage.model.language import Text
 
 #: A change can be listed later than others that were made after it.
 _OVERLAP = timedelta(hours=1)
+_NO_ISSUES = Text(
+    "the repository is archived, or has its issues turned off", "这个仓库已归档，或者关闭了 issue 功能"
+)
 
 
 class GitHubSite:
@@ -59,12 +62,7 @@ class GitHubSite:
         next(self._repository.issues(since=datetime.now(UTC)), None)
         details = self._repository.details()
         if details.get("archived") or details.get("has_issues") is False:
-            raise SettingsError(
-                Text(
-                    f"{self.url}: the repository is archived, or has its issues turned off",
-                    f"{self.url}：这个仓库已归档，或者关闭了 issue 功能",
-                )
-            )
+            raise SettingsError(_NO_ISSUES).about(self.url)
         yield signed_in(self._login)
         yield UNPROVEN
 

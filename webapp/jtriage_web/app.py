@@ -19,7 +19,7 @@ def create_app() -> Flask:
     app.request_class = BoundedRequest
     app.extensions["settings"] = settings
     rate_limits.trust_proxies(app, settings.trusted_proxy)
-    rate_limits.install(app)
+    rate_limits.limiter.init_app(app)
     browser.install(app, settings.secret_key)
     language.install(app)
     filters.install(app)

@@ -25,14 +25,10 @@ def supported(tag: str | None) -> Lang | None:
 
 def current_language() -> Lang:
     if "lang" not in g:
-        g.lang = _negotiated()
+        accepted = sorted(request.accept_languages, key=lambda choice: choice[1], reverse=True)
+        tags = [request.args.get("lang"), request.cookies.get(_COOKIE), *(tag for tag, q in accepted if q)]
+        g.lang = next(filter(None, map(supported, tags)), "en")
     return cast(Lang, g.lang)
-
-
-def _negotiated() -> Lang:
-    accepted = sorted(request.accept_languages, key=lambda choice: choice[1], reverse=True)
-    tags = [request.args.get("lang"), request.cookies.get(_COOKIE), *(tag for tag, q in accepted if q)]
-    return next(filter(None, map(supported, tags)), "en")
 
 
 def other_language() -> Lang:

@@ -93,7 +93,9 @@ def _line(db: Database, row: Any, shared: set[str]) -> dict[str, Any] | None:
         if row.id in shared:
             return None
         posts = [post._asdict() for post in rows.select(db, PostRow, report=row.id)]
-        return line | {"facts": json.loads(row.facts), "posts": [_without_report(post) for post in posts]}
+        for post in posts:
+            del post["report"]
+        return line | {"facts": json.loads(row.facts), "posts": posts}
     if isinstance(row, LabelRow):
         failures = rows.select(db, LabelledFailureRow, subject=row.subject)
         line["fingerprints"] = [failure.fingerprint for failure in failures]
@@ -101,10 +103,6 @@ def _line(db: Database, row: Any, shared: set[str]) -> dict[str, Any] | None:
     if line.get("report") in shared:
         return line | {"report": None} if isinstance(row, FeedbackRow) else None
     return line
-
-
-def _without_report(post: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in post.items() if name != "report"}
 
 
 def is_header(line: Mapping[str, Any]) -> bool:

@@ -1,8 +1,9 @@
 """Importing a forum or a repository. Each thread is saved as it is read, so a rerun resumes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 from jtriage.forums.discourse import Discourse
 from jtriage.forums.errors import NotFoundError
@@ -25,11 +26,8 @@ def import_discourse(forum: Discourse, *, full: bool = False) -> Iterator[Change
     for listing in forum.listings():
         if _is_stored(listing, revisions) and listing.number not in edited:
             yield "unchanged"
-            continue
-        try:
-            yield _save(forum.thread(listing.number), listing)
-        except NotFoundError:
-            yield "skipped"  # deleted since it was listed
+        else:
+            yield _save(partial(forum.thread, listing.number), listing)
 
 
 def import_github(repository: GitHub, *, full: bool = False) -> Iterator[Change]:
@@ -44,11 +42,8 @@ def import_github(repository: GitHub, *, full: bool = False) -> Iterator[Change]
         times.append(issue.updated)
         if _is_stored(issue.listing, revisions):
             yield "unchanged"
-            continue
-        try:
-            yield _save(repository.thread(issue), issue.listing)
-        except NotFoundError:
-            yield "skipped"
+        else:
+            yield _save(partial(repository.thread, issue), issue.listing)
     if newest := max(filter(None, times), default=None):
         with writing() as db:
             rows.save(db, CursorRow(source, rows.timestamp(min(newest, started - _OVERLAP))))
@@ -63,8 +58,11 @@ def _is_stored(listing: Listing, revisions: dict[str, str]) -> bool:
     return revisions.get(link_key(listing.url)) == digest(listing.revision)
 
 
-def _save(thread: Thread, listing: Listing) -> Change:
-    saved = save_thread(thread, listing.revision)
+def _save(read: Callable[[], Thread], listing: Listing) -> Change:
+    try:
+        saved = save_thread(read(), listing.revision)
+    except NotFoundError:
+        return "skipped"  # deleted since it was listed
     return saved.change if saved else "skipped"
 
 

@@ -58,10 +58,9 @@ def first_object(path: Path) -> dict[str, Any]:
     """The object on the first line, or an empty one if the file is not of this kind."""
     try:
         with path.open(encoding=_encoding(path), errors="replace") as lines:
-            found = json.loads(lines.readline(_LONGEST_FIRST_LINE))
-    except (OSError, ValueError, RecursionError):
+            return _object(lines.readline(_LONGEST_FIRST_LINE))
+    except (OSError, ValueError, InputError):
         return {}
-    return found if isinstance(found, dict) else {}
 
 
 def read_objects(path: Path, convert: Callable[[dict[str, Any]], Item]) -> list[Item]:

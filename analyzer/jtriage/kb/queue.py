@@ -1,7 +1,7 @@
 """The maintainer's queue: what needs a person, most pressing first."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
@@ -65,6 +65,7 @@ def queue(since: timedelta | None = WEEK) -> Queue:
     recent = cases(since=None if since is None else now - min(since, now - _NEVER))
     answered = [(case, answer) for case in recent for answer in case.diagnosis.answers]
     bugs = [(case, answer) for case, answer in answered if answer.fault == "jittor"]
+    others = [(case, answer) for case, answer in answered if answer.fault != "jittor"]
     unanswered = [case for case in recent if not case.diagnosis.answers]
     waiting = [case for case in unanswered if case.diagnosis.needs_log and case.state in (None, "open")]
     unexplained = [case for case in unanswered if case.diagnosis.failed and not case.diagnosis.needs_log]
@@ -77,9 +78,8 @@ def queue(since: timedelta | None = WEEK) -> Queue:
         unexplained=_largest_first(map(_symptom_row, by_symptom(unexplained))),
         bugs=sorted(_by_cause(bugs), key=lambda row: row.fixed and not row.regression),
         waiting=_largest_first(_symptom_row([case]) for case in waiting),
-        answered=_by_cause(answered, lambda _, answer: answer.fault != "jittor")
-        + [_symptom_row([case]) for case in solved],
-        fixed_later=_by_cause(bugs, _is_fixed_later),
+        answered=_by_cause(others) + [_symptom_row([case]) for case in solved],
+        fixed_later=_by_cause(bug for bug in bugs if _is_fixed_later(*bug)),
     )
 
 
@@ -100,13 +100,10 @@ def _disputed() -> list[QueueRow]:
     return _largest_first(found)
 
 
-def _by_cause(
-    answered: Iterable[_Answered], wanted: Callable[[Case, Answer], bool] = lambda *_: True
-) -> list[QueueRow]:
+def _by_cause(answered: Iterable[_Answered]) -> list[QueueRow]:
     groups: dict[str, list[_Answered]] = {}
     for case, answer in answered:
-        if wanted(case, answer):
-            groups.setdefault(answer.cause, []).append((case, answer))
+        groups.setdefault(answer.cause, []).append((case, answer))
     return _largest_first(map(_cause_row, groups.values()))
 
 

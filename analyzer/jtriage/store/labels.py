@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable
-from pathlib import Path
 from typing import NamedTuple
 
 from jtriage import paths
@@ -33,10 +32,7 @@ def labels_for(fingerprints: Iterable[str]) -> tuple[tuple[Label, ...], tuple[Re
     path = paths.database()
     if not os.path.exists(path):  # noqa: PTH110 - Path.exists raises on a folder that may not be read
         return (), ()
-    return _read(path, wanted)
 
-
-def _read(path: Path, fingerprints: Iterable[str]) -> tuple[tuple[Label, ...], tuple[Remark, ...]]:
     import sqlite3
     from contextlib import closing
 
@@ -45,7 +41,7 @@ def _read(path: Path, fingerprints: Iterable[str]) -> tuple[tuple[Label, ...], t
     try:
         connection, version = connect_to_read(path, _PATIENCE)
         with closing(connection):
-            rows = [connection.execute(_NEWEST_LABEL, (one,)).fetchone() for one in fingerprints if version]
+            rows = [connection.execute(_NEWEST_LABEL, (one,)).fetchone() for one in wanted if version]
         return tuple(Label(*row) for row in rows if row), ()
     except sqlite3.Error as error:
         reason: object = refusal(path, result_code(error), error).text

@@ -27,16 +27,6 @@ def mount(app: Flask, *guarded: Blueprint) -> None:
         return None
 
 
-def _admit(token: str) -> bool:
-    """Signs the visitor in if the token is right."""
-    proof = _proof(token.strip())
-    if not _is_valid(proof):
-        return False
-    session.clear()
-    session.update(maintainer=proof, until=time.time() + _SESSION_SECONDS)
-    return True
-
-
 def is_maintainer() -> bool:
     return _is_valid(session.get("maintainer", "")) and session.get("until", 0) > time.time()
 
@@ -60,8 +50,11 @@ def form() -> str:
 @_door.post("/sign-in")
 @rate_limits.sign_ins
 def sign_in() -> Response | tuple[str, int]:
-    if not _admit(request.form.get("token", "")):
+    proof = _proof(request.form.get("token", "").strip())
+    if not _is_valid(proof):
         return render_template("maintainer/sign_in.html", refused=True), 403
+    session.clear()
+    session.update(maintainer=proof, until=time.time() + _SESSION_SECONDS)
     return redirect(url_for("queue.show"), 303)
 
 

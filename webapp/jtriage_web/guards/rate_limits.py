@@ -40,10 +40,6 @@ writes = limiter.shared_limit(lambda: current_settings().write_limit, scope="wri
 sign_ins = limiter.shared_limit("10/minute;60/hour", scope="sign-ins", override_defaults=False)
 
 
-def install(app: Flask) -> None:
-    limiter.init_app(app)
-
-
 def seconds_to_wait() -> int:
     breached = limiter.current_limit
     return max(1, math.ceil(breached.reset_at - time.time())) if breached else 60

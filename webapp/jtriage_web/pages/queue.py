@@ -1,7 +1,6 @@
 """The maintainer's queue with the bot's drafts, the decisions on its rows, and the chart by release."""
 
 from datetime import timedelta
-from typing import NamedTuple
 
 from flask import Blueprint, abort, current_app, flash, redirect, render_template, request, url_for
 from werkzeug.wrappers import Response
@@ -12,9 +11,8 @@ from jtriage.kb.ids import UnknownNameError, known_cause
 from jtriage.kb.queue import HEADINGS, WEEK, queue
 from jtriage.model.language import Text
 from jtriage.rules import load_rulebook
-from jtriage.store.rows import ReplyRow
 from jtriage_web.display.chart import chart_of
-from jtriage_web.language import current_language, say
+from jtriage_web.language import say
 from jtriage_web.refusals import Refusal
 from jtriage_web.upkeep import upkeep_of
 
@@ -44,7 +42,8 @@ def show() -> str:
     return render_template(
         "maintainer/queue.html",
         queue=queue(PERIODS[period][0]),
-        drafts=_pending_drafts(),
+        drafts=drafts.waiting(),
+        journal=journal,
         headings=HEADINGS,
         period=period,
         periods=PERIODS,
@@ -128,17 +127,6 @@ _CHANGED = Text(
     "This draft was sent, dropped or rewritten meanwhile. Open the queue again.",
     "这条草稿已经发送、放弃或改写了，请重新打开待办页面。",
 )
-
-
-class Draft(NamedTuple):
-    reply: ReplyRow
-    subject: str
-    status: str
-
-
-def _pending_drafts() -> list[Draft]:
-    lang = current_language()
-    return [Draft(one, journal.subject(one, lang), journal.status(one, lang)) for one in drafts.waiting()]
 
 
 @blueprint.post("/drafts/<name>/<any(approve, reject):action>")

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from jtriage.live.doctor.cache import MB, cache_folder, size_text
-from jtriage.live.doctor.machine import Machine, complaint, text_of
+from jtriage.live.doctor.machine import NOT_FOUND, Machine, complaint, text_of
 from jtriage.model.language import Text, verbatim
 from jtriage.model.observed import Measurement
 
@@ -18,7 +18,6 @@ COMPILER = Text("C++ compiler", "C++ 编译器")
 FLAGS = Text("Compiler flags", "编译选项")
 OPENMP, RUNTIME = verbatim("OpenMP"), verbatim("libstdc++")
 
-_NOT_FOUND = Text("{name} was not found", "找不到 {name}")
 _TO_DOWNLOAD = Text("none yet; Jittor downloads its own MSVC", "还没有，Jittor 会自己下载 MSVC")
 _UNRECOGNISED = Text("{path} has a name that Jittor does not know", "Jittor 不认识 {path} 这个名字")
 _CANNOT_BUILD = Text("{found}, cannot build a library: {why}", "{found}，编译不了动态库：{why}")
@@ -59,7 +58,7 @@ def check_compiler(machine: Machine) -> Iterator[Measurement]:
     elif name is None:
         name = "clang++" if machine.interpreter.system == "macos" else "g++"
     if not (path := machine.which(name)):
-        yield Measurement(COMPILER, _NOT_FOUND.filled(name=name or "cc_path"), {"compiler_found": False})
+        yield Measurement(COMPILER, NOT_FOUND.filled(name=name or "cc_path"), {"compiler_found": False})
     elif kind := next((kind for sign, kind in _KINDS.items() if sign in Path(name).name), None):
         yield from _examine(machine, path, kind)
     else:
@@ -119,7 +118,7 @@ def _openmp(machine: Machine, kind: str, problem: str | None) -> Measurement:
         return Measurement(OPENMP, verbatim(problem), {"openmp": False})
     library = _OPENMP_LIBRARIES.get(kind)
     if library and machine.interpreter.system == "linux" and not machine.ask("find", library)["name"]:
-        return Measurement(OPENMP, _NOT_FOUND.filled(name=f"lib{library}"), {"openmp": False})
+        return Measurement(OPENMP, NOT_FOUND.filled(name=f"lib{library}"), {"openmp": False})
     return Measurement(OPENMP, _WORKS, {"openmp": True})
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from jtriage.catalogue.releases import Download, download_for
 from jtriage.live.doctor.cache import cache_folder
-from jtriage.live.doctor.machine import NONE_FOUND, CannotTellError, Machine, complaint, text_of
+from jtriage.live.doctor.machine import NONE_FOUND, NOT_FOUND, CannotTellError, Machine, complaint, text_of
 from jtriage.live.doctor.variables import is_on
 from jtriage.model.language import Text, verbatim
 from jtriage.model.observed import Measurement
@@ -19,7 +19,6 @@ _CPU_ONLY = Text("none found; Jittor builds for the CPU", "没有找到，Jittor
 _TURNED_OFF = Text("nvcc_path is empty; Jittor builds for the CPU", "nvcc_path 为空，Jittor 只编译 CPU 版本")
 _TO_DOWNLOAD = Text("{version}, which Jittor downloads at import", "{version}，Jittor 会在 import 时下载")
 _NO_TOOLKIT = Text("{found}, with no {missing}", "{found}，但没有 {missing}")
-_NOT_FOUND = Text("{name} was not found", "找不到 {name}")
 _SKIPPED = Text("not needed, as conv_opt is set", "设置了 conv_opt，不需要")
 
 _USUAL_PLACES = ("usr/local/cuda/bin/nvcc", "usr/bin/nvcc", "opt/cuda/bin/nvcc")
@@ -132,7 +131,7 @@ def _cudnn(machine: Machine, home: Path, libraries: Path, nvcc: str) -> Measurem
     library = _first(folders, names)
     if not (header and library):
         missing = names[0] if header else "cudnn.h"
-        return Measurement(CUDNN, _NOT_FOUND.filled(name=missing), {"cudnn_found": False})
+        return Measurement(CUDNN, NOT_FOUND.filled(name=missing), {"cudnn_found": False})
     defines = text_of(header.with_name("cudnn_version.h")) + text_of(header)
     parts = [re.search(rf"define CUDNN_{part} +(\d+)", defines) for part in ("MAJOR", "MINOR", "PATCHLEVEL")]
     version = ".".join(part[1] for part in parts if part) or None

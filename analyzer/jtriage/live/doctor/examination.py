@@ -67,7 +67,7 @@ def _guarded(machine: Machine, subject: Text, check: MachineCheck) -> Iterator[M
     try:
         yield from check(machine)
     except CannotTellError as error:
-        yield Measurement(subject, error.why, unsure=True)
+        yield Measurement(subject, error.text, unsure=True)
     except (OSError, ValueError) as error:
         yield Measurement(subject, verbatim(str(error)), unsure=True)
 

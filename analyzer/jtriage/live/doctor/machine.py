@@ -9,6 +9,7 @@ from typing import Any
 
 from jtriage.live import interpreter
 from jtriage.live.interpreter import Interpreter
+from jtriage.model.errors import JtriageError
 from jtriage.model.language import Text
 from jtriage.processes import Finished, capture
 
@@ -16,14 +17,13 @@ from jtriage.processes import Finished, capture
 SECONDS = 20
 
 NONE_FOUND = Text("none found", "没有找到")
+NOT_FOUND = Text("{name} was not found", "找不到 {name}")
 _TOO_SLOW = Text("{program} gave no answer in {seconds} s", "{program} 在 {seconds} 秒内没有响应")
 _NO_ANSWER = Text("Python ended without an answer", "Python 没有给出结果就退出了")
 
 
-class CannotTellError(Exception):
-    def __init__(self, why: Text) -> None:
-        super().__init__(why.en)
-        self.why = why
+class CannotTellError(JtriageError):
+    """A check could not finish."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """The parts of a report that concern the whole log: its status, its failures and what to ignore."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from zlib import crc32
 
 from jtriage.model.language import Lang
@@ -42,12 +42,7 @@ def failure_entries(runs: Sequence[Run], findings: Sequence[Finding]) -> tuple[F
 def lines_to_ignore(
     distractions: Iterable[Distraction], findings: Sequence[Finding], facts: Sequence[Facts], lang: Lang
 ) -> tuple[Ignore, ...]:
-    return tuple(sorted(_ignorable(distractions, findings, facts, lang), key=lambda each: each.line))
-
-
-def _ignorable(
-    distractions: Iterable[Distraction], findings: Sequence[Finding], facts: Sequence[Facts], lang: Lang
-) -> Iterator[Ignore]:
+    ignored = []
     evidence = {shown.line for finding in findings for shown in finding.evidence}
     listed: dict[str, set[int]] = {}
     for herring, _, run, line, captures in distractions:
@@ -58,4 +53,5 @@ def _ignorable(
         if line not in evidence and line not in lines and len(lines) < MOST_LINES_PER_HERRING:
             lines.add(line)
             values = facts[run].quotable() | dict(captures)
-            yield Ignore(herring.id, line, templates.fill(herring.why.say(lang), values))
+            ignored.append(Ignore(herring.id, line, templates.fill(herring.why.say(lang), values)))
+    return tuple(sorted(ignored, key=lambda each: each.line))

@@ -73,13 +73,8 @@ def per_axis(name: str, count: int, default: object = REQUIRED) -> Attr:
         """Jittor tells a tuple from a list, and a padding of 0 from (0, 0)."""
         return repr(sizes[0] if sizes and len(set(sizes)) == 1 else sizes)
 
-    return Attr(
-        name,
-        read,
-        (default,) * count if isinstance(default, int) else default,
-        spell=spell,
-        cut=_WINDOW_CUTS[name],
-    )
+    on_each = (default,) * count if isinstance(default, int) else default
+    return Attr(name, read, on_each, spell=spell, cut=_WINDOW_CUTS[name])
 
 
 SHAPE = Attr("shape", integers, cut=_capped())

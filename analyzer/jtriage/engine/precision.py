@@ -16,11 +16,8 @@ Array = NDArray[Any]
 Result = Literal["y", "dx", "dw"]
 Precision = Literal["fp32", "tf32", "11-bit", "bf16"]
 
-
 #: n: batch; o: output channel; k: input channel and kernel position; p: output position.
 _AXES = {"image": "nkp", "weight": "ok", "response": "nop"}
-
-
 #: Significant bits of the inputs and of the result. Sums are always accumulated in fp32.
 #: fp16 and TF32 both have 11, so their figures cannot tell them apart once the result is rounded.
 _BITS: dict[Precision, tuple[int, int]] = {

@@ -35,7 +35,9 @@ def read(log: str | bytes | Path | BinaryIO) -> Paste:
     first = next(rest, b"")
     blocks = chain([first], rest)
     if is_picture(first) and not isinstance(log, str):
-        return _read_picture(blocks)
+        from jtriage.intake import pictures
+
+        return pictures.mark(_read_text(pictures.read_text(blocks)))
     if notebook.is_notebook(first):
         return _read_notebook(blocks)
     return _read_text(log) if isinstance(log, str) else read_sieved(_sieved(blocks))
@@ -74,12 +76,6 @@ def _read_notebook(blocks: Iterable[bytes]) -> Paste:
         for segment in paste.segments
     )
     return replace(paste, segments=segments)
-
-
-def _read_picture(blocks: Iterable[bytes]) -> Paste:
-    from jtriage.intake import pictures
-
-    return pictures.mark(_read_text(pictures.read_text(blocks)))
 
 
 def _shorten(line: Line) -> Line:

@@ -45,7 +45,12 @@ def refuse_known(start: bytes) -> None:
 
 def require_text(start: bytes) -> None:
     """Raise InputError unless `start`, which is not in UTF-16, begins a text file."""
-    if _is_binary(start[:_SAMPLE_BYTES]):
+    sample = start[:_SAMPLE_BYTES]
+    filled = sample.replace(b"\0", b"")
+    mostly_empty = len(filled) < len(sample) / 2 and not re.search(rb"[ -~]{16}", filled)
+    # Random bytes have 9% of these.
+    controls = len(filled) - len(filled.translate(None, _NEVER_IN_TEXT))
+    if mostly_empty or controls > max(2, len(filled) * 0.03):
         raise InputError(_BINARY)
 
 
@@ -53,12 +58,3 @@ def _is_archive(start: bytes) -> bool:
     is_tar = start[257:263] in (b"ustar\0", b"ustar ") and b"\0" in start[:257]
     is_bzip2 = start.startswith(b"BZh") and start[4:10] == b"1AY&SY"
     return start.startswith(_ARCHIVES) or is_tar or is_bzip2
-
-
-def _is_binary(sample: bytes) -> bool:
-    filled = sample.replace(b"\0", b"")
-    if len(filled) < len(sample) / 2 and not re.search(rb"[ -~]{16}", filled):
-        return True
-    # Random bytes have 9% of these.
-    controls = len(filled) - len(filled.translate(None, _NEVER_IN_TEXT))
-    return controls > max(2, len(filled) * 0.03)

@@ -3,7 +3,7 @@
 import io
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import BinaryIO, Protocol
+from typing import BinaryIO
 
 from jtriage.intake import limits
 from jtriage.intake.encoding import narrowed
@@ -22,10 +22,6 @@ _GZIP_TOO_LARGE = Text(
 )
 _GZIP_CUT = Text("this gzip file is cut short", "这个 gzip 文件不完整")
 _GZIP_BROKEN = Text("this gzip file is broken ({why})", "这个 gzip 文件已损坏（{why}）")
-
-
-class _Readable(Protocol):
-    def read(self, size: int, /) -> bytes: ...
 
 
 def blocks(log: str | bytes | Path | BinaryIO) -> Iterator[bytes]:
@@ -49,7 +45,7 @@ def blocks(log: str | bytes | Path | BinaryIO) -> Iterator[bytes]:
         raise InputError(str(error)) from error
 
 
-def _file_blocks(file: _Readable) -> Iterator[bytes]:
+def _file_blocks(file: BinaryIO | io.BufferedIOBase) -> Iterator[bytes]:
     stream = _read_blocks(file)
     first = next(stream, b"")
     if is_gzip(first):
@@ -64,7 +60,7 @@ def _file_blocks(file: _Readable) -> Iterator[bytes]:
     yield from stream
 
 
-def _read_blocks(file: _Readable) -> Iterator[bytes]:
+def _read_blocks(file: BinaryIO | io.BufferedIOBase) -> Iterator[bytes]:
     """A pipe may give less than was asked for; a terminal must not be read again after its end."""
     parts: list[bytes] = []
     missing = limits.BLOCK_BYTES

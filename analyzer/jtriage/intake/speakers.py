@@ -5,7 +5,7 @@ from enum import Enum, auto
 
 from jtriage.catalogue import grammar
 from jtriage.model.observed import Line
-from jtriage.model.text import compiled
+from jtriage.model.text import compiled, has_chinese
 
 _HEADER = (
     r"\S.{0,40} · (?:\d{4} ?[年/-]|\w{3,9} \d|\d\d? \w{3})|\S{1,40} (?:commented|replied) (?:on )?.{0,30}\d"
@@ -17,9 +17,10 @@ _PROMPT = (
 )
 # Scripts print English sentences too, but they seldom speak in person.
 _PROSE = (
-    r"[\u4e00-\u9fff]{2}|\b(?:I|[Mm]y|me|[Ww]e|[Ss]ame|[Tt]hanks?|Hi|Hello|[Aa]nyone|[Hh]ere|too|also"
+    r"\b(?:I|[Mm]y|me|[Ww]e|[Ss]ame|[Tt]hanks?|Hi|Hello|[Aa]nyone|[Hh]ere|too|also"
     r"|[Aa]nother|[Mm]ine|[Tt]hen|again)\b"
 )
+_CHINESE_WORD = r"[\u4e00-\u9fff]{2}"
 
 
 class Voice(Enum):
@@ -46,6 +47,8 @@ def _voice(text: str) -> Voice:
         return Voice.HEADER
     if compiled(_PROMPT).match(text):
         return Voice.PROMPT
+    if has_chinese(text) and compiled(_CHINESE_WORD).search(text, 0, 400):
+        return Voice.PROSE
     is_sentence = (" " in text or not text.isascii()) and compiled(_PROSE).search(text, 0, 400)
     return Voice.PROSE if is_sentence else Voice.UNKNOWN
 

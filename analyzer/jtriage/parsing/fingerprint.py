@@ -9,9 +9,7 @@ import re
 from collections.abc import Sequence
 from typing import TypeVar
 
-from jtriage.catalogue.grammar import (
-    FAILED_COMMAND,
-)
+from jtriage.catalogue.grammar import FAILED_COMMAND
 from jtriage.model.events import (
     Check,
     Command,

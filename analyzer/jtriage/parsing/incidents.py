@@ -3,9 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
-from jtriage.catalogue.grammar import (
-    FAILED_COMMAND,
-)
+from jtriage.catalogue.grammar import FAILED_COMMAND
 from jtriage.model.events import Command, Diagnostic, Event, Record, Traceback
 from jtriage.model.text import base_name
 from jtriage.parsing.blocks import Block, Reason

@@ -6,11 +6,7 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from jtriage.catalogue.grammar import (
-    CHAIN_SENTENCES,
-    PREFIX,
-    TRACEBACK_HEADER,
-)
+from jtriage.catalogue.grammar import CHAIN_SENTENCES, PREFIX, TRACEBACK_HEADER
 from jtriage.model.observed import Line
 from jtriage.model.text import base_name, compiled, contains_any, has_chinese
 from jtriage.parsing.limits import MAX_LINE, MAX_MESSAGE, MAX_MESSAGE_LINES, MAX_NESTING

@@ -50,10 +50,6 @@ _NO_PROOF = Text(
 )
 
 
-def method(outcome: Outcome, lang: Lang) -> str:
-    return (_SHRUNK if outcome.shrunk else _COMPUTED if outcome.computed else _CHECKED).say(lang)
-
-
 def judge_op(rebuilt: Rebuilt, outcome: Outcome, expects: Expectation, lang: Lang) -> Rerun:
     op = rebuilt.op
     if outcome.state == "unsupported":
@@ -69,7 +65,8 @@ def judge_op(rebuilt: Rebuilt, outcome: Outcome, expects: Expectation, lang: Lan
     )
     caveat = _NO_PROOF.say(lang) if verdict == "cleared" else ""
     detail = sentences(lang, said, assumptions(op, lang), _values(outcome, lang), caveat)
-    return Rerun(verdict, method(outcome, lang), detail, op, op.assumed, refusal.clash if refusal else ())
+    method = _SHRUNK if outcome.shrunk else _COMPUTED if outcome.computed else _CHECKED
+    return Rerun(verdict, method.say(lang), detail, op, op.assumed, refusal.clash if refusal else ())
 
 
 def _values(outcome: Outcome, lang: Lang) -> str:

@@ -1,6 +1,7 @@
 """A run as rules see it: events, frames, failures and lines, each as a table of tidy fields."""
 
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -90,12 +91,11 @@ class Clues:
         self.run = run
         self._numbers = [line.number for line in run.text]
         self._owners = {event: failure for failure in run.failures for event in failure.events}
-        self.by_kind: dict[str, list[Clue]] = {"line": list(self._of_lines())}
-        self._add("environment", Clue({}, 0, (0, 0), None))
+        self.by_kind = defaultdict(list, line=list(self._of_lines()))
+        self.by_kind["environment"].append(Clue({}, 0, (0, 0), None))
         for failure in run.failures:
-            self._add(
-                "failure", Clue(_fields("failure", failure), failure.line, (failure.line,) * 2, failure)
-            )
+            fields = _fields("failure", failure)
+            self.by_kind["failure"].append(Clue(fields, failure.line, (failure.line,) * 2, failure))
         for event in run.events:
             self._add_event(event)
         self._phrase_book = phrase_book
@@ -122,9 +122,6 @@ class Clues:
     def lines_in(self, span: tuple[int, int]) -> tuple[Line, ...]:
         return self.run.text[bisect_left(self._numbers, span[0]) : bisect_right(self._numbers, span[1])]
 
-    def _add(self, kind: str, clue: Clue) -> None:
-        self.by_kind.setdefault(kind, []).append(clue)
-
     def _add_event(self, event: Event) -> None:
         failure = self._owners.get(event)
         derived = {}
@@ -132,12 +129,13 @@ class Clues:
             last = event.frames[-1] if event.frames else Frame("", None, "", "", 0)
             derived = {"last_file": last.file, "last_function": last.function, "last_code": last.code}
             derived["last_owner"] = last.owner if event.frames else ""
-        self._add(event.kind, Clue(_fields(event.kind, event, **derived), event.line, event.lines, failure))
+        fields = _fields(event.kind, event, **derived)
+        self.by_kind[event.kind].append(Clue(fields, event.line, event.lines, failure))
         if isinstance(event, Traceback | Signal):
             innermost = len(event.frames) - 1 if isinstance(event, Traceback) else 0
             for place, frame in enumerate(event.frames):
                 fields = _fields("frame", frame, last=place == innermost)
-                self._add("frame", Clue(fields, frame.line, (frame.line, frame.line), failure))
+                self.by_kind["frame"].append(Clue(fields, frame.line, (frame.line, frame.line), failure))
 
     def _of_lines(self) -> Iterator[Clue]:
         owners: dict[int, Failure] = {}

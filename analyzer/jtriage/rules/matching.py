@@ -44,7 +44,8 @@ def match_rules(runs: Sequence[Run], rulebook: Rulebook, *, use_rules: bool = Tr
     searcher = Searcher()
     logs: list[Run] = []
     known: list[Facts] = []
-    found: list[Candidate | Distraction] = []
+    candidates: list[Candidate] = []
+    distractions: list[Distraction] = []
     overran: set[str] = set()
     for run in runs:
         facts = facts_of(run.environment, rulebook.tables)
@@ -60,13 +61,11 @@ def match_rules(runs: Sequence[Run], rulebook: Rulebook, *, use_rules: bool = Tr
         if run.is_log or any(isinstance(each, Candidate) for each in own):
             logs.append(run)
             known.append(facts)
-            found += own
+            candidates += [each for each in own if isinstance(each, Candidate)]
+            distractions += [each for each in own if isinstance(each, Distraction)]
     remarks = [Remark("bad-rule", BAD_RULE.filled(problem=each)) for each in rulebook.problems]
     remarks += [Remark("rule-timed-out", TIMED_OUT.filled(rule=rule)) for rule in sorted(overran)]
-    candidates = [each for each in found if isinstance(each, Candidate)]
-    return Diagnosis(
-        logs, known, candidates, [each for each in found if isinstance(each, Distraction)], remarks
-    )
+    return Diagnosis(logs, known, candidates, distractions, remarks)
 
 
 def _worth_trying(rulebook: Rulebook, clues: Clues) -> Iterator[Entry]:

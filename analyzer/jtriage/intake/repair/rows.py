@@ -86,5 +86,6 @@ def _code_not_index(stand_in: str) -> str:
 
 def narrow_record(line: str) -> str:
     """Undo the full-width punctuation of a line whose record prefix has some."""
-    record = compiled(_FULL_WIDTH_RECORD).search(line)
-    return line.translate(_FULL_WIDTH) if record and not record[0].isascii() else line
+    narrow = line.translate(_FULL_WIDTH)
+    record = narrow != line and compiled(_FULL_WIDTH_RECORD).search(line)
+    return narrow if record and not record[0].isascii() else line

@@ -18,9 +18,8 @@ _PATH_WARNING = "CUDA related path"
 
 def read_environment(lines: Sequence[Line], prose: Sequence[Line], events: Sequence[Event]) -> Environment:
     written = set(prose)
-    text = _bounded([_without_path_list(line.text) for line in lines if line not in written]).replace(
-        "\\", "/"
-    )
+    printed = (line.text for line in lines if line not in written)
+    text = _bounded([_PATH_WARNING if _PATH_WARNING in each else each for each in printed]).replace("\\", "/")
     found = Collector()
     read_banner(text, found)
     series = read_cache_path(text, found)
@@ -32,10 +31,6 @@ def read_environment(lines: Sequence[Line], prose: Sequence[Line], events: Seque
     if found.lacks("jittor"):
         found.note("jittor_range", dated, inferred=True)
     return Environment(**found.values, inferred=tuple(found.inferred), facts=found.facts)
-
-
-def _without_path_list(text: str) -> str:
-    return _PATH_WARNING if _PATH_WARNING in text else text
 
 
 def _bounded(lines: list[str]) -> str:

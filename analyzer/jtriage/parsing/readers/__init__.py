@@ -4,7 +4,6 @@ There is one reader for each kind of output. It takes the pieces and an index, a
 """
 
 from collections import deque
-from typing import NamedTuple
 
 from jtriage.model.events import Record
 from jtriage.parsing.blocks import Block
@@ -21,12 +20,8 @@ _MEMORY_REPORT = "=== display_memory_info"
 _SECOND_LINES = ("Or you can let jittor install",)
 
 
-class Scan(NamedTuple):
-    blocks: list[Block]  # in log order
-    stop: int  # the first piece that was not read
-
-
-def scan(pieces: Pieces, most_problems: int) -> Scan:
+def scan(pieces: Pieces, most_problems: int) -> tuple[list[Block], int]:
+    """The blocks in log order, and the first piece that was not read."""
     problems: list[Block] = []
     first_asides: list[Block] = []
     last_asides: deque[Block] = deque(maxlen=MAX_ASIDES // 2)
@@ -41,7 +36,7 @@ def scan(pieces: Pieces, most_problems: int) -> Scan:
             (first_asides if len(first_asides) < MAX_ASIDES // 2 else last_asides).append(block)
         at = block.stop
     blocks = sorted([*problems, *first_asides, *last_asides], key=lambda block: block.start)
-    return Scan([_with_records(pieces, block) for block in blocks], at)
+    return [_with_records(pieces, block) for block in blocks], at
 
 
 def _read(pieces: Pieces, at: int) -> Block | None:

@@ -133,7 +133,7 @@ def _without_reason(pieces: Pieces, start: int, last_wrapper: int, first: str) -
             break
         stop += 1
     op = _find_op_block(pieces, start, stop)
-    at = next((at for at in range(start, stop) if op and pieces[at].line.number == op.line), start)
+    at = _deciding(pieces, start, stop, op)
     message = (first if at == start else "") or pieces[at].text
     events = (op,) if op else ()
     reason = Reason(at, message[:MAX_MESSAGE], _phase(events), cut=True)
@@ -158,7 +158,7 @@ def _with_reason(pieces: Pieces, start: int, at: int, text: str) -> Block:
     return Block("error", start, stop, events, reason, _traced_frames(pieces, start, at))
 
 
-def _deciding(pieces: Pieces, start: int, stop: int, event: GpuError | Check | None) -> int:
+def _deciding(pieces: Pieces, start: int, stop: int, event: Event | None) -> int:
     return next((at for at in range(start, stop) if event and pieces[at].line.number == event.line), start)
 
 

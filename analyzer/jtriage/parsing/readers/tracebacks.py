@@ -4,10 +4,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from jtriage.catalogue.grammar import (
-    CHAIN_SENTENCES,
-    TRACEBACK_HEADER,
-)
+from jtriage.catalogue.grammar import CHAIN_SENTENCES, TRACEBACK_HEADER
 from jtriage.model.events import Event, Frame, Mismatch, Traceback
 from jtriage.model.text import compiled, contains_any, has_chinese
 from jtriage.parsing.blocks import Block, Reason, Role
@@ -113,30 +110,23 @@ def _read_heading(pieces: Pieces, start: int) -> _Heading:
 def _read_frames(pieces: Pieces, start: int, headed: bool) -> tuple[tuple[Frame, ...], int, _Raised | None]:
     """The frames, the index after them, and the exception that they end in."""
     frames: list[Frame] = []
-    raised = None
     stop = at = start
     under_frame = False
     while at < len(pieces) and at - stop <= _MAX_STRAY_LINES:
-        piece = pieces[at]
+        piece, is_next = pieces[at], at == stop and not under_frame
         if frame := _read_frame(piece):
             frames.append(frame)
             stop = at + 1
-        elif (
-            (
-                raised := _exception(
-                    piece, at, after_frames=bool(frames), is_next=at == stop and not under_frame
-                )
-            )
-            or not (headed or frames)
-            or _ends_frames(piece)
-        ):
+        elif raised := _exception(piece, at, after_frames=bool(frames), is_next=is_next):
+            return tuple(frames[-MAX_FRAMES:]), stop, raised
+        elif not (headed or frames) or _ends_frames(piece):
             break
         elif frames and _is_source(pieces, at, under_frame, adjoins=at == stop):
             frames[-1] = _with_source(frames[-1], piece)
             stop = at + 1
         under_frame = frame is not None or (under_frame and piece.blank)
         at += 1
-    return tuple(frames[-MAX_FRAMES:]), stop, raised
+    return tuple(frames[-MAX_FRAMES:]), stop, None
 
 
 def _ends_frames(piece: Piece) -> bool:
@@ -182,10 +172,9 @@ def _read_message(pieces: Pieces, raised: _Raised, frames: tuple[Frame, ...], te
         below = skip_blanks(pieces, at + 1)
         if block := mismatch_from(pieces, below, text_at(pieces, below), test):
             return block
-        if below < len(pieces) and raised.name != "AssertionError":
-            thrown = is_thrown(pieces[below].text, pieces[below].level)
-            if thrown:
-                return unwrap(pieces, at, first)
+        thrown = below < len(pieces) and is_thrown(pieces[below].text, pieces[below].level)
+        if thrown and raised.name != "AssertionError":
+            return unwrap(pieces, at, first)
     elif block := mismatch_from(pieces, at, first, test):
         return block
     elif is_thrown(first) or first.startswith(("[f", "Wrong inputs")):

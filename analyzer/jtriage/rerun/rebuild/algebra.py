@@ -51,12 +51,8 @@ def elementwise(traces: Traces) -> Rebuilt | None:
     name = _operator(named or traces.binding)
     inputs = (Operand(x_dtype or "float32", sizes(x)), Operand(y_dtype or "float32", sizes(y)))
     assumed = (() if name else ("operator",)) + (() if x_dtype and y_dtype else ("dtype",))
-    return Rebuilt(
-        Op(name or "add", inputs, assumed=assumed),
-        (Flaw.BROADCAST,),
-        firm=True,
-        stand_in=traces.inside_a_layer,
-    )
+    op = Op(name or "add", inputs, assumed=assumed)
+    return Rebuilt(op, (Flaw.BROADCAST,), firm=True, stand_in=traces.inside_a_layer)
 
 
 def ternary(traces: Traces) -> Rebuilt | None:

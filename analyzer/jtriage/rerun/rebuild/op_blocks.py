@@ -68,13 +68,11 @@ def _binary(operator: str, block: OpBlock) -> Op | None:
 
 
 def _single(family: str, member: str, block: OpBlock) -> Op | None:
-    if len(block.ops) != 1 or not block.inputs:
+    if len(block.ops) != 1 or not block.inputs or len(block.inputs[0].shape) > _LARGEST_RANK:
         return None
     shape, out = block.inputs[0].shape, block.outputs[0]
     name, assumed = family, ""
     attrs: dict[str, object] | None = None
-    if len(shape) > _LARGEST_RANK:
-        return None
     if family == "unary":
         name, attrs = member, {"dtype": out.dtype} if member == "cast" else {}
     elif family == "reduce" and member in _REDUCTIONS:

@@ -28,13 +28,14 @@ _RANK = r"(\d\d?)"
 def _unary(
     name: str,
     literal: Operand | None,
-    agrees: Callable[[tuple[int, ...]], bool],
+    measure: Callable[[tuple[int, ...]], int],
     stand_in: tuple[int, ...],
     attrs: dict[str, Any],
     *flaws: Flaw,
     assumed: tuple[str, ...] = (),
 ) -> Rebuilt:
-    if literal and agrees(literal.shape):
+    """`measure` is what the log gives of the shape: the literal must equal the stand-in in that."""
+    if literal and measure(literal.shape) == measure(stand_in):
         return Rebuilt(Op(name, (literal,), attrs, assumed), flaws, stand_in=bool(assumed))
     return Rebuilt(Op(name, (floats(*stand_in),), attrs, ("shape", "dtype", *assumed)), flaws, stand_in=True)
 
@@ -49,9 +50,7 @@ def reshape(traces: Traces) -> Rebuilt | Lack | None:
         known = target and prod(target) == want
         attrs = {"shape": list(target) if target and known else [want]}
         assumed = () if known else ("target shape",)
-        rebuilt = _unary(
-            "reshape", x, lambda s: prod(s) == have, (have,), attrs, Flaw.ELEMENT_COUNT, assumed=assumed
-        )
+        rebuilt = _unary("reshape", x, prod, (have,), attrs, Flaw.ELEMENT_COUNT, assumed=assumed)
         return rebuilt._replace(firm=True)
     if found := traces.find("but get", rf"max number of -1 is 1, but get {_RANK}"):
         known = target and target.count(-1) == int(found[1])
@@ -61,9 +60,7 @@ def reshape(traces: Traces) -> Rebuilt | Lack | None:
     found = traces.find("input of size", rf"invalid for input of size {NUMBER}")
     if found and target and -1 in target:
         have = int(found[1])
-        return _unary(
-            "reshape", x, lambda s: prod(s) == have, (have,), {"shape": list(target)}, Flaw.ELEMENT_COUNT
-        )
+        return _unary("reshape", x, prod, (have,), {"shape": list(target)}, Flaw.ELEMENT_COUNT)
     return Lack(_NO_TARGET) if found else None
 
 
@@ -82,23 +79,14 @@ def transpose(traces: Traces) -> Rebuilt | None:
     if found := traces.find("Invalid axes", rf"Invalid axes {SHAPE}"):
         axes = sizes(found[1])  # Jittor has already checked that there is one for each axis
         rank, attrs = len(axes), {"axes": list(axes)}
-        return _unary("transpose", x, lambda s: len(s) == rank, (1,) * rank, attrs, Flaw.AXES)
+        return _unary("transpose", x, len, (1,) * rank, attrs, Flaw.AXES)
     if found := traces.find("axes.size()", rf"axes\.size\(\)\({_RANK}\) == xdim\({_RANK}\)"):
         count, rank = int(found[1]), int(found[2])
         given = integers(*call.args[1:]) if call else None
         known = given and len(given) == count
         attrs = {"axes": list(given) if given and known else list(reversed(range(count)))}
         assumed = () if known else ("axes",)
-        return _unary(
-            "transpose",
-            x,
-            lambda s: len(s) == rank,
-            (1,) * rank,
-            attrs,
-            Flaw.AXES,
-            Flaw.RANK,
-            assumed=assumed,
-        )
+        return _unary("transpose", x, len, (1,) * rank, attrs, Flaw.AXES, Flaw.RANK, assumed=assumed)
     return None
 
 
@@ -107,9 +95,7 @@ def reduction(traces: Traces) -> Rebuilt | Lack | None:
         name = next((name for name in ("argmax", "argmin") if traces.passed_through(name)), None)
         rank, attrs = int(found[2]), {"dim": int(found[1])}
         x, assumed = traces.operand_of("argmax", "argmin"), () if name else ("operator",)
-        rebuilt = _unary(
-            name or "argmax", x, lambda s: len(s) == rank, (1,) * rank, attrs, Flaw.DIM_RANGE, assumed=assumed
-        )
+        rebuilt = _unary(name or "argmax", x, len, (1,) * rank, attrs, Flaw.DIM_RANGE, assumed=assumed)
         return rebuilt._replace(firm=True)
     if found := traces.find("Wrong dims", rf"dim<xdim Wrong dims number: ?{SHAPE}"):
         x = traces.operand_of(traces.binding) if traces.binding in _REDUCTIONS else None
@@ -123,10 +109,7 @@ def item(traces: Traces) -> Rebuilt | None:
     found = traces.find("Item var", rf"Item var size should be 1, but got {NUMBER}")
     if not found:
         return None
-    count = int(found[1])
-    return _unary(
-        "item", traces.operand_of("item"), lambda s: prod(s) == count, (count,), {}, Flaw.NOT_SCALAR
-    )
+    return _unary("item", traces.operand_of("item"), prod, (int(found[1]),), {}, Flaw.NOT_SCALAR)
 
 
 def _literal_list(traces: Traces, name: str) -> Op | None:

@@ -49,11 +49,9 @@ def too_many_indices(traces: Traces) -> Rebuilt | None:
     if not found:
         return None
     listed, shape = found[1].rstrip(", "), sizes(found[2])
-    plain = re.fullmatch(r"-?\d{1,30}(?:,-?\d{1,30})*", listed)
-    if plain:
-        return Rebuilt(
-            Op("getitem", (floats(*shape),), {"index": listed}, ("dtype",)), (Flaw.INDEX_COUNT,), firm=True
-        )
+    if re.fullmatch(r"-?\d{1,30}(?:,-?\d{1,30})*", listed):
+        op = Op("getitem", (floats(*shape),), {"index": listed}, ("dtype",))
+        return Rebuilt(op, (Flaw.INDEX_COUNT,), firm=True)
     # A Var index prints with commas of its own, and None and ... take no axis.
     parts = re.sub(r"\([^()]*\)|\[[^\[\]]*\]", "", listed).split(",")
     count = sum(part.strip() not in ("-", "...") for part in parts)

@@ -1,7 +1,8 @@
 """The answer to a scan, in one language. docs/report.md describes its JSON form."""
 
-from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
+
+from msgspec import Struct
 
 from jtriage.model.jsonable import Internal, jsonable
 from jtriage.model.language import Lang
@@ -40,8 +41,7 @@ class Rerun(NamedTuple):
     clash: tuple[tuple[int, int], ...] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
-class Finding:
+class Finding(Struct, frozen=True, kw_only=True):
     cause: str
     run: int
     runs: tuple[int, ...]
@@ -103,8 +103,7 @@ class Notice(NamedTuple):
     text: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class Report:
+class Report(Struct, frozen=True, kw_only=True):
     source: str | None = None
     status: Status
     runs: tuple[Run, ...] = ()

@@ -1,6 +1,5 @@
 """The page that answers a scan or shows a share."""
 
-from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
 from flask import render_template, url_for
@@ -55,7 +54,7 @@ _SPARE_CHARACTERS = 2000
 def forum_post(report: Report, log: LogView, link: str | None = None) -> str:
     """With the link to a share, or else with as much of the log as fits."""
     limit = POST_CHARACTERS - _SPARE_CHARACTERS
-    masked = replace(
+    masked = structs.replace(
         report,
         findings=_masked(report.findings),
         failures=_masked(report.failures),
@@ -77,8 +76,6 @@ def _masked(value: Any) -> Any:
     """Before rendering, since Markdown's escapes would hide an address from the masks."""
     if isinstance(value, str):
         return redact(value)
-    if is_dataclass(value) and not isinstance(value, type):
-        return replace(value, **{field.name: _masked(getattr(value, field.name)) for field in fields(value)})
     if isinstance(value, Struct):
         return type(value)(**{name: _masked(item) for name, item in structs.asdict(value).items()})
     if isinstance(value, tuple):

@@ -1,7 +1,8 @@
 """A check-up as people read it: what was examined and found, the verdict, then each finding in full."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from jtriage.intake.redaction import redact
 from jtriage.model.language import Text

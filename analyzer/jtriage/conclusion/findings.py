@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from jtriage.conclusion.remedies import command_for, remedies_for
 from jtriage.model.language import Lang, Text, paragraph
 from jtriage.model.observed import Run
-from jtriage.model.report import Evidence, Finding
+from jtriage.model.report import Evidence, Finding, SourceLine
 from jtriage.model.versions import in_words
 from jtriage.rerun import Judgement
 from jtriage.rules import templates
@@ -44,35 +44,51 @@ def build_finding(
     values = facts.quotable() | {name: value.replace(",]", "]") for name, value in best.captures.items()}
     alike = [each for each in occurrences if each.severity == best.severity]
     contradicted = judgement.contradicts
-    notes = [
-        CONTRADICTED if contradicted else None,
-        rule.explanation,
-        match.note if match and best.basis == "rule" else None,
-        BASIS_NOTES.get(best.basis),
-        OTHER_RELEASE.filled(affects=in_words(rule.affects or "", lang)) if best.other_release else None,
+
+    def filled(text: Text | None) -> str | None:
+        return text and templates.fill(text.say(lang), values)
+
+    if advice := best.advice:
+        title, explanation, no_use = advice.title.say(lang), advice.explanation.say(lang), None
+        remedies = (*(each.said(lang) for each in advice.remedies), *judgement.remedies)
+    else:
+        title = templates.fill(rule.title.say(lang), values)
+        note = match.note if match and best.basis == "rule" else None
+        explanation, no_use = (
+            paragraph(map(filled, (rule.explanation, note)), lang),
+            filled(rule.does_not_help),
+        )
+        remedies = (*judgement.remedies, *remedies_for(best, facts, values, rules, lang))
+    if contradicted:
+        # Advice that rests on a refuted diagnosis, such as "nothing needs fixing", would mislead.
+        remedies, no_use = (), None
+    other_release = OTHER_RELEASE.filled(affects=in_words(rule.affects or "", lang))
+    sentences = [
+        CONTRADICTED.say(lang) if contradicted else None,
+        explanation,
+        filled(BASIS_NOTES.get(best.basis)),
+        other_release.say(lang) if best.other_release else None,
     ]
-    # Advice that rests on a refuted diagnosis, such as "nothing needs fixing", would mislead.
-    remedies = () if contradicted else (*judgement.remedies, *remedies_for(best, facts, values, rules, lang))
-    no_use = None if contradicted else rule.does_not_help
-    sentences = (templates.fill(note.say(lang), values) for note in notes if note)
+    edit = next((edit for remedy in remedies[:1] for edit in remedy.edits), None)
     failures = [failure for each in alike for failure in each.failures]
     return Finding(
         cause=rule.id,
         run=best.run,
         runs=tuple(sorted({each.run for each in alike})),
         count=sum(each.times for each in alike),
-        fault=(match and match.fault) or rule.fault,
+        fault=(advice and advice.fault) or (match and match.fault) or rule.fault,
         confidence=best.confidence,
         severity=best.severity,
         basis=best.basis,
-        title=templates.fill(rule.title.say(lang), values),
+        title=title,
         explanation=paragraph(sentences, lang),
         affects=rule.affects,
         evidence=best.evidence or tuple(_measured(run, number, lang) for number in best.measured),
         location=best.failures[0].location if best.failures else None,
+        edit_at=SourceLine(edit.file, edit.line) if edit else None,
         remedies=remedies,
         check=command_for(rule.check, facts, values),
-        does_not_help=no_use and templates.fill(no_use.say(lang), values),
+        does_not_help=no_use,
         rerun=judgement.rerun,
         fingerprints=tuple(dict.fromkeys(failure.fingerprint for failure in failures)),
     )

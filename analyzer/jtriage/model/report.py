@@ -23,12 +23,29 @@ class Evidence(NamedTuple):
     text: str
 
 
+class SourceLine(NamedTuple):
+    file: str
+    line: int
+
+
+class Edit(NamedTuple):
+    """Replace the first `old` on that line by `new`."""
+
+    file: str
+    line: int
+    old: str
+    new: str
+    #: The whole line, where it is known, so that a diff can show it.
+    source: Internal[str] = ""
+
+
 class Remedy(NamedTuple):
     text: str
     command: str | None
     kind: Literal["fix", "workaround"]
     basis: Literal["verified", "reported", "untested"]
     caution: str | None = None  # what it deletes or changes, and where it was not tried
+    edits: tuple[Edit, ...] = ()  # together they are one whole fix
 
 
 class Rerun(NamedTuple):
@@ -55,6 +72,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     affects: str | None = None
     evidence: tuple[Evidence, ...] = ()
     location: Location | None = None
+    edit_at: SourceLine | None = None  # the line to change; `location` is where it failed
     remedies: tuple[Remedy, ...] = ()
     check: str | None = None  # a command that shows whether the fix worked
     does_not_help: str | None = None

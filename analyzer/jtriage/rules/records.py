@@ -10,9 +10,9 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from msgspec import Struct, field
 
-from jtriage.model.language import Text
+from jtriage.model.language import Lang, Text
 from jtriage.model.observed import Failure
-from jtriage.model.report import Confidence, Evidence, Fault, Severity
+from jtriage.model.report import Confidence, Edit, Evidence, Fault, Remedy, Severity
 
 STRENGTH: Mapping[Confidence, int] = {"possible": 0, "likely": 1, "certain": 2}
 #: Marks a field that is worked out when the file is read, and is no key of it.
@@ -145,6 +145,30 @@ class Bundle(Struct):
     problems: list[Text] = field(default_factory=list)
 
 
+class Suggestion(NamedTuple):
+    """A remedy that was worked out for one failure."""
+
+    text: Text
+    basis: Literal["verified", "reported", "untested"] = "untested"
+    kind: Literal["fix", "workaround"] = "fix"
+    command: str | None = None
+    caution: Text | None = None
+    edits: tuple[Edit, ...] = ()
+
+    def said(self, lang: Lang) -> Remedy:
+        caution = self.caution.say(lang) if self.caution else None
+        return Remedy(self.text.say(lang), self.command, self.kind, self.basis, caution, self.edits)
+
+
+class Advice(NamedTuple):
+    """What a look-up says of one failure. It replaces the general texts of the cause's rule."""
+
+    title: Text
+    explanation: Text
+    remedies: tuple[Suggestion, ...] = ()
+    fault: Fault | None = None
+
+
 class Candidate(NamedTuple):
     """A cause proposed for one run."""
 
@@ -162,6 +186,7 @@ class Candidate(NamedTuple):
     unknown: tuple[str, ...] = ()  # the facts whose absence lowered the confidence
     other_release: bool = False  # the run's Jittor is known to lie outside the rule's `affects`
     measured: tuple[int, ...] = ()  # the numbers of the run's measurements that decide it
+    advice: Advice | None = None
 
     @property
     def strength(self) -> int:

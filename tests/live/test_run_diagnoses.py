@@ -1,5 +1,6 @@
 """What `jtriage run` says and saves. The commands replay logs that real Jittor wrote."""
 
+import json
 import signal
 import subprocess
 import sys
@@ -146,3 +147,13 @@ def test_evidence_is_numbered_as_the_command_printed_it():
         f"print('step 1 loss 0.69 lr 0.001\\n' * 60000, end='', flush=True, file=__import__('sys').stderr); {replaying('linear-shape.log')}"
     )
     assert b"60029 | AssertionError" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("code", "status", "outcome"),
+    [(replaying("linear-shape.log", 7), 7, "diagnosed"), ("print('step 1 loss 0.69')", 0, "healthy")],
+)
+def test_the_report_is_written_whatever_the_status(tmp_path, code, status, outcome):
+    done = run(code, "--report", tmp_path / "report.json")
+    assert (done.returncode, bool(done.stderr)) == (status, bool(status))
+    assert json.loads((tmp_path / "report.json").read_bytes())["status"] == outcome

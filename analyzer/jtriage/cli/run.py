@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 CANNOT_RUN, NOT_FOUND = 126, 127
 
 _NO_COMMAND = Text("command not found", "找不到这个命令")
-_WILL_NOT_SAVE = Text("the log will not be saved to {path}", "log 将无法保存到 {path}")
-_NOT_SAVED = Text("the log was not saved to {path}", "log 没能保存到 {path}")
+_WILL_NOT_SAVE = Text("{path} will not be saved", "将无法保存 {path}")
+_NOT_SAVED = Text("{path} was not saved", "没能保存 {path}")
 _NOT_DIAGNOSED = Text("the output could not be analyzed", "没能分析这次的输出")
 _NOT_PASSED_ON = Text("the output could not all be passed on", "有一部分输出没能转发")
 _NO_FAILURE = Text(
@@ -39,8 +39,14 @@ _NO_FAILURE = Text(
     type=click.Path(readable=False, path_type=Path),
     help="Write the log here, redacted and ready to post.",
 )
+@click.option(
+    "--report",
+    metavar="FILE",
+    type=click.Path(readable=False, path_type=Path),
+    help="Write the report here as JSON, whatever the exit status.",
+)
 @lang_option
-def command(arguments: tuple[str, ...], save: Path | None, lang: Lang) -> None:
+def command(arguments: tuple[str, ...], save: Path | None, report: Path | None, lang: Lang) -> None:
     """Run a command, and diagnose it if it fails.
 
     Its output and its exit status stay as they are. The diagnosis goes to standard error.
@@ -48,7 +54,7 @@ def command(arguments: tuple[str, ...], save: Path | None, lang: Lang) -> None:
     from jtriage.live.running.command import run_command
     from jtriage.live.running.signals import end_like
 
-    destination = _if_writable(save, lang) if save else None
+    save, report = (_if_writable(path, lang) if path else None for path in (save, report))
     try:
         ending = run_command(arguments)
     except OSError as error:
@@ -56,7 +62,7 @@ def command(arguments: tuple[str, ...], save: Path | None, lang: Lang) -> None:
         complain(f"{arguments[0]}: {_NO_COMMAND.say(lang) if missing else error.strerror}")
         sys.exit(NOT_FOUND if missing else CANNOT_RUN)
     try:
-        _conclude(ending, arguments, destination, lang)
+        _conclude(ending, arguments, save, report, lang)
     finally:
         end_like(ending.status)
 
@@ -73,31 +79,42 @@ def _if_writable(path: Path, lang: Lang) -> Path | None:
     return None
 
 
-def _conclude(ending: "Ending", arguments: tuple[str, ...], destination: Path | None, lang: Lang) -> None:
+def _conclude(
+    ending: "Ending", arguments: tuple[str, ...], log_file: Path | None, report_file: Path | None, lang: Lang
+) -> None:
     for fault in ending.faults:
         _excuse(_NOT_PASSED_ON.say(lang), fault)
     failed = ending.status != 0 and not ending.stopped
-    if not (failed or destination):
+    if not (failed or log_file or report_file):
         return
-    with _excused(_NOT_DIAGNOSED.say(lang) if failed else _NOT_SAVED.say(lang, path=destination)):
+    with _excused(_NOT_DIAGNOSED.say(lang) if failed else _NOT_SAVED.say(lang, path=log_file or report_file)):
         from jtriage.live.running.diagnosis import EndedCommand
+        from jtriage.render import render
 
         ended = EndedCommand(ending, arguments)
-        if destination:
-            with _excused(_NOT_SAVED.say(lang, path=destination)):
-                ended.save(destination)
+        if log_file:
+            with _excused(_NOT_SAVED.say(lang, path=log_file)):
+                ended.save(log_file)
+        if not (failed or report_file):
+            return
+        report = ended.diagnose(lang)
+        if report_file:
+            with _excused(_NOT_SAVED.say(lang, path=report_file)):
+                report_file.write_text(render(report, "json") + "\n", "utf-8")
         if failed:
-            _show(ended.diagnose(lang), ending, lang)
+            _show(report, ending, lang)
 
 
-def _show(report: "Report | None", ending: "Ending", lang: Lang) -> None:
+def _show(report: "Report", ending: "Ending", lang: Lang) -> None:
+    from jtriage.live.running.diagnosis import says_something
+
     if not ending.transcript.ends_in_newline:
         click.echo(err=True)
-    if report is None:
-        complain(_NO_FAILURE.say(lang, status=ending.status if ending.status > 0 else 128 - ending.status))
-    else:
+    if says_something(report):
         click.echo(err=True)
         show_report(report, "text", sys.stderr)
+    else:
+        complain(_NO_FAILURE.say(lang, status=ending.status if ending.status > 0 else 128 - ending.status))
 
 
 @contextmanager

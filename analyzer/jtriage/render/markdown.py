@@ -70,7 +70,9 @@ def _finding(finding: Finding, heading: str, lang: Lang) -> Iterator[str]:
 
 def remedy_block(remedy: Remedy, lang: Lang) -> str:
     text = f"{_label(remedy.kind, lang)} {escaped(wording.remedy_text(remedy, lang))}"
-    return f"{text}\n{fenced(remedy.command, 'shell')}" if remedy.command else text
+    command = [fenced(remedy.command, "shell")] if remedy.command else []
+    diff = [fenced("\n".join(wording.diff_of(remedy)), "diff")] if remedy.edits else []
+    return "\n".join([text, *command, *diff])
 
 
 def _label(name: str, lang: Lang) -> str:

@@ -11,6 +11,7 @@ from jtriage.render.wording import Outline, outline
 from jtriage.render.wrapping import LABEL_WIDTH, pad, wrap
 
 BOLD, DIM, RED, YELLOW, CYAN = "1", "2", "1;31", "1;33", "36"
+DIFF_STYLES = {"- ": "31", "+ ": "32"}
 MOST_REMEDIES = 3
 MOST_IGNORED = 4
 IGNORED = Text("{lines}: {why}", "第 {lines} 行，{why}")
@@ -59,6 +60,8 @@ class Screen:
             yield from self._row("where", wording.location_text(finding.location, self.lang))
         for remedy in finding.remedies[: 1 if brief else MOST_REMEDIES]:
             yield from self._row(remedy.kind, wording.remedy_text(remedy, self.lang), remedy.command)
+            for line in wording.diff_of(remedy):
+                yield " " * LABEL_WIDTH + self._styled(plain(line), DIFF_STYLES.get(line[:2], DIM))
         if brief:
             return
         if finding.check:

@@ -132,6 +132,23 @@ def location_text(location: Location, lang: Lang) -> str:
     return FORCED.say(lang, place=place) if location.forced else place
 
 
+def diff_of(remedy: Remedy) -> list[str]:
+    """Each changed line's place, then the line before and after, led by `-` and `+`."""
+    changed: dict[tuple[str, int], tuple[str, str]] = {}
+    for edit in remedy.edits:
+        whole = edit.source if edit.old in edit.source else edit.old
+        before, after = changed.get((edit.file, edit.line), (whole, whole))
+        if edit.old not in after:
+            before, after = f"{before} ... {edit.old}", f"{after} ... {edit.old}"
+        changed[edit.file, edit.line] = before, after.replace(edit.old, edit.new, 1)
+    lines = []
+    for (file, number), (before, after) in sorted(changed.items()):
+        indent = before[: len(before) - len(before.lstrip())]
+        lines += [f"{base_name(file)}:{number}", f"- {before.strip()}"]
+        lines += [f"+ {line.removeprefix(indent)}" for line in after.split("\n") if line.strip()]
+    return lines
+
+
 def grouped(ignores: Sequence[Ignore]) -> list[tuple[list[int], str]]:
     """The lines of each red herring, with why to ignore them."""
     groups: dict[str, tuple[list[int], str]] = {}

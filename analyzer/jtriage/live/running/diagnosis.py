@@ -41,21 +41,20 @@ class EndedCommand:
         ]
         path.write_bytes(redact(self._output + "\n".join(closing) + "\n").encode(errors="replace"))
 
-    def diagnose(self, lang: Lang) -> Report | None:
-        """None if there is nothing to say but that the status was not 0."""
+    def diagnose(self, lang: Lang) -> Report:
         observed = pipeline.observe(intake.read_sieved(self._excerpts), exit_status=self._status)
         measurements = tuple(
             Measurement(verbatim(name), verbatim(version), {name: version})
             for name, version in self._versions.items()
         )
         observed = replace(observed, measurements=measurements, source="jtriage")
-        report = pipeline.diagnose(observed, pipeline.Options(lang))
-        failures = (failure for run in report.runs for failure in run.failures)
-        return (
-            report
-            if report.findings or any(failure.events or not failure.cut for failure in failures)
-            else None
-        )
+        return pipeline.diagnose(observed, pipeline.Options(lang))
+
+
+def says_something(report: Report) -> bool:
+    """More than that the status was not 0."""
+    failures = (failure for run in report.runs for failure in run.failures)
+    return bool(report.findings) or any(failure.events or not failure.cut for failure in failures)
 
 
 def output_text(excerpts: Sequence[Excerpt]) -> str:

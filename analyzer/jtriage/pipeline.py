@@ -8,7 +8,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from jtriage import intake, parsing, similar
-from jtriage.conclusion import asking, findings, status, weighing
+from jtriage.conclusion import asking, findings, labelling, status, weighing
 from jtriage.model.errors import InputError
 from jtriage.model.language import LANGUAGES, Lang, Text, language_of
 from jtriage.model.observed import Observed, Paste, Remark, Run
@@ -90,9 +90,9 @@ def _weigh(observed: Observed, options: Options, rulebook: Rulebook, lang: Lang)
     candidates = weighing.select(matched.candidates)
     if options.use_labels:
         labels, problems = labels_for([failure.fingerprint for run in runs for failure in run.failures])
-        candidates = weighing.apply_labels(candidates, runs, labels, rulebook.resolve)
+        candidates = labelling.apply_labels(candidates, runs, labels, rulebook.resolve)
         remarks += problems
-    candidates = weighing.apply_corrections(candidates, runs, options.corrections, rulebook.resolve)
+    candidates = labelling.apply_corrections(candidates, runs, options.corrections, rulebook.resolve)
     if observed.from_picture:
         candidates = weighing.at_most_likely(candidates)
     if observed.exit_status is not None:

@@ -1,13 +1,11 @@
 """Settles which of the proposed causes stand, and in what order."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 
-from jtriage.model.language import verbatim
 from jtriage.model.observed import Failure, Run
 from jtriage.model.report import Evidence, Neighbour
 from jtriage.rules.records import STRENGTH, Candidate, Rule
-from jtriage.store.labels import Label
 
 Resolve = Callable[[str], Rule | None]
 
@@ -77,46 +75,6 @@ def at_most_likely(candidates: Iterable[Candidate]) -> list[Candidate]:
     ]
 
 
-def apply_labels(
-    candidates: list[Candidate], runs: Sequence[Run], labels: Iterable[Label], resolve: Resolve
-) -> list[Candidate]:
-    """A person's label displaces every other cause of its failure; a rule that agrees stays as it is."""
-    by_fingerprint = {label.fingerprint: label for label in labels}
-    for index, run in enumerate(runs):
-        for failure in run.failures:
-            if not (label := by_fingerprint.get(failure.fingerprint)):
-                continue
-            rule = resolve(label.cause) or _rule_of_label(label)
-            rivals = [each for each in candidates if failure in each.failures]
-            agreeing = next((each for each in rivals if each.rule.id == rule.id), None)
-            agreeing = agreeing or _unmatched(rule, index, failure)
-            if agreeing.confidence != "certain":
-                agreeing = agreeing._replace(confidence="likely", basis="label", unknown=())
-            others = [
-                _minus(each, failure) for each in candidates if each.rule.id != rule.id or each not in rivals
-            ]
-            candidates = [agreeing, *filter(None, others)]
-    return candidates
-
-
-def apply_corrections(
-    candidates: list[Candidate], runs: Sequence[Run], corrections: Mapping[str, str], resolve: Resolve
-) -> list[Candidate]:
-    """A maintainer's word on one answer: the right cause takes the place of the wrong one."""
-    for wrong, right in corrections.items():
-        replaced = next((each for each in candidates if each.rule.id == wrong), None)
-        candidates = [each for each in candidates if each.rule.id != wrong]
-        sure = {each.rule.id for each in candidates if _support(each) >= (True, STRENGTH["likely"])}
-        if runs and (rule := resolve(right)) and rule.id not in sure:
-            given = Candidate(rule, 0, "likely", "error", "label")
-            if replaced:
-                given = given._replace(
-                    run=replaced.run, evidence=replaced.evidence, failures=replaced.failures
-                )
-            candidates = [given, *(each for each in candidates if each.rule.id != rule.id)]
-    return candidates
-
-
 def without_foreign_warnings(candidates: Iterable[Candidate], runs: Sequence[Run]) -> list[Candidate]:
     """With no Jittor in sight, a warning that NumPy or Python does not suit it is noise."""
     if any(run.environment.jittor or run.environment.jittor_range for run in runs):
@@ -124,25 +82,12 @@ def without_foreign_warnings(candidates: Iterable[Candidate], runs: Sequence[Run
     return [each for each in candidates if each.evidence or each.severity == "error"]
 
 
-def _unmatched(rule: Rule, run: int, failure: Failure) -> Candidate:
+def unmatched(rule: Rule, run: int, failure: Failure) -> Candidate:
     """A cause given to a failure that none of the rule's matches found."""
     evidence = (Evidence(failure.line, failure.text.strip()),)
     return Candidate(
         rule, run, "possible", "error", evidence=evidence, failures=(failure,), times=failure.count
     )
-
-
-def _minus(candidate: Candidate, failure: Failure) -> Candidate | None:
-    if failure not in candidate.failures:
-        return candidate
-    if candidate.failures[0] is failure:
-        return None
-    return candidate._replace(failures=tuple(each for each in candidate.failures if each is not failure))
-
-
-def _rule_of_label(label: Label) -> Rule:
-    """The label outlived the rule that it named."""
-    return Rule(label.cause, "", "other", verbatim(label.cause), verbatim(label.note), matches=())
 
 
 def borrow_cause(
@@ -156,7 +101,7 @@ def borrow_cause(
     causes = {each.cause for each in neighbours if each.cause and each.score >= close}
     if not first or len(causes) != 1 or not (rule := resolve(causes.pop())):
         return []
-    return [_unmatched(rule, *first)._replace(basis="similar")]
+    return [unmatched(rule, *first)._replace(basis="similar")]
 
 
 def by_cause(candidates: Iterable[Candidate]) -> list[list[Candidate]]:

@@ -9,6 +9,7 @@ from jtriage.model.events import Record
 from jtriage.parsing.blocks import Block
 from jtriage.parsing.limits import MAX_ASIDES, MAX_MESSAGE_LINES
 from jtriage.parsing.pieces import Pieces, joined, skip_blanks, span, starts_afresh, text_at
+from jtriage.parsing.readers.backtraces import read_backtrace
 from jtriage.parsing.readers.diagnostics import read_diagnostic
 from jtriage.parsing.readers.messages import read_message
 from jtriage.parsing.readers.mismatches import read_mismatch
@@ -102,6 +103,7 @@ _READERS = (
     read_message,
     read_traceback,
     read_thrown,
+    read_backtrace,
     read_signal,
     read_diagnostic,
     read_mismatch,
@@ -111,6 +113,6 @@ _READERS_BY_LEVEL = {
     "": _READERS,
     "i": (_read_record,),
     "w": (read_thrown, _read_record),
-    "e": (read_thrown, read_signal, read_diagnostic, _read_record),
+    "e": (read_thrown, read_backtrace, read_signal, read_diagnostic, _read_record),
     "f": (read_thrown,),
 }

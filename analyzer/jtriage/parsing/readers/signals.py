@@ -1,13 +1,10 @@
-"""How a process died: in the words of Jittor's handler, the C library, a shell, MPI or an IDE."""
+"""How a process died: in the words of the C library, a shell, MPI or an IDE."""
 
-from msgspec.structs import replace
-
-from jtriage.catalogue.grammar import TRACEBACK_HEADER
-from jtriage.model.events import Frame, Signal
+from jtriage.model.events import Signal
 from jtriage.model.text import compiled, contains_any
 from jtriage.parsing.blocks import Block, Reason
-from jtriage.parsing.limits import MAX_BLOCK_LINES, MAX_FRAMES, MAX_MESSAGE
-from jtriage.parsing.pieces import Piece, Pieces, span, text_at
+from jtriage.parsing.limits import MAX_MESSAGE
+from jtriage.parsing.pieces import Pieces, span, text_at
 
 # Linux's numbers, whatever the system that wrote the log or reads it.
 SIGINT, SIGILL, SIGABRT, SIGBUS, SIGFPE, SIGKILL, SIGSEGV, SIGTERM, SIGCHLD = 2, 4, 6, 7, 8, 9, 11, 15, 17
@@ -36,10 +33,6 @@ _ABORTS = (
 _EXIT_CODE = r"(?:finished with exit code |exited with code[= ]|退出代码为? ?)(-?\d{1,10})"
 _BY_NUMBER = r"(?:exited on signal|Caught SIGNAL) (\d{1,2})"
 _KERNEL_DEATHS = ("The kernel appears to have died", "The Kernel crashed while", "内核似乎挂掉了")
-_CAUGHT = "Caught segfault at address"
-_HANDLER_ENDINGS = ("Segfault, exit", "Get signal ")
-_HANDLER_CHATTER = ("[bt]", "[New LWP", "??", "[Inferior", "Undefined command", "Fault PC", "stack trace for")
-_MAX_GDB_CHATTER = 40
 #: As a shell reports them. Their numbers differ from one system to another.
 _DEATHS = {
     "SIGABRT": "Aborted",
@@ -50,12 +43,6 @@ _DEATHS = {
     "SIGSEGV": "Segmentation fault",
     "SIGTERM": "Terminated",
 }
-
-_GDB = r"#\d{1,4} +(?:(0x[0-9a-f]{4,16}) in )?([^ (][^(]{0,300}?)? ?\("
-_GDB_PLACE = r" (?:from|at) (\S{1,600}?)(?::(\d{1,9}))?$"
-_LINUX = r"\[bt\] #\d{1,4} ([^(]{1,800})\(([\w.]{0,600})[+)]"
-_MACOS = r"(?:\[bt\] #\d{1,4} )?\d{1,4} +(\S{1,100}) +0x[0-9a-f]{16} (\S{1,600})"
-_SIGNAL_HANDLER = "<signal handler called>"
 
 
 def exit_in_words(status: int) -> str:
@@ -68,8 +55,6 @@ def exit_in_words(status: int) -> str:
 
 def read_signal(pieces: Pieces, at: int) -> Block | None:
     text = pieces[at].text
-    if _CAUGHT in text or text.startswith((*_HANDLER_ENDINGS, "[bt] ")) or _read_native_frame(pieces[at]):
-        return _read_handler(pieces, at)
     if text.startswith(_ABORTS):
         # What was thrown is on the next line, so this one is only a wrapper.
         thrown = text.endswith("'std::runtime_error'") or text_at(pieces, at + 1).startswith("what():")
@@ -111,73 +96,3 @@ def _death(pieces: Pieces, at: int, number: int | None, *, cut: bool = False) ->
         lines=span(pieces, at, at + 1), line=pieces[at].line.number, number=number, message=message
     )
     return Block("ending", at, at + 1, (event,), Reason(at, message, "signal", cut))
-
-
-def _read_handler(pieces: Pieces, start: int) -> Block:
-    """Jittor says "segfault" for every fatal signal; only its last line tells which."""
-    frames: list[Frame] = []
-    ending = ""
-    at, stop = start, start + 1
-    while at < min(len(pieces), start + MAX_BLOCK_LINES, stop + _MAX_GDB_CHATTER) and not ending:
-        piece = pieces[at]
-        if TRACEBACK_HEADER in piece.text or (
-            at > start and piece.prefix and piece.prefix.file != "tracer.cc"
-        ):
-            break
-        at += 1
-        if frame := _read_native_frame(piece):
-            frames.append(replace(frame, owner="jittor") if "jittor::" in frame.function else frame)
-        elif piece.text.startswith(_HANDLER_ENDINGS):
-            ending = piece.text
-        elif not piece.text.startswith(_HANDLER_CHATTER) and _CAUGHT not in piece.text:
-            continue
-        stop = at
-    first = pieces[start].text
-    first = first[max(first.find(_CAUGHT), 0) :]
-    message = "\n".join(dict.fromkeys(filter(None, (first, ending))))[:MAX_MESSAGE]
-    numbered = compiled(r"Get signal (\d{1,2})").match(ending)
-    event = Signal(
-        lines=span(pieces, start, stop),
-        line=pieces[stop - 1 if numbered else start].line.number,
-        number=int(numbered[1]) if numbered else SIGSEGV if ending or frames else None,
-        address=_address(first),
-        frames=tuple(frames[:MAX_FRAMES]),
-        message=message,
-    )
-    return Block("ending", start, stop, (event,), Reason(stop - 1 if numbered else start, message, "signal"))
-
-
-def _address(text: str) -> str | None:
-    found = compiled(r"at address (?:(?:0x)?([0-9a-fA-F]{1,16})(?![a-z]{2})|\(nil\))").search(text)
-    return hex(int(found[1] or "0", 16)) if found else None
-
-
-def _read_native_frame(piece: Piece) -> Frame | None:
-    """From gdb or `backtrace_symbols`. A mangled name is decoded for `function`, and kept in `code`."""
-    text, number = piece.text, piece.line.number
-    if text.startswith("#"):
-        if text.endswith(_SIGNAL_HANDLER):
-            return Frame("", None, _SIGNAL_HANDLER, "", number)
-        found = compiled(_GDB).match(text)
-        place = compiled(_GDB_PLACE).search(text[-700:]) if found else None
-        if found and (found[1] or place):
-            line = int(place[2]) if place and place[2] else None
-            return Frame(place[1] if place else "", line, found[2] or "", "", number)
-    elif "0x" in text and (found := compiled(_LINUX).match(text) or compiled(_MACOS).match(text)):
-        return Frame(found[1], None, _demangled(found[2]), found[2], number)
-    return None
-
-
-def _demangled(symbol: str) -> str:
-    """The qualified name in an Itanium symbol, without its template arguments and parameters."""
-    start = compiled(r"_Z[NKL]*").match(symbol)
-    names = []
-    at = start.end() if start else len(symbol)
-    while length := compiled(r"\d{1,3}").match(symbol, at):
-        at = length.end() + int(length[0])
-        names.append(symbol[length.end() : at])
-        if not symbol.startswith("_ZN"):
-            break
-    if names and symbol.startswith(("C1", "C2", "D0", "D1", "D2"), at):
-        names.append(("~" if symbol[at] == "D" else "") + names[-1])
-    return "::".join(names) or symbol

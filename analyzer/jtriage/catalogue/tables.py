@@ -34,3 +34,11 @@ def row(name: str, key: str) -> str:
     text = _text(f"{name}.tsv")
     start = text.find(f"\n{key}\t")
     return text[start + len(key) + 2 : text.index("\n", start + 1)] if start >= 0 else ""
+
+
+def rows_under(name: str, prefix: str) -> list[list[str]]:
+    """The rows of a sorted table whose keys start with `prefix`, without it."""
+    text = _text(f"{name}.tsv")
+    start, last = text.find(f"\n{prefix}"), text.rfind(f"\n{prefix}")
+    lines = text[start + 1 : text.index("\n", last + 1)].split("\n") if start >= 0 else []
+    return [line.removeprefix(prefix).split("\t") for line in lines]

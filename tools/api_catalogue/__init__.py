@@ -1,0 +1,1 @@
+"""Writes rules/facts/api.tsv: every public name of Jittor, with its signature and its releases."""

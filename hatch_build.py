@@ -17,6 +17,7 @@ class PrebuiltData(BuildHookInterface):
         self._scratch = tempfile.TemporaryDirectory()
         sys.path.insert(0, str(Path(self.root, "analyzer")))
         from jtriage.pipeline import observe
+        from jtriage.porting import table, table_files
         from jtriage.rules.rule_files import read_bundled
         from jtriage.rules.rulebook import PREBUILT
         from jtriage.similar.index_files import FILE_NAME, fit_bundled_index, refresh_checkout_index
@@ -30,6 +31,9 @@ class PrebuiltData(BuildHookInterface):
         file = Path(self._scratch.name, PREBUILT)
         file.write_bytes(msgspec.json.encode(bundle))
         build_data["force_include"][str(file)] = f"jtriage/data/rules/{PREBUILT}"
+        porting = Path(self._scratch.name, table.PREBUILT)
+        porting.write_bytes(msgspec.json.encode(table_files.build(Path(self.root, "rules", "porting"))))
+        build_data["force_include"][str(porting)] = f"jtriage/data/rules/porting/{table.PREBUILT}"
         index = Path(self._scratch.name, FILE_NAME)
         fit_bundled_index(index, parse=observe)
         build_data["force_include"][str(index)] = f"jtriage/data/index/{FILE_NAME}"

@@ -15,6 +15,7 @@ from jtriage.model.observed import Failure
 from jtriage.model.report import Confidence, Edit, Evidence, Fault, Remedy, Severity
 
 STRENGTH: Mapping[Confidence, int] = {"possible": 0, "likely": 1, "certain": 2}
+KEYED_TABLES = ("porting", "sites")  # bundled folders that hold no rules, and are opened on need
 #: Marks a field that is worked out when the file is read, and is no key of it.
 DERIVED = "derived"
 

@@ -16,12 +16,13 @@ from jtriage.catalogue.tables import table
 from jtriage.model.errors import RuleError
 from jtriage.model.language import LANGUAGES, Text
 from jtriage.model.versions import is_range
+from jtriage.paths import bundled
 from jtriage.rules import records, templates
 from jtriage.rules.event_fields import FLAG_FIELDS, NUMBER_FIELDS, TEXT_FIELDS
 from jtriage.rules.facts import FLAG_FACTS, NAME_FACTS, QUOTABLE_FACTS, VERSION_FACTS
 from jtriage.rules.hits import parse_comparisons
 from jtriage.rules.prefilter import outline_of, required_phrases
-from jtriage.rules.records import Bundle, EventTest, Herring, Question, Rule, System
+from jtriage.rules.records import KEYED_TABLES, Bundle, EventTest, Herring, Question, Rule, System
 
 FACT_TABLES = ("toolkits", "releases")
 YOURS = "yours"
@@ -57,10 +58,12 @@ _UNKNOWN_NAME = Text(
 
 
 def rule_paths(folder: Path) -> list[Path]:
+    tables = ("facts", *KEYED_TABLES) if folder == bundled("rules") else ("facts",)
+    skipped = {folder / name for name in tables}
     return [
         path
         for path in sorted(folder.rglob("*.toml"))
-        if path != folder / "asks.toml" and path.parent != folder / "facts" and not path.name.startswith(".")
+        if path != folder / "asks.toml" and path.parent not in skipped and not path.name.startswith(".")
     ]
 
 

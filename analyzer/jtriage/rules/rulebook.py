@@ -16,7 +16,7 @@ import msgspec
 from jtriage import __version__, paths
 from jtriage.atomic import replace_file
 from jtriage.rules.prefilter import PhraseBook
-from jtriage.rules.records import Bundle, Herring, Rule, Sign
+from jtriage.rules.records import KEYED_TABLES, Bundle, Herring, Rule, Sign
 
 PREBUILT = "rules.json"
 ALWAYS = ""  # the phrase of a match that needs none
@@ -79,7 +79,7 @@ def bundled_rulebook() -> Rulebook:
     folder = paths.bundled("rules")
     if (prebuilt := folder / PREBUILT).is_file():
         return Rulebook(msgspec.json.decode(prebuilt.read_bytes(), type=Bundle))
-    return Rulebook(_cached(folder, _stamp_of(folder), bundled=True))
+    return Rulebook(_cached(folder, _stamp_of(folder, KEYED_TABLES), bundled=True))
 
 
 @lru_cache(maxsize=1)
@@ -87,10 +87,11 @@ def _with_user_rules(folder: Path, stamp: Stamp) -> Rulebook:
     return bundled_rulebook().extended(_cached(folder, stamp, bundled=False))
 
 
-def _stamp_of(folder: Path) -> Stamp:
+def _stamp_of(folder: Path, skipped: tuple[str, ...] = ()) -> Stamp:
     """Changes when a rule file is added, removed or edited. Empty for a folder with none."""
     marks = []
-    for parent, _, names in os.walk(folder):
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if name not in skipped]
         for name in names:
             if name.endswith(".toml"):
                 with suppress(OSError):

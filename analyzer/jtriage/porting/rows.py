@@ -1,0 +1,95 @@
+"""A row of the porting table, and the sentence that its data gives."""
+
+from typing import Literal
+
+from msgspec import Struct, field
+
+from jtriage.model.language import Text
+
+Kind = Literal["same", "renamed", "keywords", "result", "recipe", "none"]
+Context = Literal["pair", "unpacked", "indexed", "statement", "returned", "stored", "called", "accessed"]
+
+_SAYS: dict[Kind, Text] = {
+    "same": Text(
+        "`{name}` is `{jittor}` in Jittor, and works alike.", "`{name}` 在 Jittor 里是 `{jittor}`，用法相同。"
+    ),
+    "renamed": Text(
+        "PyTorch's `{name}` is `{jittor}` in Jittor.", "PyTorch 的 `{name}` 在 Jittor 里是 `{jittor}`。"
+    ),
+    "keywords": Text(
+        "Jittor's `{jittor}` takes other arguments than PyTorch's `{name}`.",
+        "Jittor 的 `{jittor}` 与 PyTorch 的 `{name}` 参数不同。",
+    ),
+    "result": Text(
+        "Jittor's `{jittor}` gives another result than PyTorch's `{name}`.",
+        "Jittor 的 `{jittor}` 与 PyTorch 的 `{name}` 结果不同。",
+    ),
+    "recipe": Text(
+        "PyTorch's `{name}` is written another way in Jittor.",
+        "PyTorch 的 `{name}` 在 Jittor 里要换一种写法。",
+    ),
+    "none": Text(
+        "Jittor has nothing like PyTorch's `{name}`.", "Jittor 没有与 PyTorch 的 `{name}` 对应的功能。"
+    ),
+}
+_RENAME = Text("Write `{new}=` for `{old}=`.", "请把 `{old}=` 写成 `{new}=`。")
+_DROP = Text("It has no `{old}` argument: remove it.", "它没有 `{old}` 参数，请删掉。")
+_WRITE = Text("Write `{new}` for `{old}`.", "请把 `{old}` 写成 `{new}`。")
+
+
+class Rewrite(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    pattern: str = field(name="from", default="")
+    to: str = ""
+    keywords: dict[str, str] = {}
+    #: The values with which each keyword may go; "*" is any.
+    drop: dict[str, list[str]] = {}
+    where: dict[str, str] = {}
+    only: tuple[Context, ...] = ()
+    unless: tuple[Context, ...] = ()
+    safe: bool = True
+    #: The original raises nothing in Jittor, and gives another result.
+    silent: bool = False
+    note: Text | None = None
+
+
+class Row(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    name: str
+    file: str
+    kind: Kind
+    jittor: str = ""
+    note: Text | None = None
+    snippets: tuple[str, ...] = field(name="try", default=())
+    rewrites: tuple[Rewrite, ...] = field(name="rewrite", default=())
+    verified: bool = False
+
+
+def describe(row: Row) -> Text:
+    """The whole row in words, for someone who asks about the name."""
+    parts = [_opening(row), row.note]
+    for rewrite in row.rewrites:
+        parts += [rewrite.note, *_keyword_advice(rewrite, {*rewrite.keywords, *rewrite.drop})]
+        if rewrite.to and rewrite.to != row.jittor:
+            parts.append(_WRITE.filled(old=rewrite.pattern, new=rewrite.to))
+    return _joined(parts)
+
+
+def explain(row: Row, rewrite: Rewrite, passed: set[str], old: str, new: str) -> Text:
+    """What is wrong with one use, which passes these keywords."""
+    parts = [_opening(row), rewrite.note or row.note, *_keyword_advice(rewrite, passed)]
+    if rewrite.to and new and rewrite.to != row.jittor:
+        parts.append(_WRITE.filled(old=old, new=new))
+    return _joined(parts)
+
+
+def _opening(row: Row) -> Text:
+    return _SAYS[row.kind].filled(name=row.name, jittor=row.jittor)
+
+
+def _keyword_advice(rewrite: Rewrite, passed: set[str]) -> list[Text]:
+    renamed = [_RENAME.filled(old=old, new=new) for old, new in rewrite.keywords.items() if old in passed]
+    return renamed + [_DROP.filled(old=old) for old in rewrite.drop if old in passed]
+
+
+def _joined(parts: list[Text | None]) -> Text:
+    texts = [part for part in dict.fromkeys(parts) if part]
+    return Text(" ".join(text.en for text in texts), "".join(text.zh for text in texts))

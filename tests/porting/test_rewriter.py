@@ -1,0 +1,97 @@
+import ast
+
+import pytest
+
+from jtriage.paths import bundled
+from jtriage.porting.names import Scope, imports_of
+from jtriage.porting.rewriter import findings_in, findings_in_line, port
+from jtriage.porting.table import Table
+from jtriage.porting.table_files import pack, read_rows
+
+LOOKUP = Table(pack([row for row in read_rows(bundled("rules") / "porting") if row.file == "core"])).rewrites
+
+
+def edited(text, findings):
+    lines = text.split("\n")
+    for edit in findings[0].edits:
+        lines[edit.line - 1] = lines[edit.line - 1].replace(edit.old, edit.new, 1)
+    return "\n".join(lines)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("名 = x.clamp(min=0)  # 注", "名 = x.clamp(min_v=0)  # 注"),
+        ("x.clamp(\r\n  min=0,  # low\r\n  max=1,\r\n)", "x.clamp(\r\n  min_v=0,  # low\r\n  max_v=1,\r\n)"),
+        ("m.load_state_dict(\n  d,  # all\n  strict=False,\n)", "m.load_state_dict(\n  d  # all\n  \n)"),
+        ("jt.cdist(a + b, c)", "((a + b).unsqueeze(-2) - c.unsqueeze(-3)).sqr().sum(-1).sqrt()"),
+        ("x.narrow(1, length=a - b, start=s)", "x[:, s:s + (a - b)]"),
+        ("v, i = (a + b).max(dim=1)", "v, i = jt.argmax(a + b, 1)[::-1]"),
+        ("s = 'x.argmax(1)'; p = x.argmax(1)", "s = 'x.argmax(1)'; p = x.argmax(1)[0]"),
+        ("f'{x.argmax(1)}'", "f'{x.argmax(1)[0]}'"),
+        ("F.cross_entropy(a, b)", "F.cross_entropy_loss(a, b)"),
+    ],
+)
+def test_splices_and_edits_make_the_same_change(old, new):
+    assert port(old, Scope(), LOOKUP)[0] == new
+    assert edited(old, findings_in(ast.parse(old), old, Scope(), LOOKUP)) == new
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "i, v = x.argmax(1)",
+        "x.argmax(1)[0]",
+        "r = x.argmax(1)\nprint(r[0])",
+        "np.argmax(x, 1)",
+        "x.max(axis)",
+        "n // 2",
+        "jt.grad(a, b)",
+        "x.clamp(0, 1)",
+    ],
+)
+def test_right_code_is_left_alone(code):
+    assert port(code, Scope(), LOOKUP) == (code, [])
+
+
+def test_an_unknown_receiver_is_left_alone():
+    assert findings_in_line("x.argmax(1)", Scope(kind_of=lambda _: None), LOOKUP) == []
+
+
+@pytest.mark.parametrize("line", ["x.narrow(1, next(it), 2)", "loss.backward()", "p = x.argmax(1,"])
+def test_an_edit_that_cannot_be_sound_is_withheld(line):
+    (finding,) = findings_in_line(line, Scope(), LOOKUP)
+    assert (finding.edits, finding.safe) == ((), False)
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        "if {}:",
+        "elif {}:",
+        "y = f({},",
+        "a={},",
+        "{}, b)",
+        "'k': {},",
+        "for a in {}:",
+        "return {}",
+        "f(g({}), [",
+    ],
+)
+def test_a_fragment_is_rewritten(shape):
+    line = shape.format("x.clamp(min=0)")
+    assert edited(line, findings_in_line(line, Scope(), LOOKUP)) == shape.format("x.clamp(min_v=0)")
+
+
+@pytest.mark.parametrize(
+    ("head", "call", "new", "imports"),
+    [
+        ("import jittor as torch", "torch.softmax(x)", "torch.nn.softmax(x)", ()),
+        ("import jittor as jt", "jt.nn.functional.cross_entropy(x)", "jt.nn.cross_entropy_loss(x)", ()),
+        ("from jittor import softmax", "softmax(x)", "nn.softmax(x)", ("import jittor.nn as nn",)),
+        ("import torch", "torch.softmax(x)", "torch.softmax(x)", ()),
+    ],
+)
+def test_modules_are_spelt_as_the_file_does(head, call, new, imports):
+    text, findings = port(f"{head}\n{call}", Scope(imports_of(ast.parse(head))), LOOKUP)
+    assert (text, tuple(line for each in findings for line in each.imports)) == (f"{head}\n{new}", imports)

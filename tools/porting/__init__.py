@@ -1,0 +1,1 @@
+"""Runs the porting table's snippets in real PyTorch and real Jittor."""

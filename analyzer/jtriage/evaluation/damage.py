@@ -30,6 +30,7 @@ DAMAGE: Mapping[str, Damage] = {
     "gbk": lambda log: f"下面是报错信息，应该怎么改？\n{log}".encode("gb18030"),
     "escape-lost": lambda log: log.replace("\x1b", "e"),
     "forum-cooked": _line_by_line(_rendered_as_markdown),
+    "editor-escaped": _line_by_line(lambda line: re.sub(r"([][\\*~`])", r"\\\1", line)),
     "mail-quoted": _line_by_line(lambda line: f"> {html.escape(line, quote=False)}"),
     "timestamped": _line_by_line("2025-06-30T21:04:57.7654321Z {}".format),
     "mpi-tagged": _line_by_line("[1,3]<stderr>:{}".format),

@@ -22,6 +22,14 @@ _ARCHIVE = Text(
     "this is an archive or an Office document; take the log out of it first",
     "这是压缩包或 Office 文档；请先把里面的 log 取出来",
 )
+_WEB_PAGE = Text(
+    "this is an HTML page, not a log; open it in a browser and copy the log as text",
+    "这是 HTML 网页，不是 log；请用浏览器打开，再复制其中 log 的文字",
+)
+_RICH_TEXT = Text(
+    "this is an RTF document, not a log; save it as plain text first",
+    "这是 RTF 文档，不是 log；请先另存为纯文本",
+)
 _BINARY = Text("this is a binary file, not a log", "这是二进制文件，不是 log")
 
 
@@ -46,6 +54,13 @@ def refuse_known(start: bytes) -> None:
 def require_text(start: bytes) -> None:
     """Raise InputError unless `start`, which is not in UTF-16, begins a text file."""
     sample = start[:_SAMPLE_BYTES]
+    opening = sample[:200].removeprefix(b"\xef\xbb\xbf").lstrip().lower()
+    if opening.startswith(b"{\\rtf"):
+        raise InputError(_RICH_TEXT)
+    if opening.startswith((b"<!doctype html", b"<html")) or (
+        opening.startswith(b"<?xml") and b"html" in opening
+    ):
+        raise InputError(_WEB_PAGE)
     filled = sample.replace(b"\0", b"")
     mostly_empty = len(filled) < len(sample) / 2 and not re.search(rb"[ -~]{16}", filled)
     # Random bytes have 9% of these.

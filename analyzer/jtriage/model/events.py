@@ -19,6 +19,12 @@ class Frame(Struct, frozen=True):
     code: str  # the quoted source line; empty when the log has none
     line: int  # where the log shows it: the quoted source line if there is one
     owner: Internal[Owner] = "library"
+    #: The further lines of a statement that begins with `code`, as far as the log shows them.
+    continued: Internal[tuple[str, ...]] = ()
+
+    @property
+    def statement(self) -> str:
+        return "\n".join((self.code, *self.continued))
 
 
 class Event(Struct, frozen=True, kw_only=True, eq=False):

@@ -27,3 +27,9 @@ def has_chinese(text: str) -> bool:
 
 def contains_any(text: str, *words: str) -> bool:
     return any(map(text.__contains__, words))
+
+
+def open_brackets(source: str) -> int:
+    """How many more brackets a line of Python opens than it closes."""
+    code = compiled(r""""[^"]*+"|'[^']*+'|#.*""").sub("", source)
+    return sum(map(code.count, "([{")) - sum(map(code.count, ")]}"))

@@ -1,4 +1,4 @@
-"""What HTML, Markdown, JSON and PowerShell put round a log."""
+"""What HTML, Markdown and PowerShell put round a log."""
 
 import re
 from collections import Counter
@@ -11,9 +11,9 @@ _TAG = r"<(/?)(pre|code|p|details|summary|blockquote)(?: (?:class|lang|dir)=\"[^
 _FENCE = r"^ {0,3}(?:`{3,}+(?:[\w+-]{0,20}\s*+$)?|~~~[a-z]{0,20}$|\[/?code\]$)|(?<!`)`{3,}+\s*+$"
 _BOLD = r"(?<![^\s:])\*\*(?=[^\s*])((?:[^*]|\*(?!\*)){1,2000}+)(?<![\s(,])\*\*(?![\w*])"
 _BOLD_DUNDER = r"\*\*(init|main|call|iter|next|getitem|setitem|enter|exit|getattr|del)\*\*"
-_JSON_LOG_LINE = r'\{"log": ?"((?:[^"\\]|\\.)*+)"'
+#: A backslash at the end of a line is a hard break.
+_ESCAPED = r"\\(?:([][\\*~`_#>+.<|!()-])|(?=\r?\n))"
 _DEEPEST_INDENT = 40
-_STRING_ESCAPES = {"n": "\r", "r": "\r", "t": "\t", '"': '"', "'": "'", "\\": "\\", "/": "/"}
 
 _POWERSHELL_POSITION = r"At (?:line|.{1,260}):\d++ char:\d|所在位置 .{1,260}字符: ?\d"
 _POWERSHELL_COMMAND = r"[\w.-]{1,60} : "
@@ -60,24 +60,25 @@ def _entity(found: re.Match[str]) -> str:
     return unescape(f"&{found[1]};").replace("\n", "\r")
 
 
-def unquote_strings(text: str) -> str:
-    """Docker's JSON log lines, and a traceback printed as one string with `\\n` in it."""
-    if '{"log":' not in text and "\\n  File " not in text:
+def unescape_markdown(text: str) -> str:
+    """Discourse's editor puts a backslash before brackets, stars and backslashes outside a code block."""
+    if "\\" not in text:
         return text
-    return "\n".join(_unquote(line) for line in text.split("\n"))
+    parts = compiled(r"(?m)^( {0,3}```.*)$").split(text)
+    parts[::4] = map(_unescape, parts[::4])
+    return "".join(parts)
 
 
-def _unquote(line: str) -> str:
-    if record := compiled(_JSON_LOG_LINE).match(line):
-        line = record[1]
-    elif "\\n  File " not in line:
-        return line
-    return compiled(r"\\(u(?!000a|d[89a-f])[0-9a-f]{4}|.)").sub(_string_escape, line)
-
-
-def _string_escape(found: re.Match[str]) -> str:
-    code = found[1]
-    return chr(int(code[1:], 16)) if len(code) > 1 else _STRING_ESCAPES.get(code, found[0])
+def _unescape(text: str) -> str:
+    """Only where brackets and backslashes stand escaped as a rule: `D:\\[data]` is a path."""
+    escaped = len(compiled(r"\\[][*~`]").findall(text))
+    if escaped:
+        is_escaped = escaped > 2 * len(compiled(r"(?<![\\\x1b])[][]").findall(text))
+    else:
+        # A repr doubles its backslashes too, but a frame's path is no repr.
+        is_escaped = ":\\\\" in text and not compiled(r"\\").search(text.replace("\\\\", ""))
+        is_escaped = is_escaped and "[" not in text and bool(compiled(r"""(?<!['\w])\w:\\\\""").search(text))
+    return compiled(_ESCAPED).sub(lambda found: found[1] or "", text) if is_escaped else text
 
 
 def strip_markdown(rows: list[Row]) -> None:

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from jtriage.catalogue import grammar
 from jtriage.intake.repair.rows import Row
-from jtriage.model.text import compiled
+from jtriage.model.text import compiled, contains_any
 
 _MOST_LAYERS = 4
 _CLOCK = r"\d\d?:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z|[+-]\d\d:?\d\d| [+-]\d{4}| UTC)?"
@@ -24,16 +24,54 @@ _KNOWN = "|".join(
         r"(?P<ray>\(\w{1,60} pid=\d++[^)]{0,40}\) )",
     )
 )
+_LEVELS = ("DEBUG", "INFO", "WARN", "ERROR", "CRITICAL", "FATAL", "SUCCESS")
+_LEVEL = rf"(?:{'|'.join(_LEVELS)})(?:ING)?"
+_NAME = r"[\w.<>:/-]{1,80}"
+_LEVELLED = "(?:{})(?: |$)|{}".format(
+    "|".join(
+        (
+            rf"{_TIME}(?: [+-]\d\d:\d\d)? \| {_LEVEL} *+\|(?: {_NAME} *+[-|])?",  # loguru
+            rf"[IWEF]\d{{4,8}} {_CLOCK} ++\d++ {_NAME}\]",  # glog
+            rf"\[?{_TIME}\]?(?: -)?(?: {_NAME}(?: -)?)? {_LEVEL}"
+            rf"(?::| ++-(?: {_NAME} -(?= ))?| {_NAME}:(?<=[a-z\d]:))?",
+            rf"\[?{_TIME}\]?(?: ?\[{_NAME}\])? ?\[{_LEVEL} *+\](?: ?\[{_NAME}\])?(?::| -)?",
+            rf"\[{_TIME}(?: {_NAME})? {_LEVEL}(?: {_NAME})?\]:?|\[{_LEVEL}(?: {_TIME})?(?: {_NAME})?\]:?",
+        )
+    ),
+    rf"{_LEVEL}:[\w.]{{1,80}}:",  # logging's default
+)
 _SURE_START = rf"\[[iwe] \d{{4}} \d\d:|{grammar.TRACEBACK}|  {grammar.FRAME}"
 _LONGEST_PREFIX = 100
 
 
-def strip_prefixes(rows: list[Row]) -> None:
-    """A prefix goes only where it hides log lines, so a script's own timestamps stay."""
-    for _ in range(_MOST_LAYERS):
-        if not (_strip_known(rows) or _strip_learned(rows) or _strip_shared(rows)):
-            break
+def strip_prefixes(rows: list[Row]) -> bool:
+    """Whether any went. A prefix goes only where it hides log lines, so a script's own timestamps stay."""
+    layers = 0
+    while layers < _MOST_LAYERS and (
+        _strip_levelled(rows) or _strip_known(rows) or _strip_learned(rows) or _strip_shared(rows)
+    ):
+        layers += 1
     _dedent(rows)
+    return layers > 0
+
+
+def _strip_levelled(rows: list[Row]) -> bool:
+    """A logger's prefix changes with the level and the caller."""
+    marked = [
+        row for row in rows if contains_any(row.text[:_LONGEST_PREFIX], *_LEVELS) or row.text[1:5].isdigit()
+    ]
+    if not any(
+        row.text[:1] in "IWEF" or contains_any(row.text[:_LONGEST_PREFIX], *_LEVELS) for row in marked
+    ):
+        return False
+    carriers = [
+        (row, row.text[found.end() :]) for row in marked if (found := compiled(_LEVELLED).match(row.text))
+    ]
+    if not any(_hides_output(rest, several=len(carriers) > 1) for _, rest in carriers):
+        return False
+    for row, rest in carriers:
+        row.text = rest
+    return True
 
 
 def _strip_known(rows: list[Row]) -> bool:

@@ -6,9 +6,9 @@ from msgspec.structs import replace
 
 from jtriage.catalogue.grammar import CHAIN_SENTENCES, TRACEBACK_HEADER
 from jtriage.model.events import Event, Frame, Mismatch, Traceback
-from jtriage.model.text import compiled, contains_any, has_chinese
+from jtriage.model.text import compiled, contains_any, has_chinese, open_brackets
 from jtriage.parsing.blocks import Block, Reason, Role
-from jtriage.parsing.limits import MAX_FRAMES, MAX_MESSAGE
+from jtriage.parsing.limits import MAX_FRAMES, MAX_MESSAGE, MAX_MESSAGE_LINES
 from jtriage.parsing.pieces import (
     Piece,
     Pieces,
@@ -227,9 +227,18 @@ def _with_source(frame: Frame, piece: Piece) -> Frame:
     text = piece.text
     if text.startswith(("-", ">", "→")) and (found := compiled(_POINTED_AT).match(text)):
         return replace(frame, source_line=int(found[1]), code=found[2], line=piece.line.number)
-    if frame.code or text.partition(" ")[0].isdigit() or not text.strip("^~. "):
+    number, _, numbered = text.partition(" ")
+    if frame.code and _is_unfinished(frame) and text.strip("^~ ") and not text.startswith(("...<", "(...)")):
+        follows = number == str((frame.source_line or 0) + len(frame.continued) + 1)
+        return replace(frame, continued=(*frame.continued, numbered.strip() if follows else text))
+    if frame.code or number.isdigit() or not text.strip("^~. "):
         return frame
     return replace(frame, code=text.rstrip("^~ "), line=piece.line.number)
+
+
+def _is_unfinished(frame: Frame) -> bool:
+    lines = (frame.code, *frame.continued)
+    return len(lines) < MAX_MESSAGE_LINES and (lines[-1].endswith("\\") or sum(map(open_brackets, lines)) > 0)
 
 
 def _is_quoted_source(piece: Piece) -> bool:

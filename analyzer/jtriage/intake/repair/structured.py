@@ -1,0 +1,57 @@
+"""Logs that a collector wrote as JSON, one object to a line, and tracebacks printed as one string."""
+
+from collections.abc import Iterator
+
+from jtriage.model.text import compiled
+
+#: In the order in which a formatter would print them.
+_MESSAGE_KEYS = ("log", "message", "msg", "event", "text", "textpayload", "line", "body", "@message", "data")
+_TRACEBACK_KEYS = (
+    *("exc_info", "exc_text", "exception", "exc", "traceback", "stack", "stack_info"),
+    *("stack_trace", "stacktrace", "error", "error.stack_trace", "exception.stacktrace"),
+)
+_KEY = r'"[@\w.]{1,40}": ?'
+_CUT_RECORD = r'\{.*?"(?:log|message|msg)": ?"((?:[^"\\]|\\.)*+)'
+_DEEPEST = 3
+_STRING_ESCAPES = {"n": "\r", "r": "\r", "t": "\t", '"': '"', "'": "'", "\\": "\\", "/": "/"}
+
+
+def unquote_strings(text: str) -> str:
+    """The lines within a string end in carriage returns, so that they share its number."""
+    if '{"' not in text and "\\n  File " not in text:
+        return text
+    return "\n".join(map(_unquote, text.split("\n")))
+
+
+def _unquote(line: str) -> str:
+    if line.startswith('{"') and compiled(_KEY).match(line, 1):
+        from msgspec import DecodeError, json
+
+        try:
+            said = [text.removesuffix("\n") for text in _said(json.decode(line), _DEEPEST)]
+        except (DecodeError, RecursionError, UnicodeError):
+            cut = compiled(_CUT_RECORD).match(line)
+            said = [_unescaped(cut[1])] if cut else []
+        if said:
+            # A space keeps an empty line, which ends a message.
+            return "\r".join(part or " " for part in "\n".join(dict.fromkeys(said)).split("\n"))
+    return _unescaped(line) if "\\n  File " in line else line
+
+
+def _said(record: object, depth: int) -> Iterator[str]:
+    if isinstance(record, str):
+        yield record
+    elif isinstance(record, list) and depth:
+        yield "\n".join(text.removesuffix("\n") for item in record for text in _said(item, depth - 1))
+    elif isinstance(record, dict) and depth:
+        values = {key.lower(): value for key, value in record.items()}
+        keys = [key for key in _MESSAGE_KEYS if isinstance(values.get(key), str)][:1]
+        for key in (*keys, *_TRACEBACK_KEYS, "jsonpayload"):
+            yield from _said(values.get(key), depth - 1)
+
+
+def _unescaped(text: str) -> str:
+    return compiled(r"\\(u(?!000a|d[89a-f])[0-9a-f]{4}|.)").sub(
+        lambda found: chr(int(found[1][1:], 16)) if found[1][1:] else _STRING_ESCAPES.get(found[1], found[0]),
+        text,
+    )

@@ -53,7 +53,7 @@ def _without_columns(rows: list[Row]) -> Iterator[Row]:
             while stop < len(rows) and (rows[stop].text.startswith(margin) or not rows[stop].text.strip()):
                 stop += 1
             # The last column names the caller, and is blank under it.
-            caller = compiled(r" \S++:\d++ *+$|$").search(row.text)
+            caller = compiled(r" \S{1,200}:\d++ *+$").search(row.text)
             last = len(caller[0]) if caller else 0
             cell = [
                 retold(each, each.text[len(margin) :].removesuffix(" " * last))

@@ -1,6 +1,7 @@
 import zipfile
 
-from tools.release_marks import archive_snapshot, list_modules, tabulate
+from tools.release_marks import list_modules, read_source, tabulate
+from tools.releases import archive_snapshot
 
 OPTIMIZER = "class A:\n    def backward(self):\n        x = 1\n        return x\n\n    def other(self):\n        pass\n"
 
@@ -12,7 +13,7 @@ def release(folder, version, source):
         wheel.writestr("jittor/src/op.cc", source)
         wheel.writestr("jittor/optim.py", OPTIMIZER)
         wheel.writestr("jittor/test/test_op.py", 'LOG.i("left out")')
-    return archive_snapshot(path)
+    return archive_snapshot(path, read_source)
 
 
 def test_a_mark_lives_from_its_first_release_to_its_last(tmp_path):

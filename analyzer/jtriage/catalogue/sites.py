@@ -1,0 +1,183 @@
+"""Which of Jittor's checks a failure came from, by rules/facts/sites.tsv."""
+
+import zlib
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from jtriage.catalogue.owners import jittor_module
+from jtriage.catalogue.tables import keyed_rows, row, rows
+from jtriage.model.events import Frame, Record, Traceback
+from jtriage.model.observed import Failure
+from jtriage.model.text import compiled
+from jtriage.model.versions import satisfies
+
+#: Stands in a message for a value that is printed there.
+HOLE = "{}"
+#: With fewer fixed letters than this, a message could be anyone's.
+DISTINCTIVE = 24
+LONGEST_MESSAGE = 2000
+_PLEA = r"Something wrong ?\.\.\. Could you please report this issue\?"
+
+
+class Site(NamedTuple):
+    """One wording of one check. A check that was moved or reworded has several, with one id."""
+
+    name: str  # the file's base name, as a record prints it
+    id: str  # file:function:what is checked
+    module: str  # jittor/nn.py; empty for C++
+    function: str
+    exception: str  # empty for a fatal record
+    code: str  # the digests of the statement's lines
+    message: str
+    lines: str  # `lines:releases` entries
+
+
+class Sighting(NamedTuple):
+    #: Several where the log cannot tell apart checks that say the same.
+    ids: tuple[str, ...]
+    message: str
+    values: tuple[str, ...]  # what stands in the message's holes
+    #: The log shows Jittor's file too, and not the message alone.
+    located: bool
+
+
+def digest(code: str) -> str:
+    """Of one line of source. It identifies a quoted line, so that the table need hold no code."""
+    return f"{zlib.crc32(''.join(code.split()).encode('utf-8', 'replace')) & 0xFFFFFF:06x}"
+
+
+def all_sites() -> list[Site]:
+    return [Site(*each) for each in rows("sites") if each[0] != "releases"]
+
+
+def places(site: Site) -> Iterator[tuple[range, str]]:
+    """The site's lines, with the range of releases in which it stands there."""
+    releases = row("sites", "releases").split()
+    for entry in site.lines.split():
+        lines, life = ([int(end) for end in part.split("-")] for part in entry.split(":"))
+        yield range(lines[0], lines[-1] + 1), f">={releases[life[0]]},<={releases[life[-1]]}"
+
+
+def locate(failure: Failure, version: str | None) -> Sighting | None:
+    """By the innermost fatal record, or else by the last frame if that is Jittor's."""
+    if record := _fatal_record(failure):
+        # Jittor's Python logs through a helper, so such a record's line is that of the call.
+        sites = [site for site in _sites_in(record.file) if not site.exception]
+        return _best(sites, record.message, record.source_line, "", version)
+    traceback = _traceback(failure)
+    if not traceback or not traceback.frames or not (module := jittor_module(last := traceback.frames[-1])):
+        return None
+    module = module.replace("/init.py", "/__init__.py") if _lost_underscores(module, last) else module
+    exception = (traceback.exception or "").rpartition(".")[2]
+    sites = [
+        site
+        for site in _sites_in(module.rpartition("/")[2])
+        if site.module == module
+        and last.function.strip("_") in ("", site.function.strip("_"))
+        and exception in ("", site.exception)
+    ]
+    return _best(sites, traceback.message, last.source_line, last.code, version)
+
+
+def by_message(failure: Failure) -> Sighting | None:
+    """For a paste that does not show whose code raised the error, or names a generated file."""
+    traceback, message = _traceback(failure), _plain(failure.message)
+    is_jittors = _fatal_record(failure) or message.startswith("Check failed")
+    if traceback and traceback.frames and not is_jittors:
+        return None
+    found = [
+        (letters, site.id, values)
+        for site in all_sites()
+        if site.message[:4].partition("{")[0] in message
+        and (values := _values(site.message, message)) is not None
+        and (letters := _letters(site.message)) >= DISTINCTIVE
+    ]
+    if not found:
+        return None
+    most = max(letters for letters, _, _ in found)
+    best = {id: values for letters, id, values in found if letters == most}
+    return Sighting(tuple(best), message, next(iter(best.values())), located=False)
+
+
+def public_call(failure: Failure) -> str | None:
+    """The function of Jittor's that the user's code called, where its name says something."""
+    if not (traceback := _traceback(failure)):
+        return None
+    entered = None
+    for frame in reversed(traceback.frames):
+        if frame.owner != "jittor":
+            break
+        entered = frame.function
+    name = entered or traceback.binding or ""
+    says_nothing = name in ("", "execute", "sync", "data", "numpy", "item") or name.startswith(("_", "<"))
+    return None if says_nothing else name.removeprefix("ops.")
+
+
+def _sites_in(name: str) -> list[Site]:
+    return [Site(*each) for each in keyed_rows("sites", name)] if name != "releases" else []
+
+
+def _lost_underscores(module: str, frame: Frame) -> bool:
+    """A forum makes `init.py` of `__init__.py`, and Jittor has both."""
+    return frame.function not in row("modules", module).split() and bool(frame.function)
+
+
+def _fatal_record(failure: Failure) -> Record | None:
+    fatal = [each for each in failure.events if isinstance(each, Record) and each.level == "f"]
+    deciding = [each for each in fatal if each.lines[0] <= failure.line <= each.lines[1]]
+    return (deciding or fatal or [None])[-1]
+
+
+def _traceback(failure: Failure) -> Traceback | None:
+    found = [each for each in failure.events if isinstance(each, Traceback)]
+    deciding = [each for each in found if each.lines[0] <= failure.line <= each.lines[1]]
+    return (deciding or found or [None])[-1]
+
+
+def _plain(message: str) -> str:
+    without_plea = compiled(_PLEA).sub("", message[:LONGEST_MESSAGE])
+    return " ".join(without_plea.replace("Check failed:", "Check failed ").split())
+
+
+def _letters(template: str) -> int:
+    return sum(map(str.isalpha, template.removeprefix("Check failed")))
+
+
+def _values(template: str, message: str) -> tuple[str, ...] | None:
+    """None unless the message holds the template's fixed words in order. Spaces do not count."""
+    offsets = [at for at, character in enumerate(message) if character != " "]
+    packed, at, values = message.replace(" ", ""), 0, []
+    pieces = template.replace(" ", "").split(HOLE)
+    for number, piece in enumerate(pieces):
+        is_open_end = 0 < number == len(pieces) - 1 and not piece
+        start = len(packed) if is_open_end else packed.find(piece, at)
+        if start < 0:
+            return None
+        if number:
+            values.append(message[offsets[at] : offsets[start - 1] + 1] if start > at else "")
+        at = start + len(piece)
+    return tuple(values)
+
+
+def _best(
+    sites: Iterable[Site], printed: str, line: int | None, code: str, version: str | None
+) -> Sighting | None:
+    message, quoted = _plain(printed), digest(code)
+    scored = []
+    for site in sites:
+        values = _values(site.message, message)
+        says = values is not None and _letters(site.message) > 0
+        fits = [satisfies(version, releases) for lines, releases in places(site) if line in lines]
+        in_place = any(each is not False for each in fits)
+        is_quoted = bool(code) and quoted in site.code.split()
+        # A line alone counts only in a known release, and where nothing else speaks against it.
+        is_cut = message[:20].replace(" ", "") in site.message.replace(" ", "")
+        by_line = bool(version) and in_place and not code and (values is not None or is_cut)
+        if says or is_quoted or by_line:
+            score = (says + is_quoted, in_place, _letters(site.message) if says else 0, bool(fits))
+            scored.append((score, site.id, values or ()))
+    if not scored:
+        return None
+    top = max(score for score, _, _ in scored)
+    best = {id: values for score, id, values in scored if score == top}
+    return Sighting(tuple(best), message, next(iter(best.values())), located=True)

@@ -1,0 +1,1 @@
+"""Lists Jittor's error sites, and reaches them in real Jittor. See docs/error-sites.md."""

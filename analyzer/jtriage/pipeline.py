@@ -88,6 +88,10 @@ def _weigh(observed: Observed, options: Options, rulebook: Rulebook, lang: Lang)
     runs, remarks = matched.runs, list(matched.remarks)
 
     candidates = weighing.select(matched.candidates)
+    if options.use_rules and any(run.failures for run in runs):
+        from jtriage.sites.answers import with_sites
+
+        candidates = with_sites(candidates, runs, rulebook.resolve)
     if options.use_labels:
         labels, problems = labels_for([failure.fingerprint for run in runs for failure in run.failures])
         candidates = labelling.apply_labels(candidates, runs, labels, rulebook.resolve)

@@ -37,7 +37,7 @@ def counts() -> str:
     for site in latest():
         meaning, left = meaning_of(site), is_left_to_rules(site)
         trial = trial_of(site, meaning) if meaning else None
-        reachable = not (meaning and meaning.unreachable)
+        reachable = site.partition(":")[2] not in sheet(site.partition(":")[0]).unreachable
         holds = (True, reachable, meaning, left, trial, trial and trial.fixed, not (meaning or left))
         for file in (site.partition(":")[0], "all"):
             files[file].update(column for column, held in zip(COLUMNS, holds, strict=True) if held)
@@ -83,7 +83,7 @@ def answers(file: str, lang: Lang) -> Iterator[str]:
 def problems(file: str) -> Iterator[str]:
     holes = {site.id: site.message.count(HOLE) for site in all_sites()}
     holes |= {id: site.message.count(HOLE) for id, (site, _) in latest().items()}
-    for key in (*sheet(file).site, *sheet(file).left_to_rules):
+    for key in (*sheet(file).site, *sheet(file).left_to_rules, *sheet(file).internal, *sheet(file).unreachable):
         if (site := f"{file}:{key}") not in holes:
             yield f"{site}: there is no such site"
         elif meaning := meaning_of(site):

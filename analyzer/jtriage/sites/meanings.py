@@ -34,7 +34,6 @@ class Meaning(Struct, frozen=True, forbid_unknown_fields=True):
     cause: str | None = None
     fault: Fault | None = None
     defer: bool | None = None
-    unreachable: bool = False
     reach: str | None = None
     fixed: str | None = None
 
@@ -44,6 +43,10 @@ class Sheet(Struct, frozen=True, forbid_unknown_fields=True):
 
     #: Sites that only pass on another error, or that the rule files explain in full.
     left_to_rules: tuple[str, ...] = ()
+    #: Checks of Jittor's own state, which no argument explains.
+    internal: tuple[str, ...] = ()
+    #: Self-tests, maintainers' scripts and dead code. Should one fail after all, it counts as internal.
+    unreachable: tuple[str, ...] = ()
     family: dict[str, Family] = {}
     site: dict[str, Meaning] = {}
 
@@ -86,6 +89,8 @@ def is_left_to_rules(site: str) -> bool:
 
 def meaning_of(site: str) -> Meaning | None:
     file, _, key = site.partition(":")
+    if key in sheet(file).internal or key in sheet(file).unreachable:
+        return Meaning(family="internal")
     meaning = sheet(file).site.get(key)
     if not meaning or not meaning.like:
         return meaning

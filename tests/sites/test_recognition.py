@@ -12,7 +12,9 @@ BANNER = "[i 0101 00:00:00.000000 00 compiler.py:956] Jittor(1.3.11.0) src: /ven
 
 def traceback(file: str, line: int, function: str, code: str, error: str) -> str:
     quoted = f"    {code}\n" if code else ""
-    return f'Traceback (most recent call last):\n  File "{file}", line {line}, in {function}\n{quoted}{error}\n'
+    return (
+        f'Traceback (most recent call last):\n  File "{file}", line {line}, in {function}\n{quoted}{error}\n'
+    )
 
 
 def sites(log: str) -> tuple[str, ...]:
@@ -33,7 +35,9 @@ def test_a_line_number_alone_needs_the_release() -> None:
 
 
 def test_the_users_own_check_is_no_site() -> None:
-    log = traceback("/home/user/init.py", 675, "calculate_gain", "", "ValueError: Unsupported nonlinearity gelu")
+    log = traceback(
+        "/home/user/init.py", 675, "calculate_gain", "", "ValueError: Unsupported nonlinearity gelu"
+    )
     assert sites(BANNER + log) == ()
     assert "invalid-argument" not in [each.cause for each in analyze(BANNER + log).findings]
 

@@ -63,7 +63,9 @@ def _tidy(message: str) -> str:
     return re.sub(r"\{\}(?: ?\{\})+", HOLE, " ".join(message.split()))
 
 
-def _python(module: str, node: ast.AST, scope: tuple[str, ...], guard: str, lines: list[str]) -> Iterator[Check]:
+def _python(
+    module: str, node: ast.AST, scope: tuple[str, ...], guard: str, lines: list[str]
+) -> Iterator[Check]:
     if isinstance(node, ast.FunctionDef | ast.ClassDef):
         scope, guard = (*scope, node.name), ""
     elif isinstance(node, ast.If):
@@ -153,5 +155,7 @@ def _statement(text: str, tokens: list[re.Match[str]], at: int) -> tuple[list[st
 def _literal(operand: str) -> str:
     if not re.fullmatch(rf"(?:{STRING}[\s\\]*)+|'\\?.'", operand):
         return HOLE
-    joined = "".join(each[1:-1] for each in re.findall(STRING, operand)) if operand[0] == '"' else operand[1:-1]
+    joined = (
+        "".join(each[1:-1] for each in re.findall(STRING, operand)) if operand[0] == '"' else operand[1:-1]
+    )
     return re.sub(r"\\(.)", lambda escape: " " if escape[1] in "ntr" else escape[1], joined)

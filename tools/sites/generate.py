@@ -30,7 +30,7 @@ def tabulate(checks: Mapping[str, Sequence[Check]]) -> str:
     known: dict[tuple[str, ...], str] = {}
     lives: dict[tuple[str, ...], dict[tuple[int, int], list[int]]] = defaultdict(lambda: defaultdict(list))
     # The latest release names the sites, and the others follow it.
-    for version in sorted(reversed(releases), key=lambda each: each == NEXT):
+    for version in sorted(releases[::-1], key=lambda each: each == NEXT):
         for check, site in _named(checks[version], known):
             name, function = check.file.rpartition("/")[2], check.function.rpartition(".")[2]
             wording = (name, site, check.module, function, check.exception, check.code, check.message)
@@ -61,7 +61,9 @@ def _named(checks: Sequence[Check], known: dict[tuple[str, ...], str]) -> list[t
         if not site:
             site = stem = f"{file}:{function}:{check.slug}"
             taken = {*known.values(), *learnt.values()}
-            site = next(each for n in range(1, 999) if (each := f"{stem}~{n}".removesuffix("~1")) not in taken)
+            site = next(
+                each for n in range(1, 999) if (each := f"{stem}~{n}".removesuffix("~1")) not in taken
+            )
         learnt |= {way: site for way in ways if way not in known}
         named.append((check, site))
     known |= learnt

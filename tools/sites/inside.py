@@ -1,5 +1,6 @@
-"""Runs in a Python that has Jittor: `inside.py PROGRAMS.json RESULTS.json`. One import, a fork per program."""
+"""Runs where Jittor is: `inside.py PROGRAMS.json RESULTS.json`. One import, and a fork per program."""
 
+import ast
 import json
 import linecache
 import os
@@ -7,6 +8,7 @@ import signal
 import sys
 import tempfile
 import traceback
+from pathlib import Path
 
 PRELUDE = """
 import numpy as np, jittor as jt
@@ -21,8 +23,6 @@ SECONDS = 120
 
 def attempt(program, names):
     """The traceback, or "" if the program ran. The value of its last expression is computed too."""
-    import ast
-
     linecache.cache["program.py"] = (len(program), None, program.splitlines(True), "program.py")
     try:
         tree = ast.parse(program)
@@ -55,17 +55,17 @@ def main():
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # Jittor exits when a child is killed
     paths = {
         jt.flags.cache_path: "/home/user/.cache/jittor/default",
-        os.path.dirname(os.path.dirname(jt.__file__)): "/venv/site-packages",
-        os.path.dirname(os.__file__): "/usr/lib/python3",
+        Path(jt.__file__).parents[1]: "/venv/site-packages",
+        Path(os.__file__).parent: "/usr/lib/python3",
         sys.prefix: "/venv",
-        os.path.dirname(__file__): "/tools",
-        os.path.expanduser("~"): "/home/user",
+        Path(__file__).parent: "/tools",
+        Path.home(): "/home/user",
     }
-    with open(sys.argv[1], encoding="utf-8") as file:
+    with Path(sys.argv[1]).open(encoding="utf-8") as file:
         printed = {program: forked(program, names) for program in json.load(file)}
     for real, neutral in paths.items():
-        printed = {program: text.replace(real, neutral) for program, text in printed.items()}
-    with open(sys.argv[2], "w", encoding="utf-8") as file:
+        printed = {program: text.replace(str(real), neutral) for program, text in printed.items()}
+    with Path(sys.argv[2]).open("w", encoding="utf-8") as file:
         json.dump({"jittor": jt.__version__, "printed": printed}, file)
 
 

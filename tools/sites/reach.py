@@ -21,8 +21,8 @@ MOST_LINES, WIDEST = 40, 600
 
 
 def log_of(trial: Trial) -> str:
-    banner = f"[i 0101 00:00:00.000000 00 compiler.py:956] Jittor({trial.jittor}) src: /venv/site-packages/jittor"
-    return f"{banner}\n{trial.printed}"
+    prefix = "[i 0101 00:00:00.000000 00 compiler.py:956]"
+    return f"{prefix} Jittor({trial.jittor}) src: /venv/site-packages/jittor\n{trial.printed}"
 
 
 def sites_of(trial: Trial) -> tuple[str, ...]:

@@ -72,7 +72,8 @@ def answers(file: str, lang: Lang) -> Iterator[str]:
         if trial := trial_of(site, meaning):
             for found in pipeline.analyze(log_of(trial), lang=lang).findings[:1]:
                 fixes = "".join(f"\n  > {each.text} ({each.basis})" for each in found.remedies[:1])
-                yield f"{key} [{found.cause}, {found.confidence}]\n  {found.title}\n  {found.explanation}{fixes}"
+                yield f"{key} [{found.cause}, {found.confidence}]"
+                yield f"  {found.title}\n  {found.explanation}{fixes}"
         else:
             sighting = Sighting((site,), "<message>", tuple(f"<v{n}>" for n in range(1, 10)), located=True)
             advice = advise(meaning, family_of(site, meaning.family), sighting, None, verified=False)
@@ -83,13 +84,20 @@ def answers(file: str, lang: Lang) -> Iterator[str]:
 def problems(file: str) -> Iterator[str]:
     holes = {site.id: site.message.count(HOLE) for site in all_sites()}
     holes |= {id: site.message.count(HOLE) for id, (site, _) in latest().items()}
-    for key in (*sheet(file).site, *sheet(file).left_to_rules, *sheet(file).internal, *sheet(file).unreachable):
+    for key in (
+        *sheet(file).site,
+        *sheet(file).left_to_rules,
+        *sheet(file).internal,
+        *sheet(file).unreachable,
+    ):
         if (site := f"{file}:{key}") not in holes:
             yield f"{site}: there is no such site"
         elif meaning := meaning_of(site):
             found = (*_wording(site, meaning, holes[site]), *_replay(site, meaning))
             yield from (f"{site}: {problem}" for problem in found)
-    yield from (f"{file}:{key}: recorded, but not in the sheet" for key in trials(file) - sheet(file).site.keys())
+    yield from (
+        f"{file}:{key}: recorded, but not in the sheet" for key in trials(file) - sheet(file).site.keys()
+    )
 
 
 def _wording(site: str, meaning: Meaning, holes: int) -> Iterator[str]:
@@ -120,6 +128,8 @@ def _replay(site: str, meaning: Meaning) -> Iterator[str]:
     else:
         family = family_of(site, meaning.family)
         defers = family.defer if meaning.defer is None else meaning.defer
-        found = [(each.cause, each.confidence) for each in pipeline.analyze(log_of(trial), lang="en").findings]
+        found = [
+            (each.cause, each.confidence) for each in pipeline.analyze(log_of(trial), lang="en").findings
+        ]
         if not found or not (defers or found[0] == (meaning.cause or family.cause, "certain")):
             yield f"its record is answered with {found}: name that cause, or set `defer`, if that is right"

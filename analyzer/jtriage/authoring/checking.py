@@ -111,7 +111,11 @@ def _problems(rule: Rule | Herring, rulebook: Rulebook, lang: Lang) -> Iterator[
     """`rulebook` holds the rule."""
     yield from _dangling_names(rule, rulebook)
     yield from (_PLACEHOLDER.filled(words=words) for words in _placeholders(rule))
-    if {example.fires for example in rule.examples} != {True, False}:
+    # A cause that only error sites give has no match to show.
+    if (rule.matches or rule.area == "yours") and {example.fires for example in rule.examples} != {
+        True,
+        False,
+    }:
         yield _NO_EXAMPLES
     held: set[int] = set()
     for place, example in enumerate(rule.examples, 1):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from jtriage.catalogue.owners import jittor_module
-from jtriage.catalogue.tables import keyed_rows, row, rows
+from jtriage.catalogue.tables import row, rows, rows_under
 from jtriage.model.events import Frame, Record, Traceback
 from jtriage.model.observed import Failure
 from jtriage.model.text import compiled
@@ -114,7 +114,7 @@ def public_call(failure: Failure) -> str | None:
 
 
 def _sites_in(name: str) -> list[Site]:
-    return [Site(*each) for each in keyed_rows("sites", name)] if name != "releases" else []
+    return [Site(name, *each) for each in rows_under("sites", f"{name}\t")] if name != "releases" else []
 
 
 def _lost_underscores(module: str, frame: Frame) -> bool:

@@ -42,11 +42,3 @@ def rows_under(name: str, prefix: str) -> list[list[str]]:
     start, last = text.find(f"\n{prefix}"), text.rfind(f"\n{prefix}")
     lines = text[start + 1 : text.index("\n", last + 1)].split("\n") if start >= 0 else []
     return [line.removeprefix(prefix).split("\t") for line in lines]
-
-
-def keyed_rows(name: str, key: str) -> list[list[str]]:
-    """Every row that starts with `key`, in a table that is sorted by its first column."""
-    text = _text(f"{name}.tsv")
-    first, last = text.find(f"\n{key}\t"), text.rfind(f"\n{key}\t")
-    found = text[first + 1 : text.index("\n", last + 1)].split("\n") if first >= 0 else []
-    return [line.split("\t") for line in found]

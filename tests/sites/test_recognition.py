@@ -43,10 +43,10 @@ def test_the_users_own_check_is_no_site() -> None:
 
 
 def test_a_distinctive_message_alone_is_only_likely() -> None:
-    log = "TypeError: ConstantPad2d padding just support int or tuple, but found <class 'list'>"
+    log = "ValueError: negative_slope steep not a valid number"
     first = analyze(BANNER + log, lang="en").findings[0]
     assert (first.cause, first.confidence) == ("wrong-argument-type", "likely")
-    assert "<class 'list'>" in first.explanation
+    assert "It was steep." in first.explanation
 
 
 def test_a_reworded_check_keeps_its_id() -> None:

@@ -18,7 +18,7 @@ def A(*shape): return jt.array(np.ones(shape, "float32"))
 def I(*shape): return jt.array(np.zeros(shape, "int32"))
 def P(w=8, h=8, mode="RGB"): return Image.new(mode, (w, h))
 """
-SECONDS = 120
+SECONDS = 600  # the wait for the lock of a shared cache counts too
 
 
 def attempt(program, names):

@@ -63,7 +63,7 @@ def rule_paths(folder: Path) -> list[Path]:
     return [
         path
         for path in sorted(folder.rglob("*.toml"))
-        if path != folder / "asks.toml" and path.parent not in skipped and not path.name.startswith(".")
+        if path != folder / "asks.toml" and skipped.isdisjoint(path.parents) and not path.name.startswith(".")
     ]
 
 

@@ -44,7 +44,8 @@ def _settled(
     family = family_of(site, meaning.family)
     defers = family.defer if meaning.defer is None else meaning.defer
     rule = resolve(meaning.cause or family.cause)
-    if not rule or (defers and firm) or (meaning is UNEXPLAINED and (errors or not sighting.located)):
+    adds_nothing = meaning is UNEXPLAINED and (errors or failure.cut or not sighting.located)
+    if not rule or (defers and firm) or adds_nothing:
         return candidates
 
     trial = trial_of(site, meaning) if sighting.located and len(sighting.ids) == 1 else None

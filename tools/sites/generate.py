@@ -30,7 +30,7 @@ def tabulate(checks: Mapping[str, Sequence[Check]]) -> str:
     known: dict[tuple[str, ...], str] = {}
     lives: dict[tuple[str, ...], dict[tuple[int, int], list[int]]] = defaultdict(lambda: defaultdict(list))
     # The latest release names the sites, and the others follow it.
-    for version in sorted(releases[::-1], key=lambda each: each == NEXT):
+    for version in sorted(releases, key=lambda each: (each == NEXT, -releases.index(each))):
         for check, site in _named(checks[version], known):
             name, function = check.file.rpartition("/")[2], check.function.rpartition(".")[2]
             wording = (name, site, check.module, function, check.exception, check.code, check.message)

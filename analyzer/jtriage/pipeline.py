@@ -64,7 +64,7 @@ def observe(log: Log | Paste, *, exit_status: int | None = None) -> Observed:
     """`exit_status` is that of the command whose whole output this is."""
     paste = log if isinstance(log, Paste) else intake.read(log)
     runs = parsing.parse(paste, exit_status)
-    remarks = (*paste.remarks, *parsing.unread_remarks(runs))
+    remarks = (*paste.remarks, *parsing.unread_remarks(runs), *parsing.survival_remarks(runs))
     return Observed(runs=runs, exit_status=exit_status, remarks=remarks, from_picture=paste.from_picture)
 
 
@@ -87,7 +87,8 @@ def _weigh(observed: Observed, options: Options, rulebook: Rulebook, lang: Lang)
     matched = match_rules(everything, rulebook, use_rules=options.use_rules)
     runs, remarks = matched.runs, list(matched.remarks)
 
-    candidates = weighing.select(matched.candidates)
+    standing = weighing.without_survived(matched.candidates, runs, succeeded=observed.exit_status == 0)
+    candidates = weighing.select(standing)
     if options.use_rules and any(run.failures for run in runs):
         from jtriage.sites.answers import with_sites
 

@@ -30,9 +30,9 @@ def parsed(text):
     return run
 
 
-def test_reading_stops_after_too_many_errors_and_says_where():
+def test_reading_skips_to_the_last_error_after_too_many_and_says_where():
     run = parsed(traceback("ValueError: no") * (limits.MAX_PROBLEMS + 10))
-    assert [failure.count for failure in run.failures] == [limits.MAX_PROBLEMS]
+    assert [failure.count for failure in run.failures] == [limits.MAX_PROBLEMS + 1]
     assert run.unread_from == 4 * limits.MAX_PROBLEMS + 1
     (remark,) = unread_remarks([run])
     assert str(run.unread_from) in remark.text.en

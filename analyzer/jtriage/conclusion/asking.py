@@ -3,12 +3,15 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from jtriage.conclusion.remedies import command_for
+from jtriage.model.events import Signal
 from jtriage.model.language import Lang
 from jtriage.model.observed import Run
 from jtriage.model.report import Ask, Status
 from jtriage.rules.facts import TABLE_FACTS, Facts
 from jtriage.rules.records import Candidate, Question
 
+#: The signals that a fault in the program raises, as against those that it is sent.
+_CRASHES = (4, 6, 7, 8, 11)
 _FOR_OUTPUT = ("whole-log", "compiler-output")
 
 
@@ -50,10 +53,23 @@ def _wishes(headline: Candidate | None, run: Run, questions: Mapping[str, Questi
             yield headline.match.ask
         if headline.confidence != "possible":
             return
+    last = run.failures[-1] if run.failures else None
+    deaths = [event for event in last.events if isinstance(event, Signal)] if last else []
+    if any(death.reporter == "notebook" for death in deaths):
+        yield "outside-notebook"
+    if last and last.phase == "signal" and run.environment.jittor and not run.shows_work:
+        yield from () if any(death.frames or death.address for death in deaths) else ("doctor",)
     if any(failure.phase == "compile" for failure in run.failures):
         yield "compiler-output"
     yield "whole-log"
-    yield "failing-code"
+    if headline and headline.rule.fault == "other":
+        yield "own-code"
+    is_ending = last and (last.phase == "message" or (last.phase == "signal" and not _is_crash(deaths)))
+    yield "how-it-ended" if is_ending else "failing-code"
+
+
+def _is_crash(deaths: Sequence[Signal]) -> bool:
+    return any(death.address or death.frames or death.number in _CRASHES for death in deaths)
 
 
 def _answered(question: Question, run: Run, facts: Facts) -> bool:

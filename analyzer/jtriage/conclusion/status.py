@@ -18,7 +18,8 @@ def status_of(runs: Sequence[Run], findings: Sequence[Finding]) -> Status:
     if any(finding.severity == "error" and finding.basis != "similar" for finding in findings):
         return "diagnosed"
     if failures := [failure for run in runs for failure in run.failures]:
-        return "incomplete" if all(failure.cut for failure in failures) else "unexplained"
+        is_cut = all(failure.cut and not failure.closing for failure in failures)
+        return "incomplete" if is_cut else "unexplained"
     if not runs:
         return "no-log"
     return "incomplete" if all(run.cut for run in runs) else "healthy"

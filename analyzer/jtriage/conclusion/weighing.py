@@ -20,6 +20,40 @@ def select(candidates: Iterable[Candidate]) -> list[Candidate]:
     ]
 
 
+def without_survived(
+    candidates: Sequence[Candidate], runs: Sequence[Run], *, succeeded: bool
+) -> list[Candidate]:
+    """An alarm that the program went on from is a warning at most, and nothing if all is known to be well."""
+    return [
+        each._replace(severity="warning", failures=()) if survived else each
+        for each in candidates
+        if not (survived := _was_survived(each, candidates, runs[each.run]))
+        or not (succeeded or _is_fallback(each) or each.confidence == "possible")
+    ]
+
+
+def _was_survived(candidate: Candidate, rivals: Sequence[Candidate], run: Run) -> bool:
+    if candidate.severity != "error" or not candidate.evidence:
+        return False
+    line = candidate.evidence[0].line
+    if line in run.survived:
+        return True
+    # Mistakes in the code, and wrong numbers, spoil a run without stopping it.
+    if (
+        line not in run.went_on
+        or candidate.rule.fault not in ("setup", "other")
+        or _spoils_numbers(candidate)
+    ):
+        return False
+    sure = (each for each in rivals if each.rule is not candidate.rule and each.confidence != "possible")
+    explained = {failure for each in sure for failure in each.failures}
+    return all(failure.line > run.went_on.stop and failure in explained for failure in candidate.failures)
+
+
+def _spoils_numbers(candidate: Candidate) -> bool:
+    return "nan-or-inf" in candidate.rule.overrides
+
+
 def _is_fallback(candidate: Candidate) -> bool:
     return bool(candidate.match and candidate.match.fallback)
 

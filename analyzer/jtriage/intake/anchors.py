@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ahocorasick_rs import BytesAhoCorasick, MatchKind
 
 from jtriage.catalogue import grammar
+from jtriage.catalogue.endings import wordings
 from jtriage.rules import load_rulebook
 from jtriage.rules.prefilter import required_phrases
 
@@ -55,7 +56,8 @@ class Anchors:
         marks = (mark for mark in marks if len(mark.encode()) >= _SHORTEST_MARK)
         phrases = (phrase for each in load_rulebook().phrase_book.by_pattern.values() for phrase in each)
         self._exact = _Search(_spelled(_WARNINGS, WARNING) | _spelled(_ALARMS, FAILURE), overlapping=False)
-        any_case = _spelled(phrases, PHRASE) | _spelled(marks, FAILURE)
+        endings = (wording.phrase for wording in wordings())
+        any_case = _spelled((*phrases, *endings), PHRASE) | _spelled(marks, FAILURE)
         self._any_case = _Search({word.lower(): reach for word, reach in any_case.items()}, overlapping=True)
 
     def find(self, text: bytes) -> list[Hit]:

@@ -112,6 +112,9 @@ class Signal(Event, frozen=True, kw_only=True):
     address: str | None = None  # "0x0" for null, however it was printed
     frames: tuple[Frame, ...] = ()
     message: str = ""
+    #: Who announced it, and the reason given, as rules/facts/endings.tsv names them.
+    reporter: Internal[str] = ""
+    why: Internal[str] = ""
 
 
 class Mismatch(Event, frozen=True, kw_only=True):

@@ -116,6 +116,7 @@ class Failure(Struct, frozen=True, eq=False):
     count: int = 1
     cut: bool = False  # the paste shows that something failed, but not the reason
     location: Location | None = None
+    closing: bool = False  # it is only a failing exit status
 
 
 class Run(Struct, frozen=True, eq=False):
@@ -131,6 +132,12 @@ class Run(Struct, frozen=True, eq=False):
     is_log: Internal[bool] = True
     #: The output stops before it shows either a failure or any work done (a banner alone, say).
     cut: Internal[bool] = False
+    #: The program got past starting up.
+    shows_work: Internal[bool] = False
+    #: The lines of the errors that the program went on from. They are no failures.
+    survived: Internal[frozenset[int]] = frozenset()
+    #: The lines after which the program is seen to go on with its work.
+    went_on: Internal[range] = range(0)
     #: The line at which parsing stopped, because the run holds too many errors to read them all.
     unread_from: Internal[int | None] = None
     #: Only for the run that stands for a machine and no log. Its lines are these, numbered from 1.

@@ -1,7 +1,8 @@
 """Repaired lines -> events, the environment and the failures of each run.
 
 Lines are cut into `pieces` at record prefixes. The `readers` turn those into blocks of events,
-`incidents` groups the blocks that one failure printed, and `failures` folds repeats.
+`incidents` groups the blocks that one failure printed, `course` sets aside those that the program
+survived, and `failures` folds repeats.
 """
 
 from collections.abc import Iterable, Sequence
@@ -14,6 +15,7 @@ from jtriage.model.language import Text
 from jtriage.model.observed import Line, Paste, Remark, Run
 from jtriage.parsing.authorship import attribute
 from jtriage.parsing.blocks import Block
+from jtriage.parsing.course import Course
 from jtriage.parsing.environment import read_environment
 from jtriage.parsing.failures import fold
 from jtriage.parsing.incidents import group
@@ -23,7 +25,7 @@ from jtriage.parsing.readers import scan
 from jtriage.parsing.readers.diagnostics import credited_to_clang
 from jtriage.parsing.readers.signals import exit_in_words
 
-__all__ = ["exit_in_words", "parse", "unread_remarks"]
+__all__ = ["exit_in_words", "parse", "survival_remarks", "unread_remarks"]
 
 Segment = tuple[Line, ...]
 
@@ -38,7 +40,8 @@ def parse(paste: Paste, exit_status: int | None = None) -> tuple[Run, ...]:
         *segments, last = segments or [()]
         after = last[-1].last + 1 if last else 1
         segments.append((*last, Line(after, exit_in_words(exit_status), after)))
-    runs = [_parse_run(lines, min(MAX_PROBLEMS, MAX_PROBLEMS_IN_ALL // len(segments))) for lines in segments]
+    most_problems = min(MAX_PROBLEMS, MAX_PROBLEMS_IN_ALL // max(1, len(segments)))
+    runs = [_parse_run(lines, most_problems, succeeded=exit_status == 0) for lines in segments]
     if unread_from and not runs[-1].unread_from:
         runs[-1] = replace(runs[-1], unread_from=unread_from)
     return tuple(runs)
@@ -56,6 +59,19 @@ def unread_remarks(runs: Iterable[Run]) -> list[Remark]:
     return [Remark("too-many-errors", text)]
 
 
+def survival_remarks(runs: Iterable[Run]) -> list[Remark]:
+    """Says why an error that the user can see is not the answer."""
+    line = next((min(run.survived) for run in runs if run.survived), None)
+    if line is None:
+        return []
+    text = Text(
+        f"The program went on after the error at line {line}, so that error does not count as a failure. "
+        "To have it diagnosed, scan that error alone.",
+        f"第 {line} 行的报错之后程序还在继续运行，所以它不算运行失败。如果想诊断这个报错，请单独扫描它。",
+    )
+    return [Remark("error-survived", text)]
+
+
 def _within_limits(segments: Sequence[Segment]) -> tuple[list[Segment], int | None]:
     """The segments to read, and the first line that is left out."""
     kept: list[Segment] = []
@@ -70,15 +86,17 @@ def _within_limits(segments: Sequence[Segment]) -> tuple[list[Segment], int | No
     return kept, None
 
 
-def _parse_run(lines: Segment, most_problems: int) -> Run:
+def _parse_run(lines: Segment, most_problems: int, *, succeeded: bool) -> Run:
     pieces = cut_into_pieces(lines)
-    blocks, stop = scan(pieces, most_problems)
+    blocks, unread = scan(pieces, most_problems)
     blocks = _with_owners(pieces, blocks)
-    authorship = attribute(pieces[:stop], blocks)
+    authorship = attribute(pieces, blocks)
     environment = read_environment(lines, authorship.prose, _events(blocks))
     if (environment.compiler or "").startswith("clang"):
         blocks = [credited_to_clang(block) for block in blocks]
-    failures = fold(pieces, group(pieces, blocks))
+    course = Course(pieces, blocks, authorship.kinds, succeeded=succeeded)
+    fatal, survived = course.divide(group(pieces, blocks, course.went_on))
+    failures = fold(pieces, fatal or course.last_words())
     is_log = authorship.output is not None
     return Run(
         lines=authorship.output or (lines[0].number, lines[-1].last),
@@ -88,8 +106,11 @@ def _parse_run(lines: Segment, most_problems: int) -> Run:
         text=lines,
         prose=authorship.prose,
         is_log=is_log,
-        cut=is_log and not failures and not authorship.shows_work,
-        unread_from=pieces[stop].line.number if stop < len(pieces) else None,
+        cut=is_log and not (failures or survived or authorship.shows_work or course.outlived_an_alarm),
+        shows_work=authorship.shows_work,
+        survived=course.lines_of(survived, unread),
+        went_on=course.lines_before_work(),
+        unread_from=pieces[unread].line.number if unread < len(pieces) else None,
     )
 
 

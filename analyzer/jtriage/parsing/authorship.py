@@ -34,12 +34,13 @@ class Authorship(NamedTuple):
     output: tuple[int, int] | None  # the first and last line of the program's output
     prose: tuple[Line, ...]
     shows_work: bool
+    kinds: Sequence[_Kind] = ()  # of each piece
 
 
 def attribute(pieces: Pieces, blocks: Sequence[Block]) -> Authorship:
     known: dict[int, _Kind] = {}
     for block in blocks:
-        kind: _Kind = "work" if _shows_work(pieces[block.start]) else "output"
+        kind: _Kind = "work" if block.role == "success" or _shows_work(pieces[block.start]) else "output"
         known |= dict.fromkeys(range(block.start, block.stop), kind)
     kinds = [known.get(at) or _kind(piece) for at, piece in enumerate(pieces)]
     printed = [at for at, kind in enumerate(kinds) if kind in ("output", "work")]
@@ -54,12 +55,13 @@ def attribute(pieces: Pieces, blocks: Sequence[Block]) -> Authorship:
     shows_work = "work" in kinds or any(
         _is_result(pieces, at) for at in range(first, last + 1) if kinds[at] == "other"
     )
-    return Authorship((pieces[first].line.number, pieces[last].line.last), _prose(pieces, kinds), shows_work)
+    output = pieces[first].line.number, pieces[last].line.last
+    return Authorship(output, _prose(pieces, kinds), shows_work, kinds)
 
 
 def _shows_work(piece: Piece) -> bool:
     if piece.prefix is None:
-        return piece.text.endswith((" code 0", "代码0", "代码为 0"))
+        return False
     return not piece.prefix.file.startswith(_STARTUP_FILES) and not piece.text.startswith(
         ("Found ", "Total mem", "Load ", "Run cmd", "Create ")
     )

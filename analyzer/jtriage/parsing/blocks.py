@@ -13,7 +13,8 @@ from jtriage.model.observed import Phase
 #: - `error`: an error with no frames before it.
 #: - `ending`: how the process died. After a failure it is that failure's noise; alone it is the failure.
 #: - `message`: another program's error.
-Role = Literal["aside", "compiler", "traceback", "chained", "error", "ending", "message"]
+#: - `success`: the process is said to have ended with status 0.
+Role = Literal["aside", "compiler", "traceback", "chained", "error", "ending", "message", "success"]
 
 
 class Reason(NamedTuple):
@@ -21,6 +22,7 @@ class Reason(NamedTuple):
     message: str
     phase: Phase
     cut: bool = False  # it says that something failed, but not why
+    closing: bool = False  # it is the word of whatever started the process, so the log is not cut short
 
 
 class Block(NamedTuple):

@@ -35,6 +35,7 @@ def _failure(pieces: Pieces, key: str, text: str, alike: list[Incident]) -> Fail
         events=tuple(event for block in blocks for event in block.events),
         count=len(alike),
         cut=reason.cut,
+        closing=reason.closing,
         location=next(filter(None, map(_location, alike)), None),
     )
 

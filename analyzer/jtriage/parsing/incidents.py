@@ -1,11 +1,11 @@
 """Groups blocks into incidents: all that one failure printed, from the compiler's error to the abort."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 from jtriage.catalogue.grammar import FAILED_COMMAND
 from jtriage.model.events import Command, Diagnostic, Event, Record, Traceback
-from jtriage.model.text import base_name
+from jtriage.model.text import base_name, contains_any
 from jtriage.parsing.blocks import Block, Reason
 from jtriage.parsing.pieces import Pieces
 
@@ -17,6 +17,8 @@ _LOOK_BACK = 50
 _NAME_END = 24
 #: Exceptions that code raises and catches in its ordinary course.
 _EXPECTED = ("KeyError", "StopIteration", "queue.Empty", "_queue.Empty")
+#: Exceptions by which a launcher repeats that its child has died.
+_OF_A_CHILD = ("ChildFailedError", "ProcessExitedException", "SignalException", "died with <Signals.")
 
 E = TypeVar("E", bound=Event)
 
@@ -45,7 +47,10 @@ class Incident:
         return not self.has_command and first == last and first in ("compiler", "message", "ending")
 
 
-def group(pieces: Pieces, blocks: Sequence[Block]) -> list[Incident]:
+def group(
+    pieces: Pieces, blocks: Sequence[Block], went_on: Callable[[Incident, Block], bool]
+) -> list[Incident]:
+    """`went_on` says whether the program had got over an incident by the time of a block."""
     incidents: list[Incident] = []
     for block in blocks:
         if block.reason is None:
@@ -54,7 +59,7 @@ def group(pieces: Pieces, blocks: Sequence[Block]) -> list[Incident]:
         command = _failed_command(block)
         home = _compilation(pieces, incidents, block, command) if command else None
         if home is None and incidents and _follows_from(pieces, incidents[-1], block):
-            home = incidents[-1]
+            home = None if went_on(incidents[-1], block) else incidents[-1]
         if home is None:
             incidents.append(home := Incident(block, block.reason))
         else:
@@ -130,6 +135,8 @@ def _follows_from(pieces: Pieces, last: Incident, block: Block) -> bool:
     if not _is_near(last, block):
         return False
     if block.role == "traceback":
+        if before.role == "ending" and block.reason and contains_any(block.reason.message, *_OF_A_CHILD):
+            return True
         return _announces(pieces, last, block) or (cut and (last.awaits_command or not _has_exception(block)))
     if block.role == "error":
         return last.reason.cut or (cut and not _has_exception(block)) or (cut and last.awaits_command)
@@ -162,7 +169,7 @@ def _says_more(incident: Incident, block: Block) -> bool:
         )
     if block.reason.cut:
         return not _has_exception(incident.deciding) and _has_exception(block)
-    return block.reason.phase != "signal"
+    return block.reason.phase != "signal" or incident.reason.closing
 
 
 def _was_a_probe(incident: Incident) -> bool:

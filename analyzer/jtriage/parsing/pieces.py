@@ -19,6 +19,7 @@ _OPENINGS = (
     *("terminate called", "Caught ", "Aborted", "Segmentation fault", "Killed", "Process finished"),
 )
 _EXCEPTION = r"[\w.]{0,80}(?:Error|Exception)(?::|$)"
+_TRAINING = r"(?i)\b(?:epoch|step|iter(?:ation)?)\b[ :=\[#]{1,3}\d|\bloss ?[:= ] ?\d+\.\d"
 _AFTERTHOUGHTS = (
     *("*****", "Async error was detected", "python-BaseException", "Compiling ", "```", "$ ", "PS "),
     *("free(): ", "double free", "Failed reason:", "[Reason]", "Reason:", "CUDA error at"),
@@ -112,5 +113,9 @@ def message_end(pieces: Pieces, first: int) -> int:
 def _continues(piece: Piece) -> bool:
     text = piece.text
     if piece.prefix or not text or starts_afresh(piece) or text.startswith(_AFTERTHOUGHTS):
+        return False
+    if contains_any(text.lower(), "epoch", "step", "iter", "loss") and compiled(_TRAINING).search(
+        text, 0, 200
+    ):
         return False
     return "%|" not in text and not has_chinese(text[:20])

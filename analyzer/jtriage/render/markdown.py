@@ -56,7 +56,7 @@ def _finding(finding: Finding, heading: str, lang: Lang) -> Iterator[str]:
     yield escaped(finding.explanation)
     if finding.evidence:
         yield fenced("\n".join(gist(evidence.text, LONGEST_QUOTE) for evidence in finding.evidence))
-    if finding.location and finding.fault == "code":
+    if finding.location and finding.fault in ("code", "other"):
         yield f"{_label('where', lang)} {escaped(wording.location_text(finding.location, lang))}"
     for remedy in finding.remedies:
         yield remedy_block(remedy, lang)

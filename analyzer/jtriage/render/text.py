@@ -56,7 +56,7 @@ class Screen:
         yield from self._advice(finding, brief)
 
     def _advice(self, finding: Finding, brief: bool) -> Iterator[str]:
-        if finding.location and finding.fault == "code":
+        if finding.location and finding.fault in ("code", "other"):
             yield from self._row("where", wording.location_text(finding.location, self.lang))
         for remedy in finding.remedies[: 1 if brief else MOST_REMEDIES]:
             yield from self._row(remedy.kind, wording.remedy_text(remedy, self.lang), remedy.command)

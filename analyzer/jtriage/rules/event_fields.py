@@ -29,7 +29,7 @@ TEXT_FIELDS: Mapping[str, tuple[str, ...]] = {
     "op": ("phase", "ops", "inputs", "outputs", "jit_file"),
     "check": ("condition", "message", "file"),
     "gpu-error": ("library", "name", "call"),
-    "signal": ("address", "frames", "message"),
+    "signal": ("address", "frames", "message", "reporter", "why"),
     "mismatch": ("test", "message"),
     "failure": ("phase", "message"),
     "line": ("text",),
@@ -91,13 +91,16 @@ class Clues:
         self.run = run
         self._numbers = [line.number for line in run.text]
         self._owners = {event: failure for failure in run.failures for event in failure.events}
-        self.by_kind = defaultdict(list, line=list(self._of_lines()))
+        # What the program got over has no bearing on what stopped it later.
+        past = run.survived if run.failures else frozenset()
+        self.by_kind = defaultdict(list, line=[clue for clue in self._of_lines() if clue.line not in past])
         self.by_kind["environment"].append(Clue({}, 0, (0, 0), None))
         for failure in run.failures:
             fields = _fields("failure", failure)
             self.by_kind["failure"].append(Clue(fields, failure.line, (failure.line,) * 2, failure))
         for event in run.events:
-            self._add_event(event)
+            if event.line not in past:
+                self._add_event(event)
         self._phrase_book = phrase_book
         self._texts = {
             kind: ["\n".join(map(clue.fields.__getitem__, TEXT_FIELDS[kind])).lower() for clue in clues]

@@ -5,9 +5,10 @@ There is one reader for each kind of output. It takes the pieces and an index, a
 
 from collections import deque
 
+from jtriage.catalogue.grammar import TRACEBACK_HEADER
 from jtriage.model.events import Record
 from jtriage.parsing.blocks import Block
-from jtriage.parsing.limits import MAX_ASIDES, MAX_MESSAGE_LINES
+from jtriage.parsing.limits import MAX_ASIDES, MAX_BLOCK_LINES, MAX_MESSAGE_LINES
 from jtriage.parsing.pieces import Pieces, joined, skip_blanks, span, starts_afresh, text_at
 from jtriage.parsing.readers.backtraces import read_backtrace
 from jtriage.parsing.readers.diagnostics import read_diagnostic
@@ -18,16 +19,19 @@ from jtriage.parsing.readers.thrown import read_thrown
 from jtriage.parsing.readers.tracebacks import read_traceback
 
 _MEMORY_REPORT = "=== display_memory_info"
+_CLOSING_LINES = 5
 _SECOND_LINES = ("Or you can let jittor install",)
 
 
 def scan(pieces: Pieces, most_problems: int) -> tuple[list[Block], int]:
-    """The blocks in log order, and the first piece that was not read."""
+    """The blocks in log order, and the first piece that was not read. The end is always read."""
     problems: list[Block] = []
     first_asides: list[Block] = []
     last_asides: deque[Block] = deque(maxlen=MAX_ASIDES // 2)
-    at = 0
-    while at < len(pieces) and len(problems) < most_problems:
+    at, unread = 0, len(pieces)
+    while at < len(pieces):
+        if len(problems) == most_problems and unread == len(pieces) and at < (end := _last_stretch(pieces)):
+            at, unread = end, at
         if not (block := _read(pieces, at)):
             at += 1
             continue
@@ -37,7 +41,13 @@ def scan(pieces: Pieces, most_problems: int) -> tuple[list[Block], int]:
             (first_asides if len(first_asides) < MAX_ASIDES // 2 else last_asides).append(block)
         at = block.stop
     blocks = sorted([*problems, *first_asides, *last_asides], key=lambda block: block.start)
-    return [_with_records(pieces, block) for block in blocks], at
+    return [_with_records(pieces, block) for block in blocks], unread
+
+
+def _last_stretch(pieces: Pieces) -> int:
+    """Where the last traceback begins, if that is near the end."""
+    near_end = range(len(pieces) - 1, max(-1, len(pieces) - MAX_BLOCK_LINES), -1)
+    return next((at for at in near_end if TRACEBACK_HEADER in pieces[at].text), len(pieces) - _CLOSING_LINES)
 
 
 def _read(pieces: Pieces, at: int) -> Block | None:

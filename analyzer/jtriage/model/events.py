@@ -117,6 +117,18 @@ class Signal(Event, frozen=True, kw_only=True):
     why: Internal[str] = ""
 
 
+class MemoryTable(Event, frozen=True, kw_only=True):
+    """What `display_memory_info` prints. Sizes are in bytes."""
+
+    kind: str = "memory"
+    gpu_total: int | None = None
+    gpu_held: int | None = None  # by Jittor, in use or cached
+    gpu_free: int | None = None
+    held_vars: int | None = None  # that Python refers to
+    live_vars: int | None = None  # those, and the ones that the graph needs
+    live_ops: int | None = None
+
+
 class Mismatch(Event, frozen=True, kw_only=True):
     kind: str = "mismatch"
     test: str | None = None

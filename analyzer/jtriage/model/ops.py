@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from enum import Enum
+from math import prod
 from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct, field
@@ -83,3 +84,8 @@ class SelfTestCase(NamedTuple):
     result: Literal["y", "dx", "dw"]
     #: The log names this test, and does not merely count as many elements as it has.
     named: bool
+
+
+def largest_operand(operands: tuple[Operand, ...]) -> int:
+    """Its number of elements."""
+    return max((prod(operand.shape) for operand in operands), default=0)

@@ -12,7 +12,7 @@ from jtriage.model.ops import Op
 SCHEMA = 1
 
 Status = Literal["diagnosed", "unexplained", "incomplete", "healthy", "no-log"]
-Fault = Literal["code", "setup", "jittor", "other"]
+Fault = Literal["code", "setup", "jittor", "other", "unclear"]
 Confidence = Literal["certain", "likely", "possible"]
 Severity = Literal["error", "warning"]
 Verdict = Literal["reproduced", "cleared", "contradicted", "not-run"]

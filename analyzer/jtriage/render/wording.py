@@ -14,6 +14,7 @@ FAULTS = {
     "setup": Text("A problem with the set-up", "环境问题"),
     "jittor": Text("A bug in Jittor, not in your code", "Jittor 的 bug，不是你的代码的问题"),
     "other": Text("Not a Jittor problem", "和 Jittor 无关"),
+    "unclear": Text("The log does not show whose fault it is", "从 log 看不出是哪一方的问题"),
 }
 CONFIDENCES = {
     "certain": Text("certain", "可以确定"),

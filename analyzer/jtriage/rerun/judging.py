@@ -59,6 +59,10 @@ def _run_op(failure: Failure, run: Run, expects: Expectation, lang: Lang, values
         return Judgement(not_run(_NO_OP.say(lang), lang) if expects.op == "fails" else None)
     if isinstance(rebuilt, Lack):
         return Judgement(not_run(rebuilt.text.say(lang), lang))
+    from jtriage.rerun.gpu_limits import judge_gpu_limits
+
+    if refused := judge_gpu_limits(rebuilt.op, failure, lang):
+        return Judgement(refused)
     from jtriage import engine
     from jtriage.rerun.allocation import judge_memory
     from jtriage.rerun.fixes import verified_remedy

@@ -5,15 +5,16 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from jtriage.model.events import Event, Frame, Signal, Traceback
+from jtriage.catalogue.native_code import crashed_library, shipped_kernel
+from jtriage.model.events import Diagnostic, Event, Frame, MemoryTable, OpBlock, Signal, Traceback
 from jtriage.model.observed import Failure, Line, Run
-from jtriage.model.ops import Operand
+from jtriage.model.ops import Operand, largest_operand
 from jtriage.rules.prefilter import PhraseBook, fits
 
 TEXT_FIELDS: Mapping[str, tuple[str, ...]] = {
     "record": ("level", "file", "message"),
     "command": ("tool", "sources", "flags", "defines", "libraries"),
-    "diagnostic": ("tool", "severity", "code", "file", "message", "detail"),
+    "diagnostic": ("tool", "severity", "code", "file", "message", "detail", "shipped_in"),
     "traceback": (
         "exception",
         "message",
@@ -29,7 +30,8 @@ TEXT_FIELDS: Mapping[str, tuple[str, ...]] = {
     "op": ("phase", "ops", "inputs", "outputs", "jit_file"),
     "check": ("condition", "message", "file"),
     "gpu-error": ("library", "name", "call"),
-    "signal": ("address", "frames", "message", "reporter", "why"),
+    "signal": ("address", "frames", "message", "reporter", "why", "library"),
+    "memory": ("total", "held", "others", "request"),
     "mismatch": ("test", "message"),
     "failure": ("phase", "message"),
     "line": ("text",),
@@ -39,7 +41,9 @@ NUMBER_FIELDS: Mapping[str, tuple[str, ...]] = {
     "record": ("source_line",),
     "command": ("archs", "status", "exit_code", "signal"),
     "diagnostic": ("source_line",),
+    "op": ("elements",),
     "gpu-error": ("code",),
+    "memory": ("held_share", "others_share", "request_share", "held_vars", "live_ops", "ops_per_var"),
     "signal": ("number",),
     "mismatch": ("mismatched", "total", "max_abs", "max_rel", "rtol", "atol"),
 }
@@ -86,6 +90,17 @@ def _fields(kind: str, source: object, **derived: Any) -> dict[str, Any]:
     return fields
 
 
+def _worked_out(event: Event) -> dict[str, Any]:
+    if isinstance(event, OpBlock):
+        return {"elements": largest_operand(event.inputs + event.outputs)}
+    if isinstance(event, Signal):
+        return {"library": crashed_library(event.frames)}
+    if isinstance(event, Diagnostic):
+        in_code_op = event.severity == "error" and "code_" in (event.file or "")
+        return {"shipped_in": shipped_kernel(event.detail) if in_code_op else ""}
+    return {}
+
+
 class Clues:
     def __init__(self, run: Run, phrase_book: PhraseBook) -> None:
         self.run = run
@@ -98,8 +113,10 @@ class Clues:
         for failure in run.failures:
             fields = _fields("failure", failure)
             self.by_kind["failure"].append(Clue(fields, failure.line, (failure.line,) * 2, failure))
+            if "memory" in failure.message.lower() or "ALLOC" in failure.message:
+                self._add_memory_use(failure)
         for event in run.events:
-            if event.line not in past:
+            if event.line not in past and not isinstance(event, MemoryTable):
                 self._add_event(event)
         self._phrase_book = phrase_book
         self._texts = {
@@ -125,9 +142,16 @@ class Clues:
     def lines_in(self, span: tuple[int, int]) -> tuple[Line, ...]:
         return self.run.text[bisect_left(self._numbers, span[0]) : bisect_right(self._numbers, span[1])]
 
+    def _add_memory_use(self, failure: Failure) -> None:
+        from jtriage.rules.memory_use import memory_use
+
+        table, use = memory_use(self.run, failure)
+        line = table.line if table else failure.line
+        self.by_kind["memory"].append(Clue(_fields("memory", None, **use), line, (line, line), failure))
+
     def _add_event(self, event: Event) -> None:
         failure = self._owners.get(event)
-        derived = {}
+        derived = _worked_out(event)
         if isinstance(event, Traceback):
             last = event.frames[-1] if event.frames else Frame("", None, "", "", 0)
             derived = {"last_file": last.file, "last_function": last.function, "last_code": last.code}

@@ -12,6 +12,7 @@ from jtriage.parsing.limits import MAX_ASIDES, MAX_BLOCK_LINES, MAX_MESSAGE_LINE
 from jtriage.parsing.pieces import Pieces, joined, skip_blanks, span, starts_afresh, text_at
 from jtriage.parsing.readers.backtraces import read_backtrace
 from jtriage.parsing.readers.diagnostics import read_diagnostic
+from jtriage.parsing.readers.gpu_reports import memory_table, read_kernel_assertion
 from jtriage.parsing.readers.messages import read_message
 from jtriage.parsing.readers.mismatches import read_mismatch
 from jtriage.parsing.readers.signals import read_signal
@@ -71,7 +72,8 @@ def _read_record(pieces: Pieces, at: int) -> Block | None:
     stop = at + 1
     if text_at(pieces, report := skip_blanks(pieces, stop)).startswith(_MEMORY_REPORT):
         stop = _memory_report_end(pieces, report)
-    elif text_at(pieces, stop).startswith(_SECOND_LINES):
+        return Block("aside", at, stop, (memory_table(pieces, report, stop),))
+    if text_at(pieces, stop).startswith(_SECOND_LINES):
         stop += 1
     return Block("aside", at, stop)
 
@@ -117,6 +119,7 @@ _READERS = (
     read_signal,
     read_diagnostic,
     read_mismatch,
+    read_kernel_assertion,
     _read_record,
 )
 _READERS_BY_LEVEL = {

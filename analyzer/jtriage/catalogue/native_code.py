@@ -9,9 +9,7 @@ from jtriage.model.text import compiled, contains_any
 
 _HANDLER = ("segfault_sigaction", "<signal handler called>", "_sigtramp")
 #: A crash in memcpy or abort belongs to the caller.
-_RUNTIME = (
-    r"(?:^|/)(?:lib(?:c|m|pthread|stdc\+\+|gcc_s|c\+\+\w*|system_\w+)[-.][^/]*$|sysdeps/|nptl/|\?+$)"
-)
+_RUNTIME = r"(?:^|/)(?:lib(?:c|m|pthread|stdc\+\+|gcc_s|c\+\+\w*|system_\w+)[-.][^/]*$|sysdeps/|nptl/)"
 #: Shorter lines are what any kernel might hold.
 _SHORTEST_STATEMENT = 18
 

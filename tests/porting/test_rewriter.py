@@ -8,7 +8,7 @@ from jtriage.porting.rewriter import findings_in, findings_in_line, port
 from jtriage.porting.table import Table
 from jtriage.porting.table_files import pack, read_rows
 
-LOOKUP = Table(pack([row for row in read_rows(bundled("rules") / "porting") if row.file == "core"])).rewrites
+LOOKUP = Table(pack(read_rows(bundled("rules") / "porting"))).rewrites
 
 
 def edited(text, findings):

@@ -19,7 +19,7 @@ from jtriage.porting.trials import disagreements, trials_of
 from tools.porting.worker import MARK
 
 FOLDER = bundled("rules") / "porting"
-BATCH = 60
+BATCH = 150
 
 
 def run_all(python, framework, snippets):
@@ -41,7 +41,8 @@ def run_all(python, framework, snippets):
 
 def alike(a, b):
     if isinstance(a, dict) and isinstance(b, dict):
-        return a["shape"] == b["shape"] and np.allclose(a["values"], b["values"], 1e-3, 1e-5, equal_nan=True)
+        same_form = (a["shape"], a["kind"]) == (b["shape"], b["kind"])
+        return same_form and np.allclose(a["values"], b["values"], 1e-3, 1e-5, equal_nan=True)
     if isinstance(a, list) and isinstance(b, list):
         return len(a) == len(b) and all(map(alike, a, b))
     return a == b
@@ -67,7 +68,7 @@ def record_file(file, rows, lookup, options):
         )
         for trial in batch:
             expected, naive, ported = torch[trial.torch], jittor[trial.naive], jittor[trial.ported]
-            details[trial.digest] = f"    torch  {expected!s:.230}\n    jittor {ported!s:.230}"
+            details[trial.digest] = f"    torch  {expected!s:.180}\n    jittor {ported!s:.180}"
             if "error" not in expected:
                 record[trial.digest] = (outcome(expected, naive), outcome(expected, ported))
         lines = ",\n".join(f'"{digest}": {json.dumps(record[digest])}' for digest in sorted(record))

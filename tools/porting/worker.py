@@ -77,7 +77,8 @@ def plain(value):
     array = np.atleast_1d(value.detach().numpy() if hasattr(value, "detach") else value)
     if array.dtype == object:
         return f"<{type(value).__name__}>"
-    return {"shape": array.shape, "values": array.astype("float64").ravel().tolist()}
+    kind = array.dtype.kind.replace("u", "i")
+    return {"shape": array.shape, "kind": kind, "values": array.astype("float64").ravel().tolist()}
 
 
 def run(code, names):

@@ -4,9 +4,12 @@ import pytest
 
 from jtriage.paths import bundled
 from jtriage.porting.names import Scope, imports_of
+from jtriage.porting.patterns import Match, parsed
 from jtriage.porting.rewriter import findings_in, findings_in_line, port
+from jtriage.porting.rows import Rewrite, Row
 from jtriage.porting.table import Table
 from jtriage.porting.table_files import pack, read_rows
+from jtriage.porting.trials import disagreements, trials_of
 
 LOOKUP = Table(pack(read_rows(bundled("rules") / "porting"))).rewrites
 
@@ -95,3 +98,16 @@ def test_a_fragment_is_rewritten(shape):
 def test_modules_are_spelt_as_the_file_does(head, call, new, imports):
     text, findings = port(f"{head}\n{call}", Scope(imports_of(ast.parse(head))), LOOKUP)
     assert (text, tuple(line for each in findings for line in each.imports)) == (f"{head}\n{new}", imports)
+
+
+def test_a_pattern_can_ask_for_an_argument_that_may_be_repeated():
+    rewrite = Rewrite("jt.f(X)", "X * X", where={"X": "pure"})
+    assert Match(Scope()).holds(rewrite, parsed("jt.f(a.b[0])"))
+    assert not Match(Scope()).holds(rewrite, parsed("jt.f(g(a))"))
+
+
+@pytest.mark.parametrize(("outcome", "agrees"), [("differs", True), ("same", False), ("fails", False)])
+def test_a_difference_that_gets_no_finding_must_still_be_on_record(outcome, agrees):
+    row = Row("torch.f", "a", "result", differs=("torch.f(x)",))
+    (trial,) = trials_of(row, LOOKUP)
+    assert (disagreements(row, [trial], {trial.digest: (outcome, outcome)}) == []) is agrees

@@ -13,16 +13,17 @@ MARK = "@@result "
 def framework(name):
     if name == "torch":
         import torch
-        from torchvision import transforms
+        from torchvision import models, transforms
 
         names = {"torch": torch, "F": torch.nn.functional, "transforms": transforms}
         names |= {"lr_scheduler": torch.optim.lr_scheduler, "DataLoader": torch.utils.data.DataLoader}
-        return torch, torch.tensor, names
+        return torch, torch.tensor, names | {"data": torch.utils.data, "models": models}
     import jittor as jt
-    from jittor import dataset, lr_scheduler, transform
+    from jittor import dataset, lr_scheduler, models, transform
 
     jt.flags.no_fuse = 1  # single operators are compiled once, and serve every snippet
     names = {"jt": jt, "F": jt.nn, "transforms": transform, "transform": transform}
+    names |= {"data": dataset, "models": models}
     return jt, jt.array, names | {"lr_scheduler": lr_scheduler, "DataLoader": dataset.DataLoader}
 
 
@@ -58,11 +59,27 @@ def namespace(module, tensor, names):
                     parameter.assign(value)
         return layer
 
+    def fit(layer, optimizer):
+        for _ in range(3):
+            loss = (layer(tensor(arrays()["x"])) ** 2).mean()
+            optimizer.zero_grad()
+            loss.backward() if module.__name__ == "torch" else optimizer.backward(loss)
+            optimizer.step()
+        return layer.bias
+
+    def rates(optimizer, scheduler):
+        seen = []
+        for _ in range(6):
+            seen.append(optimizer.param_groups[0].get("lr", optimizer.defaults["lr"]))
+            scheduler.step()
+        return seen
+
     from PIL import Image
 
     pixels = np.random.RandomState(1).randint(0, 256, (6, 8, 3)).astype("uint8")
     found = {"np": np, "math": math, "nn": module.nn, "init": module.nn.init, "optim": module.optim}
     found |= {"fill": fill, "tensor": tensor, "img": Image.fromarray(pixels), "arr": arrays()["x"]}
+    found |= {"fit": fit, "rates": rates}
     return found | names | {name: tensor(value) for name, value in arrays().items()}
 
 

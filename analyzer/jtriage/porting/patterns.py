@@ -8,6 +8,7 @@ from jtriage.porting.rows import Rewrite
 
 Argument = ast.expr | ast.keyword
 _LITERALS = {"int": int, "float": float, "number": (int, float), "str": str, "sequence": (tuple, list)}
+_PURE_CALLS = ("len", "size", "dim", "numel")
 _RECEIVERS = ("Var", "Module", "Optimizer", "Dataset")
 
 
@@ -19,6 +20,14 @@ def parsed(pattern: str) -> ast.expr | ast.stmt:
 
 def is_rest(node: ast.AST) -> bool:
     return isinstance(node, ast.Constant) and node.value is ...
+
+
+def is_pure(node: ast.AST) -> bool:
+    return not any(
+        isinstance(each, ast.NamedExpr | ast.Await | ast.Yield | ast.YieldFrom)
+        or (isinstance(each, ast.Call) and ast.unparse(each.func).rpartition(".")[2] not in _PURE_CALLS)
+        for each in ast.walk(node)
+    )
 
 
 def arguments_of(call: ast.Call) -> list[Argument]:
@@ -56,6 +65,8 @@ class Match:
         return any(self._is(node, each, name == self._subject) for each in condition.split("|"))
 
     def _is(self, node: ast.expr, condition: str, is_subject: bool) -> bool:
+        if condition == "pure":
+            return is_pure(node)
         if condition == "sequence":
             return isinstance(node, ast.Tuple | ast.List)
         try:

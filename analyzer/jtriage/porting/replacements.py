@@ -3,13 +3,12 @@
 import ast
 
 from jtriage.porting.names import USUAL, is_variable, path_of, spell
-from jtriage.porting.patterns import Argument, Match, arguments_of, is_dropped, is_rest, parsed
+from jtriage.porting.patterns import Argument, Match, arguments_of, is_dropped, is_pure, is_rest, parsed
 from jtriage.porting.rows import Rewrite
 from jtriage.porting.splices import Located, Piece, Source
 
 _ATOMS = (ast.Name, ast.Attribute, ast.Call, ast.Subscript, ast.List, ast.Tuple, ast.Dict, ast.ListComp)
 _OPERATIONS = (ast.BinOp, ast.UnaryOp, ast.Compare, ast.BoolOp, ast.IfExp, ast.Await, ast.Starred)
-_PURE_CALLS = ("len", "size", "dim", "numel")
 
 
 class NoEditError(Exception):
@@ -25,14 +24,6 @@ def needs_brackets(node: ast.AST, place: ast.AST, parent: ast.AST | None) -> boo
     if isinstance(parent, ast.Call):
         return parent.func is place and not isinstance(node, _ATOMS)
     return isinstance(parent, _OPERATIONS) and not isinstance(node, (*_ATOMS, ast.Constant))
-
-
-def is_pure(node: ast.AST) -> bool:
-    return not any(
-        isinstance(each, ast.NamedExpr | ast.Await | ast.Yield | ast.YieldFrom)
-        or (isinstance(each, ast.Call) and ast.unparse(each.func).rpartition(".")[2] not in _PURE_CALLS)
-        for each in ast.walk(node)
-    )
 
 
 class Replacement:

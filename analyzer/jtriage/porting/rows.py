@@ -59,6 +59,8 @@ class Row(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     jittor: str = ""
     note: Text | None = None
     snippets: tuple[str, ...] = field(name="try", default=())
+    #: Snippets that bear out the note: Jittor gives another result, but the code may well be meant.
+    differs: tuple[str, ...] = ()
     rewrites: tuple[Rewrite, ...] = field(name="rewrite", default=())
     verified: bool = False
 

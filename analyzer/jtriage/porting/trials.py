@@ -43,7 +43,7 @@ class Trial(NamedTuple):
 
 
 def trials_of(row: Row, lookup: Lookup) -> list[Trial]:
-    naive = {snippet: re.sub(r"\btorch\b", "jt", snippet) for snippet in row.snippets}
+    naive = {snippet: re.sub(r"\btorch\b", "jt", snippet) for snippet in (*row.snippets, *row.differs)}
     return [Trial(snippet, code, *port(code, SNIPPET_SCOPE, lookup)) for snippet, code in naive.items()]
 
 
@@ -61,6 +61,8 @@ def _problem(row: Row, trial: Trial, record: Record) -> str | None:
     if trial.digest not in record:
         return "not recorded"
     naive, ported = record[trial.digest]
+    if trial.torch in row.differs:
+        return None if ported == "differs" else f"it should differ, and is: {ported}"
     own = [each for each in trial.findings if each.rewrite in row.rewrites]
     if row.kind == "none" and not own:
         return None if naive == "fails" else f"the naive port should fail, and is: {naive}"

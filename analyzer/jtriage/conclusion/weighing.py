@@ -28,7 +28,7 @@ def without_survived(
         each._replace(severity="warning", failures=()) if survived else each
         for each in candidates
         if not (survived := _was_survived(each, candidates, runs[each.run]))
-        or not (succeeded or _is_fallback(each) or each.confidence == "possible")
+        or not (succeeded or each.confidence == "possible" or each.rule.fault == "other")
     ]
 
 

@@ -23,6 +23,8 @@ _LITTLE_WORK, _SOME_WORK, _MUCH_WORK = 1, 3, 8
 _OUTERMOST = ("<", "_run_", "run_code", "_bootstrap", "_worker_main", "spawn_main", "bootstrap")
 #: So many of the user's own tracebacks before another are a loop that catches them, not one from each rank.
 _MANY_CAUGHT, _MORE_THAN_RANKS = 3, 17
+#: `python -m` prints the traceback first, and then what was left in the buffer of standard output.
+_RUNPY = "_run_module_as_main"
 _LAST_LINES = 3
 _PROMPT = r"(?:\(\S+\) ?)*(?:\$ |>>> |In ?\[|(?:PS )?[A-Z]:\\[^>]*>|\[?[\w.-]+@[\w.-]+[: ][^$#%]*[$#%] )"
 
@@ -117,7 +119,8 @@ class Course:
             return False
         if work > _LITTLE_WORK and self._was_caught(incident):
             return True
-        return work >= _MUCH_WORK and self._work[0] < incident.blocks[0].start and not _ends_runpy(incident)
+        amid_work = work >= _MUCH_WORK and self._work[0] < incident.blocks[0].start
+        return amid_work and _outermost(incident) not in ("", _RUNPY)
 
     def _caught_in_a_loop(self, incidents: list[Incident]) -> set[Incident]:
         tracebacks = [each for each in incidents if _outermost(each)]
@@ -196,11 +199,6 @@ def _outermost(incident: Incident) -> str:
     """Of a chain, only the last exception can have reached the top."""
     stacks = [each.frames for each in incident.events(Traceback) if each.frames]
     return stacks[-1][0].function if stacks else ""
-
-
-def _ends_runpy(incident: Incident) -> bool:
-    """`python -m` prints the traceback first, and then what was left in the buffer of standard output."""
-    return _outermost(incident) == "_run_module_as_main"
 
 
 def _is_users(incident: Incident) -> bool:

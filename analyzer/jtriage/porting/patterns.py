@@ -58,6 +58,8 @@ class Match:
         return all(self._meets(name, condition) for name, condition in rewrite.where.items())
 
     def _meets(self, name: str, condition: str) -> bool:
+        if " and " in condition:
+            return all(self._meets(name, each) for each in condition.split(" and "))
         if condition.startswith("not "):
             return not self._meets(name, condition[4:])
         value = self.bound[name]
@@ -69,6 +71,8 @@ class Match:
             return is_pure(node)
         if condition == "sequence":
             return isinstance(node, ast.Tuple | ast.List)
+        if condition == "variable":
+            return isinstance(node, ast.Name | ast.Attribute)
         try:
             value = ast.literal_eval(node)
         except (ValueError, TypeError):
@@ -76,6 +80,8 @@ class Match:
                 return False
             receiver = self.scope.kind_of(node)
             return receiver == condition or (is_subject and receiver == "any")
+        if condition in ("natural", "negative"):
+            return type(value) is int and (value < 0) == (condition == "negative")
         kind = _LITERALS.get(condition)
         return condition in ("literal", repr(value)) or (
             type(value) in kind if isinstance(kind, tuple) else type(value) is kind

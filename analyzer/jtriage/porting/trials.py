@@ -23,7 +23,7 @@ _KINDS: dict[str, Receiver | None] = {
 
 def _kind_of(node: ast.expr) -> Receiver | None:
     code = ast.unparse(node)
-    if re.match(r"np\.|math\.|.*\.(shape|size\(\d*\)|numpy\(\))(\[.*\])?$", code):
+    if re.match(r"np\.|math\.|.*\.(data|shape|size\(\d*\)|numpy\(\))(\[.*\])?$", code):
         return None
     return _KINDS.get(code, "Var")
 

@@ -40,6 +40,8 @@ class Scope(NamedTuple):
     kind_of: Callable[[ast.expr], Receiver | None] = lambda _: "any"
     #: An expression for the optimizer, where there is no doubt which one is meant.
     optimizer: str | None = None
+    #: The same, where it depends on the place.
+    optimizer_at: Callable[[ast.expr | ast.stmt | ast.keyword], str | None] = lambda _: None
 
 
 def imports_of(tree: ast.Module) -> dict[str, str]:

@@ -103,9 +103,9 @@ class Replacement:
         if node.id == "_":
             return self._own(self._node, node, parent)
         if node.id == "OPTIMIZER":
-            if not scope.optimizer:
+            if not (optimizer := scope.optimizer or scope.optimizer_at(self._node)):
                 raise NoEditError
-            return [scope.optimizer]
+            return [optimizer]
         if is_variable(node.id):
             value = self._match.bound[node.id]
             if isinstance(value, str):

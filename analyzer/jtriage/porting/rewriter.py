@@ -35,10 +35,28 @@ class Finding(NamedTuple):
     imports: tuple[str, ...] = ()
 
 
-def findings_in(tree: ast.Module, text: str, scope: Scope, lookup: Lookup, file: str = "") -> list[Finding]:
-    """In the order of the source; of two that start together, the outer comes first."""
-    found = _Search(tree, text, scope, file).run(lookup)
-    return sorted(found, key=lambda each: (each.line, each.node.col_offset))
+def findings_in(
+    tree: ast.Module,
+    text: str,
+    scope: Scope,
+    lookup: Lookup,
+    file: str = "",
+    among: Iterable[ast.AST] | None = None,
+) -> list[Finding]:
+    """In the order of the source; of two that start together, the outer comes first.
+
+    A caller who has the nodes at hand passes them as `among`, which saves a walk of the tree.
+    """
+    found = _Search(tree, text, scope, file).run(lookup, among)
+    return sorted(
+        found,
+        key=lambda each: (
+            each.line,
+            each.node.col_offset,
+            -(each.node.end_lineno or 0),
+            -(each.node.end_col_offset or 0),
+        ),
+    )
 
 
 def apply(text: str, findings: Iterable[Finding]) -> str:
@@ -123,11 +141,18 @@ def parents_in(tree: ast.AST) -> dict[ast.AST, ast.AST]:
 
 class _Search:
     def __init__(self, tree: ast.Module, text: str, scope: Scope, file: str) -> None:
-        self._source, self._scope, self._file = Source(text), scope, file
-        self._parents = parents_in(tree)
+        self._tree, self._text, self._scope, self._file = tree, text, scope, file
 
-    def run(self, lookup: Lookup) -> Iterator[Finding]:
-        for node in self._parents:
+    @cached_property
+    def _source(self) -> Source:
+        return Source(self._text)
+
+    @cached_property
+    def _parents(self) -> dict[ast.AST, ast.AST]:
+        return parents_in(self._tree)
+
+    def run(self, lookup: Lookup, among: Iterable[ast.AST] | None) -> Iterator[Finding]:
+        for node in self._parents if among is None else among:
             if type(node) in _KEYED and isinstance(node, Located):
                 for row, rewrite in lookup(key_of(node, self._scope.imports)):
                     match = Match(self._scope)

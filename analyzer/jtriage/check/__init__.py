@@ -1,0 +1,1 @@
+"""Finds PyTorch habits and missing names in a project, without running or importing any of it."""

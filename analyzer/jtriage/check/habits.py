@@ -1,0 +1,115 @@
+"""The porting table's findings, where what is known of the code bears them out."""
+
+import ast
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from jtriage.check.problems import PORTING, SILENT, Problem
+from jtriage.check.subject import Subject
+from jtriage.porting.names import Scope
+from jtriage.porting.rewriter import Finding, findings_in
+from jtriage.porting.table import load_table
+
+_NAMED_LIKE_ONE = re.compile(r"(?i)(?:^|[._])opt(?:im\w*|_\w+)?$")
+
+
+def habits_in(subject: Subject) -> Iterator[tuple[ast.AST, Problem]]:
+    scope = Scope(subject.imports, subject.receiver, optimizer_at=partial(_optimizer_at, subject))
+    file = subject.file
+    for finding in findings_in(file.tree, subject.text, scope, load_table().rewrites, among=file.values):
+        if _stands(finding, subject):
+            yield finding.node, _problem(finding, subject)
+
+
+def _stands(finding: Finding, subject: Subject) -> bool:
+    chain = list(spine(finding.node))
+    if any(map(subject.is_provided, chain)) or subject.is_guarded(finding.line):
+        return False
+    if isinstance(chain[-1], ast.Name) and subject.is_shadowed(chain[-1]):
+        return False
+    if finding.rewrite.silent and isinstance(finding.node, ast.BinOp | ast.AugAssign):
+        return False
+    return not ("pair" in finding.rewrite.unless and finding.node in subject.program.pairs_taken_apart)
+
+
+def spine(node: ast.AST) -> Iterator[ast.AST]:
+    """`a.b(c)[0]`, then `a.b(c)`, `a.b` and `a`."""
+    yield node
+    match node:
+        case ast.Call(func=inner) | ast.Assign(targets=[inner]):
+            yield from spine(inner)
+        case ast.Attribute(value=inner) | ast.Subscript(value=inner):
+            yield from spine(inner)
+
+
+def _problem(finding: Finding, subject: Subject) -> Problem:
+    rewrite = finding.rewrite
+    is_used_whole = "pair" in rewrite.unless and finding.node in subject.program.pairs_used_whole
+    is_safe = finding.safe or (is_used_whole and rewrite.safe and bool(finding.splices))
+    return Problem(
+        SILENT if rewrite.silent else PORTING,
+        finding.line,
+        finding.node.col_offset,
+        finding.message,
+        "possible" if rewrite.silent and not is_safe else "likely",
+        finding.edits,
+        finding.splices,
+        is_safe and not _meets_a_shadow(finding, subject),
+        finding.imports,
+    )
+
+
+def _meets_a_shadow(finding: Finding, subject: Subject) -> bool:
+    """Whether the edit writes a module's name that means something else there."""
+    written = {name for each in finding.splices for name in re.findall(r"(?<![\w.])(\w+)\.", each.new)}
+    added = {each.split()[-1] for each in finding.imports}
+    if any(name in subject.file.names for name in added):
+        return True
+    return any(
+        isinstance(node, ast.Name) and node.id in written and (node.id in added or subject.is_shadowed(node))
+        for node in ast.walk(_scope_of(subject, finding.line))
+        if node in subject.file.values
+    )
+
+
+def _scope_of(subject: Subject, line: int) -> ast.AST:
+    scope: ast.AST = subject.file.tree
+    nodes = [scope]
+    for node in nodes:
+        scope = node if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) else scope
+        inner = (each for each in ast.iter_child_nodes(node) if isinstance(each, ast.stmt))
+        nodes += [each for each in inner if each.lineno <= line <= (each.end_lineno or 0)]
+    return scope
+
+
+def _optimizer_at(subject: Subject, node: ast.expr | ast.stmt | ast.keyword) -> str | None:
+    """The only one that steps before the next `backward`, or else the only one in sight."""
+    scope = _scope_of(subject, node.lineno)
+    uses = sorted(
+        (each.lineno, each.attr, ast.unparse(each.value))
+        for each in ast.walk(scope)
+        if isinstance(each, ast.Attribute) and (each.attr == "backward" or _is_optimizer(subject, each))
+    )
+    stepping: set[str] = set()
+    for line, method, name in uses:
+        if line > node.lineno and method == "backward" and stepping:
+            break
+        if line >= node.lineno and method == "step":
+            stepping.add(name)
+    found = (
+        stepping or {name for _, method, name in uses if method != "backward"} or _in_sight(subject, scope)
+    )
+    return found.pop() if len(found) == 1 else None
+
+
+def _is_optimizer(subject: Subject, use: ast.Attribute) -> bool:
+    if subject.value(use.value) is None and use.attr in ("step", "zero_grad"):
+        return bool(_NAMED_LIKE_ONE.search(ast.unparse(use.value)))
+    return subject.receiver(use.value) == "Optimizer" and not isinstance(use.value, ast.Call)
+
+
+def _in_sight(subject: Subject, scope: ast.AST) -> set[str]:
+    bodies = (*getattr(scope, "body", ()), *subject.file.tree.body)
+    made = (each for each in bodies if isinstance(each, ast.Assign))
+    return {ast.unparse(each.targets[0]) for each in made if subject.receiver(each.value) == "Optimizer"}

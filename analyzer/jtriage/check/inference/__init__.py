@@ -1,0 +1,1 @@
+"""Works out which expressions are Vars, Modules, Optimizers and Datasets."""

@@ -1,0 +1,125 @@
+"""What Jittor's own functions and classes give. The lists are in rules/facts/results.toml."""
+
+import ast
+from collections.abc import Sequence
+from functools import cache
+
+from jtriage.catalogue import api
+from jtriage.catalogue.tables import table
+from jtriage.check.inference.values import MODULE, PLAIN, VAR, VARS, Known, Value
+from jtriage.porting.names import Receiver
+
+_SECOND_NAMES = {
+    "jittor.nn.init": "jittor.init",
+    "jittor.nn.functional": "jittor.nn",
+    "jittor.utils.data": "jittor.dataset",
+    "jittor.nn.Module": "jittor.Module",
+    "jittor.core.Var": "jittor.Var",
+    "jittor.jittor_core.Var": "jittor.Var",
+}
+
+
+@cache
+def listed(group: str) -> frozenset[str]:
+    return frozenset(table("results")[group])
+
+
+def is_jittor(path: str) -> bool:
+    return path == "jittor" or path.startswith("jittor.")
+
+
+def usual(path: str) -> str:
+    return _SECOND_NAMES.get(path, path)
+
+
+@cache
+def role(path: str) -> Receiver | None:
+    """What an object of this class is. A class that Jittor lacks is judged by its place."""
+    place, _, name = path.rpartition(".")
+    if api.lookup(path) is None:
+        places: dict[str, Receiver] = {"jittor.nn": "Module", "jittor.optim": "Optimizer"}
+        return "Dataset" if usual(place) == "jittor.dataset" else places.get(place)
+    marks: dict[str, Receiver] = {
+        "named_parameters": "Module",
+        "add_param_group": "Optimizer",
+        "set_attrs": "Dataset",
+    }
+    found = (kind for mark, kind in marks.items() if api.has(f"{path}.{mark}"))
+    return None if name == "Function" else next(found, None)
+
+
+def receiver_of(value: Known) -> Receiver | None:
+    if value is VAR:
+        return "Var"
+    path = class_of(value)
+    return role(path) if path else None
+
+
+def class_of(value: Known) -> str | None:
+    """The class of Jittor's that an object belongs to or inherits from."""
+    if value and value.kind in ("instance", "object"):
+        path: str | None = value.of if value.kind == "instance" else value.of.root
+        return path
+    return None
+
+
+def result_of(path: str, call: ast.Call, arguments: Sequence[Known], receiver: Known = None) -> Known:
+    place, _, name = path.rpartition(".")
+    if not is_jittor(path):
+        return PLAIN if path.startswith(("numpy.", "torch.", "cv2.", "os.")) else None
+    if receiver and receiver is not VAR:
+        return _method_result(name, receiver)
+    if name in listed("pair") and (len(arguments) > (receiver is None) or call.keywords or name == "argsort"):
+        return Value("pair", call)
+    if name == "where" and len(arguments) + (receiver is VAR) == 3:
+        return VAR
+    if name == "DataLoader" and arguments and receiver_of(arguments[0]) == "Dataset":
+        return arguments[0]
+    return _result_by_name(usual(place), name)
+
+
+@cache
+def _result_by_name(place: str, name: str) -> Known:
+    path = f"{place}.{name}"
+    if name in ("Var", "Parameter") or name.endswith("Tensor"):
+        return VAR
+    if place.startswith("jittor.models"):
+        return MODULE
+    entry = api.lookup(path)
+    if name[:1].isupper() or (entry and entry.kind == "class"):
+        return Value("instance", path)
+    if place not in listed("makers") or name in listed("unknown"):
+        return None
+    if name.startswith(tuple(listed("unknown_prefixes"))):
+        return None
+    return VARS if name in listed("several") else PLAIN if name in listed("plain") else VAR
+
+
+def _method_result(name: str, receiver: Value) -> Known:
+    if name in listed("chained"):
+        return receiver
+    if receiver_of(receiver) != "Module":
+        return None
+    return {
+        "parameters": VARS,
+        "named_parameters": Value("list", Value("tuple", (PLAIN, VAR))),
+        "modules": Value("list", MODULE),
+        "children": Value("list", MODULE),
+        "named_modules": Value("list", Value("tuple", (PLAIN, MODULE))),
+    }.get(name)
+
+
+def output_of(layer: str, arguments: Sequence[Known]) -> Known:
+    """What calling an object of this class gives."""
+    name = layer.rpartition(".")[2]
+    if role(layer) != "Module":
+        return None
+    if name in listed("recurrent"):
+        return Value("tuple", (VAR, VARS if name == "LSTM" else VAR))
+    if name in listed("containers") or name in ("Module", "Identity"):
+        return VAR if arguments and arguments[0] is VAR else None
+    return VAR
+
+
+def holds_layers(value: Known) -> bool:
+    return (class_of(value) or "").rpartition(".")[2] in listed("containers")

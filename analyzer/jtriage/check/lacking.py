@@ -1,0 +1,125 @@
+"""Names and keywords that Jittor lacks, by the API catalogue."""
+
+import ast
+from collections.abc import Container, Iterator
+
+from jtriage.catalogue import api
+from jtriage.check.habits import spine
+from jtriage.check.inference import library
+from jtriage.check.inference.values import VAR
+from jtriage.check.problems import KEYWORD, MISSING, NEWER, Problem
+from jtriage.check.subject import Subject
+from jtriage.model.language import Text
+from jtriage.porting.names import spell
+from jtriage.porting.splices import Span
+
+_LACKS = Text("Jittor {version} has no `{name}`.", "Jittor {version} 没有 `{name}`。")
+_SINCE = Text("{fault} It came with {since}: upgrade Jittor.", "{fault}{since} 起才有，请升级 Jittor。")
+_UNTIL = Text("{fault} The last release that had it is {last}.", "{fault}最后一个有它的版本是 {last}。")
+_NEAREST = Text("{fault} Did you mean `{name}`?", "{fault}是不是想写 `{name}`？")
+_REFUSES = Text(
+    "`{name}` has no `{keyword}` argument in Jittor {version}: it takes `{signature}`.",
+    "Jittor {version} 的 `{name}` 没有 `{keyword}` 参数，它的参数是 `{signature}`。",
+)
+#: What was taken for a Var is more likely one of these, if it is used so.
+_OF_COLLECTIONS = frozenset(dir(list) + dir(dict) + dir(str)) - {"values"}
+
+
+def lacking_in(subject: Subject, explained: Container[ast.AST]) -> Iterator[Problem]:
+    """`explained` are the nodes of which the porting table has more to say."""
+    for node in subject.file.values:
+        if type(node) is ast.Attribute:
+            path = _missing_path(node, subject)
+            if path and node not in explained and _is_unforeseen(node, subject):
+                yield _missing_attribute(node, path, subject)
+        elif type(node) is ast.Call and node.keywords and node not in explained:
+            yield from _refused_keywords(node, subject)
+    for statement in dict.fromkeys(subject.file.imports):
+        if not subject.is_guarded(statement.lineno):
+            yield from _missing_imports(statement, subject)
+
+
+def _is_unforeseen(node: ast.expr, subject: Subject) -> bool:
+    return not (subject.is_guarded(node.lineno) or any(map(subject.is_provided, spine(node))))
+
+
+def _missing_path(node: ast.Attribute, subject: Subject) -> str | None:
+    owner = subject.value(node.value)
+    if owner is VAR and node.attr not in _OF_COLLECTIONS:
+        place = "jittor.Var"
+    elif owner and owner.kind == "name" and library.is_jittor(owner.of):
+        place = owner.of
+    else:
+        return None
+    path = f"{place}.{node.attr}"
+    is_missing = api.has(path, subject.version) is False and api.has(place, subject.version)
+    return path if is_missing and isinstance(node.ctx, ast.Load) else None
+
+
+def _short(path: str) -> str:
+    inner = path.removeprefix("jittor.")
+    return inner if "." in inner else f"jt.{inner}"
+
+
+def _missing(line: int, offset: int, path: str, version: str | None) -> Problem:
+    fault = _LACKS.filled(version=version or api.latest(), name=_short(path))
+    if since := api.added_after(path, version):
+        return Problem(NEWER, line, offset, _SINCE.filled(fault=fault, since=since))
+    if last := api.last_in(path):
+        fault = _UNTIL.filled(fault=fault, last=last)
+    if nearest := api.nearest(path, version):
+        fault = _NEAREST.filled(fault=fault, name=_short(nearest[0]))
+    return Problem(MISSING, line, offset, fault)
+
+
+def _missing_attribute(node: ast.Attribute, path: str, subject: Subject) -> Problem:
+    """A name that is only like the one written may do something else, so its edit is never safe."""
+    problem = _missing(node.lineno, node.col_offset, path, subject.version)
+    nearest = api.nearest(path, subject.version)
+    if problem.code is NEWER or not nearest:
+        return problem
+    place, _, name = nearest[0].rpartition(".")
+    whole = subject.source.span(node)
+    if place == path.rpartition(".")[0]:
+        return subject.edited(problem, {Span(whole.end - len(node.attr), whole.end): name}, safe=False)
+    if "jittor.Var" in (place, path.rpartition(".")[0]) or node.lineno != node.end_lineno:
+        return problem
+    top, missing = spell("jt", subject.imports)
+    edited = subject.edited(problem, {whole: top + nearest[0].removeprefix("jittor")}, safe=False)
+    return problem if missing else edited
+
+
+def _missing_imports(statement: ast.Import | ast.ImportFrom, subject: Subject) -> Iterator[Problem]:
+    if isinstance(statement, ast.ImportFrom) and statement.level:
+        return
+    prefix = f"{statement.module}." if isinstance(statement, ast.ImportFrom) else ""
+    for alias in statement.names:
+        path = prefix + alias.name
+        is_judged = library.is_jittor(path) and alias.name != "*" and path not in subject.program.patched
+        if is_judged and api.has(path, subject.version) is False:
+            yield _missing(alias.lineno, alias.col_offset, path, subject.version)
+
+
+def _refused_keywords(call: ast.Call, subject: Subject) -> Iterator[Problem]:
+    function, version = subject.value(call.func), subject.version
+    if function is None or function.kind not in ("name", "member"):
+        return
+    path = function.of if function.kind == "name" else function.of[0]
+    # A Module of unknown class may have its own method of this name.
+    if not library.is_jittor(path) or (function.kind == "member" and path.startswith("jittor.Module.")):
+        return
+    for keyword in call.keywords:
+        fault = keyword.arg and api.mismatch(path, len(call.args), [keyword.arg], version)
+        if fault and fault.kind in ("keyword", "ignored") and _is_unforeseen(call, subject):
+            signatures = api.signatures(path, version)
+            if any(fault.name in each.keywords for each in signatures):
+                continue
+            message = _REFUSES.filled(
+                name=_short(path),
+                keyword=fault.name,
+                version=version or api.latest(),
+                signature="` / `".join(each.text for each in signatures),
+            )
+            since = api.added_after(path, version, [fault.name])
+            message = _SINCE.filled(fault=message, since=since) if since else message
+            yield Problem(NEWER if since else KEYWORD, keyword.lineno, keyword.col_offset, message)

@@ -1,0 +1,62 @@
+"""One file as the checks see it: its text, and what is known of its expressions."""
+
+import ast
+from functools import cached_property
+
+from jtriage.check.inference import library
+from jtriage.check.inference.program import Program
+from jtriage.check.inference.values import File, Known
+from jtriage.check.problems import Problem
+from jtriage.porting.names import Receiver
+from jtriage.porting.splices import Source, Span, Splice
+
+
+class Subject:
+    def __init__(self, text: str, file: File, program: Program, version: str | None) -> None:
+        self.text, self.file, self.program, self.version = text, file, program, version
+
+    @cached_property
+    def source(self) -> Source:
+        return Source(self.text)
+
+    @cached_property
+    def imports(self) -> dict[str, str]:
+        """The names of the whole file. One that is imported twice counts as Jittor's; see `is_shadowed`."""
+        found = {name: value.of for name, value in self.file.names.items() if value and value.kind == "name"}
+        for node, value in self.file.values.items():
+            if type(node) is ast.Name and value and value.kind == "name" and library.is_jittor(value.of):
+                found[node.id] = value.of
+        return found
+
+    def value(self, node: ast.AST) -> Known:
+        return None if node in self.file.mixed else self.file.values.get(node)
+
+    def receiver(self, node: ast.expr) -> Receiver | None:
+        return library.receiver_of(self.value(node))
+
+    def is_shadowed(self, name: ast.Name) -> bool:
+        value = self.value(name)
+        return name.id in self.imports and (value is None or value.of != self.imports[name.id])
+
+    def is_guarded(self, line: int) -> bool:
+        return any(first <= line <= last for first, last in self.file.guarded)
+
+    def is_provided(self, node: ast.AST) -> bool:
+        """Whether the project defines this attribute itself, or asks if it is there."""
+        if not isinstance(node, ast.Attribute):
+            return False
+        owner = self.value(node.value)
+        if owner and owner.kind == "object" and owner.of.defines(node.attr):
+            return True
+        if owner and owner.kind == "name":
+            places = [library.usual(owner.of)]
+        else:
+            places = [library.class_of(owner) or "", f"jittor.{library.receiver_of(owner)}"]
+        is_patched = any(f"{place}.{node.attr}" in self.program.patched for place in places)
+        return is_patched or node.attr in self.program.expected
+
+    def edited(self, problem: Problem, changes: dict[Span, str], *, safe: bool) -> Problem:
+        """Each span lies on one line."""
+        splices = tuple(Splice(*span, new) for span, new in changes.items())
+        edits = tuple(edit for each in splices for edit in self.source.edits("", Span(*each[:2]), [each]))
+        return problem._replace(edits=edits, splices=splices, safe=safe)

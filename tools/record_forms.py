@@ -119,6 +119,7 @@ def in_a_child(script, chance):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("output", type=Path, help="a .jsonl.xz file")
+    parser.add_argument("--after", default="", help="the last id of a recording that was stopped")
     parser.add_argument("--seed", default="0")
     parser.add_argument("--whole", type=Path, help="also write a copy with nothing struck out")
     parser.add_argument("--rename", nargs=2, action="append", default=[], help="a path, and one as long")
@@ -130,6 +131,8 @@ def main():
 
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # Jittor exits when a child dies
     for run in map(json.loads, RUNS.read_text().splitlines()):
+        if run["id"] <= arguments.after:
+            continue
         log = (RUNS.with_suffix("") / f"{run['id']}.log").read_text(errors="replace")
         is_wanted = run["jittor"] == jittor.__version__ and not run["gpu"] and "Traceback" in log
         if not (is_wanted and run.get("script") and (run["expect"] or {}).get("causes")):

@@ -20,7 +20,9 @@ _LINK = re.compile(
 )
 _PICTURE_NAME = re.compile(r"\.(?:png|jpe?g|webp)$", re.IGNORECASE)
 _LOG_NAME = re.compile(r"(?:\.(?:log|txt|text|out|err|ipynb|\d+)(?:\.gz)?|/[^./]*)$", re.IGNORECASE)
-_TEMPLATE = re.compile(r"<!--[^<]{0,5000}?-->|^#{1,6} [ -~]*\r?$", re.MULTILINE)
+_TEMPLATE = re.compile(
+    r"<!--[^<]{0,5000}?-->|^#{1,6} (?:.{1,40} / )?[ -~]*\r?$|^- \[[ xX]\] .* / .*|^其他 / Other", re.MULTILINE
+)
 _PATH = re.compile(r"(?<![!-~])[!-.0-Z_-~]*+[\\/][^\s，。]*")
 _CHINESE = re.compile("[\u4e00-\u9fff]")
 _WORD = re.compile("[A-Za-z]{2,}")

@@ -38,6 +38,12 @@ def voices(lines: Sequence[Line]) -> list[Voice]:
     return heard
 
 
+def leads_into_quotation(text: str) -> bool:
+    """Whether a person's sentence or title stops in the middle, so that what follows is part of it."""
+    is_personal = _voice(text) is Voice.PROSE or text.startswith(("# ", "[Bug]")) or text.endswith(" with")
+    return is_personal and (text[-1].isalpha() or text.endswith("[Bug]"))
+
+
 def _voice(text: str) -> Voice:
     if grammar.is_output(text):
         return Voice.OUTPUT

@@ -119,6 +119,21 @@ class Failure(Struct, frozen=True, eq=False):
     closing: bool = False  # it is only a failing exit status
 
 
+Stance = Literal["reported", "supposed", "denied"]
+
+
+class Mention(NamedTuple):
+    """A person's sentence or clause, which may quote an error."""
+
+    line: Line
+    text: str
+    #: Whether they say that they got the error, only that one might, or that they did not.
+    stance: Stance
+    #: The stretches that may be a program's words, and the events that those hold.
+    quotations: tuple[str, ...]
+    events: tuple[Event, ...]
+
+
 class Run(Struct, frozen=True, eq=False):
     lines: tuple[int, int]  # from the first to the last line of program output
     environment: Environment
@@ -128,6 +143,9 @@ class Run(Struct, frozen=True, eq=False):
     text: Internal[tuple[Line, ...]] = ()
     #: The lines of `text` that a person wrote.
     prose: Internal[tuple[Line, ...]] = ()
+    #: The lines of `text` that are source code, other than the failing statement of a frame.
+    source: Internal[frozenset[Line]] = frozenset()
+    mentions: Internal[tuple[Mention, ...]] = ()
     #: False for a segment of prose or code alone.
     is_log: Internal[bool] = True
     #: The output stops before it shows either a failure or any work done (a banner alone, say).

@@ -12,8 +12,8 @@ from msgspec.structs import replace
 from jtriage.catalogue.owners import owners
 from jtriage.model.events import Event, Frame, Traceback
 from jtriage.model.language import Text
-from jtriage.model.observed import Line, Paste, Remark, Run
-from jtriage.parsing.authorship import attribute
+from jtriage.model.observed import Line, Mention, Paste, Remark, Run
+from jtriage.parsing.authorship import attribute, may_be_spoken
 from jtriage.parsing.blocks import Block
 from jtriage.parsing.course import Course
 from jtriage.parsing.environment import read_environment
@@ -21,6 +21,7 @@ from jtriage.parsing.failures import fold
 from jtriage.parsing.incidents import group
 from jtriage.parsing.limits import MAX_LINES, MAX_PROBLEMS, MAX_PROBLEMS_IN_ALL, MAX_RUNS
 from jtriage.parsing.pieces import Pieces, cut_into_pieces
+from jtriage.parsing.quotations import context_lines, script_lines
 from jtriage.parsing.readers import scan
 from jtriage.parsing.readers.diagnostics import credited_to_clang
 from jtriage.parsing.readers.signals import exit_in_words
@@ -88,13 +89,19 @@ def _within_limits(segments: Sequence[Segment]) -> tuple[list[Segment], int | No
 
 def _parse_run(lines: Segment, most_problems: int, *, succeeded: bool) -> Run:
     pieces = cut_into_pieces(lines)
-    blocks, unread = scan(pieces, most_problems)
+    script = script_lines(lines)
+    unscripted = [piece._replace(text="", prefix=None) if piece.line in script else piece for piece in pieces]
+    blocks, unread = scan(unscripted, most_problems)
     blocks = _with_owners(pieces, blocks)
     authorship = attribute(pieces, blocks)
+    mentions = _mentions([line for line in may_be_spoken(pieces, blocks, authorship) if line not in script])
+    if unreal := {each.line for each in mentions if each.stance != "reported" and each.events}:
+        blocks = [block for block in blocks if pieces[block.start].line not in unreal]
+        authorship = attribute(pieces, blocks)
     environment = read_environment(lines, authorship.prose, _events(blocks))
     if (environment.compiler or "").startswith("clang"):
         blocks = [credited_to_clang(block) for block in blocks]
-    course = Course(pieces, blocks, authorship.kinds, succeeded=succeeded)
+    course = Course(unscripted, blocks, authorship.kinds, succeeded=succeeded)
     fatal, survived = course.divide(group(pieces, blocks, course.went_on))
     failures = fold(pieces, fatal or course.last_words())
     is_log = authorship.output is not None
@@ -105,6 +112,8 @@ def _parse_run(lines: Segment, most_problems: int, *, succeeded: bool) -> Run:
         failures=failures,
         text=lines,
         prose=authorship.prose,
+        source=frozenset((*script, *context_lines(pieces, blocks))),
+        mentions=mentions,
         is_log=is_log,
         cut=is_log and not (failures or survived or authorship.shows_work or course.outlived_an_alarm),
         shows_work=authorship.shows_work,
@@ -112,6 +121,14 @@ def _parse_run(lines: Segment, most_problems: int, *, succeeded: bool) -> Run:
         went_on=course.lines_before_work(),
         unread_from=pieces[unread].line.number if unread < len(pieces) else None,
     )
+
+
+def _mentions(lines: Sequence[Line]) -> tuple[Mention, ...]:
+    if not lines:
+        return ()
+    from jtriage.parsing.mentions import find_mentions
+
+    return tuple(find_mentions(lines))
 
 
 def _with_owners(pieces: Pieces, blocks: list[Block]) -> list[Block]:

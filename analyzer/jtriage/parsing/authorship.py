@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from jtriage.catalogue.grammar import is_output
 from jtriage.model.observed import Line
 from jtriage.model.text import compiled, contains_any, has_chinese
 from jtriage.parsing.blocks import Block
@@ -24,6 +25,7 @@ _WORK = (
 _PERSONAL = r"(?i)\b(?:i|my|we|you|how|why|what|anyone|thanks?|help|please|hi|hello)\b|\?$"
 _SENTENCE = r"[A-Za-z][a-z']*,? (?:[A-Za-z][a-z']*,? ){2}[A-Za-z]"
 _CODE = ("import ", "from ", "def ", "class ", "for ", "if ", "with ", "return ", "print(", "#", "|", "+-")
+_TITLES = ("# ", "## ", "### ", "[Bug", "[BUG", "[bug", "Title:", "Subject:", "Getting ", "Got ")
 _ASKING = ("我", "请", "吗", "？", "怎么", "为什么", "。")
 _COMPLAINTS = ("error", "fail", "not found", "cannot", "unable", "mismatch", "错误", "失败")
 #: Records from other files show that the program was at work.
@@ -57,6 +59,20 @@ def attribute(pieces: Pieces, blocks: Sequence[Block]) -> Authorship:
     )
     output = pieces[first].line.number, pieces[last].line.last
     return Authorship(output, _prose(pieces, kinds), shows_work, kinds)
+
+
+def may_be_spoken(pieces: Pieces, blocks: Sequence[Block], authorship: Authorship) -> list[Line]:
+    """Prose, titles, lines with inline code, and lines in which an error follows other words."""
+    inside = {at for block in blocks for at in range(block.start, block.stop)}
+    opening = {block.start for block in blocks if block.role in ("error", "compiler", "message", "ending")}
+    lines = {*authorship.prose}
+    for at, piece in enumerate(pieces):
+        if at in opening:
+            if not is_output(piece.line.text):
+                lines.add(piece.line)
+        elif at not in inside and (piece.text.startswith(_TITLES) or piece.text.count("`") > 1):
+            lines.add(piece.line)
+    return [line for line in dict.fromkeys(piece.line for piece in pieces) if line in lines] if lines else []
 
 
 def _shows_work(piece: Piece) -> bool:

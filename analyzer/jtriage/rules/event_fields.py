@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from jtriage.catalogue.native_code import crashed_library, shipped_kernel
-from jtriage.model.events import Diagnostic, Event, Frame, MemoryTable, OpBlock, Signal, Traceback
-from jtriage.model.observed import Failure, Line, Run
+from jtriage.model.events import Check, Diagnostic, Event, Frame, MemoryTable, OpBlock, Signal, Traceback
+from jtriage.model.observed import Failure, Line, Mention, Run, Stance
 from jtriage.model.ops import Operand, largest_operand
 from jtriage.rules.prefilter import PhraseBook, fits
 
@@ -26,7 +26,7 @@ TEXT_FIELDS: Mapping[str, tuple[str, ...]] = {
         "last_code",
         "last_owner",
     ),
-    "frame": ("file", "function", "code", "owner"),
+    "frame": ("file", "function", "code", "statement", "owner"),
     "op": ("phase", "ops", "inputs", "outputs", "jit_file"),
     "check": ("condition", "message", "file"),
     "gpu-error": ("library", "name", "call"),
@@ -52,12 +52,22 @@ PATH_FIELDS = frozenset({"file", "last_file", "frames", "sources"})
 #: A longer field keeps its head and its tail: commands run to pages, and end with what was missing.
 LONGEST_FIELD = 16_000
 
+#: What a message that is quoted alone may have been raised as.
+_USUAL_EXCEPTIONS = (
+    *("RuntimeError", "AssertionError", "AttributeError", "TypeError", "ValueError", "IndexError"),
+    *("ImportError", "ModuleNotFoundError", "OSError", "NotImplementedError"),
+)
+
 
 class Clue(NamedTuple):
     fields: dict[str, Any]
     line: int
     span: tuple[int, int]
     failure: Failure | None
+    #: Set where a person quotes the words, and no program printed them here.
+    stance: Stance | None = None
+    #: Only a message was quoted, and the kind of event and its other fields are guesses.
+    guessed: bool = False
 
 
 def tidy(text: str) -> str:
@@ -106,18 +116,24 @@ class Clues:
         self.run = run
         self._numbers = [line.number for line in run.text]
         self._owners = {event: failure for failure in run.failures for event in failure.events}
+        self._spoken = {mention.line.number for mention in run.mentions}
         # What the program got over has no bearing on what stopped it later.
         past = run.survived if run.failures else frozenset()
         self.by_kind = defaultdict(list, line=[clue for clue in self._of_lines() if clue.line not in past])
         self.by_kind["environment"].append(Clue({}, 0, (0, 0), None))
         for failure in run.failures:
             fields = _fields("failure", failure)
-            self.by_kind["failure"].append(Clue(fields, failure.line, (failure.line,) * 2, failure))
+            stance = self._stance_at(failure.line)
+            self.by_kind["failure"].append(Clue(fields, failure.line, (failure.line,) * 2, failure, stance))
             if "memory" in failure.message.lower() or "ALLOC" in failure.message:
                 self._add_memory_use(failure)
         for event in run.events:
             if event.line not in past and not isinstance(event, MemoryTable):
-                self._add_event(event)
+                self._add_event(event, self._stance_at(event.line))
+        # Beside a failure that gives its reason, a sentence is too weak to name another.
+        if all(failure.cut or failure.line in self._spoken for failure in run.failures):
+            for mention in run.mentions:
+                self._add_mention(mention)
         self._phrase_book = phrase_book
         self._texts = {
             kind: ["\n".join(map(clue.fields.__getitem__, TEXT_FIELDS[kind])).lower() for clue in clues]
@@ -149,7 +165,28 @@ class Clues:
         line = table.line if table else failure.line
         self.by_kind["memory"].append(Clue(_fields("memory", None, **use), line, (line, line), failure))
 
-    def _add_event(self, event: Event) -> None:
+    def _stance_at(self, number: int) -> Stance | None:
+        """The lines of a flattened paste share a number, and most are a program's."""
+        return "reported" if number in self._spoken and len(self.lines_in((number, number))) == 1 else None
+
+    def _add_mention(self, mention: Mention) -> None:
+        if mention.stance == "denied":
+            return
+        for event in mention.events:
+            if not isinstance(event, MemoryTable):
+                self._add_event(event, mention.stance)
+        line = mention.line.number
+        place: dict[str, Any] = {"lines": (line, mention.line.last), "line": line}
+        for text in () if mention.events else mention.quotations:
+            guesses = (
+                Check(**place, condition=text, message=text),
+                Diagnostic(**place, tool="", severity="error", message=text),
+                *(Traceback(**place, exception=name, message=text) for name in _USUAL_EXCEPTIONS),
+            )
+            for guess in guesses:
+                self._add_event(guess, mention.stance, guessed=True)
+
+    def _add_event(self, event: Event, stance: Stance | None, *, guessed: bool = False) -> None:
         failure = self._owners.get(event)
         derived = _worked_out(event)
         if isinstance(event, Traceback):
@@ -157,7 +194,7 @@ class Clues:
             derived = {"last_file": last.file, "last_function": last.function, "last_code": last.code}
             derived["last_owner"] = last.owner if event.frames else ""
         fields = _fields(event.kind, event, **derived)
-        self.by_kind[event.kind].append(Clue(fields, event.line, event.lines, failure))
+        self.by_kind[event.kind].append(Clue(fields, event.line, event.lines, failure, stance, guessed))
         if isinstance(event, Traceback | Signal):
             innermost = len(event.frames) - 1 if isinstance(event, Traceback) else 0
             for place, frame in enumerate(event.frames):
@@ -171,6 +208,10 @@ class Clues:
             for first, last in {event.lines for event in failure.events} | {(failure.line, failure.line)}:
                 covered = numbers[bisect_left(numbers, first) : bisect_right(numbers, last)]
                 owners.update(dict.fromkeys(covered, failure))
-        for number, text, last in self.run.text:
-            if tidied := tidy(text):
-                yield Clue({"text": tidied}, number, (number, last), owners.get(number))
+        passed_over = self.run.source | {mention.line for mention in self.run.mentions}
+        for line in self.run.text:
+            if line not in passed_over and (tidied := tidy(line.text)):
+                yield Clue({"text": tidied}, line.number, (line.number, line.last), owners.get(line.number))
+        for (number, _, last), text, stance, quotations, _ in self.run.mentions:
+            for words in dict.fromkeys((text, *quotations)) if stance != "denied" else ():
+                yield Clue({"text": tidy(words)}, number, (number, last), owners.get(number), stance)

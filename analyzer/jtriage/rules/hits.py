@@ -31,6 +31,7 @@ _SIGNS: Mapping[str, Callable[[float, float], bool]] = {
     "<": operator.lt,
     "": operator.eq,
 }
+_SHORTEST_TELLING = 16
 #: A longer line is a flattened log, which may hold both.
 _LONGEST_QUOTING = 300
 _QUOTING = (
@@ -76,6 +77,11 @@ class Hit(NamedTuple):
     captures: dict[str, str]
     companions: tuple["Hit", ...] = ()
 
+    @property
+    def stances(self) -> set[str]:
+        """Empty if a program printed all of it."""
+        return {each.clue.stance for each in (self, *self.companions) if each.clue.stance}
+
 
 _Firsts = dict[Failure | None, Hit]
 
@@ -97,7 +103,8 @@ class Finder:
                 ruled_out.add(hit.clue.failure)
             if len(found) == MOST_HITS:
                 break
-        return found
+        printed = [hit for hit in found if not hit.stances]
+        return printed or [hit for hit in found if "supposed" not in hit.stances] or found
 
     def evidence(self, hit: Hit) -> Evidence:
         """The line of the event that holds the matched words, or else its main line."""
@@ -150,9 +157,17 @@ class Finder:
                 continue
             if switches and any(clue.fields[field] != wanted for field, wanted in switches):
                 continue
+            if clue.guessed and not self._is_telling(test, clue):
+                continue
             captures = self._captures(test.patterns, clue)
             if captures is not None and not (test.event == "line" and _quotes_a_message(clue.fields["text"])):
                 yield Hit(test, clue, captures)
+
+    def _is_telling(self, test: EventTest, clue: Clue) -> bool:
+        """Whether the quoted words alone carry the match."""
+        fields = [field for field in ("message", "condition") if field in test.patterns]
+        found = (self._searcher.search(test.patterns[field], clue.fields[field]) for field in fields)
+        return not test.numbers and any(each and len(each[0]) >= _SHORTEST_TELLING for each in found)
 
     def _captures(self, patterns: Mapping[str, str], clue: Clue) -> dict[str, str] | None:
         captures: dict[str, str] = {}

@@ -102,6 +102,8 @@ def _candidate(
     if match.on_environment and not run.measurements:
         confidence, severity = "possible", "warning"
     first = hits[0]
+    if first.stances:
+        confidence = "possible" if "supposed" in first.stances or confidence == "possible" else "likely"
     shown = [finder.evidence(first), finder.main_line(first), *map(finder.evidence, first.companions)]
     shown += _banner_evidence(run, match)
     failures = _failures(hits, run) if severity == "error" and not match.on_environment else ()

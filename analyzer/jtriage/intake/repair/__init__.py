@@ -9,11 +9,13 @@ from jtriage.intake.repair.printers import as_python_prints
 from jtriage.intake.repair.rows import Row, lost_escape_pattern, narrow_record, plain_characters, split_rows
 from jtriage.intake.repair.structured import unquote_strings
 from jtriage.intake.repair.wraps import rejoin, single_spaced
+from jtriage.intake.speakers import leads_into_quotation
 from jtriage.model.observed import Line
 from jtriage.model.text import compiled
 
 # An exception of any name, or the poster's cut.
 _NOT_SOURCE = r"[\w.]*?[A-Z]\w*+(?::|$)|\.\.\.$|\[Previous line|[^\x00-\x7f]"
+_MOST_IN_A_SENTENCE = 3
 
 
 def repair(text: str, first_number: int = 1) -> list[Line]:
@@ -55,9 +57,16 @@ def _split(rows: list[Row]) -> list[Line]:
 
 
 def _pieces(text: str, *, is_flat: bool) -> list[str]:
+    lines = flattened.split_flattened(text) if is_flat else [text]
+    if (
+        1 < len(lines) <= _MOST_IN_A_SENTENCE
+        and leads_into_quotation(lines[0])
+        and not flattened.looks_flattened(text)
+    ):
+        lines = [text]
     return [
         piece
-        for line in (flattened.split_flattened(text) if is_flat else [text])
+        for line in lines
         for part in flattened.split_glued(line)
         for piece in flattened.split_after_bar(part)
     ]

@@ -143,7 +143,9 @@ class _Page:
 
     def _unfinished_rows(self, seams: Joints) -> int:
         """Unlike rows of output that stop near the margin, and for half as much, sentences that go on."""
-        pairs = {(self._texts[n], self._texts[n + 1]) for n in seams}
+        # A line of the banner that has come to its end is near the margin by chance.
+        ended = compiled(r"\[i .*[])]\.?$")
+        pairs = {(self._texts[n], self._texts[n + 1]) for n in seams if not ended.match(self._texts[n])}
         endings = {text[-20:].translate(_NO_DIGITS) for text, _ in pairs if grammar.is_output(text)}
         sentence = compiled(r" [a-z]++\n[a-z]++[ .,]")
         return len(endings) + sum(bool(sentence.search(f"{a[-20:]}\n{b[:20]}")) for a, b in pairs) // 2

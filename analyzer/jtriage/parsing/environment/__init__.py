@@ -8,7 +8,7 @@ from jtriage.model.observed import Environment, Line
 from jtriage.parsing.environment.collector import Collector
 from jtriage.parsing.environment.dating import release_range
 from jtriage.parsing.environment.printed import read_banner, read_cache_path, read_other_paths
-from jtriage.parsing.environment.stated import read_prose, read_tool_output
+from jtriage.parsing.environment.stated import read_labelled, read_prose, read_tool_output
 from jtriage.parsing.limits import MAX_ENVIRONMENT_TEXT
 from jtriage.parsing.readers.commands import COMPILERS
 
@@ -27,6 +27,7 @@ def read_environment(lines: Sequence[Line], prose: Sequence[Line], events: Seque
     read_other_paths(text, found)
     read_tool_output(_bounded(["", *(line.text for line in lines)]), found)
     dated = release_range(events, series) if found.lacks("jittor") else None
+    read_labelled(_bounded([line.text for line in lines]), found, dated)
     read_prose(_bounded([line.text for line in prose]), found, dated)
     if found.lacks("jittor"):
         found.note("jittor_range", dated, inferred=True)

@@ -1,7 +1,7 @@
 """What the poster adds: the output of nvidia-smi, `nvcc -V` and pip, and their own words."""
 
 from jtriage.catalogue.tables import table
-from jtriage.model.text import compiled
+from jtriage.model.text import compiled, contains_any
 from jtriage.model.versions import satisfies
 from jtriage.parsing.environment.collector import Collector, search
 from jtriage.parsing.environment.printed import VERSION
@@ -23,6 +23,11 @@ _SYSTEMS = (
     ("macos", r"mac ?os|macbook"),
 )
 
+_LABELS = ("jittor version", "python version", "版本", "operating system", "操作系统", "os: ", "jittor: ")
+_LABELLED = (
+    r"(?im)^[#*\- ]*+(?:[^/\n]{1,20} / )?(jittor|python|cuda|cudnn|numpy|gpu|os|operating system|操作系统)"
+    r" ?(?:version|版本)?(?: ?[:：] *+| *+\n\s*+)([^#\n].{0,80})"
+)
 _MODEL = (
     r"(?a)(?<![\w.])(?:(rtx|gtx|geforce|tesla|quadro|nvidia) ?)?"
     r"((?:[a-z]{1,2}\d{1,4}|\d{3,4})(?: ada)?|titan ?(?:xp|x|v|rtx))( ?ti|s| super|d|g)?(?![\w.]\w|\w)"
@@ -44,6 +49,18 @@ def read_tool_output(text: str, found: Collector) -> None:
     if found.lacks("archs") and "NVIDIA-SMI" in text:
         cards = "\n".join(compiled(r"(?m)^\| +\d{1,2} +([A-Z][^|\n]{1,40})\|").findall(text))
         found.note("archs", _gpu_archs(cards.lower()), inferred=True)
+
+
+def read_labelled(text: str, found: Collector, dated: str | None) -> None:
+    """The fields of Jittor's issue form, and lines such as `Jittor version: 1.3.8.5`."""
+    if not contains_any(text.lower(), *_LABELS):
+        return
+    for label, value in compiled(_LABELLED).findall(text):
+        label = label.lower()
+        if label == "gpu" and value.lower() == "cpu only":
+            found.note("cuda_enabled", False, inferred=True)
+        else:
+            read_prose(f"{label} {value}", found, dated)
 
 
 def read_prose(prose: str, found: Collector, dated: str | None) -> None:

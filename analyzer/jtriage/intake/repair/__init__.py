@@ -5,7 +5,6 @@ import re
 from jtriage.catalogue import grammar
 from jtriage.intake.repair import flattened, markup
 from jtriage.intake.repair.prefixes import strip_prefixes
-from jtriage.intake.repair.printers import as_python_prints
 from jtriage.intake.repair.rows import Row, lost_escape_pattern, narrow_record, plain_characters, split_rows
 from jtriage.intake.repair.structured import unquote_strings
 from jtriage.intake.repair.wraps import rejoin, single_spaced
@@ -24,9 +23,7 @@ def repair(text: str, first_number: int = 1) -> list[Line]:
     rows = split_rows(text, first_number)
     colour_code = lost_escape_pattern(text)
     _remove(colour_code, rows)
-    rows = as_python_prints(rows)  # before their margins can pass for prefixes
-    if strip_prefixes(rows):
-        rows = as_python_prints(rows)
+    rows = strip_prefixes(rows)
     if "NativeCommandError" in text or "RemoteException" in text:
         markup.strip_powershell(rows)
     rows = rejoin(single_spaced(rows))

@@ -5,6 +5,7 @@ from collections import Counter
 from itertools import groupby
 
 from jtriage.catalogue import grammar
+from jtriage.intake.repair.printers import as_python_prints
 from jtriage.intake.repair.rows import Row
 from jtriage.model.text import compiled, contains_any
 
@@ -44,15 +45,15 @@ _SURE_START = rf"\[[iwe] \d{{4}} \d\d:|{grammar.TRACEBACK}|  {grammar.FRAME}"
 _LONGEST_PREFIX = 100
 
 
-def strip_prefixes(rows: list[Row]) -> bool:
-    """Whether any went. A prefix goes only where it hides log lines, so a script's own timestamps stay."""
-    layers = 0
-    while layers < _MOST_LAYERS and (
-        _strip_levelled(rows) or _strip_known(rows) or _strip_learned(rows) or _strip_shared(rows)
-    ):
-        layers += 1
+def strip_prefixes(rows: list[Row]) -> list[Row]:
+    """A prefix goes only where it hides log lines, so a script's own timestamps stay."""
+    rows = as_python_prints(rows)  # under each layer, before their margins can pass for a prefix
+    for _ in range(_MOST_LAYERS):
+        if not (_strip_levelled(rows) or _strip_known(rows) or _strip_learned(rows) or _strip_shared(rows)):
+            break
+        rows = as_python_prints(rows)
     _dedent(rows)
-    return layers > 0
+    return rows
 
 
 def _strip_levelled(rows: list[Row]) -> bool:

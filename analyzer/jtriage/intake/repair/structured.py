@@ -12,6 +12,9 @@ _TRACEBACK_KEYS = (
 )
 _KEY = r'"[@\w.]{1,40}": ?'
 _CUT_RECORD = r'\{.*?"(?:log|message|msg)": ?"((?:[^"\\]|\\.)*+)'
+#: What a quotation, a clock or a launcher puts before a record. Other words are the program's own.
+_TAG = r"[> ]++|[\d\[][^ ]*+(?: [\d:.,]++\]?)? ?|\S++ ++\| "
+_LONGEST_PREFIX = 100
 _DEEPEST = 3
 _STRING_ESCAPES = {"n": "\r", "r": "\r", "t": "\t", '"': '"', "'": "'", "\\": "\\", "/": "/"}
 
@@ -24,13 +27,17 @@ def unquote_strings(text: str) -> str:
 
 
 def _unquote(line: str) -> str:
-    if line.startswith('{"') and compiled(_KEY).match(line, 1):
+    start = line.find('{"', 0, _LONGEST_PREFIX)
+    is_record = start == 0 or (
+        start > 0 and line.rstrip().endswith("}") and compiled(_TAG).fullmatch(line, 0, start)
+    )
+    if is_record and compiled(_KEY).match(line, start + 1):
         from msgspec import DecodeError, json
 
         try:
-            said = [text.removesuffix("\n") for text in _said(json.decode(line), _DEEPEST)]
+            said = [text.removesuffix("\n") for text in _said(json.decode(line[start:]), _DEEPEST)]
         except (DecodeError, RecursionError, UnicodeError):
-            cut = compiled(_CUT_RECORD).match(line)
+            cut = compiled(_CUT_RECORD).match(line, start)
             said = [_unescaped(cut[1])] if cut else []
         if said:
             # A space keeps an empty line, which ends a message.

@@ -8,7 +8,7 @@ from jtriage.intake.repair.rows import Row
 from jtriage.model.text import contains_any
 
 _RICH = ("─ Traceback", "- Traceback", "❱", "─╯", "-+\n", " ERROR    ", " CRITICAL ", " WARNING  ")
-_PYTEST = ("\nE  ", "\n_ _ _ _", "= FAILURES =", "\nFAILED ", "short test summary")
+_PYTEST = ("\nE  ", "\n_ _ _ _", "\nFAILED ")
 _ANNOTATED = ("└ ", "-> <", "> File ", "Exception Group Traceback")
 
 
@@ -18,7 +18,7 @@ def as_python_prints(rows: list[Row]) -> list[Row]:
         from jtriage.intake.repair.printers.rich_boxes import from_rich
 
         rows = from_rich(rows)
-    if contains_any(text, *_PYTEST):
+    if contains_any(text, *_PYTEST) or ("= FAILURES =" in text and "\n===" in text):
         from jtriage.intake.repair.printers.pytest_reports import from_pytest
 
         rows = from_pytest(rows)

@@ -39,7 +39,16 @@ _SLACK = 24
 
 
 def from_rich(rows: list[Row]) -> list[Row]:
+    rows = [piece for row in rows for piece in _unflattened(row)]
     return list(_unboxed(list(_without_columns(rows))))
+
+
+def _unflattened(row: Row) -> list[Row]:
+    """A box whose newlines became spaces. The guides within a row are further apart than two sides."""
+    if "╮ │" not in row.text or "❱" not in row.text:
+        return [row]
+    seam = r" (?=╭─++ Traceback)|(?<=[│╮]) (?=│ |╰)|(?<=╯) (?![ │])"
+    return [retold(row, text) for text in compiled(seam).split(row.text)]
 
 
 def _without_columns(rows: list[Row]) -> Iterator[Row]:
@@ -76,6 +85,8 @@ def _unboxed(rows: Sequence[Row], console: int | None = None) -> Iterator[Row]:
     while at < len(rows):
         text = rows[at].text.strip()
         top = compiled(_TOP).search(text) if "Traceback" in text or "Sub-exception" in text else None
+        if not any(row.text.lstrip().startswith(_SIDES) for row in rows[at + 1 : at + 4] if top):
+            top = None  # its rows still have a prefix
         if not (top or _lost_its_top(rows, at)):
             yield rows[at]
             at += 1

@@ -111,3 +111,12 @@ def test_a_difference_that_gets_no_finding_must_still_be_on_record(outcome, agre
     row = Row("torch.f", "a", "result", differs=("torch.f(x)",))
     (trial,) = trials_of(row, LOOKUP)
     assert (disagreements(row, [trial], {trial.digest: (outcome, outcome)}) == []) is agrees
+
+
+@pytest.mark.parametrize(
+    ("code", "holds"),
+    [("filter(f, a)", True), ("itertools.chain(a, b)", True), ("(p for p in a)", True), ("list(a)", False)],
+)
+def test_a_pattern_can_ask_for_an_iterator(code, holds):
+    rewrite = Rewrite("jt.f(X)", where={"X": "iterator"})
+    assert Match(Scope()).holds(rewrite, parsed(f"jt.f({code})")) is holds

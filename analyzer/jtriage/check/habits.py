@@ -18,7 +18,7 @@ def habits_in(subject: Subject) -> Iterator[tuple[ast.AST, Problem]]:
     scope = Scope(subject.imports, subject.receiver, optimizer_at=partial(_optimizer_at, subject))
     file = subject.file
     for finding in findings_in(file.tree, subject.text, scope, load_table().rewrites, among=file.values):
-        if _stands(finding, subject):
+        if not finding.rewrite.if_failed and _stands(finding, subject):
             yield finding.node, _problem(finding, subject)
 
 

@@ -21,6 +21,7 @@ USUAL = {
     "torch": "jittor",
     "F": "jittor.nn",
     "transforms": "jittor.transform",
+    "models": "jittor.models",
     "lr_scheduler": "jittor.optim.lr_scheduler",
     "DataLoader": "jittor.dataset.DataLoader",
 }

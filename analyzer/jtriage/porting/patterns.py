@@ -71,6 +71,9 @@ class Match:
             return is_pure(node)
         if condition == "sequence":
             return isinstance(node, ast.Tuple | ast.List)
+        if condition == "iterator":
+            maker = ast.unparse(node.func).rpartition(".")[2] if isinstance(node, ast.Call) else ""
+            return isinstance(node, ast.GeneratorExp) or maker in ("filter", "map", "chain")
         if condition == "variable":
             return isinstance(node, ast.Name | ast.Attribute)
         try:

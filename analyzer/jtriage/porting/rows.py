@@ -49,6 +49,8 @@ class Rewrite(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
     safe: bool = True
     #: The original raises nothing in Jittor, and gives another result.
     silent: bool = False
+    #: The same code is right for some objects, so only a failure on this line tells.
+    if_failed: bool = False
     note: Text | None = None
 
 

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Container, Iterator
+from functools import cache
 
 from jtriage.catalogue import api
 from jtriage.check.habits import spine
@@ -12,6 +13,7 @@ from jtriage.check.subject import Subject
 from jtriage.model.language import Text
 from jtriage.porting.names import spell
 from jtriage.porting.splices import Span
+from jtriage.porting.table import load_table
 
 _LACKS = Text("Jittor {version} has no `{name}`.", "Jittor {version} 没有 `{name}`。")
 _SINCE = Text("{fault} It came with {since}: upgrade Jittor.", "{fault}{since} 起才有，请升级 Jittor。")
@@ -20,6 +22,10 @@ _NEAREST = Text("{fault} Did you mean `{name}`?", "{fault}是不是想写 `{name
 _REFUSES = Text(
     "`{name}` has no `{keyword}` argument in Jittor {version}: it takes `{signature}`.",
     "Jittor {version} 的 `{name}` 没有 `{keyword}` 参数，它的参数是 `{signature}`。",
+)
+_IGNORES = Text(
+    "`{name}` ignores `{keyword}` without a word in Jittor {version}: it takes only `{signature}`.",
+    "Jittor {version} 的 `{name}` 会悄悄忽略 `{keyword}`，它的参数只有 `{signature}`。",
 )
 #: What was taken for a Var is more likely one of these, if it is used so.
 _OF_COLLECTIONS = frozenset(dir(list) + dir(dict) + dir(str)) - {"values"}
@@ -34,9 +40,6 @@ def lacking_in(subject: Subject, explained: Container[ast.AST]) -> Iterator[Prob
                 yield _missing_attribute(node, path, subject)
         elif type(node) is ast.Call and node.keywords and node not in explained:
             yield from _refused_keywords(node, subject)
-    for statement in dict.fromkeys(subject.file.imports):
-        if not subject.is_guarded(statement.lineno):
-            yield from _missing_imports(statement, subject)
 
 
 def _is_unforeseen(node: ast.expr, subject: Subject) -> bool:
@@ -52,30 +55,44 @@ def _missing_path(node: ast.Attribute, subject: Subject) -> str | None:
     else:
         return None
     path = f"{place}.{node.attr}"
-    is_missing = api.has(path, subject.version) is False and api.has(place, subject.version)
-    return path if is_missing and isinstance(node.ctx, ast.Load) else None
+    is_first = is_missing(path, subject.version) and api.has(place, subject.version)
+    return path if is_first and isinstance(node.ctx, ast.Load) else None
 
 
-def _short(path: str) -> str:
+@cache
+def is_missing(path: str, version: str | None) -> bool:
+    is_judged = library.is_jittor(path) and not path.startswith(tuple(library.listed("sometimes")))
+    return is_judged and api.has(path, version) is False
+
+
+def short(path: str) -> str:
     inner = path.removeprefix("jittor.")
     return inner if "." in inner else f"jt.{inner}"
 
 
-def _missing(line: int, offset: int, path: str, version: str | None) -> Problem:
-    fault = _LACKS.filled(version=version or api.latest(), name=_short(path))
+@cache
+def _nearest(path: str, version: str | None) -> list[str]:
+    """A name that Jittor once had, or that PyTorch has, is no misspelling."""
+    name = path.rpartition(".")[2]
+    is_real = api.last_in(path) or load_table().named(name)
+    return api.elsewhere(name, version) if is_real else api.nearest(path, version)
+
+
+def missing(line: int, offset: int, path: str, version: str | None) -> Problem:
+    fault = _LACKS.filled(version=version or api.latest(), name=short(path))
     if since := api.added_after(path, version):
         return Problem(NEWER, line, offset, _SINCE.filled(fault=fault, since=since))
     if last := api.last_in(path):
         fault = _UNTIL.filled(fault=fault, last=last)
-    if nearest := api.nearest(path, version):
-        fault = _NEAREST.filled(fault=fault, name=_short(nearest[0]))
+    if nearest := _nearest(path, version):
+        fault = _NEAREST.filled(fault=fault, name=short(nearest[0]))
     return Problem(MISSING, line, offset, fault)
 
 
 def _missing_attribute(node: ast.Attribute, path: str, subject: Subject) -> Problem:
     """A name that is only like the one written may do something else, so its edit is never safe."""
-    problem = _missing(node.lineno, node.col_offset, path, subject.version)
-    nearest = api.nearest(path, subject.version)
+    problem = missing(node.lineno, node.col_offset, path, subject.version)
+    nearest = _nearest(path, subject.version)
     if problem.code is NEWER or not nearest:
         return problem
     place, _, name = nearest[0].rpartition(".")
@@ -84,20 +101,9 @@ def _missing_attribute(node: ast.Attribute, path: str, subject: Subject) -> Prob
         return subject.edited(problem, {Span(whole.end - len(node.attr), whole.end): name}, safe=False)
     if "jittor.Var" in (place, path.rpartition(".")[0]) or node.lineno != node.end_lineno:
         return problem
-    top, missing = spell("jt", subject.imports)
+    top, lacked = spell("jt", subject.imports)
     edited = subject.edited(problem, {whole: top + nearest[0].removeprefix("jittor")}, safe=False)
-    return problem if missing else edited
-
-
-def _missing_imports(statement: ast.Import | ast.ImportFrom, subject: Subject) -> Iterator[Problem]:
-    if isinstance(statement, ast.ImportFrom) and statement.level:
-        return
-    prefix = f"{statement.module}." if isinstance(statement, ast.ImportFrom) else ""
-    for alias in statement.names:
-        path = prefix + alias.name
-        is_judged = library.is_jittor(path) and alias.name != "*" and path not in subject.program.patched
-        if is_judged and api.has(path, subject.version) is False:
-            yield _missing(alias.lineno, alias.col_offset, path, subject.version)
+    return problem if lacked else edited
 
 
 def _refused_keywords(call: ast.Call, subject: Subject) -> Iterator[Problem]:
@@ -114,8 +120,8 @@ def _refused_keywords(call: ast.Call, subject: Subject) -> Iterator[Problem]:
             signatures = api.signatures(path, version)
             if any(fault.name in each.keywords for each in signatures):
                 continue
-            message = _REFUSES.filled(
-                name=_short(path),
+            message = (_IGNORES if fault.kind == "ignored" else _REFUSES).filled(
+                name=short(path),
                 keyword=fault.name,
                 version=version or api.latest(),
                 signature="` / `".join(each.text for each in signatures),

@@ -6,13 +6,14 @@ import warnings
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from jtriage.check.classes import forwards_in, unbuilt_datasets_in
 from jtriage.check.documents import Document, lines_of
 from jtriage.check.habits import habits_in, spine
+from jtriage.check.imports import imports_in
 from jtriage.check.inference import library
 from jtriage.check.inference.program import Program
 from jtriage.check.inference.values import File
 from jtriage.check.lacking import lacking_in
-from jtriage.check.leftovers import forwards_in
 from jtriage.check.notebooks import Notebook
 from jtriage.check.problems import NOT_PARSED, Problem
 from jtriage.check.subject import Subject
@@ -134,6 +135,8 @@ def _problems_in(subject: Subject, files: Sequence[File]) -> list[Problem]:
         *(problem for _, problem in habits),
         *lacking_in(subject, explained),
         *forwards_in(subject, files),
+        *unbuilt_datasets_in(subject),
+        *imports_in(subject),
     ]
     if found and "noqa" in subject.text.lower():
         found = _not_silenced(found, subject.text)

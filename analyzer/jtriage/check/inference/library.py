@@ -9,15 +9,6 @@ from jtriage.catalogue.tables import table
 from jtriage.check.inference.values import MODULE, PLAIN, VAR, VARS, Known, Value
 from jtriage.porting.names import Receiver
 
-_SECOND_NAMES = {
-    "jittor.nn.init": "jittor.init",
-    "jittor.nn.functional": "jittor.nn",
-    "jittor.utils.data": "jittor.dataset",
-    "jittor.nn.Module": "jittor.Module",
-    "jittor.core.Var": "jittor.Var",
-    "jittor.jittor_core.Var": "jittor.Var",
-}
-
 
 @cache
 def listed(group: str) -> frozenset[str]:
@@ -28,8 +19,12 @@ def is_jittor(path: str) -> bool:
     return path == "jittor" or path.startswith("jittor.")
 
 
+@cache
 def usual(path: str) -> str:
-    return _SECOND_NAMES.get(path, path)
+    """`jittor.nn.functional.relu` is `jittor.nn.relu`."""
+    moved: dict[str, str] = table("results")["moved"]
+    parent, _, name = path.rpartition(".")
+    return moved.get(path) or (f"{usual(parent)}.{name}" if parent else path)
 
 
 @cache

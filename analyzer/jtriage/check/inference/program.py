@@ -46,6 +46,8 @@ class Program:
         self._depth = 0
         #: Classes whose objects are called.
         self.called: set[Class] = set()
+        #: Classes whose objects are asked for batches.
+        self.loaded: set[Class] = set()
         self.stars: dict[File, list[str]] = {}
         #: Paths in Jittor that the project assigns to.
         self.patched: set[str] = set()
@@ -82,7 +84,12 @@ class Program:
         is_library = not level and dotted.partition(".")[0] in _LIBRARIES
         if not is_library and (file := self._modules.find(dotted, importer, level)):
             return Value("file", self._start(file))
-        return None if level else Value("name", dotted)
+        return None if level else Value("name", library.usual(dotted))
+
+    def imported(self, module: Value, name: str) -> Known:
+        """An import from the wrong place is reported once, and the name is then taken as it was meant."""
+        found = self.attribute(module, name)
+        return Value("name", library.usual(found.of)) if found and module.kind == "name" else found
 
     def starred(self, file: File, name: str) -> Known:
         for module in self.stars.get(file, ()):
@@ -173,6 +180,7 @@ class Program:
     def _batch_of(self, dataset: Value) -> Known:
         if dataset.kind == "instance":
             return Value("list", VAR)
+        self.loaded.update(dataset.of.lineage)
         if any(map(dataset.of.defines, ("collate_batch", "__iter__", "to_jittor", "keep_numpy_array"))):
             return None
         getter = self.attribute(dataset, "__getitem__")

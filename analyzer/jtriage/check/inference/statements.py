@@ -152,7 +152,7 @@ class Body(Expressions):
         module = self.program.module(node.module or "", self.file, node.level)
         for alias in node.names:
             if alias.name != "*":
-                self.names[alias.asname or alias.name] = module and self.program.attribute(module, alias.name)
+                self.names[alias.asname or alias.name] = module and self.program.imported(module, alias.name)
             elif module and module.kind == "file":
                 self.names.update(module.of.names)
             elif module:

@@ -1,4 +1,4 @@
-"""What a half-finished port leaves: `forward` for `execute`, and imports of PyTorch."""
+"""Subclasses that are written as PyTorch would have them."""
 
 import ast
 import re
@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from jtriage.check.inference import library
 from jtriage.check.inference.values import Class, File
-from jtriage.check.problems import FORWARD, Problem
+from jtriage.check.problems import FORWARD, UNBUILT, Problem
 from jtriage.check.subject import Subject
 from jtriage.model.language import Text
 from jtriage.porting.splices import Span
@@ -15,6 +15,32 @@ _FORWARD = Text(
     "Calling a Jittor Module runs `execute`, and `{name}` has only `forward`. Rename it.",
     "调用 Jittor 的 Module 时运行的是 `execute`，而 `{name}` 只有 `forward`，请改名。",
 )
+_UNBUILT = Text(
+    "A Jittor Dataset makes its own batches, so `{name}` must call `super().__init__()` first.",
+    "Jittor 的 Dataset 自己负责分批，所以 `{name}` 必须先调用 `super().__init__()`。",
+)
+
+
+def unbuilt_datasets_in(subject: Subject) -> Iterator[Problem]:
+    for defined in subject.program.loaded.intersection(subject.file.classes):
+        start = defined.names.get("__init__")
+        if not start or start.kind != "function" or len(defined.bases) > 1 or defined.defines("__iter__"):
+            continue
+        node = start.of.node
+        if len(defined.lineage) > 1 or any(
+            getattr(each, "attr", "") == "__init__" for each in ast.walk(node)
+        ):
+            continue
+        problem = Problem(UNBUILT, node.lineno, node.col_offset, _UNBUILT.filled(name=defined.node.name))
+        first = node.body[min(ast.get_docstring(node) is not None, len(node.body) - 1)]
+        at = subject.source.span(first).start
+        margin = re.search(r"(?:\r\n?|\n)[ \t]*\Z", subject.text[max(0, at - 200) : at])
+        word = re.compile(r"\S+").match(subject.text, at)
+        if margin and word and not hasattr(first, "decorator_list"):
+            problem = subject.edited(
+                problem, {Span(*word.span()): f"super().__init__(){margin[0]}{word[0]}"}, safe=True
+            )
+        yield problem
 
 
 def forwards_in(subject: Subject, files: Sequence[File]) -> Iterator[Problem]:

@@ -18,12 +18,16 @@ _KINDS: dict[str, Receiver | None] = {
     "ds": "Dataset",
     "arr": None,
     "img": None,
+    "k": None,
+    "step": None,
 }
 
 
 def _kind_of(node: ast.expr) -> Receiver | None:
+    if isinstance(node, ast.BinOp) and not _kind_of(node.left) and ".shape[" in ast.unparse(node.left):
+        return None
     code = ast.unparse(node)
-    if re.match(r"np\.|math\.|.*\.(data|shape|size\(\d*\)|numpy\(\))(\[.*\])?$", code):
+    if re.match(r"np\.|math\.|.*\.(data|shape|size\(\d*\)|num(py|el)\(\))(\[.*\])?$", code):
         return None
     return _KINDS.get(code, "Var")
 

@@ -47,7 +47,7 @@ def _unflattened(row: Row) -> list[Row]:
     """A box whose newlines became spaces. The guides within a row are further apart than two sides."""
     if "╮ │" not in row.text or "❱" not in row.text:
         return [row]
-    seam = r" (?=╭─++ Traceback)|(?<=[│╮]) (?=│ |╰)|(?<=╯) (?![ │])"
+    seam = r" (?=╭─++ Traceback)|(?<=[│╮]) (?=│ )|(?<=│)(?<!│ │) (?=╰)|(?<=╯) (?![ │])"
     return [retold(row, text) for text in compiled(seam).split(row.text)]
 
 

@@ -39,6 +39,11 @@ ENDINGS = {
         "进程已结束,退出代码137",
         "您的会话因使用了所有可用 RAM 而崩溃。",
         "Your notebook tried to allocate more memory than is available. It has restarted.",
+        'earlyoom: sending SIGTERM to process 42 uid 1000 "python": badness 900',
+        "ERROR: Job failed: exit code 137",
+        "Error: Process completed with exit code 137.",
+        "exit status 137",
+        "prterun noticed that process rank 0 with PID 42 on node n1 exited on\nsignal 9 (Killed).",
         "容器内存超限，进程已被终止",
     ],
     TIME: [
@@ -74,6 +79,8 @@ ENDINGS = {
         "Job 42 was aborted by the platform\nCleaning up the workspace",
         "2025-03-01 10:00:00 ERROR training stopped by the watchdog",
         "训练任务异常退出",
+        "error waiting for container: unexpected EOF",
+        "^C",
     ],
 }
 HARMLESS = [
@@ -88,6 +95,8 @@ HARMLESS = [
     "训练完成，失败 0 个",
     "train-1 exited with code 0",
     '"OOMKilled": false,',
+    "Reached max steps, terminating",
+    "All workers terminated",
     "kernel size 3, timeout 30",
     "Why was my other job killed?",
 ]
@@ -139,6 +148,7 @@ def test_an_ending_just_after_an_error_is_its_consequence(ending):
         UNCAUGHT + "Retrying in 5 seconds\n" + work(2),
         UNCAUGHT + work(1) + "Process finished with exit code 0",
         (CAUGHT + work(1)) * 5,
+        work(2) + "Exception ignored in: <function Log.__del__ at 0x7f>\n" + traceback("__del__", DISK),
         "urllib.error.URLError: <urlopen error timed out>\n下载失败，正在重试\n" + work(4),
     ],
 )
@@ -198,3 +208,17 @@ def test_the_exit_status_decides(status, expected):
 )
 def test_the_question_suits_the_ending(log, asks):
     assert [ask.id for ask in analyze(BANNER + log).ask] == asks
+
+
+@pytest.mark.parametrize(
+    ("alarm", "status"),
+    [
+        ("Download failed: <urlopen error timed out>", "healthy"),
+        ("cudaErrorMemoryAllocation, so this batch is left out", "healthy"),
+        ("step 1, loss = nan {'hold_vars': 13}", "diagnosed"),
+    ],
+)
+def test_an_alarm_before_more_work_is_a_warning_unless_it_spoils_the_work(alarm, status):
+    report = analyze(f"{BANNER}{alarm}\n{work(6)}")
+    assert report.status == status
+    assert report.findings

@@ -38,20 +38,19 @@ def _was_survived(candidate: Candidate, rivals: Sequence[Candidate], run: Run) -
     line = candidate.evidence[0].line
     if line in run.survived:
         return True
-    # Mistakes in the code, and wrong numbers, spoil a run without stopping it.
-    if (
-        line not in run.went_on
-        or candidate.rule.fault not in ("setup", "other")
-        or _spoils_numbers(candidate)
-    ):
+    if line not in run.went_on or not _stops_or_passes(candidate):
         return False
     sure = (each for each in rivals if each.rule is not candidate.rule and each.confidence != "possible")
     explained = {failure for each in sure for failure in each.failures}
     return all(failure.line > run.went_on.stop and failure in explained for failure in candidate.failures)
 
 
-def _spoils_numbers(candidate: Candidate) -> bool:
-    return "nan-or-inf" in candidate.rule.overrides
+def _stops_or_passes(candidate: Candidate) -> bool:
+    """Other faults, such as mistakes in the code and wrong numbers, can spoil a run without stopping it."""
+    rule = candidate.rule
+    if rule.expects and rule.expects.op == "memory":
+        return True
+    return rule.fault in ("setup", "other") and "nan-or-inf" not in rule.overrides
 
 
 def _is_fallback(candidate: Candidate) -> bool:

@@ -56,6 +56,8 @@ class Course:
         )
         over |= {each for each in followed if each.reason.message in habitual and _can_pass(each)}
         over |= self._caught_in_a_loop(incidents)
+        if self._work and all(map(self._was_ignored, incidents)):
+            over = set(incidents)
         return [each for each in incidents if each not in over], [each for each in incidents if each in over]
 
     def last_words(self) -> list[Incident]:
@@ -150,6 +152,12 @@ class Course:
             *self._pieces[max(incident.reason.at + 1, stop - 3) : stop + 2],
         )
         return any(sounds("recovering", piece.text[:400]) for piece in around if not piece.prefix)
+
+    def _was_ignored(self, incident: Incident) -> bool:
+        """Python says so of an exception in a destructor or an exit handler."""
+        start = incident.blocks[0].start
+        opening = self._pieces[max(0, start - 1) : start + 1]
+        return _can_pass(incident) and any(piece.text.startswith("Exception ignored ") for piece in opening)
 
     def _ends_well(self, start: int, stop: int) -> bool:
         said = (piece.text for piece in reversed(self._pieces[max(start, stop - 20) : stop]) if piece.text)

@@ -24,19 +24,19 @@ def without_survived(
     candidates: Sequence[Candidate], runs: Sequence[Run], *, succeeded: bool
 ) -> list[Candidate]:
     """An alarm that the program went on from is a warning at most, and nothing if all is known to be well."""
-    return [
-        each._replace(severity="warning", failures=()) if survived else each
-        for each in candidates
-        if not (survived := _was_survived(each, candidates, runs[each.run]))
-        or not (succeeded or each.confidence == "possible" or each.rule.fault == "other")
-    ]
+    standing: list[Candidate] = []
+    survived: list[Candidate] = []
+    for each in candidates:
+        (survived if _was_survived(each, candidates, runs[each.run]) else standing).append(each)
+    warnings = (each._replace(severity="warning", failures=()) for each in select(survived))
+    return standing if succeeded else [*standing, *warnings]
 
 
 def _was_survived(candidate: Candidate, rivals: Sequence[Candidate], run: Run) -> bool:
     if candidate.severity != "error" or not candidate.evidence:
         return False
     line = candidate.evidence[0].line
-    if line in run.survived:
+    if line in run.survived or any(failure in run.passed for failure in candidate.failures):
         return True
     if line not in run.went_on or not _stops_or_passes(candidate):
         return False

@@ -154,6 +154,8 @@ class Run(Struct, frozen=True, eq=False):
     shows_work: Internal[bool] = False
     #: The lines of the errors that the program went on from. They are no failures.
     survived: Internal[frozenset[int]] = frozenset()
+    #: Those errors, folded as failures are, in a run that has no failure.
+    passed: Internal[tuple[Failure, ...]] = ()
     #: The lines after which the program is seen to go on with its work.
     went_on: Internal[range] = range(0)
     #: The line at which parsing stopped, because the run holds too many errors to read them all.

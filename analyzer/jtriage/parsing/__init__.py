@@ -118,6 +118,7 @@ def _parse_run(lines: Segment, most_problems: int, *, succeeded: bool) -> Run:
         cut=is_log and not (failures or survived or authorship.shows_work or course.outlived_an_alarm),
         shows_work=authorship.shows_work,
         survived=course.lines_of(survived, unread),
+        passed=() if failures else fold(pieces, survived),
         went_on=course.lines_before_work(),
         unread_from=pieces[unread].line.number if unread < len(pieces) else None,
     )

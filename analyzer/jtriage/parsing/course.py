@@ -56,7 +56,7 @@ class Course:
         )
         over |= {each for each in followed if each.reason.message in habitual and _can_pass(each)}
         over |= self._caught_in_a_loop(incidents)
-        if self._work and all(map(self._was_ignored, incidents)):
+        if self._work and all(map(_was_ignored, incidents)):
             over = set(incidents)
         return [each for each in incidents if each not in over], [each for each in incidents if each in over]
 
@@ -153,12 +153,6 @@ class Course:
         )
         return any(sounds("recovering", piece.text[:400]) for piece in around if not piece.prefix)
 
-    def _was_ignored(self, incident: Incident) -> bool:
-        """Python says so of an exception in a destructor or an exit handler."""
-        start = incident.blocks[0].start
-        opening = self._pieces[max(0, start - 1) : start + 1]
-        return _can_pass(incident) and any(piece.text.startswith("Exception ignored ") for piece in opening)
-
     def _ends_well(self, start: int, stop: int) -> bool:
         said = (piece.text for piece in reversed(self._pieces[max(start, stop - 20) : stop]) if piece.text)
         return sounds("finished", last := next(said, "")[:400]) and not sounds("fatal", last)
@@ -201,6 +195,14 @@ def _can_pass(incident: Incident, *, ending_too: bool = False) -> bool:
         return False
     ended = any(block.role == "ending" for block in incident.blocks)
     return ending_too or not (ended or any(each.test for each in incident.events(Traceback)))
+
+
+def _was_ignored(incident: Incident) -> bool:
+    """Python prints an exception in a destructor or an exit handler, and goes on."""
+    return all(
+        block.role == "ending" and any(isinstance(event, Traceback) for event in block.events)
+        for block in incident.blocks
+    )
 
 
 def _outermost(incident: Incident) -> str:

@@ -115,13 +115,13 @@ class Clues:
     def __init__(self, run: Run, phrase_book: PhraseBook) -> None:
         self.run = run
         self._numbers = [line.number for line in run.text]
-        self._owners = {event: failure for failure in run.failures for event in failure.events}
+        self._owners = {event: failure for failure in run.failures or run.passed for event in failure.events}
         self._spoken = {mention.line.number for mention in run.mentions}
         # What the program got over has no bearing on what stopped it later.
         past = run.survived if run.failures else frozenset()
         self.by_kind = defaultdict(list, line=[clue for clue in self._of_lines() if clue.line not in past])
         self.by_kind["environment"].append(Clue({}, 0, (0, 0), None))
-        for failure in run.failures:
+        for failure in run.failures or run.passed:
             fields = _fields("failure", failure)
             stance = self._stance_at(failure.line)
             self.by_kind["failure"].append(Clue(fields, failure.line, (failure.line,) * 2, failure, stance))
@@ -131,7 +131,7 @@ class Clues:
             if event.line not in past and not isinstance(event, MemoryTable):
                 self._add_event(event, self._stance_at(event.line))
         # Beside a failure that gives its reason, a sentence is too weak to name another.
-        if all(failure.cut or failure.line in self._spoken for failure in run.failures):
+        if all(failure.cut or failure.line in self._spoken for failure in run.failures or run.passed):
             for mention in run.mentions:
                 self._add_mention(mention)
         self._phrase_book = phrase_book
@@ -204,7 +204,7 @@ class Clues:
     def _of_lines(self) -> Iterator[Clue]:
         owners: dict[int, Failure] = {}
         numbers = list(dict.fromkeys(self._numbers))  # the lines of a flattened paste all have the same one
-        for failure in reversed(self.run.failures):
+        for failure in reversed(self.run.failures or self.run.passed):
             for first, last in {event.lines for event in failure.events} | {(failure.line, failure.line)}:
                 covered = numbers[bisect_left(numbers, first) : bisect_right(numbers, last)]
                 owners.update(dict.fromkeys(covered, failure))

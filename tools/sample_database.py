@@ -37,6 +37,8 @@ SAMPLE = (
     rows.DiagnosisRow("forum-1", 1, "of another release", "{}"),
     rows.LabelRow("forum-1", "sample-cause", "A note.", "forum-1", _LOG, _WHEN),
     rows.LabelledFailureRow("sample-fingerprint", "forum-1"),
+    rows.LabelRow("forum-1+2", "second-cause", "", "forum-1", _LOG, _WHEN),
+    rows.LabelledFailureRow("second-fingerprint", "forum-1+2", "sample-occurrence", spreads=False),
     rows.ShareRow("sample-share", "share-1", sha256(b"sample-key").hexdigest(), _NEVER),
     rows.FeedbackRow("f1", "sample-cause", helped=True),
     rows.FeedbackRow("f2", "sample-cause", helped=False, report="share-1"),

@@ -16,7 +16,7 @@ from jtriage.model.report import Neighbour, Notice, Report
 from jtriage.rerun import Judgement, RerunEntry
 from jtriage.rules import Diagnosis, Rulebook, load_rulebook, match_rules
 from jtriage.rules.records import Candidate
-from jtriage.store.labels import labels_for
+from jtriage.store.labels import Label, labels_for
 
 Log = str | bytes | Path | BinaryIO
 
@@ -28,6 +28,8 @@ class Options(Struct, frozen=True):
     lang: str | None = None
     use_rules: bool = True
     use_labels: bool = True
+    #: In place of the stored labels, newest first.
+    labels: Sequence[Label] | None = None
     #: A maintainer's corrections of this one answer: each wrong cause, and the right one.
     corrections: Mapping[str, str] = field(default_factory=dict)
     #: Past reports to leave out.
@@ -93,10 +95,11 @@ def _weigh(observed: Observed, options: Options, rulebook: Rulebook, lang: Lang)
         from jtriage.sites.answers import with_sites
 
         candidates = with_sites(candidates, runs, rulebook.resolve)
-    if options.use_labels:
-        labels, problems = labels_for([failure.fingerprint for run in runs for failure in run.failures])
-        candidates = labelling.apply_labels(candidates, runs, labels, rulebook.resolve)
+    labels = options.labels
+    if labels is None and options.use_labels:
+        labels, problems = labels_for(labelling.fingerprints(runs))
         remarks += problems
+    candidates, labelled = labelling.apply_labels(candidates, runs, labels or (), rulebook.resolve)
     candidates = labelling.apply_corrections(candidates, runs, options.corrections, rulebook.resolve)
     if observed.from_picture:
         candidates = weighing.at_most_likely(candidates)
@@ -104,7 +107,7 @@ def _weigh(observed: Observed, options: Options, rulebook: Rulebook, lang: Lang)
         candidates = weighing.without_foreign_warnings(candidates, runs)
 
     judgements = {cause[0].rule.id: _judge(cause[0], runs, lang) for cause in weighing.by_cause(candidates)}
-    for ruled in options.corrections.values():
+    for ruled in (*labelled, *options.corrections.values()):
         if ruled in judgements and judgements[ruled].contradicts:
             judgements[ruled] = Judgement(None)
     causes = weighing.by_cause(

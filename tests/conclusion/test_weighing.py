@@ -60,7 +60,9 @@ def test_one_finding_across_runs_takes_its_best_occurrence():
     ("cause", "expected"), [("other", ("other", "likely", "label")), ("bent", ("bent", "certain", "rule"))]
 )
 def test_a_label_outranks_a_rule_that_disagrees(monkeypatch, cause, expected):
-    monkeypatch.setattr(pipeline, "labels_for", lambda prints: ([Label(prints[0], cause)], ()))
+    monkeypatch.setattr(
+        pipeline, "labels_for", lambda prints: ([Label(next(prints), cause, log=FAILURE)], ())
+    )
     (finding,) = scan_with(FAILURE, bent=bent()).findings
     assert (finding.cause, finding.confidence, finding.basis) == expected
 

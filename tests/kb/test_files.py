@@ -172,3 +172,12 @@ def test_an_export_does_not_overwrite_the_database(kb):
     case = thread(("ann", "text"))
     kb("export", paths.database(), status=2)
     assert get_report(case)
+
+
+@pytest.mark.parametrize("of_a_thread", [False, True])
+def test_two_reports_with_one_link_are_both_kept(kb, tmp_path, of_a_thread):
+    url = get_report(thread(("ann", "Help"))).report.url if of_a_thread else "https://tracker.example/1"
+    lines = [{"id": name, "url": url, "summary": name, "log": failure(name)} for name in ("first", "second")]
+    for order in (lines, lines[::-1]):
+        kb("import", write_lines(tmp_path / "reports.jsonl", *order))
+        assert sorted(report.summary.en for report in own_reports()) == ["first", "second"]

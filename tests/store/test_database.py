@@ -79,10 +79,13 @@ def test_a_failed_transaction_leaves_nothing():
     assert cursors() == {}
 
 
-def test_the_newest_label_of_a_fingerprint_counts():
+def test_the_labels_of_a_fingerprint_come_newest_first():
     put(LabelRow("b", "new", "why", None, None, "2025"), LabelRow("a", "old", "", None, None, "2024"))
     put(LabelledFailureRow("print", "b"), LabelledFailureRow("print", "a"))
-    assert labels_for(["print", "other", "print"]) == ((Label("print", "new", "why"),), ())
+    assert labels_for(["print", "other", "print"]) == (
+        (Label("print", "new", "why"), Label("print", "old")),
+        (),
+    )
 
 
 def test_a_scan_without_a_database_does_not_import_sqlite():

@@ -44,10 +44,12 @@ def test_it_ends_up_like_a_new_one(stored):
 
 
 def test_a_scan_reads_its_labels_without_migrating(stored):
-    assert labels_for(["sample-fingerprint"]) == (
-        (Label("sample-fingerprint", "sample-cause", "A note."),),
-        (),
-    )
+    before = paths.database().read_bytes()
+    expected = Label("sample-fingerprint", "sample-cause", "A note.", log="ValueError: 样例 sample failure")
+    assert labels_for(["sample-fingerprint"]) == ((expected,), ())
+    assert paths.database().read_bytes() == before
+    with reading():
+        assert labels_for(["sample-fingerprint"]) == ((expected,), ())
 
 
 def test_everything_in_it_is_still_there(stored):

@@ -142,3 +142,31 @@ def test_the_chart_and_its_table_count_every_report(maintainer):
     total = sum(sum(causes.values()) for causes in stats.causes_by_release().values())
     assert sum(map(int, re.findall(r": (\d+)</title></rect>", page))) == total > 0
     assert sum(map(int, re.findall(r"<td><b>(\d+)", page))) == total
+
+
+def test_a_label_that_changes_other_logs_is_shown_first_then_listed_and_removed(maintainer):
+    add_rule("gear")
+    case, other = (thread((name, failure(f"widget {len(name)} is bent"))) for name in ("a", "bo"))
+    form = {"case": case, "right_cause": "gear-broke"}
+    asked = submit(
+        maintainer, "/maintainer/correct", **form, preview=field(maintainer.get("/maintainer"), "preview")
+    )
+    assert (f">{other}</a>" in asked.text, field(asked, "case"), stats.stats().labels) == (True, case, 0)
+    submit(maintainer, "/maintainer/correct", **form)
+    assert "widget 1 is bent" in maintainer.get("/maintainer/labels").text
+    assert [submit(maintainer, "/maintainer/labels/remove", label=case).status_code for _ in "12"] == [
+        303,
+        404,
+    ]
+    assert "gear-broke" not in [
+        one.cause for one in analyze(failure("widget 1 is bent")).findings if one.confident
+    ]
+
+
+def test_withdrawing_says_whether_scans_still_give_the_answer(maintainer):
+    add_rule("gear")
+    labelled, ruled = (thread(("a", failure(message))) for message in ("widget is bent", "gear broke"))
+    submit(maintainer, "/maintainer/correct", case=labelled, right_cause="gear-broke")
+    for case, message in ((labelled, "no longer give"), (ruled, "still give")):
+        submit(maintainer, "/maintainer/withdraw", case=case, cause="gear-broke")
+        assert message in maintainer.get("/maintainer").text

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlite_utils import Database
 
 from jtriage.kb.diagnoses import Answer, CaseDiagnosis, Diagnoser
-from jtriage.kb.ids import UnknownNameError, case_id, present_id, report_of
+from jtriage.kb.ids import UnknownNameError, case_id, case_of, present_id, report_of
 from jtriage.model.language import Text
 from jtriage.rules import load_rulebook
 from jtriage.store import rows
@@ -119,8 +119,8 @@ def _as_decided(db: Database, writing: Writing, diagnosis: CaseDiagnosis) -> Cas
     decisions = rows.select(db, DecisionRow, report=first.report, post=first.number)
     rejected = {present_id(decision.cause) for decision in decisions if decision.action != "confirm"}
     answers = [answer for answer in diagnosis.answers if answer.cause not in rejected]
-    label = rows.find(db, LabelRow, subject=writing.case)
-    rule = load_rulebook().resolve(label.cause) if label else None
-    if rule and all(answer.cause != rule.id for answer in answers):
-        answers.insert(0, Answer(rule.id, rule.fault, diagnosis.line, diagnosis.release))
+    for label in rows.select(db, LabelRow, report=first.report):
+        rule = load_rulebook().resolve(label.cause) if case_of(label.subject) == writing.case else None
+        if rule and all(answer.cause != rule.id for answer in answers):
+            answers.insert(0, Answer(rule.id, rule.fault, diagnosis.line, diagnosis.release))
     return diagnosis._replace(answers=answers)

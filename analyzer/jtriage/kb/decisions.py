@@ -5,7 +5,7 @@ from sqlite_utils import Database
 from jtriage.intake.redaction import redact
 from jtriage.kb.cases import find_writing
 from jtriage.kb.ids import UnknownNameError, known_cause, present_id
-from jtriage.kb.labels import failures_behind, save_label, subject_of
+from jtriage.kb.labels import labels_of, propose, save_label, subject_of
 from jtriage.model.language import Text
 from jtriage.store import rows
 from jtriage.store.database import reading, writing
@@ -32,7 +32,7 @@ def correct(case: str, cause: str, right_cause: str, *, note: str = "") -> None:
 
 
 def withdraw(case: str, cause: str, *, note: str = "") -> None:
-    """The answer `cause` was wrong, and the right one is unknown. Scans go on giving it: see `mute`."""
+    """The answer `cause` was wrong, and the right one is unknown. The case's label for it goes."""
     _decide(case, present_id(cause), "withdraw", None, note)
 
 
@@ -67,7 +67,7 @@ def muted_causes() -> frozenset[str]:
 
 def _decide(case: str, cause: str, action: Action, right_cause: str | None, note: str) -> None:
     subject = subject_of(case)
-    failures = failures_behind(subject.runs, cause)
+    proposal = propose(case, right_cause, note=note, instead_of=cause) if right_cause else None
     corrected_to = right_cause if action == "correct" else None
     with writing() as db:
         report, post = _place(db, case)
@@ -75,10 +75,12 @@ def _decide(case: str, cause: str, action: Action, right_cause: str | None, note
         for row in rows.select(db, DisputeRow, report=report, post=post):
             if present_id(row.cause) == cause:
                 rows.save(db, row._replace(settled=True))
-        if right_cause:
-            save_label(db, subject, right_cause, note, failures)
-        else:
-            rows.delete(db, LabelRow, subject=case, cause=cause)
+        if proposal:
+            save_label(db, proposal)
+            return
+        for label in labels_of(db, subject):
+            if present_id(label.cause) == cause:
+                rows.delete(db, LabelRow, subject=label.subject)
 
 
 def _place(db: Database, case: str) -> tuple[str, int]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from sqlite_utils import Database
 
 from jtriage import __version__, pipeline
+from jtriage.conclusion import labelling
 from jtriage.kb.ids import digest
 from jtriage.model.observed import Run
 from jtriage.model.report import Fault, Report
@@ -88,7 +89,7 @@ def _summary(report: Report) -> CaseDiagnosis:
     stated_first = sorted(report.runs, key=lambda run: run.environment.jittor is None)
     return CaseDiagnosis(
         answers=answers,
-        fingerprints=[failure.fingerprint for failure in failures],
+        fingerprints=sorted(set(labelling.fingerprints(report.runs))),
         failed=bool(failures or answers),
         needs_log=first.cut if first else report.status == "incomplete",
         line=first.text if first else "",

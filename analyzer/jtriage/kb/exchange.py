@@ -30,7 +30,7 @@ from jtriage.store.rows import (
     ReportRow,
 )
 
-FORMAT = 1
+FORMAT = 2
 _HEADER = "jtriage-export"
 _KINDS: dict[str, type[Any]] = {
     "report": ReportRow,
@@ -67,13 +67,20 @@ class _ReportParts(msgspec.Struct):
     posts: list[dict[str, Any]] | None = None
 
 
+class _Failure(msgspec.Struct):
+    fingerprint: Annotated[str, msgspec.Meta(pattern=r"^[ -~]*$")]
+    occurrence: Annotated[str, msgspec.Meta(pattern=r"^[ -~]*$")] = ""
+    spreads: bool = True
+
+
 class _LabelParts(msgspec.Struct):
     fingerprints: list[Any]
+    failures: list[_Failure] | None = None  # from format 2 on
 
 
 class _Item(NamedTuple):
     row: Any
-    parts: tuple[Any, ...] = ()  # a report's posts, or a label's fingerprints
+    parts: tuple[Any, ...] = ()  # a report's posts, or a label's failures
 
 
 def export() -> Iterator[dict[str, Any]]:
@@ -98,7 +105,11 @@ def _line(db: Database, row: Any, shared: set[str]) -> dict[str, Any] | None:
         return line | {"facts": json.loads(row.facts), "posts": posts}
     if isinstance(row, LabelRow):
         failures = rows.select(db, LabelledFailureRow, subject=row.subject)
-        line["fingerprints"] = [failure.fingerprint for failure in failures]
+        line["fingerprints"] = list(dict.fromkeys(failure.fingerprint for failure in failures))
+        line["failures"] = [
+            {"fingerprint": one.fingerprint, "occurrence": one.occurrence, "spreads": one.spreads}
+            for one in failures
+        ]
         return line | {"report": None, "log": None} if row.report in shared else line
     if line.get("report") in shared:
         return line | {"report": None} if isinstance(row, FeedbackRow) else None
@@ -133,7 +144,8 @@ def _item(line: dict[str, Any]) -> _Item | None:
             raise InputError(_BAD_REPORT)
         return _Item(report, tuple(_row(PostRow, post | {"report": report.id}) for post in parts.posts or ()))
     if kind is LabelRow:
-        return _Item(_row(kind, line), tuple(map(str, json_lines.checked(line, _LabelParts).fingerprints)))
+        bound = json_lines.checked(line, _LabelParts)
+        return _Item(_row(kind, line), tuple(bound.failures or map(_Failure, map(str, bound.fingerprints))))
     return _Item(_row(kind, line))
 
 
@@ -174,7 +186,8 @@ def _merge(db: Database, item: _Item, ids: Mapping[str, str]) -> Change:
     rows.save(db, row)
     if isinstance(row, LabelRow):
         rows.delete(db, LabelledFailureRow, subject=row.subject)
-        rows.save(db, *(LabelledFailureRow(fingerprint, row.subject) for fingerprint in item.parts))
+        for one in item.parts:
+            rows.save(db, LabelledFailureRow(one.fingerprint, row.subject, one.occurrence, one.spreads))
     return "updated" if known else "added"
 
 

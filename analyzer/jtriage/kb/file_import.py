@@ -1,5 +1,6 @@
 """Importing a file: a log, a file of reports, or an export. A file is taken whole or not at all."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ from sqlite_utils import Database
 from jtriage import pipeline
 from jtriage.intake.redaction import redact
 from jtriage.kb import exchange, json_lines
-from jtriage.kb.ids import REPORT_ID, bundled_by_id, bundled_by_key, digest, link_key, log_id
+from jtriage.kb.ids import REPORT_ID, bundled_by_id, bundled_by_key, digest, link_key, log_id, spare_id
 from jtriage.kb.saving import Change, kept_post, kept_text, save_report
 from jtriage.model.errors import InputError
 from jtriage.model.language import Text
@@ -81,8 +82,21 @@ def _save_record(db: Database, report: ReportRow, post: PostRow) -> Change:
     if report.key in bundled_by_key():
         return "bundled"
     known = rows.find(db, ReportRow, key=report.key)
+    if known and report.url and not _is_from_line(known, report):
+        # One thread can hold several reports.
+        report = report._replace(key=f"{report.key} {report.id}")
+        return save_report(db, report, [_only_post(report, post.text)], [report.id]).change
     if known and known.origin != "file":
         # The forum's own posts say more than an excerpt of them.
         posts = rows.select(db, PostRow, report=known.id)
-        return save_report(db, known._replace(facts=report.facts), posts, [known.id]).change
+        facts = json_lines.checked(json.loads(report.facts), json_lines.Facts)
+        facts.filed_as = report.id
+        return save_report(db, known._replace(facts=facts.stored()), posts, [known.id]).change
     return save_report(db, report, [post], [report.id]).change
+
+
+def _is_from_line(known: ReportRow, line: ReportRow) -> bool:
+    """Or it is a forum's thread that no line has claimed yet."""
+    if filed_as := json.loads(known.facts).get("filed_as"):
+        return bool(filed_as == line.id)
+    return known.origin != "file" or known.id in (line.id, spare_id(line.id, line.key))

@@ -37,13 +37,22 @@ def log_id(text: str) -> str:
     return f"log-{digest(text)[:12]}"
 
 
+def spare_id(taken: str, key: str) -> str:
+    return f"{taken}-{digest(key)[:8]}"
+
+
 def case_id(report: str, post: int, *, opens: bool) -> str:
     """The person who opened a report goes by its id, and each other one by their first post."""
     return report if opens else f"{report}~{post}"
 
 
+def case_of(label: str) -> str:
+    """A case's first label goes by the case's id, and those of its other failures by `ID+2` and so on."""
+    return label.partition("+")[0]
+
+
 def report_of(case: str) -> str:
-    return case.partition("~")[0]
+    return case_of(case).partition("~")[0]
 
 
 @cache

@@ -40,6 +40,9 @@ class Facts(msgspec.Struct, kw_only=True):
     cause_basis: Any = None
     remedies: list[_Remedy] | None = None
 
+    #: The id of the line that these came from, where the report goes by another.
+    filed_as: str | None = None
+
     def stored(self) -> str:
         """As redacted JSON, which gives the same text when it is read and stored again."""
         environment = (self.environment or {}).items()
@@ -48,6 +51,7 @@ class Facts(msgspec.Struct, kw_only=True):
             "summary": redact(self.summary or ""),
             "environment": {name: _setting(value) for name, value in environment if value is not None},
             "cause": self.cause,
+            "filed_as": self.filed_as and self.filed_as.encode(errors="replace").decode(),
             "cause_basis": self.cause and basis,
             "remedies": [{"what": redact(one.what), "outcome": one.outcome} for one in self.remedies or ()],
         }

@@ -1,23 +1,55 @@
-"""A person's word on the cause of a report or a log. It binds to the failure's fingerprint."""
+"""A person's word on the cause of a failure in a report or a log. conclusion/labelling.py applies it."""
 
 from collections.abc import Sequence
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
 from sqlite_utils import Database
 
 from jtriage import pipeline
+from jtriage.conclusion.labelling import fingerprints_of, is_given_for, shows_reason
+from jtriage.conclusion.occurrence import occurrence
 from jtriage.intake.redaction import redact
 from jtriage.kb.cases import find_writing
-from jtriage.kb.ids import UnknownNameError, bundled_by_id, known_cause, log_id, present_id, report_of
+from jtriage.kb.ids import (
+    UnknownNameError,
+    bundled_by_id,
+    case_of,
+    known_cause,
+    log_id,
+    present_id,
+    report_of,
+)
 from jtriage.kb.saving import kept_text
 from jtriage.model.errors import InputError
 from jtriage.model.language import Text, verbatim
 from jtriage.model.observed import Failure, Observed, Run
+from jtriage.model.report import Finding
 from jtriage.similar.corpus import PastReport
 from jtriage.store import rows
 from jtriage.store.database import reading, writing
-from jtriage.store.rows import LabelledFailureRow, LabelRow, ReportRow
+from jtriage.store.labels import Label
+from jtriage.store.rows import DecisionRow, LabelledFailureRow, LabelRow, ReportRow
+
+_OWN_LOG = Text("It holds on this log alone.", "只对这份 log 生效。")
+_SPREADS = Text(
+    "It holds on this log. It also answers the same failure in a log that has no confident answer, "
+    "unless another label disagrees.",
+    "对这份 log 生效。其他 log 出现同样的报错又没有可靠结论时，只要没有相互矛盾的标注，也会采用它。",
+)
+_NO_FAILURE = Text(
+    "It is on no failure, so it counts only where the report is listed.",
+    "它没有对应的报错，所以只在列出这份报告时有用。",
+)
+LOG_DELETED = Text(
+    "Its log was shared, and is not kept here. The label is still in force.",
+    "对应的 log 来自分享，这里没有保留；标注仍然有效。",
+)
+
+
+def reach(*, on_failure: bool, spreads: bool) -> Text:
+    return _NO_FAILURE if not on_failure else _SPREADS if spreads else _OWN_LOG
 
 
 class Subject(NamedTuple):
@@ -29,45 +61,170 @@ class Subject(NamedTuple):
     runs: Sequence[Run]
 
 
-class Labelled(NamedTuple):
-    subject: str
+class Proposal(NamedTuple):
+    """A label that is not stored yet."""
+
+    subject: Subject
     cause: str
+    note: str
     failures: Sequence[Failure]  # none for a report that shows none, whose label no scan can use
+    bindings: Sequence[Label]
 
 
-def label(target: str | Path, cause: str, *, note: str = "", line: int | None = None) -> Labelled:
-    """Labels a case or a report by its id, or a log file.
+class StoredLabel(NamedTuple):
+    id: str
+    cause: str
+    note: str
+    created: str
+    report: str | None
+    line: str  # of its failure; empty if it has none, or its log is gone
+    has_log: bool
+    fingerprints: Sequence[str]
+    spreads: bool
 
-    The label takes the place of a scan's first answer; `line` picks another of the log's failures.
+
+def propose(
+    target: str | Path, cause: str, *, note: str = "", line: int | None = None, instead_of: str | None = None
+) -> Proposal:
+    """A label for a case or a report, by its id, or for a log file.
+
+    It goes to the failure on `line`, or to those that a scan explains by `instead_of` or its first answer.
     """
-    cause = known_cause(cause)
-    subject = subject_of(target)
-    failures = _on_line(subject.runs, line) if line else failures_behind(subject.runs)
+    cause, subject = known_cause(cause), subject_of(target)
+    failures = _on_line(subject.runs, line) if line else _failures_behind(subject.runs, instead_of)
     if not failures and subject.report is None:
         raise InputError(Text(f"{target}: shows no failure to label", f"{target}：没有可以标注的报错"))
+    by_rules = _findings(subject.runs, use_labels=False)
+    bindings = []
+    for index, run in enumerate(subject.runs):
+        # Where a rule gives this cause, its silence on another log is evidence that the label must not undo.
+        is_news = not any(one.cause == cause and one.confident and index in one.runs for one in by_rules)
+        for failure in (each for each in run.failures if each in failures):
+            spreads = is_news and shows_reason(failure)
+            bindings.append(Label(failure.fingerprint, cause, note, occurrence(failure, run), spreads))
+    if isinstance(target, Path):
+        bindings += _once_masked(subject, failures, bindings)
+    return Proposal(subject, cause, note, failures, list(dict.fromkeys(bindings)))
+
+
+def _once_masked(subject: Subject, failures: Sequence[Failure], bindings: Sequence[Label]) -> list[Label]:
+    """A mask can change the message itself, and the label must hold on the log's share too."""
+    plain, masked = _placed(subject.runs), _placed(pipeline.observe(subject.log).runs)
+    if len(plain) != len(masked):
+        return []
+    twins = [twin for (failure, _), twin in zip(plain, masked, strict=True) if failure in failures]
+    return [
+        binding._replace(fingerprint=failure.fingerprint, occurrence=occurrence(failure, run))
+        for binding, (failure, run) in zip(bindings, twins, strict=True)
+    ]
+
+
+def label(target: str | Path, cause: str, *, note: str = "", line: int | None = None) -> str:
+    return save(propose(target, cause, note=note, line=line))
+
+
+def save(proposal: Proposal) -> str:
     with writing() as db:
-        save_label(db, subject, cause, note, failures)
-    return Labelled(subject.id, cause, failures)
+        return save_label(db, proposal)
+
+
+def save_label(db: Database, proposal: Proposal) -> str:
+    """Stores it in place of the subject's labels on the same failures, and returns its id."""
+    subject = proposal.subject
+    report = subject.report
+    if report and report not in bundled_by_id() and not rows.find(db, ReportRow, id=report):
+        raise UnknownNameError(Text(f"the report '{report}' was just deleted", f"报告 '{report}' 刚刚被删除"))
+    for earlier in replaced_by(db, proposal):
+        rows.delete(db, LabelRow, subject=earlier)
+    names = (subject.id if number == 1 else f"{subject.id}+{number}" for number in count(1))
+    name = next(name for name in names if not rows.find(db, LabelRow, subject=name))
+    note = redact(proposal.note)
+    rows.save(db, LabelRow(name, proposal.cause, note, report, subject.log or None, rows.timestamp()))
+    for one in proposal.bindings:
+        rows.save(db, LabelledFailureRow(one.fingerprint, name, one.occurrence, one.spreads))
+    return name
+
+
+def replaced_by(db: Database, proposal: Proposal) -> list[str]:
+    """The subject's labels, but for those on its other failures."""
+    others = [pair for pair in _placed(proposal.subject.runs) if pair[0] not in proposal.failures]
+    chosen = [pair for pair in _placed(proposal.subject.runs) if pair[0] in proposal.failures]
+    return [
+        row.subject
+        for row in labels_of(db, proposal.subject)
+        if _is_on(db, row, chosen) or not _is_on(db, row, others)
+    ]
+
+
+def labels_of(db: Database, subject: Subject) -> list[LabelRow]:
+    of_report = rows.select(db, LabelRow, report=subject.report)
+    return [row for row in of_report if case_of(row.subject) == subject.id]
+
+
+def bindings_of(db: Database, row: LabelRow) -> list[Label]:
+    """The label as a scan reads it."""
+    return [
+        Label(one.fingerprint, row.cause, row.note, one.occurrence, one.spreads, row.log)
+        for one in rows.select(db, LabelledFailureRow, subject=row.subject)
+    ]
 
 
 def remove_label(target: str | Path) -> int:
-    """Removes its label and any other on the same failures, which would still count. Returns how many."""
+    """Removes the label with this id, or else those of this log, or else those that spread to it."""
+    if isinstance(target, str) and remove_by_id(target):
+        return 1
+    placed = _placed(subject_of(target).runs)
+    keys = {failure.fingerprint for failure, _ in placed}
     with reading() as db:
-        is_own = isinstance(target, str) and rows.find(db, LabelRow, subject=target)
-    subject = Subject(str(target), None, "", ()) if is_own else subject_of(target)
-    with writing(erasing=True) as db:
-        bound = rows.select(db, LabelledFailureRow, subject=subject.id)
-        fingerprints = {one.fingerprint for one in bound or _failures(subject.runs)}
-        others = [
-            one.subject for one in rows.select(db, LabelledFailureRow) if one.fingerprint in fingerprints
+        stored = rows.select(db, LabelRow)
+        found = [row for row in stored if _is_on(db, row, placed)] or [
+            row
+            for row in stored
+            if any(one.spreads and one.fingerprint in keys for one in bindings_of(db, row))
         ]
-        return sum(rows.delete(db, LabelRow, subject=one) for one in {subject.id, *others})
+    return sum(remove_by_id(row.subject) for row in found)
+
+
+def remove_by_id(name: str) -> bool:
+    """The decision that made the label goes with it."""
+    with reading() as db:
+        row = rows.find(db, LabelRow, subject=name)
+    if not row:
+        return False
+    with writing(erasing=True) as db:
+        _forget_decision(db, row)
+        return rows.delete(db, LabelRow, subject=name) > 0
+
+
+def _forget_decision(db: Database, label: LabelRow) -> None:
+    if writing := find_writing(db, case_of(label.subject)):
+        place = {"report": label.report, "post": writing.posts[0].number}
+        rows.delete(db, DecisionRow, **place, action="confirm", cause=label.cause)
+        rows.delete(db, DecisionRow, **place, action="correct", corrected_to=label.cause)
+
+
+def stored_labels() -> list[StoredLabel]:
+    """Newest first."""
+    with reading() as db:
+        newest_first = sorted(rows.select(db, LabelRow), key=lambda row: row.created, reverse=True)
+        return [_described(row, bindings_of(db, row)) for row in newest_first]
+
+
+def _described(row: LabelRow, bindings: Sequence[Label]) -> StoredLabel:
+    keys = sorted({one.fingerprint for one in bindings})
+    placed = _placed(pipeline.observe(row.log).runs) if row.log and keys else []
+    failure = next((failure for failure, _ in placed if failure.fingerprint in keys), None)
+    spreads = any(one.spreads for one in bindings) and (not failure or shows_reason(failure))
+    line, cause = failure.text.strip() if failure else "", present_id(row.cause)
+    return StoredLabel(
+        row.subject, cause, row.note, row.created, row.report, line, bool(row.log), keys, spreads
+    )
 
 
 def labelled_cases() -> list[PastReport]:
-    """The labelled logs, as cases for `jtriage eval`."""
+    """The labelled logs, each once, as cases for `jtriage eval`."""
     with reading() as db:
-        labels = [one for one in rows.select(db, LabelRow) if one.log]
+        labels = [one for one in rows.select(db, LabelRow) if one.log and one.subject == case_of(one.subject)]
         return [as_report(one) for one in labels if rows.find(db, LabelledFailureRow, subject=one.subject)]
 
 
@@ -92,8 +249,9 @@ def subject_of(target: str | Path) -> Subject:
         text = kept_text(runs)
         return Subject(log_id(text), None, text, runs)
     with reading() as db:
-        stored = find_writing(db, target)
         earlier = rows.find(db, LabelRow, subject=target)
+        target = case_of(target) if earlier else target
+        stored = find_writing(db, target)
     bundled = bundled_by_id().get(target)
     if not (stored or bundled or (earlier and earlier.log)):
         raise UnknownNameError(Text(f"no report has the id '{target}'", f"没有 id 为 '{target}' 的报告"))
@@ -104,26 +262,39 @@ def subject_of(target: str | Path) -> Subject:
     return next((choice for choice in choices if _failures(choice.runs)), choices[0])
 
 
-def failures_behind(runs: Sequence[Run], cause: str | None = None) -> list[Failure]:
+def _failures_behind(runs: Sequence[Run], cause: str | None) -> list[Failure]:
     """Those that a scan explains by `cause`, or else by its first answer; failing that, the first one."""
     failures = _failures(runs)
     if len(failures) < 2:
         return failures
-    report = pipeline.diagnose(Observed(runs=tuple(runs)), pipeline.Options("en"))
-    findings = [finding for finding in report.findings if finding.fingerprints]
-    chosen = [finding for finding in findings if finding.cause == cause] or findings
-    if chosen:
-        return [failure for failure in failures if failure.fingerprint in chosen[0].fingerprints]
+    findings = _findings(runs, use_labels=True)
+    named = [one for one in (*findings, *_findings(runs, use_labels=False)) if one.cause == cause]
+    if chosen := named or [one for one in findings if one.fingerprints]:
+        in_its_runs = _failures([runs[index] for index in chosen[0].runs])
+        if chosen[0].fingerprints:
+            return [failure for failure in in_its_runs if failure.fingerprint in chosen[0].fingerprints]
+        # The answer rests on a line that is no failure, and must not take another answer's.
+        explained = {key for one in findings if one.confident for key in one.fingerprints}
+        return [failure for failure in in_its_runs if failure.fingerprint not in explained][:1]
     return [min(failures, key=lambda failure: failure.cut)]
 
 
-def save_label(db: Database, subject: Subject, cause: str, note: str, failures: Sequence[Failure]) -> None:
-    report = subject.report
-    if report and report not in bundled_by_id() and not rows.find(db, ReportRow, id=report):
-        raise UnknownNameError(Text(f"the report '{report}' was just deleted", f"报告 '{report}' 刚刚被删除"))
-    rows.delete(db, LabelRow, subject=subject.id)
-    rows.save(db, LabelRow(subject.id, cause, redact(note), report, subject.log or None, rows.timestamp()))
-    rows.save(db, *(LabelledFailureRow(failure.fingerprint, subject.id) for failure in failures))
+def _findings(runs: Sequence[Run], *, use_labels: bool) -> Sequence[Finding]:
+    return pipeline.diagnose(
+        Observed(runs=tuple(runs)), pipeline.Options("en", use_labels=use_labels)
+    ).findings
+
+
+def _is_on(db: Database, row: LabelRow, placed: Sequence[tuple[Failure, Run]]) -> bool:
+    return any(
+        one.fingerprint in fingerprints_of(failure) and is_given_for(one, failure, run)
+        for one in bindings_of(db, row)
+        for failure, run in placed
+    )
+
+
+def _placed(runs: Sequence[Run]) -> list[tuple[Failure, Run]]:
+    return [(failure, run) for run in runs for failure in run.failures]
 
 
 def _failures(runs: Sequence[Run]) -> list[Failure]:

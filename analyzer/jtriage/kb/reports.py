@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from jtriage.kb.cases import Case, cases, writings
-from jtriage.kb.ids import bundled_by_id, present_id, report_of
+from jtriage.kb.ids import bundled_by_id, case_of, present_id, report_of
 from jtriage.kb.labels import as_report
 from jtriage.model.language import verbatim
 from jtriage.similar import search as searching
@@ -41,7 +41,7 @@ def own_reports(*, only: str | None = None, shares: bool = False) -> list[PastRe
         known = reports.get(label.subject) or bundled_by_id().get(label.subject)
         if known:
             reports[known.id] = replace(known, cause=present_id(label.cause), cause_basis="label")
-        elif label.log and label.report not in shared:
+        elif label.log and label.report not in shared and label.subject == case_of(label.subject):
             case = diagnosed.get(label.subject)
             reports[label.subject] = replace(as_report(label), url=case.url if case else None)
     return list(reports.values())

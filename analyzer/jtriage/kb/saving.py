@@ -10,7 +10,7 @@ from sqlite_utils import Database
 from jtriage import intake
 from jtriage.forums.threads import Post, Thread
 from jtriage.intake.redaction import redact
-from jtriage.kb.ids import bundled_by_id, bundled_by_key, digest, link_key
+from jtriage.kb.ids import bundled_by_id, bundled_by_key, digest, link_key, spare_id
 from jtriage.model.errors import InputError
 from jtriage.model.observed import Run
 from jtriage.store import rows
@@ -75,7 +75,7 @@ def save_report(db: Database, report: ReportRow, posts: Sequence[PostRow], ids: 
 
 def _free_id(db: Database, ids: Sequence[str], key: str) -> str:
     free = (one for one in ids if one not in bundled_by_id() and not rows.find(db, ReportRow, id=one))
-    return next(free, f"{ids[0]}-{digest(key)[:8]}")
+    return next(free, spare_id(ids[0], key))
 
 
 def _ids_for(thread: Thread) -> list[str]:

@@ -9,10 +9,12 @@ from jtriage.model.language import Text
 from jtriage.model.observed import Remark
 
 _PATIENCE = 2.0  # seconds; readers wait only while a killed writer's log is being recovered
-_NEWEST_LABEL = """
-    SELECT fingerprint, cause, note FROM labelled_failures JOIN labels USING (subject)
-    WHERE fingerprint = ? ORDER BY created DESC, labels.rowid DESC LIMIT 1
+_LABELS = """
+    SELECT created, labels.rowid, fingerprint, cause, note, {more}
+    FROM labelled_failures JOIN labels USING (subject) WHERE fingerprint = ?
 """
+_OF_FORMAT_1 = _LABELS.format(more="'', 1, log")
+_OF_LATER_FORMATS = _LABELS.format(more="occurrence, spreads, CASE occurrence WHEN '' THEN log END")
 _UNREADABLE = Text("Your labels were not used: {reason}", "这次没有用上你的标注：{reason}")
 
 
@@ -22,15 +24,19 @@ class Label(NamedTuple):
     fingerprint: str
     cause: str
     note: str = ""
+    #: Of the failure that it was given for. A label of format 1 has none, but may have its `log`.
+    occurrence: str = ""
+    #: It may answer other logs with this fingerprint.
+    spreads: bool = True
+    log: str | None = None
 
 
 def labels_for(fingerprints: Iterable[str]) -> tuple[tuple[Label, ...], tuple[Remark, ...]]:
-    """The newest label of each fingerprint. An unusable database gives a remark, never an error."""
-    wanted = dict.fromkeys(fingerprints)
-    if not wanted:
-        return (), ()
+    """Newest first. An unusable database gives a remark, never an error."""
     path = paths.database()
     if not os.path.exists(path):  # noqa: PTH110 - Path.exists raises on a folder that may not be read
+        return (), ()
+    if not (wanted := set(fingerprints)):
         return (), ()
 
     import sqlite3
@@ -41,8 +47,10 @@ def labels_for(fingerprints: Iterable[str]) -> tuple[tuple[Label, ...], tuple[Re
     try:
         connection, version = connect_to_read(path, _PATIENCE)
         with closing(connection):
-            rows = [connection.execute(_NEWEST_LABEL, (one,)).fetchone() for one in wanted if version]
-        return tuple(Label(*row) for row in rows if row), ()
+            query = _OF_FORMAT_1 if version == 1 else _OF_LATER_FORMATS
+            rows = [row for one in wanted if version for row in connection.execute(query, (one,))]
+        rows.sort(key=lambda row: row[:2], reverse=True)
+        return tuple(Label(*row[2:]) for row in rows), ()
     except sqlite3.Error as error:
         reason: object = refusal(path, result_code(error), error).text
     except StoreError as error:

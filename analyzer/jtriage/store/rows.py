@@ -60,6 +60,8 @@ class LabelRow(NamedTuple):
 class LabelledFailureRow(NamedTuple):
     fingerprint: str
     subject: str
+    occurrence: str = ""
+    spreads: bool = True
 
 
 class ShareRow(NamedTuple):
@@ -154,7 +156,7 @@ TABLES: dict[type[Any], tuple[str, tuple[str, ...]]] = {
     CursorRow: ("cursors", ("source",)),
     DiagnosisRow: ("diagnoses", ("report", "post")),
     LabelRow: ("labels", ("subject",)),
-    LabelledFailureRow: ("labelled_failures", ("fingerprint", "subject")),
+    LabelledFailureRow: ("labelled_failures", ("fingerprint", "subject", "occurrence")),
     ShareRow: ("shares", ("id",)),
     FeedbackRow: ("feedback", ("id",)),
     DisputeRow: ("disputes", ("report", "post", "cause", "reason")),

@@ -137,10 +137,30 @@ CREATE TABLE bot_replies (
 CREATE INDEX bot_replies_by_thread ON bot_replies (site, thread);
 """
 
+_FORMAT_2 = """
+ALTER TABLE labelled_failures RENAME TO labelled_fingerprints;
+CREATE TABLE labelled_failures (
+    fingerprint TEXT NOT NULL,
+    subject TEXT NOT NULL REFERENCES labels ON DELETE CASCADE ON UPDATE CASCADE,
+    occurrence TEXT NOT NULL,  -- digests that tell the labelled log from others; empty if from format 1
+    spreads INTEGER NOT NULL,  -- it may answer other logs that have no confident answer
+    PRIMARY KEY (fingerprint, subject, occurrence)
+);
+CREATE INDEX labelled_failures_by_subject ON labelled_failures (subject);
+CREATE INDEX labels_by_report ON labels (report);
+INSERT INTO labelled_failures SELECT fingerprint, subject, '', 1 FROM labelled_fingerprints;
+DROP TABLE labelled_fingerprints;
+DELETE FROM diagnoses;
+"""
+
 
 def _create_format_1(db: Database) -> None:
     db.executescript(_FORMAT_1)
 
 
+def _bind_labels_to_occurrences(db: Database) -> None:
+    db.executescript(_FORMAT_2)
+
+
 #: Step n takes a database from format n to n + 1.
-MIGRATIONS: tuple[Callable[[Database], None], ...] = (_create_format_1,)
+MIGRATIONS: tuple[Callable[[Database], None], ...] = (_create_format_1, _bind_labels_to_occurrences)

@@ -1,14 +1,18 @@
-"""The maintainer's queue with the bot's drafts, the decisions on its rows, and the chart by release."""
+"""The maintainer's queue with the bot's drafts, the decisions and labels, and the chart by release."""
 
 from datetime import timedelta
 
 from flask import Blueprint, abort, current_app, flash, redirect, render_template, request, url_for
 from werkzeug.wrappers import Response
 
+from jtriage import pipeline
 from jtriage.bot import drafts, journal
 from jtriage.kb import decisions, labels, stats
+from jtriage.kb.cases import case_text
 from jtriage.kb.ids import UnknownNameError, known_cause
+from jtriage.kb.label_effects import NO_ANSWER, effects_of
 from jtriage.kb.queue import HEADINGS, WEEK, queue
+from jtriage.kb.shares import share_ids
 from jtriage.model.language import Text
 from jtriage.rules import load_rulebook
 from jtriage_web.display.chart import chart_of
@@ -25,12 +29,19 @@ PERIODS = {
 }
 _NO_CASE = Text("Tick at least one report in the row.", "请至少勾选这一行里的一条记录。")
 _LABELLED = Text(
-    "Labelled as {cause}. The next scan of this failure will say so.",
-    "已标注为 {cause}，下次分析同样的报错时会给出这个原因。",
+    "Labelled as {cause}. The Labels page shows where that holds.",
+    "已标注为 {cause}。生效范围见“标注”页。",
 )
 _WITHDRAWN = Text(
     "Withdrawn. Scans still give this answer; mute the rule to keep the bot from giving it.",
     "已撤回。分析时仍会给出这个结论；如果不想让机器人再这样回复，请静音这条规则。",
+)
+_GONE = Text(
+    "Withdrawn. Scans of these reports no longer give {cause}.", "已撤回。再分析这些记录时不会给出 {cause}。"
+)
+_REMOVED = Text("The label {name} was removed.", "已删除标注 {name}。")
+_NO_LABEL = Text(
+    "There is no such label. It may have been removed already.", "没有这条标注，可能已经删除了。"
 )
 _MUTED = Text("The bot will not reply with {cause}.", "机器人不会再用 {cause} 回复。")
 _UNMUTED = Text("The bot may reply with {cause} again.", "机器人可以继续用 {cause} 回复了。")
@@ -53,17 +64,21 @@ def show() -> str:
 
 
 @blueprint.post("/confirm")
-def confirm() -> Response:
+def confirm() -> Response | str:
     cause = request.form["cause"]
+    if preview := _preview(cause, cause):
+        return preview
     for case in _ticked_cases():
         decisions.confirm(case, cause)
     return _done(_LABELLED, cause)
 
 
 @blueprint.post("/correct")
-def correct() -> Response:
+def correct() -> Response | str:
     """Also labels a row that has no answer to correct."""
     given, right = request.form.get("cause"), known_cause(request.form["right_cause"].strip())
+    if preview := _preview(given, right):
+        return preview
     for case in _ticked_cases():
         if given:
             decisions.correct(case, given, right)
@@ -72,12 +87,54 @@ def correct() -> Response:
     return _done(_LABELLED, right)
 
 
+def _preview(given: str | None, right: str) -> str | None:
+    """The page to see first, if the form asks for one and logs that were not ticked would change."""
+    if "preview" not in request.form:
+        return None
+    cases = _ticked_cases()
+    if not (effects := effects_of([labels.propose(case, right, instead_of=given) for case in cases])):
+        return None
+    return render_template(
+        "maintainer/label_preview.html",
+        effects=effects,
+        no_answer=NO_ANSWER,
+        shares=share_ids(),
+        cases=cases,
+        given=given,
+        right=right,
+        period=_period(),
+    )
+
+
 @blueprint.post("/withdraw")
 def withdraw() -> Response:
-    cause = request.form["cause"]
-    for case in _ticked_cases():
+    cause, cases = request.form["cause"], _ticked_cases()
+    for case in cases:
         decisions.withdraw(case, cause)
-    return _done(_WITHDRAWN, cause)
+    findings = (finding for case in cases for finding in pipeline.analyze(case_text(case)).findings)
+    still_given = any(finding.cause == cause and finding.basis != "similar" for finding in findings)
+    return _done(_WITHDRAWN if still_given else _GONE, cause)
+
+
+@blueprint.get("/labels")
+def list_labels() -> str:
+    return render_template(
+        "maintainer/labels.html",
+        labels=labels.stored_labels(),
+        shares=share_ids(),
+        reach=labels.reach,
+        log_deleted=labels.LOG_DELETED,
+    )
+
+
+@blueprint.post("/labels/remove")
+def remove_label() -> Response:
+    name = request.form["label"]
+    if not labels.remove_by_id(name):
+        raise Refusal(404, "not-found", _NO_LABEL)
+    upkeep_of(current_app).start()
+    flash(say(_REMOVED, name=name))
+    return redirect(url_for(".list_labels"), 303)
 
 
 @blueprint.post("/mute")

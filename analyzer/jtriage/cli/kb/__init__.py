@@ -17,6 +17,7 @@ for _subcommand in (
     browse.show_command,
     browse.stats_command,
     label.label_command,
+    label.labels_command,
     queue.queue_command,
 ):
     command.add_command(_subcommand)

@@ -1,7 +1,8 @@
-"""`jtriage kb label`"""
+"""`jtriage kb label` and `jtriage kb labels`"""
 
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -11,11 +12,19 @@ from jtriage.cli.options import lang_option, text_or_json_option
 from jtriage.model.errors import JtriageError
 from jtriage.model.language import Lang, Text
 
+if TYPE_CHECKING:
+    from jtriage.kb.label_effects import Effect
+    from jtriage.kb.labels import Proposal
+
 _LABELLED = Text("Labelled {subject} as {cause}.", "已把 {subject} 标注为 {cause}。")
-_COUNTS_FOR = Text("From the next scan on, this counts for:", "从下一次扫描起，对这些报错生效：")
-_NO_FAILURE = Text(
-    "It shows no failure, so the label counts only where it is listed as a similar report.",
-    "里面没有报错，所以这个标注只在它作为相似问题出现时有用。",
+_NOT_SAVED = Text(
+    "Nothing was saved. Without --dry-run, {subject} is labelled as {cause}.",
+    "没有保存。去掉 --dry-run 才会把 {subject} 标注为 {cause}。",
+)
+_OTHERS = Text("Other known logs whose answer changes: {n}", "结论会跟着改变的其他已知 log：{n} 份")
+_NO_LABELS = Text("There are no labels.", "还没有标注。")
+_HOW_TO_REMOVE = Text(
+    "`jtriage kb label ID --remove` takes one off.", "用 `jtriage kb label ID --remove` 可以删除一条。"
 )
 _REMOVED = Text("Labels removed: {n}.", "已删除 {n} 条标注。")
 
@@ -26,41 +35,96 @@ _REMOVED = Text("Labels removed: {n}.", "已删除 {n} 条标注。")
 @click.option("--note", default="", help="How you know; shown with the answer.")
 @click.option("--line", type=click.IntRange(min=1), help="The failure to label, if not the scan's first.")
 @click.option("--remove", is_flag=True, help="Take the label off.")
+@click.option("--dry-run", is_flag=True, help="Show which known logs would change, and save nothing.")
 @text_or_json_option
 @lang_option
 def label_command(
-    target: str, cause: str | None, note: str, line: int | None, remove: bool, output_format: str, lang: Lang
+    target: str,
+    cause: str | None,
+    note: str,
+    line: int | None,
+    remove: bool,
+    dry_run: bool,
+    output_format: str,
+    lang: Lang,
 ) -> None:
     """Say what caused the failure in a report or a log file. It counts from the next scan on."""
 
     if remove == (cause is not None):
         raise click.UsageError("Give either a CAUSE or --remove.")
+    if remove and dry_run:
+        raise click.UsageError("--dry-run goes with a CAUSE.")
     # No id holds a folder's name, so a mistyped path is reported as a path.
     subject = Path(target) if os.path.isfile(target) or Path(target).name != target else target  # noqa: PTH113
     if cause is None:
         _remove(subject, output_format, lang)
     else:
-        _label(subject, cause, note, line, output_format, lang)
-    refresh_index(lang)
+        from jtriage.kb.labels import propose
+
+        _label(propose(subject, cause, note=note, line=line), dry_run, output_format, lang)
+    if not dry_run:
+        refresh_index(lang)
 
 
-def _label(
-    subject: str | Path, cause: str, note: str, line: int | None, output_format: str, lang: Lang
-) -> None:
-    from jtriage.kb.labels import label
+def _label(proposal: "Proposal", dry_run: bool, output_format: str, lang: Lang) -> None:
+    from jtriage.kb.label_effects import effects_of
+    from jtriage.kb.labels import save
+
+    effects = effects_of([proposal])
+    if output_format == "text":
+        _print_reach(proposal, effects, lang)
+    name = proposal.subject.id if dry_run else save(proposal)
+    if output_format == "text":
+        print_text((_NOT_SAVED if dry_run else _LABELLED).say(lang, subject=name, cause=proposal.cause))
+        return
+    failures = [
+        {"line": one.line, "text": one.text, "fingerprint": one.fingerprint} for one in proposal.failures
+    ]
+    changes = [effect._asdict() for effect in effects]
+    print_json(
+        {"id": name, "cause": proposal.cause, "failures": failures, "changes": changes, "saved": not dry_run}
+    )
+
+
+def _print_reach(proposal: "Proposal", effects: list["Effect"], lang: Lang) -> None:
+    from jtriage.kb.label_effects import NO_ANSWER
+    from jtriage.kb.labels import reach
     from jtriage.render.quoting import gist
 
-    done = label(subject, cause, note=note, line=line)
-    if output_format == "json":
-        failures = [
-            {"line": one.line, "text": one.text, "fingerprint": one.fingerprint} for one in done.failures
-        ]
-        print_json({"id": done.subject, "cause": done.cause, "failures": failures})
-        return
-    print_text(_LABELLED.say(lang, subject=done.subject, cause=done.cause))
-    print_text((_COUNTS_FOR if done.failures else _NO_FAILURE).say(lang))
-    for failure in done.failures:
+    for failure in proposal.failures:
         print_text(f"{failure.line} | {gist(failure.text)}", indent=2)
+    spreads = any(one.spreads for one in proposal.bindings)
+    print_text(reach(on_failure=bool(proposal.failures), spreads=spreads).say(lang))
+    print_text(_OTHERS.say(lang, n=len(effects)))
+    for name, *answers in effects:
+        before, after = (", ".join(causes) or NO_ANSWER.say(lang) for causes in answers)
+        print_text(f"{name}  {before} -> {after}", indent=2)
+
+
+@click.command("labels")
+@text_or_json_option
+@lang_option
+def labels_command(output_format: str, lang: Lang) -> None:
+    """List the labels, newest first."""
+    from jtriage.kb.labels import LOG_DELETED, reach, stored_labels
+    from jtriage.render.quoting import gist
+
+    labels = stored_labels()
+    for one in labels:
+        if output_format == "json":
+            print_json(one._asdict())
+            continue
+        print_text(f"{one.id}  {one.cause}  {one.created[:10]}")
+        details = (
+            one.line and f"| {gist(one.line)}",
+            gist(one.note),
+            LOG_DELETED.say(lang) if one.fingerprints and not one.has_log else "",
+            reach(on_failure=bool(one.fingerprints), spreads=one.spreads).say(lang),
+        )
+        for detail in filter(None, details):
+            print_text(detail, indent=2)
+    if output_format == "text":
+        print_text((_HOW_TO_REMOVE if labels else _NO_LABELS).say(lang))
 
 
 def _remove(subject: str | Path, output_format: str, lang: Lang) -> None:

@@ -163,7 +163,7 @@ def test_generated_pages_are_fresh():
     [
         ([], "r", {"run", "rerun", "rules"}),
         (["scan", "--format"], "m", {"markdown"}),
-        (["kb"], "la", {"label"}),
+        (["kb"], "la", {"label", "labels"}),
     ],
 )
 def test_shell_completion(typed, start, offered):

@@ -10,6 +10,8 @@ from jtriage.kb.ids import bundled_by_id
 from jtriage.kb.labels import label
 from jtriage.kb.reports import get_report, own_reports
 from jtriage.similar.corpus import load_corpus
+from jtriage.store import rows
+from jtriage.store.database import writing
 from tests.kb.samples import add_rule, failure, stored_bytes, thread
 
 RECORD = {
@@ -181,3 +183,11 @@ def test_two_reports_with_one_link_are_both_kept(kb, tmp_path, of_a_thread):
     for order in (lines, lines[::-1]):
         kb("import", write_lines(tmp_path / "reports.jsonl", *order))
         assert sorted(report.summary.en for report in own_reports()) == ["first", "second"]
+
+
+def test_a_name_from_one_post_is_masked_in_the_others_and_in_an_export(kb):
+    report = thread(("ann", "My folder is /ssd/zhangsan/work"), ("ann", failure("bent")))
+    assert b"zhangsan" not in stored_bytes()
+    with writing() as db:
+        rows.save(db, rows.PostRow(report, 3, "bo", "Stored long ago: wandb_key='0a1b2c3d4e'"))
+    assert "wandb_key='REDACTED'" in kb("export").stdout

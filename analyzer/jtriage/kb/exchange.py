@@ -4,14 +4,14 @@ Shares are left out, since a copy would outlive their deletion. What was learnt 
 """
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 import msgspec
 from sqlite_utils import Database
 
-from jtriage.intake.redaction import redact
+from jtriage.intake.redaction import Masker, redact
 from jtriage.kb import json_lines
 from jtriage.kb.ids import REPORT_ID, report_of
 from jtriage.kb.saving import Change, save_report
@@ -32,6 +32,7 @@ from jtriage.store.rows import (
 
 FORMAT = 2
 _HEADER = "jtriage-export"
+_FREE_TEXT = ("title", "text", "log", "note")
 _KINDS: dict[str, type[Any]] = {
     "report": ReportRow,
     "label": LabelRow,
@@ -95,11 +96,14 @@ def export() -> Iterator[dict[str, Any]]:
 
 
 def _line(db: Database, row: Any, shared: set[str]) -> dict[str, Any] | None:
-    line: dict[str, Any] = row._asdict()
+    """Masked once more, since an earlier release may have stored it with fewer masks."""
+    line = _masked(row, redact)
     if isinstance(row, ReportRow):
         if row.id in shared:
             return None
-        posts = [post._asdict() for post in rows.select(db, PostRow, report=row.id)]
+        stored = rows.select(db, PostRow, report=row.id)
+        mask = Masker(*(post.text for post in stored))
+        line, posts = _masked(row, mask), [_masked(post, mask) for post in stored]
         for post in posts:
             del post["report"]
         return line | {"facts": json.loads(row.facts), "posts": posts}
@@ -114,6 +118,12 @@ def _line(db: Database, row: Any, shared: set[str]) -> dict[str, Any] | None:
     if line.get("report") in shared:
         return line | {"report": None} if isinstance(row, FeedbackRow) else None
     return line
+
+
+def _masked(row: Any, mask: Callable[[str], str]) -> dict[str, Any]:
+    return {
+        name: mask(value) if name in _FREE_TEXT and value else value for name, value in row._asdict().items()
+    }
 
 
 def is_header(line: Mapping[str, Any]) -> bool:
@@ -158,7 +168,7 @@ def _row(kind: type[Any], line: Mapping[str, Any]) -> Any:
             values[name] = json_lines.link(value)
         elif name == "created" and value is not None:
             values[name] = json_lines.time(value, name) or rows.timestamp()
-        elif name in ("title", "text", "log", "note") and value:
+        elif name in _FREE_TEXT and value:
             values[name] = redact(value)
     return kind(**values)
 

@@ -7,7 +7,7 @@ from typing import Any
 from sqlite_utils import Database
 
 from jtriage import pipeline
-from jtriage.intake.redaction import redact
+from jtriage.intake.redaction import Masker
 from jtriage.kb import exchange, json_lines
 from jtriage.kb.ids import REPORT_ID, bundled_by_id, bundled_by_key, digest, link_key, log_id, spare_id
 from jtriage.kb.saving import Change, kept_post, kept_text, save_report
@@ -54,7 +54,8 @@ def _import_log(path: Path) -> Change:
     if any(text == report.log.strip("\n") for report in bundled_by_id().values()):
         return "bundled"
     name = log_id(text)
-    report = ReportRow(name, f"id:{name}", "file", title=redact(path.name), created=rows.timestamp())
+    title = Masker.of(runs)(path.name)
+    report = ReportRow(name, f"id:{name}", "file", title=title, created=rows.timestamp())
     with writing() as db:
         if rows.find(db, ReportRow, key=report.key):
             return "unchanged"
@@ -69,8 +70,9 @@ def _record(data: dict[str, Any]) -> tuple[ReportRow, PostRow]:
         raise InputError(_NO_TEXT)
     url, created = json_lines.link(line.url), json_lines.time(line.date, "date")
     key = link_key(url) if url else f"id:{line.id}"
-    report = ReportRow(line.id, key, "file", url, state=line.state, created=created, facts=line.stored())
-    return report, _only_post(report, kept_post(line.log or ""))
+    mask = Masker(line.log or "")
+    report = ReportRow(line.id, key, "file", url, state=line.state, created=created, facts=line.stored(mask))
+    return report, _only_post(report, kept_post(line.log or "", mask))
 
 
 def _only_post(report: ReportRow, text: str) -> PostRow:

@@ -43,17 +43,17 @@ class Facts(msgspec.Struct, kw_only=True):
     #: The id of the line that these came from, where the report goes by another.
     filed_as: str | None = None
 
-    def stored(self) -> str:
+    def stored(self, mask: Callable[[str], str] = redact) -> str:
         """As redacted JSON, which gives the same text when it is read and stored again."""
         environment = (self.environment or {}).items()
         basis = self.cause_basis if self.cause_basis in get_args(CauseBasis) else "inferred"
         facts = {
-            "summary": redact(self.summary or ""),
+            "summary": mask(self.summary or ""),
             "environment": {name: _setting(value) for name, value in environment if value is not None},
             "cause": self.cause,
             "filed_as": self.filed_as and self.filed_as.encode(errors="replace").decode(),
             "cause_basis": self.cause and basis,
-            "remedies": [{"what": redact(one.what), "outcome": one.outcome} for one in self.remedies or ()],
+            "remedies": [{"what": mask(one.what), "outcome": one.outcome} for one in self.remedies or ()],
         }
         return json.dumps({name: value for name, value in facts.items() if value})
 

@@ -10,7 +10,7 @@ from sqlite_utils import Database
 from jtriage import pipeline
 from jtriage.conclusion.labelling import fingerprints_of, is_given_for, shows_reason
 from jtriage.conclusion.occurrence import occurrence
-from jtriage.intake.redaction import redact
+from jtriage.intake.redaction import Masker
 from jtriage.kb.cases import find_writing
 from jtriage.kb.ids import (
     UnknownNameError,
@@ -138,7 +138,7 @@ def save_label(db: Database, proposal: Proposal) -> str:
         rows.delete(db, LabelRow, subject=earlier)
     names = (subject.id if number == 1 else f"{subject.id}+{number}" for number in count(1))
     name = next(name for name in names if not rows.find(db, LabelRow, subject=name))
-    note = redact(proposal.note)
+    note = Masker.of(subject.runs)(proposal.note)
     rows.save(db, LabelRow(name, proposal.cause, note, report, subject.log or None, rows.timestamp()))
     for one in proposal.bindings:
         rows.save(db, LabelledFailureRow(one.fingerprint, name, one.occurrence, one.spreads))

@@ -1,7 +1,7 @@
 """Putting a report into the database: repaired, redacted, and once however often it arrives."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 from urllib.parse import urlsplit
 
@@ -9,7 +9,7 @@ from sqlite_utils import Database
 
 from jtriage import intake
 from jtriage.forums.threads import Post, Thread
-from jtriage.intake.redaction import redact
+from jtriage.intake.redaction import Masker, redact
 from jtriage.kb.ids import bundled_by_id, bundled_by_key, digest, link_key, spare_id
 from jtriage.model.errors import InputError
 from jtriage.model.observed import Run
@@ -37,18 +37,18 @@ def save_thread(thread: Thread, revision: str = "") -> Saved | None:
     if not posts:
         return None
     people = {post.author.lower() for post in thread.posts}
-    key = link_key(thread.url)
+    key, mask = link_key(thread.url), Masker(*(post.unquoted for post in posts))
     report = ReportRow(
         id="",
         key=key,
         origin=thread.forum,
         url=thread.url,
-        title=_masked(thread.title, people),
+        title=_masked(thread.title, people, mask),
         state=thread.state,
         created=rows.timestamp(posts[0].created) if posts[0].created else None,
         revision=digest(revision) if revision else "",
     )
-    post_rows = [_post_row(post, key, people) for post in posts]
+    post_rows = [_post_row(post, key, people, mask) for post in posts]
     with writing() as db:
         known = rows.find(db, ReportRow, key=key)
         report = report._replace(facts=known.facts) if known else report
@@ -89,13 +89,13 @@ def _ids_for(thread: Thread) -> list[str]:
     return [re.sub(r"[^\w.-]", "-", f"{name}-{thread.number}").lstrip(".-") for name in names]
 
 
-def _post_row(post: Post, key: str, people: set[str]) -> PostRow:
+def _post_row(post: Post, key: str, people: set[str], mask: Masker) -> PostRow:
     site = key.partition("/")[0]
     return PostRow(
         report="",
         number=post.number,
         author=digest(site, post.author.lower() or post.url),
-        text=_masked(post.unquoted, people),
+        text=_masked(post.unquoted, people, mask),
         digest=digest(post.text),
         url=post.url,
         created=rows.timestamp(post.created) if post.created else None,
@@ -103,9 +103,11 @@ def _post_row(post: Post, key: str, people: set[str]) -> PostRow:
     )
 
 
-def _masked(text: str, people: set[str]) -> str:
+def _masked(text: str, people: set[str], mask: Masker) -> str:
     """Only a participant's name is taken for a mention: `@jt.no_grad` and `@for` are code."""
-    return _MENTION.sub(lambda found: "@user" if found[1].lower() in people else found[0], kept_post(text))
+    return _MENTION.sub(
+        lambda found: "@user" if found[1].lower() in people else found[0], kept_post(text, mask)
+    )
 
 
 def kept_text(runs: Sequence[Run]) -> str:
@@ -113,11 +115,11 @@ def kept_text(runs: Sequence[Run]) -> str:
     return redact("\n".join(line.text for run in runs for line in run.text)).strip("\n")
 
 
-def kept_post(text: str) -> str:
+def kept_post(text: str, mask: Callable[[str], str] = redact) -> str:
     """Redacted as it was typed, unless a wrap, a colour code or an entity hides a name until repair."""
-    typed = redact(text)
+    typed = mask(text)
     try:
-        repaired = redact(_repaired(text))
+        repaired = mask(_repaired(text))
         return typed if _repaired(typed) == repaired else repaired
     except InputError:  # it begins like a file of another kind
         return typed

@@ -1,11 +1,8 @@
 """The page that answers a scan or shows a share."""
 
-from typing import Any
-
 from flask import render_template, url_for
-from msgspec import Struct, structs
 
-from jtriage.intake.redaction import redact
+from jtriage.intake.redaction import Masker, masked_report
 from jtriage.kb.shares import Share
 from jtriage.model.observed import Paste
 from jtriage.model.report import Report
@@ -54,30 +51,14 @@ _SPARE_CHARACTERS = 2000
 def forum_post(report: Report, log: LogView, link: str | None = None) -> str:
     """With the link to a share, or else with as much of the log as fits."""
     limit = POST_CHARACTERS - _SPARE_CHARACTERS
-    masked = structs.replace(
-        report,
-        findings=_masked(report.findings),
-        failures=_masked(report.failures),
-        similar=_masked(report.similar),
-    )
-    answer = render_markdown(masked)[:limit]
+    mask = Masker.of(report.runs)
+    answer = render_markdown(masked_report(report, mask))[:limit]
     if link:
         return f"{answer}\n\n{link}\n"
     # Masks and fences make an excerpt longer than it was measured to be.
     for part in (0.8, 0.4, 0.1):
-        excerpt = redact(log.excerpt(int(part * (limit - len(answer))))).strip()
+        excerpt = mask(log.excerpt(int(part * (limit - len(answer))))).strip()
         post = f"{answer}\n\n<details>\n<summary>log</summary>\n\n{fenced(excerpt)}\n\n</details>\n"
         if excerpt and len(post) <= limit:
             return post
     return answer
-
-
-def _masked(value: Any) -> Any:
-    """Before rendering, since Markdown's escapes would hide an address from the masks."""
-    if isinstance(value, str):
-        return redact(value)
-    if isinstance(value, Struct):
-        return type(value)(**{name: _masked(item) for name, item in structs.asdict(value).items()})
-    if isinstance(value, tuple):
-        return getattr(value, "_make", tuple)(map(_masked, value))
-    return value

@@ -76,7 +76,7 @@ MASKED = [
     ("wandb: Currently logged in as: zhang.san. Use", "wandb: Currently logged in as: user. Use"),
     ("*** JOB 12 ON cn-017 CANCELLED\nsrun: error: cn-018: task 0: Killed\ncn-017 is down", "*** JOB 12 ON host CANCELLED\nsrun: error: host2: task 0: Killed\nhost is down"),
     ("ssh-remote%2B192.0.2.7/x ssh-remote+lab-box/y", "ssh-remote%2B192.0.2.1/x ssh-remote+host/y"),
-    ("%2Fhome%2Fzhangsan%2Fa ann.li%40example.org", "%2Fhome%2Fuser%2Fa user2%40example.com"),
+    ("%2Fhome%2Fzhangsan%2Fa ann.li%40example.org", "%2Fhome%2Fuser%2Fa user%40example.com"),
     ("账号：chenjie 密码 abc12345 the password is Hunter2!", "账号：user 密码 REDACTED the password is REDACTED"),
     ("/home/grp_cv/chenjie/a.py", "/home/grp_cv/user/a.py"),
 ]  # fmt: skip

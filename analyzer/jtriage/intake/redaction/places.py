@@ -149,12 +149,10 @@ def _named(rename: Rename, found: re.Match[str]) -> str:
 def _email(rename: Rename, found: re.Match[str]) -> str:
     if found["user"] in ("git", "REDACTED"):
         return found[0]
-    name = rename("user", found["user"])
-    return (
-        found[0]
-        if name == found["user"] and not name.startswith("user")
-        else f"{name}{found['at']}example.com"
-    )
+    if found["user"] != "user":
+        rename("user", found["user"])  # so that it is masked elsewhere too
+    # One placeholder for all, so that a message with an address has one fingerprint once masked.
+    return f"user{found['at']}example.com"
 
 
 def _mention(found: re.Match[str]) -> str:

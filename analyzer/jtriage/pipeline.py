@@ -13,6 +13,7 @@ from jtriage.model.errors import InputError
 from jtriage.model.language import LANGUAGES, Lang, Text, language_of
 from jtriage.model.observed import Observed, Paste, Remark, Run
 from jtriage.model.report import Neighbour, Notice, Report
+from jtriage.porting.answers.settling import with_api_answers
 from jtriage.rerun import Judgement, RerunEntry
 from jtriage.rules import Diagnosis, Rulebook, load_rulebook, match_rules
 from jtriage.rules.records import Candidate
@@ -91,6 +92,8 @@ def _weigh(observed: Observed, options: Options, rulebook: Rulebook, lang: Lang)
 
     standing = weighing.without_survived(matched.candidates, runs, succeeded=observed.exit_status == 0)
     candidates = weighing.select(standing)
+    if options.use_rules and observed.exit_status != 0:
+        candidates = with_api_answers(candidates, runs, rulebook.resolve, observed.read_source)
     if options.use_rules and any(run.failures for run in runs):
         from jtriage.sites.answers import with_sites
 

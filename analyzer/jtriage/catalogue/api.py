@@ -120,11 +120,11 @@ def _resolve(path: str, position: int) -> Entry | None:
         owner = Entry("module", parent)
     if owner is None or not owner.has_members:
         return owner and _UNKNOWN
-    lineage = _lineage(owner.detail, position)
-    for each in lineage:
+    owners = _lineage(owner.detail, position)
+    for each in owners:
         if entry := _own(each, name, position):
             return entry._replace(bound=owner.kind in ("class", "instance"))
-    is_open = name.startswith("_") or any(_own(each, "<open>", position) for each in lineage)
+    is_open = name.startswith("_") or any(_own(each, "<open>", position) for each in owners)
     return _UNKNOWN if is_open else None
 
 
@@ -216,12 +216,18 @@ def last_in(path: str) -> str | None:
     return None if position is None or has(path) else _releases()[position]
 
 
+def lineage(path: str) -> list[str]:
+    """A class and its bases, by the paths that their members are listed under. Empty for anything else."""
+    entry = lookup(path)
+    return _lineage(entry.detail, _positions(None)[0]) if entry and entry.kind == "class" else []
+
+
 def members(path: str, version: str | None = None) -> list[str]:
     """The public names of a module, a class or an instance, inherited ones too."""
     position = _positions(version)[-1]
     owner = _resolve(path, position)
-    lineage = _lineage(owner.detail, position) if owner and owner.has_members else []
-    return sorted({name for each in lineage for name in _names(each, position)})
+    owners = _lineage(owner.detail, position) if owner and owner.has_members else []
+    return sorted({name for each in owners for name in _names(each, position)})
 
 
 def _names(owner: str, position: int) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """What is known of a failure before any rule is tried: repaired lines, runs, and measurements."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
@@ -164,6 +164,10 @@ class Run(Struct, frozen=True, eq=False):
     measurements: Internal[tuple[Measurement, ...]] = ()
 
 
+#: The text of a file that a traceback names, or None if it cannot be read.
+SourceReader = Callable[[str], str | None]
+
+
 class Observed(Struct, frozen=True, kw_only=True):
     """All that a diagnosis starts from: a log's runs, measurements of the machine, or both."""
 
@@ -174,6 +178,8 @@ class Observed(Struct, frozen=True, kw_only=True):
     source: str | None = None
     remarks: tuple[Remark, ...] = ()
     from_picture: bool = False
+    #: Only for a command that was run on this machine. A path in a log is never opened.
+    read_source: SourceReader | None = None
 
     def measured_runs(self) -> tuple[Run, ...]:
         """The runs, with the measured facts that their logs do not print; or the machine as a run."""

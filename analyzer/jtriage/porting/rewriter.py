@@ -85,7 +85,7 @@ def findings_in_line(
 ) -> list[Finding]:
     """For a line of a traceback, which may be part of a statement. Splices count from its first non-blank."""
     line = line.strip()
-    for before, after in _completions(line):
+    for before, after in completions(line):
         text = f"{before}\n{line}\n{after}"
         try:
             found = findings_in(ast.parse(text), text, scope, lookup, file)
@@ -105,7 +105,7 @@ def _moved(finding: Finding, offset: int, number: int) -> Finding:
     )
 
 
-def _completions(line: str) -> Iterator[tuple[str, str]]:
+def completions(line: str) -> Iterator[tuple[str, str]]:
     """Lines that may have stood before and after. `**_` keeps an open call from passing for a whole one."""
     opened: list[str] = []
     before = ""

@@ -3,6 +3,7 @@
 import re
 import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from jtriage.model.language import Lang, verbatim
 from jtriage.model.observed import Measurement
 from jtriage.model.report import Report
 
+LARGEST_SOURCE = 1 << 20
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]{0,40}[ -/]?[@-~]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|\([0-B])")
 
 
@@ -47,8 +49,19 @@ class EndedCommand:
             Measurement(verbatim(name), verbatim(version), {name: version})
             for name, version in self._versions.items()
         )
-        observed = replace(observed, measurements=measurements, source="jtriage")
+        observed = replace(observed, measurements=measurements, source="jtriage", read_source=read_source)
         return pipeline.diagnose(observed, pipeline.Options(lang))
+
+
+def read_source(file: str) -> str | None:
+    import tokenize
+
+    path = Path(file)
+    with suppress(OSError, SyntaxError, ValueError):
+        if path.suffix == ".py" and path.is_file() and path.stat().st_size <= LARGEST_SOURCE:
+            with tokenize.open(path) as source:
+                return source.read()
+    return None
 
 
 def says_something(report: Report) -> bool:

@@ -1,0 +1,121 @@
+"""Sends a complaint to the module that answers its kind."""
+
+import ast
+import re
+from collections.abc import Callable, Sequence
+
+from jtriage.model.language import Text
+from jtriage.model.observed import Run, SourceReader
+from jtriage.porting.answers import calls, habits, imports, names, results
+from jtriage.porting.answers.case import ARGUMENT, HABIT, STAND_IN, TOO_OLD, Answer, Case, Change
+from jtriage.porting.answers.complaints import Complaint, Kind
+from jtriage.porting.splices import Splice
+from jtriage.rules.records import Advice, Candidate, Suggestion
+
+ITEM = "item-on-non-scalar"
+ANSWERS: dict[Kind, Callable[[Case], Answer | None]] = {
+    "attribute": names.attribute_answer,
+    "import": imports.import_answer,
+    "call": calls.call_answer,
+    "pair": results.pair_answer,
+    "unpacking": results.unpacking_answer,
+    "array": results.array_answer,
+    "item": results.item_answer,
+}
+FORWARD_TITLE = Text(
+    "A Module computes in execute, not in forward", "Module 的前向计算写在 execute 里，不是 forward"
+)
+FORWARD = Text(
+    "`{name}` defines `forward`, which Jittor never calls.",
+    "`{name}` 定义了 `forward`，但 Jittor 不会调用它。",
+)
+RENAME_FORWARD = Text("Rename the method `forward` to `execute`.", "请把 `forward` 方法改名为 `execute`。")
+AS_IN_PYTORCH = Text(
+    "The failing statement is written as for PyTorch.", "报错的这条语句是按 PyTorch 的写法写的。"
+)
+
+
+def answer_for(
+    complaint: Complaint, run: Run, rivals: Sequence[Candidate], read_source: SourceReader | None
+) -> Answer | None:
+    try:
+        case = Case(complaint, run, read_source)
+        answer = _answer(case, rivals)
+    except RecursionError:  # an expression nested more deeply than any that a person writes
+        return None
+    if answer and (rival := next((each for each in rivals if each.rule.id == STAND_IN), None)):
+        return _in_a_library(answer, rival) if rival.confidence != "possible" else answer
+    if answer and answer.cause == HABIT:
+        answer = answer._replace(cause=_cause_of_habit(complaint, rivals))
+    # A Var is jtorch's tensor too, and without the line there is no telling whose code made the call.
+    if answer and answer.cause == HABIT and complaint.owner == "Var" and not case.code:
+        return answer._replace(confidence="possible")
+    return answer
+
+
+def _cause_of_habit(complaint: Complaint, rivals: Sequence[Candidate]) -> str:
+    """A refused argument keeps the cause that it has with no row, so that labels and counts stay together."""
+    firm = {each.rule.id for each in rivals if each.confidence != "possible"}
+    is_refused = ARGUMENT in firm or (complaint.kind == "call" and HABIT not in firm)
+    return ARGUMENT if is_refused else ITEM if ITEM in firm else HABIT
+
+
+def _answer(case: Case, rivals: Sequence[Candidate]) -> Answer | None:
+    kind = case.complaint.kind
+    if any(each.rule.id == TOO_OLD and each.confidence != "possible" for each in rivals):
+        return None
+    answer = ANSWERS[kind](case) if kind in ANSWERS else _forward_answer(case)
+    if answer and (kind != "pair" or answer.advice.remedies[0].edits):
+        return answer
+    found = calls.inside_answer(case) if kind not in ("attribute", "import", "call") else None
+    if not (found or answer) and case.shows_jittor and all(each.rule.area == "api" for each in rivals):
+        found = _any_fault(case) if kind not in ("attribute", "import") else None
+    return found or answer
+
+
+def _any_fault(case: Case) -> Answer | None:
+    """A statement that is sure to fail in Jittor, whatever the error's words."""
+    return habits.habit_answer(
+        case, lambda each: not each.rewrite.silent, AS_IN_PYTORCH, "likely", guessing=False
+    )
+
+
+def _forward_answer(case: Case) -> Answer | None:
+    """Every layer of the file must be renamed, and every call of the method by name."""
+    said = re.search(r"implement 'execute' method of <class '(?:[\w<>]+\.)*(\w+)'", case.complaint.message)
+    if not (said and (code := case.code) and code.is_whole):
+        return None
+    receivers, splices = case.receivers(code), []
+    layers = [
+        each
+        for each in code.tree.body
+        if isinstance(each, ast.ClassDef) and receivers.kind_of_own_class(each.name) == "Module"
+    ]
+    for layer in layers:
+        methods = {each.name: each for each in layer.body if isinstance(each, ast.FunctionDef)}
+        if "forward" in methods and "execute" not in methods:
+            start = code.text.index("forward", code.source.span(methods["forward"]).start)
+            splices.append(Splice(start, start + len("forward"), "execute"))
+    if not splices or said[1] not in (each.name for each in layers):
+        return None
+    ends = [
+        code.source.span(each).end
+        for each in ast.walk(code.tree)
+        if isinstance(each, ast.Attribute) and each.attr == "forward"
+    ]
+    splices += [Splice(end - len("forward"), end, "execute") for end in ends]
+    remedy = case.remedy(Change(RENAME_FORWARD, splices))
+    return Answer(HABIT, "certain", Advice(FORWARD_TITLE, FORWARD.filled(name=said[1]), (remedy,)))
+
+
+def _in_a_library(answer: Answer, rival: Candidate) -> Answer | None:
+    """The line is a library's, so changing it is a workaround, and the project's own versions come first."""
+    if answer.cause != HABIT:
+        return None
+    usual = [Suggestion(each.text, each.basis, each.kind) for each in rival.rule.remedies]
+    own = [each._replace(kind="workaround") for each in answer.advice.remedies]
+    explanation = Text(
+        *(re.sub(r"\[\?.*?\?\]", "", text) for text in (rival.rule.explanation.en, rival.rule.explanation.zh))
+    )
+    advice = Advice(answer.advice.title, explanation, (*usual[:1], *own, *usual[1:]))
+    return Answer(STAND_IN, rival.confidence, advice)

@@ -1,0 +1,117 @@
+"""Answers an error that follows from a result of another type or shape than PyTorch's."""
+
+import ast
+
+from jtriage.catalogue import api
+from jtriage.model.language import Text
+from jtriage.porting.answers import habits
+from jtriage.porting.answers.case import HABIT, Answer, Case, Change
+from jtriage.porting.answers.code import called_name
+from jtriage.porting.rewriter import Finding
+from jtriage.porting.splices import Splice
+from jtriage.rules.records import Advice, Suggestion
+
+IS_PAIR = Text("A tuple is used where a Var is meant.", "本该是 Var 的地方得到了一个元组。")
+IS_SINGLE = Text(
+    "The line unpacks a pair, but Jittor gave it one Var.", "这一行按二元组解包，但 Jittor 只返回了一个 Var。"
+)
+IS_ARRAY = Text("A NumPy array is used where a Var is meant.", "本该是 Var 的地方得到了一个 NumPy 数组。")
+IS_MANY = Text(
+    "`item()` needs a single number, and this Var holds several.",
+    "`item()` 要求只有一个数，而这个 Var 里有多个。",
+)
+PAIR_TITLE = Text("A tuple is used as a Var", "元组被当成 Var 用了")
+PAIR_SOURCES = Text(
+    "This line gets a tuple from an earlier one. Most often that is `argmax`, `argmin` or `argsort`, "
+    "which in Jittor return (indices, values).",
+    "这一行拿到的元组来自前面的代码。最常见的来源是 `argmax`、`argmin`、`argsort`：它们在 Jittor 里返回 (下标, 值)。",
+)
+TAKE_FIRST = Text(
+    "Where the value is computed, take the indices with `[0]`, as in `x.argmax(1)[0]`. "
+    "Under `jtriage run`, the answer shows that line.",
+    "在算出这个值的地方用 `[0]` 取下标，比如 `x.argmax(1)[0]`。用 `jtriage run` 运行可以直接找到那一行。",
+)
+NO_FIELDS_TITLE = Text("{call} returns a plain tuple", "{call} 返回的是普通元组")
+NO_FIELDS = Text(
+    "Its result has no field `{name}`, as PyTorch's has.", "它的返回值不像 PyTorch 那样有 `{name}` 字段。"
+)
+BY_POSITION = Text("Write `[{place}]` for `.{name}`.", "请把 `.{name}` 写成 `[{place}]`。")
+#: These return (values, indices), as in PyTorch.
+ORDERED_PAIRS = ("topk", "sort", "kthvalue")
+FIELDS = ("values", "indices")
+
+
+def pair_answer(case: Case) -> Answer | None:
+    name = case.complaint.name
+
+    def gives_a_pair(finding: Finding) -> bool:
+        rewrite = finding.rewrite
+        return "pair" in rewrite.unless or rewrite.to.endswith("[0]") or _ends_with(finding, name)
+
+    if not case.shows_jittor:
+        return None
+    if found := _field_answer(case) or habits.habit_answer(
+        case, gives_a_pair, IS_PAIR, "likely", upstream=True
+    ):
+        return found
+    is_compared = "__richcmp__" in case.complaint.message
+    if not (is_compared or (name and api.has(f"Var.{name}"))):
+        return None
+    advice = Advice(PAIR_TITLE, PAIR_SOURCES, (Suggestion(TAKE_FIRST),))
+    return Answer(HABIT, "likely" if is_compared else "possible", advice)
+
+
+def _ends_with(finding: Finding, name: str) -> bool:
+    return bool(name) and f".{name}" in finding.rewrite.pattern and name in FIELDS
+
+
+def _field_answer(case: Case) -> Answer | None:
+    """Every field that the file takes of the same tuple must change with it."""
+    name, code = case.complaint.name, case.code
+    if name not in FIELDS or not code:
+        return None
+    for use in (each for each in code.failing if isinstance(each, ast.Attribute) and each.attr == name):
+        sources = [use.value, *(each.value for each in code.assignments(use.value))]
+        calls = [called_name(each) for each in sources if isinstance(each, ast.Call)]
+        if calls and calls[0] in ORDERED_PAIRS:
+            ends = {
+                code.source.span(each).end: each.attr
+                for each in ast.walk(code.function_of(use))
+                if isinstance(each, ast.Attribute)
+                and each.attr in FIELDS
+                and ast.dump(each.value) == ast.dump(use.value)
+            }
+            splices = [
+                Splice(end - len(field) - 1, end, f"[{FIELDS.index(field)}]") for end, field in ends.items()
+            ]
+            remedy = case.remedy(Change(BY_POSITION.filled(name=name, place=FIELDS.index(name)), splices))
+            return Answer(
+                HABIT,
+                "likely",
+                Advice(NO_FIELDS_TITLE.filled(call=calls[0]), NO_FIELDS.filled(name=name), (remedy,)),
+            )
+    return None
+
+
+def unpacking_answer(case: Case) -> Answer | None:
+    def is_unpacked(finding: Finding) -> bool:
+        return not {"unpacked", "pair"}.isdisjoint(finding.rewrite.only)
+
+    is_jittors = case.shows_jittor or not case.code or "torch" not in case.code.frame.code
+    return habits.habit_answer(case, is_unpacked, IS_SINGLE, "likely", upstream=True) if is_jittors else None
+
+
+def array_answer(case: Case) -> Answer | None:
+    def takes_data(finding: Finding) -> bool:
+        return ".data" in finding.rewrite.pattern or finding.row.name == "Tensor.data"
+
+    return habits.habit_answer(case, takes_data, IS_ARRAY, "likely", upstream=True)
+
+
+def item_answer(case: Case) -> Answer | None:
+    def reduces_less(finding: Finding) -> bool:
+        return (
+            finding.rewrite.silent and isinstance(finding.node, ast.Call) and "flatten" in finding.rewrite.to
+        )
+
+    return habits.habit_answer(case, reduces_less, IS_MANY, "likely", upstream=True)

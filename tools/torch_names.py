@@ -1,6 +1,6 @@
 """Writes rules/facts/torch-names.tsv, so that a name of PyTorch's is not taken for a misspelling of Jittor's.
 
-    python tools/torch_names.py     # where torch and torchvision are installed
+python tools/torch_names.py     # where torch and torchvision are installed
 """
 
 from pathlib import Path

@@ -32,7 +32,7 @@ FIXES = {
         "请去掉 `{name}=`。如果程序依赖它的效果，需要另外实现。",
     ),
     "duplicate": Text(
-        "A positional argument already fills `{name}`. Put the arguments in the signature's order, or name them.",
+        "A positional argument already fills `{name}`. Follow the signature's order, or name each one.",
         "`{name}` 已经由位置参数填上了。请按签名的顺序传参，或者都写上参数名。",
     ),
     "missing": Text(
@@ -43,6 +43,10 @@ FIXES = {
 TAKES = Text("In Jittor it is {signatures}.", "它在 Jittor 里的签名是 {signatures}。")
 REFUSED = Text(
     "Jittor's `{call}` has no keyword `{name}`.", "Jittor 的 `{call}` 没有 `{name}` 这个关键字参数。"
+)
+PASSED_ON = Text(
+    "The keyword was given where the layer was built, and is refused only when the layer runs.",
+    "这个参数是在创建这一层时传入的，到这一层运行时才报错。",
 )
 FAILS_INSIDE = Text(
     "The error is raised in Jittor, but comes of a call that is written as for PyTorch.",
@@ -55,15 +59,8 @@ def call_answer(case: Case) -> Answer | None:
     call, path, fault = next(_refused_calls(case), (None, _path_named(case), None))
     if not (case.shows_jittor or (call and _is_spelt_out(case, call))):
         return None
-    if (
-        path
-        and complaint.name
-        and (release := api.added_after(path, case.version or ">=1", [complaint.name]))
-    ):
-        if api.mismatch(path, 0, [complaint.name], case.version or "1.1") == Mismatch(
-            "keyword", complaint.name
-        ):
-            return names.upgrade_answer(f"{names.short(path)}({complaint.name}=)", release, case)
+    if path and (release := _keyword_added_in(path, complaint.name, case.version)):
+        return names.upgrade_answer(f"{names.short(path)}({complaint.name}=)", release, case)
     explanation = _signatures(path, case.version) or _refusal(case)
     found = habits.habit_answer(
         case,
@@ -72,12 +69,23 @@ def call_answer(case: Case) -> Answer | None:
         "certain" if call else "likely",
         upstream=bool(complaint.entered),
     )
+    if not found and complaint.name and complaint.entered[-1:] == ("execute",):
+        explanation = sentences([explanation, PASSED_ON])
+        found = habits.habit_answer(
+            case, lambda each: _builds_the_layer(case, each), explanation, "likely", anywhere=True
+        )
     if found or not path:
         return found
     if not call and (row := names.row_for(*path.rsplit(".", 1))) and complaint.name in _keywords_of(row.name):
         return habits.row_answer(row, explanation, "likely")
     fault = fault or (Mismatch("keyword", complaint.name) if _is_refused(case, path) else None)
     return _signature_answer(case, call, path, fault, explanation) if fault else None
+
+
+def _keyword_added_in(path: str, keyword: str, version: str | None) -> str | None:
+    """The release that brought the keyword, if one in the range has the function and refuses it."""
+    release = api.added_after(path, version or ">=1", [keyword]) if keyword else None
+    return release if release != api.added_in(path) else None
 
 
 def inside_answer(case: Case) -> Answer | None:
@@ -118,6 +126,12 @@ def _is_the_call(case: Case, finding: Finding) -> bool:
     return False
 
 
+def _builds_the_layer(case: Case, finding: Finding) -> bool:
+    """`LeakyReLU` is the layer that calls `leaky_relu`."""
+    is_layer = finding.row.name.lower().endswith("." + case.complaint.owner.replace("_", ""))
+    return is_layer and _is_the_call(case, finding)
+
+
 def _spine(node: ast.AST) -> Iterator[ast.AST]:
     """A call and those that it is chained to, without their arguments."""
     while isinstance(node, ast.Call | ast.Attribute | ast.Subscript | ast.Assign):
@@ -126,10 +140,9 @@ def _spine(node: ast.AST) -> Iterator[ast.AST]:
 
 
 def _is_alias(name: str, function: str) -> bool:
-    """`view` is reported as `reshape`."""
-    pairs = (
-        (api.lookup(f"{owner}.{name}"), api.lookup(f"{owner}.{function}")) for owner in ("Var", "nn", "init")
-    )
+    """`view` is reported as `reshape`, and `cat` as `concat`."""
+    owners = ("jittor", "Var", "nn", "init")
+    pairs = ((api.lookup(f"{owner}.{name}"), api.lookup(f"{owner}.{function}")) for owner in owners)
     return any(one and one == other and one.kind == "def" for one, other in pairs)
 
 
@@ -237,7 +250,7 @@ def _signature_answer(
         passed = [each for each in call.keywords if each.arg == fault.name] if call else []
         starts = [case.code.source.span(each).start for each in passed] if case.code else []
         splices = [Splice(start, start + len(fault.name), right) for start in starts]
-        change = Change(sentences([names.WRITE.filled(wrong=f"{fault.name}=", right=f"{right}=")]), splices)
+        change = Change(names.WRITE.filled(wrong=f"{fault.name}=", right=f"{right}="), splices)
     title = TITLES[fault.kind].filled(call=names.short(path), name=fault.name)
     return Answer(
         ARGUMENT, "certain" if call else "likely", Advice(title, explanation, (case.remedy(change),))

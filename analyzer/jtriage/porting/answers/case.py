@@ -5,15 +5,15 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from jtriage.catalogue import api
 from jtriage.model.language import LANGUAGES, Text, paragraph
 from jtriage.model.observed import Run, SourceReader
 from jtriage.model.report import Confidence
 from jtriage.porting.answers.code import Code, code_at
 from jtriage.porting.answers.complaints import Complaint
 from jtriage.porting.answers.receivers import Receivers
-from jtriage.porting.names import Receiver, Scope
+from jtriage.porting.names import Receiver, Scope, path_of
 from jtriage.porting.rewriter import Finding, apply, findings_in
-from jtriage.porting.rows import Rewrite, Row
 from jtriage.porting.splices import Splice, spliced
 from jtriage.porting.table import load_table
 from jtriage.rules.records import Advice, Suggestion
@@ -29,6 +29,9 @@ CHECK_MEANING = Text(
 )
 YOUR_OPTIMIZER = Text("`optimizer` stands for your optimizer.", "`optimizer` 指你自己的优化器。")
 NEEDS_IMPORT = Text("The file needs `{statement}`.", "文件里需要有 `{statement}`。")
+NEEDS_RELEASE = Text(
+    "`{path}` needs Jittor {release} or later.", "`{path}` 需要 Jittor {release} 或更高的版本。"
+)
 ALSO = Text("The same statement would fail next on this:", "同一条语句接下来还会在这里报错：")
 
 
@@ -86,11 +89,10 @@ class Case:
             kind = receivers.kind(node)
             return None if kind == "other" else kind or ("any" if guessing else None)
 
-        def lookup(key: str) -> Sequence[tuple[Row, Rewrite]]:
-            return load_table().rewrites(key)
-
         optimizer = receivers.optimizer() if code.is_whole else SOME_OPTIMIZER
-        return findings_in(code.tree, code.text, Scope(code.imports, kind_of, optimizer), lookup)
+        return findings_in(
+            code.tree, code.text, Scope(code.imports, kind_of, optimizer), load_table().rewrites
+        )
 
     def remedy(self, change: Change, code: Code | None = None) -> Suggestion:
         """The change, with every other fault of the failing statement that would raise an error."""
@@ -109,9 +111,25 @@ class Case:
             needed = imports or _assumed_imports(code, edited)
             cautions += [NEEDS_IMPORT.filled(statement=each) for each in needed]
             cautions.append(YOUR_OPTIMIZER if SOME_OPTIMIZER in _names(edited) - _names(code) else None)
-        verified = change.verified and all(each.row.verified and each.splices for each in further)
+        too_new = self._too_new(code, edited)
+        cautions += too_new
+        verified = (
+            change.verified and not too_new and all(each.row.verified and each.splices for each in further)
+        )
         caution = sentences(cautions) if edits and any(cautions) else None
         return Suggestion(text, "verified" if verified else "untested", caution=caution, edits=edits)
+
+    def _too_new(self, before: Code, after: Code) -> list[Text]:
+        """Rows are tried on the latest release, and the user's may lack what an edit brings in."""
+        had = {each.attr for each in before.failing if isinstance(each, ast.Attribute)}
+        new = [each for each in after.failing if isinstance(each, ast.Attribute) and each.attr not in had]
+        paths = [path_of(each, after.imports) or f"Var.{each.attr}" for each in new]
+        lacking = [path for path in paths if api.has(path, self.version) is False]
+        return [
+            NEEDS_RELEASE.filled(path=path, release=since)
+            for path in lacking
+            if (since := api.added_in(path))
+        ]
 
     def _without_other_faults(self, code: Code) -> tuple[Code, list[Finding]]:
         further: dict[Text, Finding] = {}

@@ -1,15 +1,14 @@
 """Sends a complaint to the module that answers its kind."""
 
-import ast
 import re
 from collections.abc import Callable, Sequence
 
 from jtriage.model.language import Text
 from jtriage.model.observed import Run, SourceReader
-from jtriage.porting.answers import calls, habits, imports, names, results
-from jtriage.porting.answers.case import ARGUMENT, HABIT, STAND_IN, TOO_OLD, Answer, Case, Change
+from jtriage.porting.answers import calls, conventions, habits, imports, names, results
+from jtriage.porting.answers.case import ARGUMENT, HABIT, STAND_IN, TOO_OLD, Answer, Case
 from jtriage.porting.answers.complaints import Complaint, Kind
-from jtriage.porting.splices import Splice
+from jtriage.porting.rewriter import Finding
 from jtriage.rules.records import Advice, Candidate, Suggestion
 
 ITEM = "item-on-non-scalar"
@@ -21,15 +20,8 @@ ANSWERS: dict[Kind, Callable[[Case], Answer | None]] = {
     "unpacking": results.unpacking_answer,
     "array": results.array_answer,
     "item": results.item_answer,
+    "other": conventions.convention_answer,
 }
-FORWARD_TITLE = Text(
-    "A Module computes in execute, not in forward", "Module 的前向计算写在 execute 里，不是 forward"
-)
-FORWARD = Text(
-    "`{name}` defines `forward`, which Jittor never calls.",
-    "`{name}` 定义了 `forward`，但 Jittor 不会调用它。",
-)
-RENAME_FORWARD = Text("Rename the method `forward` to `execute`.", "请把 `forward` 方法改名为 `execute`。")
 AS_IN_PYTORCH = Text(
     "The failing statement is written as for PyTorch.", "报错的这条语句是按 PyTorch 的写法写的。"
 )
@@ -64,7 +56,7 @@ def _answer(case: Case, rivals: Sequence[Candidate]) -> Answer | None:
     kind = case.complaint.kind
     if any(each.rule.id == TOO_OLD and each.confidence != "possible" for each in rivals):
         return None
-    answer = ANSWERS[kind](case) if kind in ANSWERS else _forward_answer(case)
+    answer = ANSWERS[kind](case)
     if answer and (kind != "pair" or answer.advice.remedies[0].edits):
         return answer
     found = calls.inside_answer(case) if kind not in ("attribute", "import", "call") else None
@@ -75,37 +67,12 @@ def _answer(case: Case, rivals: Sequence[Candidate]) -> Answer | None:
 
 def _any_fault(case: Case) -> Answer | None:
     """A statement that is sure to fail in Jittor, whatever the error's words."""
-    return habits.habit_answer(
-        case, lambda each: not each.rewrite.silent, AS_IN_PYTORCH, "likely", guessing=False
-    )
+    is_operator = re.search(r"operand type.*Var'", case.complaint.message) is not None
 
+    def raises(finding: Finding) -> bool:
+        return not finding.rewrite.silent and (not is_operator or hasattr(finding.node, "op"))
 
-def _forward_answer(case: Case) -> Answer | None:
-    """Every layer of the file must be renamed, and every call of the method by name."""
-    said = re.search(r"implement 'execute' method of <class '(?:[\w<>]+\.)*(\w+)'", case.complaint.message)
-    if not (said and (code := case.code) and code.is_whole):
-        return None
-    receivers, splices = case.receivers(code), []
-    layers = [
-        each
-        for each in code.tree.body
-        if isinstance(each, ast.ClassDef) and receivers.kind_of_own_class(each.name) == "Module"
-    ]
-    for layer in layers:
-        methods = {each.name: each for each in layer.body if isinstance(each, ast.FunctionDef)}
-        if "forward" in methods and "execute" not in methods:
-            start = code.text.index("forward", code.source.span(methods["forward"]).start)
-            splices.append(Splice(start, start + len("forward"), "execute"))
-    if not splices or said[1] not in (each.name for each in layers):
-        return None
-    ends = [
-        code.source.span(each).end
-        for each in ast.walk(code.tree)
-        if isinstance(each, ast.Attribute) and each.attr == "forward"
-    ]
-    splices += [Splice(end - len("forward"), end, "execute") for end in ends]
-    remedy = case.remedy(Change(RENAME_FORWARD, splices))
-    return Answer(HABIT, "certain", Advice(FORWARD_TITLE, FORWARD.filled(name=said[1]), (remedy,)))
+    return habits.habit_answer(case, raises, AS_IN_PYTORCH, "likely", guessing=is_operator)
 
 
 def _in_a_library(answer: Answer, rival: Candidate) -> Answer | None:

@@ -94,18 +94,18 @@ class Code:
         ]
 
     def feeding(self, nodes: list[ast.AST]) -> list[ast.AST]:
-        """One step back: what the variables among them were given, and what the functions they call return."""
+        """One step back: what their variables were given, and what the functions that they call return."""
         found: list[ast.AST] = []
         for node in nodes:
             if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load):
                 found += self.assignments(node)
             elif isinstance(node, ast.Call):
-                found += self._results.get(called_name(node), ())
+                found += self.results.get(called_name(node), ())
         return [node for statement in dict.fromkeys(found) for node in own_nodes(statement)]
 
     @cached_property
-    def _results(self) -> dict[str, list[ast.AST]]:
-        found: dict[str, list[ast.AST]] = {}
+    def results(self) -> dict[str, list[ast.Return]]:
+        found: dict[str, list[ast.Return]] = {}
         for node in ast.walk(self.tree):
             if isinstance(node, ast.Return):
                 found.setdefault(getattr(self.function_of(node), "name", ""), []).append(node)

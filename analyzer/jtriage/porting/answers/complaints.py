@@ -14,7 +14,7 @@ _CALL = (
     r"|missing \d+ required|takes .{1,40} given|takes no)"
 )
 _PAIR = (
-    r"(?m)tuple indices must|(?:operand type|not supported between|argument must be|multiply sequence).*'tuple'"
+    r"(?m)tuple indices must|(?:operand type|not supported between|argument must be|multiply seq).*'tuple'"
     r"|only concatenate tuple|'tuple' object (?:cannot|does not)|passed to tuple\.|type <tuple>"
     r"|^\s*(?:b|arg0)\s*= ?tuple,|args\s*= ?\((?:Var, )*tuple"
 )

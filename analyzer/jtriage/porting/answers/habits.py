@@ -1,4 +1,4 @@
-"""Finds the row of the porting table that accounts for an error, on the failing line or on one that feeds it."""
+"""Finds the porting row that accounts for an error, on the failing line or on one that feeds it."""
 
 import ast
 import re
@@ -47,10 +47,11 @@ def habit_answer(
     confidence: Confidence,
     *,
     upstream: bool = False,
+    anywhere: bool = False,
     guessing: bool = True,
 ) -> Answer | None:
     searched: dict[Code, list[Finding]] = {}
-    for code, nodes in _places(case, upstream):
+    for code, nodes in _files(case) if anywhere else _places(case, upstream):
         if code not in searched:
             searched[code] = [each for each in case.findings(code, guessing=guessing) if is_suspect(each)]
         if culprits := [each for each in searched[code] if each.node in nodes]:
@@ -80,6 +81,11 @@ def _repeats(case: Case, code: Code, culprits: list[Finding]) -> list[Finding]:
 def _optimizes(finding: Finding) -> bool:
     """The optimizer that is in sight of the failing line may not be in sight of another."""
     return "OPTIMIZER" in finding.rewrite.to
+
+
+def _files(case: Case) -> Iterator[tuple[Code, set[ast.AST]]]:
+    callers = (code_at(frame, case.read_source) for frame in case.complaint.callers[:MOST_CALLERS])
+    return ((code, set(code.parents)) for code in (case.code, *callers) if code)
 
 
 def _places(case: Case, upstream: bool) -> Iterator[tuple[Code, set[ast.AST]]]:

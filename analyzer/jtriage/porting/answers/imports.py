@@ -28,9 +28,8 @@ TITLE = Text("Jittor keeps {wrong} at {right}", "{wrong} 在 Jittor 里是 {righ
 def import_answer(case: Case) -> Answer | None:
     owner, name = case.complaint.owner, case.complaint.name
     wrong = f"{owner}.{name}"
-    if release := api.added_after(wrong, case.version or ">=1"):
-        if wrong not in MOVED:
-            return names.upgrade_answer(wrong, release, case)
+    if wrong not in MOVED and (release := names.release_to_get(wrong, case.version)):
+        return names.upgrade_answer(wrong, release, case)
     statement = next((each for each in case.failing() if isinstance(each, ast.Import | ast.ImportFrom)), None)
     wanted = _imported(statement) if statement else [(wrong, None)]
     found = [(path, _real(path, case.version)) for path, _ in wanted]

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from jtriage.catalogue import api, tables
 from jtriage.model.language import Text
 from jtriage.model.report import Confidence
-from jtriage.porting.answers import habits
+from jtriage.porting.answers import habits, results
 from jtriage.porting.answers.case import HABIT, MISSPELT, TOO_OLD, Answer, Case, Change, sentences
 from jtriage.porting.answers.code import Code
 from jtriage.porting.answers.receivers import CLASSES, kind_of_class
@@ -41,8 +41,8 @@ NEVER = Text("No release of Jittor has `{path}`.", "Jittor 的任何一个版本
 REMOVED = Text("The last release that had `{path}` is {release}.", "最后一个有 `{path}` 的版本是 {release}。")
 NEWER_TITLE = Text("{path} needs a newer Jittor", "{path} 需要更新的 Jittor")
 NEWER = Text(
-    "Jittor has had `{path}` since {release}, so the one in use is older.",
-    "Jittor 从 {release} 起才有 `{path}`，现在用的版本比它旧。",
+    "Jittor {release} and later have `{path}`, and the one in use is older.",
+    "Jittor {release} 及以上的版本有 `{path}`，现在用的版本比它旧。",
 )
 UPGRADE = Text("Upgrade Jittor to {release} or later.", "把 Jittor 升级到 {release} 或更高的版本。")
 SPELLING_TITLE = Text("{name} is a misspelling of {right}", "{name} 拼错了，应该是 {right}")
@@ -92,17 +92,17 @@ def is_pytorchs(owner: str, name: str) -> bool:
     return any(name in tables.row("torch-names", base).split() for base in bases(owner))
 
 
-def upgrade_answer(path: str, release: str, case: Case, instead: Answer | None = None) -> Answer:
-    """`path` may show a keyword too. The row's edit would do without the upgrade."""
+def release_to_get(path: str, version: str | None) -> str | None:
+    """A name can arrive after its version's number was published, so that only the next release has it."""
+    if version and version == api.added_in(path) != api.latest():
+        return api.latest()
+    return api.added_after(path, version or ">=1")
+
+
+def upgrade_answer(path: str, release: str, case: Case) -> Answer:
+    """`path` may show a keyword too."""
     upgrade = Suggestion(UPGRADE.filled(release=release), command="python -m pip install -U jittor")
-    others = (
-        [each._replace(kind="workaround") for each in instead.advice.remedies if each.edits]
-        if instead
-        else []
-    )
-    advice = Advice(
-        NEWER_TITLE.filled(path=path), NEWER.filled(path=path, release=release), (upgrade, *others)
-    )
+    advice = Advice(NEWER_TITLE.filled(path=path), NEWER.filled(path=path, release=release), (upgrade,))
     is_sure = case.run.environment.jittor is not None
     return Answer(TOO_OLD, "certain" if is_sure else "likely", advice, () if is_sure else ("jittor",))
 
@@ -123,15 +123,14 @@ def attribute_answer(case: Case) -> Answer | None:
     entry = api.lookup(path, case.version)
     if entry and entry.kind == "lazy":
         return _lazy_answer(case, path)
-    if (release := api.added_after(path, case.version or ">=1")) and api.lookup(path) != api.Entry(
-        "field", "", True
-    ):
+    if (release := release_to_get(path, case.version)) and api.lookup(path) != api.Entry("field", "", True):
         return upgrade_answer(short(path), release, case)
     if api.has(path, case.version):
         return None
     is_sure = bool(uses) and (case.complaint.owner == "Var" or case.complaint.owner.startswith("jittor"))
     confidence: Confidence = "certain" if is_sure else "likely"
     found = habits.habit_answer(case, lambda each: _is_about(each, uses), lacks, confidence)
+    found = found or results.field_answer(case)
     if not found and (row := row_for(owner, name)):
         found = habits.row_answer(row, lacks, "likely")
     return found or _catalogue_answer(case, owner, uses, lacks)
@@ -167,6 +166,8 @@ def _note_owner(case: Case, owner: str, uses: list[ast.Attribute]) -> list[ast.A
         uses = [each for each in uses if receivers.kind(each.value) in (kind, None)]
         uses = [each for each in uses if kind != "Var" or not _is_settings(each.value)] or uses
         case.known |= {ast.unparse(each.value): kind for each in uses}
+        return uses
+    if api.lineage(owner):
         return uses
     named = [each for each in uses if path_of(each.value, code.imports) == owner]
     if not named and len(uses) == 1 and isinstance(uses[0].value, ast.Name):
@@ -210,7 +211,7 @@ def _lazy_answer(case: Case, path: str) -> Answer:
 def _catalogue_answer(case: Case, owner: str, uses: list[ast.Attribute], lacks: Text) -> Answer | None:
     name, version = case.complaint.name, case.version
     wrong, from_pytorch = f"{owner}.{name}", is_pytorchs(owner, name)
-    is_layer_or_so = kind_of_class(owner) not in (None, "Var")
+    is_layer_or_so = bool(api.lineage(owner)) and owner != "jittor.Var"
     spelt = [] if from_pytorch else api.misspellings(name, api.members(owner, version))
     moved = [] if is_layer_or_so else api.elsewhere(name, version)
     if moved and (change := _moving(case.code, wrong, moved, uses)):

@@ -83,7 +83,9 @@ class Receivers:
             return owner
         if self.kind(call.func, depth) == "Module":
             return "Var"
-        return self.kind_of_own_class(name)
+        returned = self._code.results.get(name, ()) if isinstance(call.func, ast.Name) else ()
+        kinds = {self.kind(each.value, depth) if each.value else None for each in returned}
+        return kinds.pop() if len(kinds) == 1 else self.kind_of_own_class(name)
 
     def kind_of_own_class(self, name: str) -> Receiver | None:
         classes = {each.name: each for each in self._code.tree.body if isinstance(each, ast.ClassDef)}

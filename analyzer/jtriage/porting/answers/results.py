@@ -5,8 +5,8 @@ import ast
 from jtriage.catalogue import api
 from jtriage.model.language import Text
 from jtriage.porting.answers import habits
-from jtriage.porting.answers.case import HABIT, Answer, Case, Change
-from jtriage.porting.answers.code import called_name
+from jtriage.porting.answers.case import HABIT, Answer, Case, Change, sentences
+from jtriage.porting.answers.code import Code, called_name
 from jtriage.porting.rewriter import Finding
 from jtriage.porting.splices import Splice
 from jtriage.rules.records import Advice, Suggestion
@@ -24,18 +24,27 @@ PAIR_TITLE = Text("A tuple is used as a Var", "元组被当成 Var 用了")
 PAIR_SOURCES = Text(
     "This line gets a tuple from an earlier one. Most often that is `argmax`, `argmin` or `argsort`, "
     "which in Jittor return (indices, values).",
-    "这一行拿到的元组来自前面的代码。最常见的来源是 `argmax`、`argmin`、`argsort`：它们在 Jittor 里返回 (下标, 值)。",
+    "这一行拿到的元组来自前面的代码。"
+    "最常见的来源是 `argmax`、`argmin`、`argsort`：它们在 Jittor 里返回 (下标, 值)。",
 )
 TAKE_FIRST = Text(
     "Where the value is computed, take the indices with `[0]`, as in `x.argmax(1)[0]`. "
     "Under `jtriage run`, the answer shows that line.",
     "在算出这个值的地方用 `[0]` 取下标，比如 `x.argmax(1)[0]`。用 `jtriage run` 运行可以直接找到那一行。",
 )
-NO_FIELDS_TITLE = Text("{call} returns a plain tuple", "{call} 返回的是普通元组")
+NO_FIELDS_TITLE = Text("The result of {call} has no field {name}", "{call} 的返回值没有 {name} 字段")
 NO_FIELDS = Text(
-    "Its result has no field `{name}`, as PyTorch's has.", "它的返回值不像 PyTorch 那样有 `{name}` 字段。"
+    "PyTorch returns a tuple with the fields `values` and `indices`. Jittor's results have no named fields.",
+    "PyTorch 返回的元组带有 `values` 和 `indices` 字段，Jittor 的返回值没有具名字段。",
 )
-BY_POSITION = Text("Write `[{place}]` for `.{name}`.", "请把 `.{name}` 写成 `[{place}]`。")
+BOTH = Text(
+    "`{call}` gives only the values, and `arg{call}(...)[::-1]` gives (values, indices).",
+    "`{call}` 只返回值，`arg{call}(...)[::-1]` 才是 (值, 下标)。",
+)
+BY_POSITION = Text(
+    "Write `[0]` for `.values` and `[1]` for `.indices`.",
+    "请把 `.values` 写成 `[0]`，把 `.indices` 写成 `[1]`。",
+)
 #: These return (values, indices), as in PyTorch.
 ORDERED_PAIRS = ("topk", "sort", "kthvalue")
 FIELDS = ("values", "indices")
@@ -50,7 +59,7 @@ def pair_answer(case: Case) -> Answer | None:
 
     if not case.shows_jittor:
         return None
-    if found := _field_answer(case) or habits.habit_answer(
+    if found := field_answer(case) or habits.habit_answer(
         case, gives_a_pair, IS_PAIR, "likely", upstream=True
     ):
         return found
@@ -65,32 +74,43 @@ def _ends_with(finding: Finding, name: str) -> bool:
     return bool(name) and f".{name}" in finding.rewrite.pattern and name in FIELDS
 
 
-def _field_answer(case: Case) -> Answer | None:
-    """Every field that the file takes of the same tuple must change with it."""
+def field_answer(case: Case) -> Answer | None:
+    """Every field that the function takes of the same result must change with it."""
     name, code = case.complaint.name, case.code
     if name not in FIELDS or not code:
         return None
     for use in (each for each in code.failing if isinstance(each, ast.Attribute) and each.attr == name):
         sources = [use.value, *(each.value for each in code.assignments(use.value))]
-        calls = [called_name(each) for each in sources if isinstance(each, ast.Call)]
-        if calls and calls[0] in ORDERED_PAIRS:
-            ends = {
-                code.source.span(each).end: each.attr
-                for each in ast.walk(code.function_of(use))
-                if isinstance(each, ast.Attribute)
+        call = next((each for each in sources if isinstance(each, ast.Call)), None)
+        if call is None or (splices := _to_ordered_pair(code, call)) is None:
+            continue
+        for each in ast.walk(code.function_of(use)):
+            if (
+                isinstance(each, ast.Attribute)
                 and each.attr in FIELDS
                 and ast.dump(each.value) == ast.dump(use.value)
-            }
-            splices = [
-                Splice(end - len(field) - 1, end, f"[{FIELDS.index(field)}]") for end, field in ends.items()
-            ]
-            remedy = case.remedy(Change(BY_POSITION.filled(name=name, place=FIELDS.index(name)), splices))
-            return Answer(
-                HABIT,
-                "likely",
-                Advice(NO_FIELDS_TITLE.filled(call=calls[0]), NO_FIELDS.filled(name=name), (remedy,)),
-            )
+            ):
+                end = code.source.span(each).end
+                splices.append(Splice(end - len(each.attr) - 1, end, f"[{FIELDS.index(each.attr)}]"))
+        function = called_name(call)
+        advice = [None if function in ORDERED_PAIRS else BOTH.filled(call=function), BY_POSITION]
+        remedy = case.remedy(Change(sentences(advice), splices))
+        title = NO_FIELDS_TITLE.filled(call=function, name=name)
+        return Answer(HABIT, "likely", Advice(title, NO_FIELDS, (remedy,)))
     return None
+
+
+def _to_ordered_pair(code: Code, call: ast.Call) -> list[Splice] | None:
+    """What makes the call give (values, indices), or None if it is no such call."""
+    function = called_name(call)
+    if function in ORDERED_PAIRS:
+        return []
+    if function not in ("max", "min") or not isinstance(call.func, ast.Attribute):
+        return None
+    named, end = code.source.span(call.func).end, code.source.span(call).end
+    kept = [code.source.span(each).start + len("keepdim") for each in call.keywords if each.arg == "keepdim"]
+    plurals = [Splice(at, at, "s") for at in kept]
+    return [Splice(named - len(function), named, f"arg{function}"), *plurals, Splice(end, end, "[::-1]")]
 
 
 def unpacking_answer(case: Case) -> Answer | None:

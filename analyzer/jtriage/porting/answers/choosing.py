@@ -20,7 +20,8 @@ ANSWERS: dict[Kind, Callable[[Case], Answer | None]] = {
     "unpacking": results.unpacking_answer,
     "array": results.array_answer,
     "item": results.item_answer,
-    "other": conventions.convention_answer,
+    "saving": conventions.pth_answer,
+    "other": conventions.forward_answer,
 }
 AS_IN_PYTORCH = Text(
     "The failing statement is written as for PyTorch.", "报错的这条语句是按 PyTorch 的写法写的。"

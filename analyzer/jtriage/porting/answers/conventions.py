@@ -6,7 +6,7 @@ import re
 from jtriage.model.language import Text
 from jtriage.porting.answers.case import HABIT, Answer, Case, Change
 from jtriage.porting.splices import Splice
-from jtriage.rules.records import Advice
+from jtriage.rules.records import Advice, Suggestion
 
 FORWARD_TITLE = Text(
     "A Module computes in execute, not in forward", "Module 的前向计算写在 execute 里，不是 forward"
@@ -21,19 +21,16 @@ PTH = Text(
     "Jittor writes a file whose name ends in .pth in PyTorch's format, and imports torch to do so.",
     "文件名以 .pth 结尾时，Jittor 会按 PyTorch 的格式保存，因此要导入 torch。",
 )
+GET_TORCH = Text(
+    "If PyTorch is to read the file, install PyTorch.", "如果这个文件是给 PyTorch 读的，请安装 PyTorch。"
+)
 USE_PKL = Text(
     "End the file's name with .pkl, Jittor's own format, both where it is saved and where it is loaded.",
     "把文件名的后缀改成 .pkl（Jittor 自己的格式），保存和加载的地方都要改。",
 )
 
 
-def convention_answer(case: Case) -> Answer | None:
-    if "safepickle" in case.complaint.entered and "No module named 'torch'" in case.complaint.message:
-        return _pth_answer(case)
-    return _forward_answer(case)
-
-
-def _pth_answer(case: Case) -> Answer:
+def pth_answer(case: Case) -> Answer:
     """Only the names that reach the failing call change. Others may be of files that PyTorch wrote."""
     splices = []
     if code := case.code:
@@ -50,10 +47,14 @@ def _pth_answer(case: Case) -> Answer:
         }
         starts = {code.text.rfind(".pth", *span) for span in spans} - {-1}
         splices = [Splice(start, start + len(".pth"), ".pkl") for start in starts]
-    return Answer(HABIT, "certain", Advice(PTH_TITLE, PTH, (case.remedy(Change(USE_PKL, splices)),)))
+    return Answer(
+        HABIT,
+        "certain",
+        Advice(PTH_TITLE, PTH, (case.remedy(Change(USE_PKL, splices)), Suggestion(GET_TORCH))),
+    )
 
 
-def _forward_answer(case: Case) -> Answer | None:
+def forward_answer(case: Case) -> Answer | None:
     """Every layer of the file must be renamed, and every call of the method by name."""
     said = re.search(r"implement 'execute' method of <class '(?:[\w<>]+\.)*(\w+)'", case.complaint.message)
     if not (said and (code := case.code) and code.is_whole):

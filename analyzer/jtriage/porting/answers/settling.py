@@ -61,8 +61,15 @@ def _explains(candidate: Candidate, failure: Failure | None) -> bool:
 
 def _is_open(complaint: Complaint, rivals: list[Candidate], *, has_source: bool) -> bool:
     """Whether a look at the line could add to what the rules say. A bug or a broken set-up outranks it."""
-    firm = [each for each in rivals if each.confidence != "possible" and each.rule.area != AREA]
-    if any(((each.match and each.match.fault) or each.rule.fault) != "code" for each in firm):
+    if complaint.kind == "saving":
+        return True
+    others = [each for each in rivals if each.rule.area != AREA]
+    firm = [each for each in others if each.confidence != "possible"]
+    # With no frame, the failing line may be Jittor's own.
+    outranking = (
+        firm if complaint.frame else [each for each in others if each in firm or each.rule.fault == "jittor"]
+    )
+    if any(((each.match and each.match.fault) or each.rule.fault) != "code" for each in outranking):
         return False
     if complaint.kind != "other":
         return True

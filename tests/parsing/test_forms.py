@@ -16,7 +16,7 @@ from jtriage.pipeline import observe
 from tests.samples import LOGS
 
 RUNS = {run["id"]: run for run in map(json.loads, (LOGS / "runs.jsonl").read_text("utf-8").splitlines())}
-FAILED = sorted(name for name, run in RUNS.items() if (run["expect"] or {}).get("causes"))
+FAILED = sorted(name for name, run in RUNS.items() if set((run["expect"] or {}).get("causes", ())) - {"none"})
 with lzma.open(LOGS / "forms.xz", "rt", encoding="utf-8") as record:
     FORMS = {row["id"]: row["forms"] for row in map(json.loads, record)}
 
@@ -106,7 +106,7 @@ def buried(log):
 def test_a_failure_buried_in_caught_exceptions_is_the_headline(name):
     log = buried(log_of(name))
     assert len(log) > 50_000_000
-    assert answer(log)[0] in RUNS[name]["expect"]["causes"]
+    assert analyze(log).findings[0].cause in RUNS[name]["expect"]["causes"]
 
 
 def frames(log):

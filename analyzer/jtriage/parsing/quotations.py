@@ -9,15 +9,15 @@ from jtriage.model.text import compiled, open_brackets
 from jtriage.parsing.blocks import Block
 from jtriage.parsing.pieces import Pieces
 
-_OPENINGS = ("import ", "from ", "def ", "class ", "@", "#include", "if __name__", "try:", "for ", "with ")
+_OPENINGS = ("import ", "from ", "def ", "class ", "#include", "if __name__", "try:", "for ", "with ")
 _SURELY_CODE = (
     r"import [\w.]++(?: as \w++)?(?:, ?[\w.]++(?: as \w++)?)*+ *+(?:[#;]|$)|from [\w.]++ import [\w(*]"
-    r"|def \w++\(|class \w++(?:\(.*\))?:|@[\w.]++(?:\(.*\))?$|#include ?[<\"]|if __name__ ?==|try:$"
+    r"|def \w++\(|class \w++(?:\(.*\))?:|#include ?[<\"]|if __name__ ?==|try:$"
     r"|for [\w, ()]{1,80} in .*:$|with [\w.]++\(.*:$"
 )
 _CODE = (
     rf"{_SURELY_CODE}|(?:if|elif|else|except|finally|while)\b.*:(?: *+#.*)?$"
-    r"|(?:return|raise|assert|del) |pass$"
+    r"|(?:return|raise|assert|del) |pass$|@\w"
     r"|[A-Za-z_][\w.]*+(?:\[[^]]*+\])?(?:, ?[\w.]++)*+ ?[-+*/]?= ?[^=]"
     r"|[A-Za-z_][\w.]*+\(|#(?!#|\d)|[])}]|r?(?:'''|\"\"\")"
 )

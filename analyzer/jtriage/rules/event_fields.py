@@ -177,7 +177,7 @@ class Clues:
                 self._add_event(event, mention.stance)
         line = mention.line.number
         place: dict[str, Any] = {"lines": (line, mention.line.last), "line": line}
-        for text in () if mention.events else mention.quotations:
+        for text in () if mention.events or mention.stance == "supposed" else mention.quotations:
             guesses = (
                 Check(**place, condition=text, message=text),
                 Diagnostic(**place, tool="", severity="error", message=text),
@@ -213,5 +213,6 @@ class Clues:
             if line not in passed_over and (tidied := tidy(line.text)):
                 yield Clue({"text": tidied}, line.number, (line.number, line.last), owners.get(line.number))
         for (number, _, last), text, stance, quotations, _ in self.run.mentions:
-            for words in dict.fromkeys((text, *quotations)) if stance != "denied" else ():
+            said = {"reported": (text, *quotations), "supposed": (text,), "denied": ()}[stance]
+            for words in dict.fromkeys(said):
                 yield Clue({"text": tidy(words)}, number, (number, last), owners.get(number), stance)

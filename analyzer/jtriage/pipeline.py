@@ -37,6 +37,8 @@ class Options(Struct, frozen=True):
     exclude: Collection[str] = ()
     rulebook: Rulebook | None = None
     index: similar.Index | None = None
+    #: Off, the rules' own matches answer where an error site would.
+    use_sites: bool = True
 
 
 class _Weighed(NamedTuple):
@@ -94,7 +96,7 @@ def _weigh(observed: Observed, options: Options, rulebook: Rulebook, lang: Lang)
     candidates = weighing.select(standing)
     if options.use_rules and observed.exit_status != 0:
         candidates = with_api_answers(candidates, runs, rulebook.resolve, observed.read_source)
-    if options.use_rules and any(run.failures for run in runs):
+    if options.use_rules and options.use_sites and any(run.failures for run in runs):
         from jtriage.sites.answers import with_sites
 
         candidates = with_sites(candidates, runs, rulebook.resolve)

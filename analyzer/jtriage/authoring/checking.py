@@ -112,15 +112,13 @@ def _problems(rule: Rule | Herring, rulebook: Rulebook, lang: Lang) -> Iterator[
     yield from _dangling_names(rule, rulebook)
     yield from (_PLACEHOLDER.filled(words=words) for words in _placeholders(rule))
     # A cause that only error sites give has no match to show.
-    if (rule.matches or rule.area == "yours") and {example.fires for example in rule.examples} != {
-        True,
-        False,
-    }:
+    needs_examples = isinstance(rule, Herring) or rule.matches or rule.area == "yours"
+    if needs_examples and {example.fires for example in rule.examples} != {True, False}:
         yield _NO_EXAMPLES
     held: set[int] = set()
     for place, example in enumerate(rule.examples, 1):
-        observed = _observed(example, example.log)
-        report = diagnose(observed, Options(lang, use_labels=False, rulebook=rulebook))
+        observed = observed_in(example, example.log)
+        report = diagnose(observed, Options(lang, use_sites=False, use_labels=False, rulebook=rulebook))
         problem = (_rule_problem if isinstance(rule, Rule) else _herring_problem)(rule.id, example, report)
         overran = (verbatim(notice.text) for notice in report.notices if notice.id == "rule-timed-out")
         yield from (_EXAMPLE.filled(place=place, problem=each) for each in (problem, *overran) if each)
@@ -142,7 +140,7 @@ def _lost_examples(rule: Rule | Herring, rulebook: Rulebook) -> Iterator[Text]:
     """A red herring is not tried: a line that the sieve drops misleads nobody."""
 
     def fires(example: Example, log: str) -> bool:
-        matched = match_rules(_observed(example, log).measured_runs(), rulebook)
+        matched = match_rules(observed_in(example, log).measured_runs(), rulebook)
         return any(each.rule.id == rule.id for each in select(matched.candidates))
 
     for place, example in enumerate(rule.examples if isinstance(rule, Rule) else (), 1):
@@ -178,7 +176,7 @@ def _placeholders(rule: Rule | Herring) -> list[str]:
     return [words for words in drafted if words in written]
 
 
-def _observed(example: Example, log: str | None) -> Observed:
+def observed_in(example: Example, log: str | None) -> Observed:
     facts = dict(example.facts)
     if "arch" in facts:
         facts["arch"] = tuple(map(int, facts["arch"] if isinstance(facts["arch"], list) else [facts["arch"]]))

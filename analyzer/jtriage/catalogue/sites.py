@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from jtriage.catalogue.owners import jittor_module
 from jtriage.catalogue.tables import row, rows, rows_under
@@ -17,6 +17,7 @@ HOLE = "{}"
 DISTINCTIVE = 24
 LONGEST_MESSAGE = 2000
 _PLEA = r"Something wrong ?\.\.\. Could you please report this issue\?"
+_Event = TypeVar("_Event", Record, Traceback)
 
 
 class Site(NamedTuple):
@@ -124,14 +125,17 @@ def _lost_underscores(module: str, frame: Frame) -> bool:
 
 def _fatal_record(failure: Failure) -> Record | None:
     fatal = [each for each in failure.events if isinstance(each, Record) and each.level == "f"]
-    deciding = [each for each in fatal if each.lines[0] <= failure.line <= each.lines[1]]
-    return (deciding or fatal or [None])[-1]
+    return _deciding(fatal, failure.line)
 
 
 def _traceback(failure: Failure) -> Traceback | None:
-    found = [each for each in failure.events if isinstance(each, Traceback)]
-    deciding = [each for each in found if each.lines[0] <= failure.line <= each.lines[1]]
-    return (deciding or found or [None])[-1]
+    return _deciding([each for each in failure.events if isinstance(each, Traceback)], failure.line)
+
+
+def _deciding(events: list[_Event], line: int) -> _Event | None:
+    """The last that holds the line, or else the last."""
+    holding = [each for each in events if each.lines[0] <= line <= each.lines[1]]
+    return (holding or events)[-1] if events else None
 
 
 def _plain(message: str) -> str:

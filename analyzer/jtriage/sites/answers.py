@@ -47,6 +47,8 @@ def _settled(
     adds_nothing = meaning is UNEXPLAINED and (errors or failure.cut or not sighting.located)
     if not rule or (defers and firm) or adds_nothing:
         return candidates
+    if any(rule.id in each.rule.overrides for each in firm):
+        return candidates
 
     trial = trial_of(site, meaning) if sighting.located and len(sighting.ids) == 1 else None
     confidence: Confidence = "possible" if meaning is UNEXPLAINED else "certain" if trial else "likely"

@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 from functools import partial
+from itertools import takewhile
 
 from jtriage.check.problems import PORTING, SILENT, Problem
 from jtriage.check.subject import Subject
@@ -14,17 +15,24 @@ from jtriage.porting.table import load_table
 _NAMED_LIKE_ONE = re.compile(r"(?i)(?:^|[._])opt(?:im\w*|_\w+)?$")
 
 
-def habits_in(subject: Subject) -> Iterator[tuple[ast.AST, Problem]]:
+def habits_in(subject: Subject) -> Iterator[tuple[list[ast.AST], Problem]]:
+    """Each with the nodes that it speaks of."""
     scope = Scope(subject.imports, subject.receiver, optimizer_at=partial(_optimizer_at, subject))
     file = subject.file
-    for finding in findings_in(file.tree, subject.text, scope, load_table().rewrites, among=file.values):
+    for finding in findings_in(file.tree, subject.text, scope, load_table().rewrites, among=subject.suspects):
         if not finding.rewrite.if_failed and _stands(finding, subject):
-            yield finding.node, _problem(finding, subject)
+            yield _named_by(finding), _problem(finding, subject)
+
+
+def _named_by(finding: Finding) -> list[ast.AST]:
+    """The part of the code that the pattern spells out, without the receiver."""
+    words = {*re.findall(r"\w+", finding.rewrite.pattern), "functional"}
+    return list(takewhile(lambda node: getattr(node, "attr", None) in (None, *words), spine(finding.node)))
 
 
 def _stands(finding: Finding, subject: Subject) -> bool:
     chain = list(spine(finding.node))
-    if any(map(subject.is_provided, chain)) or subject.is_guarded(finding.line):
+    if any(map(subject.is_provided, _named_by(finding))) or subject.is_guarded(finding.line):
         return False
     if isinstance(chain[-1], ast.Name) and subject.is_shadowed(chain[-1]):
         return False
@@ -66,10 +74,17 @@ def _meets_a_shadow(finding: Finding, subject: Subject) -> bool:
     added = {each.split()[-1] for each in finding.imports}
     if any(name in subject.file.names for name in added):
         return True
+    scope = _scope_of(subject, finding.line)
+    if not written or scope is subject.file.tree:
+        return False
     return any(
-        isinstance(node, ast.Name) and node.id in written and (node.id in added or subject.is_shadowed(node))
-        for node in ast.walk(_scope_of(subject, finding.line))
-        if node in subject.file.values
+        (isinstance(node, ast.arg) and node.arg in written)
+        or (
+            isinstance(node, ast.Name)
+            and node.id in written
+            and (isinstance(node.ctx, ast.Store) or subject.is_shadowed(node))
+        )
+        for node in ast.walk(scope)
     )
 
 

@@ -41,7 +41,7 @@ def imports_in(subject: Subject) -> Iterator[Problem]:
     for statement in dict.fromkeys(subject.file.imports):
         if not getattr(statement, "level", 0) and not subject.is_guarded(statement.lineno):
             yield from _failing(statement, subject)
-    if "torch" in subject.text or "F." in subject.text:
+    if "torch" in subject.text or ("F." in subject.text and "F" not in subject.file.names):
         yield from _unused(subject)
         yield from _uses_of_pytorch(subject)
 
@@ -58,7 +58,7 @@ def _failing(statement: _Import, subject: Subject) -> Iterator[Problem]:
         alias: path
         for alias, path in zip(statement.names, paths, strict=True)
         if path not in subject.program.patched
-        and (is_missing(path.removesuffix(".*"), version) or _is_below_a_file(path, is_from, version))
+        and (is_missing(path.removesuffix(".*"), version) or _is_misplaced(path, is_from, version))
     }
     if not failing:
         return
@@ -79,7 +79,9 @@ def _failing(statement: _Import, subject: Subject) -> Iterator[Problem]:
             yield _without(alias, statement, missing(alias.lineno, alias.col_offset, place, version), subject)
 
 
-def _is_below_a_file(path: str, is_from: bool, version: str | None) -> bool:
+def _is_misplaced(path: str, is_from: bool, version: str | None) -> bool:
+    if library.usual(path) != path and not api.has(path.removesuffix(".*"), version):
+        return True
     module = path.rpartition(".")[0] if is_from else path
     return module.startswith(_FLAT) and not api.has("jittor.nn.functional", version)
 

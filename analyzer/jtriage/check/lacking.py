@@ -5,7 +5,6 @@ from collections.abc import Container, Iterator
 from functools import cache
 
 from jtriage.catalogue import api
-from jtriage.check.habits import spine
 from jtriage.check.inference import library
 from jtriage.check.inference.values import VAR
 from jtriage.check.problems import KEYWORD, MISSING, NEWER, Problem
@@ -33,7 +32,7 @@ _OF_COLLECTIONS = frozenset(dir(list) + dir(dict) + dir(str)) - {"values"}
 
 def lacking_in(subject: Subject, explained: Container[ast.AST]) -> Iterator[Problem]:
     """`explained` are the nodes of which the porting table has more to say."""
-    for node in subject.file.values:
+    for node in subject.suspects:
         if type(node) is ast.Attribute:
             path = _missing_path(node, subject)
             if path and node not in explained and _is_unforeseen(node, subject):
@@ -43,7 +42,7 @@ def lacking_in(subject: Subject, explained: Container[ast.AST]) -> Iterator[Prob
 
 
 def _is_unforeseen(node: ast.expr, subject: Subject) -> bool:
-    return not (subject.is_guarded(node.lineno) or any(map(subject.is_provided, spine(node))))
+    return not (subject.is_guarded(node.lineno) or subject.is_provided(node))
 
 
 def _missing_path(node: ast.Attribute, subject: Subject) -> str | None:
@@ -116,7 +115,7 @@ def _refused_keywords(call: ast.Call, subject: Subject) -> Iterator[Problem]:
         return
     for keyword in call.keywords:
         fault = keyword.arg and api.mismatch(path, len(call.args), [keyword.arg], version)
-        if fault and fault.kind in ("keyword", "ignored") and _is_unforeseen(call, subject):
+        if fault and fault.kind in ("keyword", "ignored") and _is_unforeseen(call.func, subject):
             signatures = api.signatures(path, version)
             if any(fault.name in each.keywords for each in signatures):
                 continue

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from jtriage.check.classes import forwards_in, unbuilt_datasets_in
 from jtriage.check.documents import Document, lines_of
-from jtriage.check.habits import habits_in, spine
+from jtriage.check.habits import habits_in
 from jtriage.check.imports import imports_in
 from jtriage.check.inference import library
 from jtriage.check.inference.program import Program
@@ -130,7 +130,7 @@ def _uses_jittor(subject: Subject) -> bool:
 
 def _problems_in(subject: Subject, files: Sequence[File]) -> list[Problem]:
     habits = list(habits_in(subject))
-    explained = {part for node, _ in habits for part in spine(node)}
+    explained = {node for nodes, _ in habits for node in nodes}
     found = [
         *(problem for _, problem in habits),
         *lacking_in(subject, explained),

@@ -2,12 +2,13 @@
 
 import ast
 from functools import cached_property
+from typing import Any
 
 from jtriage.check.inference import library
 from jtriage.check.inference.program import Program
-from jtriage.check.inference.values import File, Known
+from jtriage.check.inference.values import VAR, File, Known
 from jtriage.check.problems import Problem
-from jtriage.porting.names import Receiver
+from jtriage.porting.names import USUAL, Receiver
 from jtriage.porting.splices import Source, Span, Splice
 
 
@@ -22,10 +23,37 @@ class Subject:
     @cached_property
     def imports(self) -> dict[str, str]:
         """The names of the whole file. One that is imported twice counts as Jittor's; see `is_shadowed`."""
-        found = {name: value.of for name, value in self.file.names.items() if value and value.kind == "name"}
-        for node, value in self.file.values.items():
-            if type(node) is ast.Name and value and value.kind == "name" and library.is_jittor(value.of):
+        statements = self.file.imports
+        bound = {each.asname or each.name.partition(".")[0] for node in statements for each in node.names}
+        names = self.file.names.items()
+        found = {name: value.of for name, value in names if value and value.kind == "name"}
+        for node in self.suspects:
+            if type(node) is ast.Name and (value := self.file.values[node]) and value.kind == "name":
                 found[node.id] = value.of
+        is_starred = "*" in bound
+        return {
+            name: path
+            for name, path in found.items()
+            if name in bound or (is_starred and (path.endswith(f".{name}") or USUAL.get(name) == path))
+        }
+
+    @cached_property
+    def suspects(self) -> dict[ast.AST, None]:
+        """The nodes that are Jittor's or are made from something that is. Inner ones come first."""
+        found: dict[ast.AST, None] = {}
+        node: Any
+        for node, value in self.file.values.items():
+            kind = type(node)
+            if kind is ast.Attribute or kind is ast.Subscript:
+                is_made = node.value in found
+            elif kind is ast.Call:
+                is_made = node.func in found or (bool(node.args) and node.args[0] in found)
+            elif kind is ast.Assign:
+                is_made = type(node.targets[0]) is not ast.Name and node.targets[0] in found
+            else:
+                is_made = kind is ast.AugAssign and node.target in found
+            if is_made or value is VAR or (value and library.is_of_jittor(value)):
+                found[node] = None
         return found
 
     def value(self, node: ast.AST) -> Known:

@@ -84,12 +84,14 @@ def is_variable(name: str) -> bool:
 
 def key_of(node: ast.AST, imports: Mapping[str, str]) -> str:
     """The word under which the patterns that may match this node are filed."""
+    if type(node) is ast.Attribute:
+        return node.attr
+    if type(node) is ast.Name:
+        return imports.get(node.id, node.id).rpartition(".")[2]
+    if type(node) is ast.Call:
+        return key_of(node.func, imports)
     match node:
-        case ast.Attribute(attr=name):
-            return name
-        case ast.Name(id=name):
-            return imports.get(name, name).rpartition(".")[2]
-        case ast.Call(func=inner) | ast.Subscript(value=inner) | ast.Assign(targets=[inner]):
+        case ast.Subscript(value=inner) | ast.Assign(targets=[inner]):
             return key_of(inner, imports)
         case ast.BinOp() | ast.UnaryOp() | ast.AugAssign():
             return type(node.op).__name__

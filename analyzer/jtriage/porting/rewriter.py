@@ -163,7 +163,8 @@ class _Search:
     def _fits(self, rewrite: Rewrite, node: ast.AST) -> bool:
         contexts = self._contexts(node)
         parent = self._parents[node]
-        if isinstance(parent, ast.Assign) and self._variable(parent.targets[0]) in self._pairs:
+        is_asked = "pair" in rewrite.only or "pair" in rewrite.unless
+        if is_asked and isinstance(parent, ast.Assign) and self._variable(parent.targets[0]) in self._pairs:
             contexts.add("pair")
         if "stored" in contexts and "stored" not in rewrite.only:
             return False
@@ -198,7 +199,12 @@ class _Search:
     @cached_property
     def _pairs(self) -> set[tuple[ast.AST | None, str]]:
         """The variables that are taken apart like a pair somewhere in their function."""
-        variables = (each for each in self._parents if isinstance(each, ast.Name | ast.Attribute))
+        variables = (
+            each
+            for each, parent in self._parents.items()
+            if type(each) in (ast.Name, ast.Attribute)
+            and type(parent) in (ast.Assign, ast.Starred, ast.Subscript)
+        )
         return {self._variable(each) for each in variables if "pair" in self._contexts(each)}
 
     def _finding(self, row: Row, rewrite: Rewrite, match: Match, node: Located) -> Finding:

@@ -35,13 +35,15 @@ class Expressions:
         self.parent: Known = None
 
     def value(self, node: ast.expr) -> Known:
+        if type(node) is ast.Constant:
+            return _CONSTANTS.get(type(node.value), PLAIN)
         reader = self._READERS.get(type(node))
         found = reader(self, node) if reader else self._parts(node)
         before = self.file.values.setdefault(node, found)
         if before is not found and found is not None and found is not NOTHING:
             if before is None or before is NOTHING:
                 self.file.values[node] = found
-            elif before.kind != found.kind:
+            elif before.kind != found.kind or (found.kind == "name" and before != found):
                 self.file.mixed.add(node)
         return found
 
@@ -55,8 +57,8 @@ class Expressions:
             for each, item in zip(target.elts, items, strict=True):
                 self.bind(each, item)
         elif isinstance(target, ast.Attribute):
-            self.file.values[target] = None
             self.program.store(self.value(target.value), target.attr, value)
+            self.file.values[target] = None
         elif isinstance(target, ast.Subscript):
             self.value(target)
             self._add_item(target.value, value)
@@ -109,9 +111,6 @@ class Expressions:
             if name in names:
                 return names[name]
         return self.program.starred(self.file, name)
-
-    def _constant(self, node: ast.Constant) -> Known:
-        return _CONSTANTS.get(type(node.value), PLAIN)
 
     def _attribute(self, node: ast.Attribute) -> Known:
         owner = self.value(node.value)
@@ -254,7 +253,6 @@ class Expressions:
 
     _READERS: ClassVar[dict[type, Callable[["Expressions", Any], Known]]] = {
         ast.Name: _name,
-        ast.Constant: _constant,
         ast.Attribute: _attribute,
         ast.Subscript: _subscript,
         ast.Call: _call,

@@ -50,6 +50,15 @@ def receiver_of(value: Known) -> Receiver | None:
     return role(path) if path else None
 
 
+def is_of_jittor(value: Value) -> bool:
+    kind = value.kind
+    return (
+        is_jittor(value.of)
+        if kind == "name"
+        else kind == "instance" or (kind == "object" and bool(value.of.root))
+    )
+
+
 def class_of(value: Known) -> str | None:
     """The class of Jittor's that an object belongs to or inherits from."""
     if value and value.kind in ("instance", "object"):

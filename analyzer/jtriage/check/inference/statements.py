@@ -32,9 +32,9 @@ class Body(Expressions):
 
     def _assign(self, node: ast.Assign) -> None:
         found = self.value(node.value)
-        self.file.values[node] = None
         for target in node.targets:
             self.bind(target, found)
+        self.file.values[node] = None
 
     def _annotated(self, node: ast.AnnAssign) -> None:
         found = self.value(node.value) if node.value else None
@@ -52,7 +52,7 @@ class Body(Expressions):
 
     def _if(self, node: ast.If) -> None:
         self.value(node.test)
-        if isinstance(node.test, ast.Compare) and "version" in ast.unparse(node.test).lower():
+        if isinstance(node.test, ast.Compare) and _is_version(node.test.left):
             self._guard(node)
         before, ends = dict(self.names), []
         for holds, branch in ((True, node.body), (False, node.orelse)):
@@ -191,3 +191,11 @@ class Body(Expressions):
 def _last_name(node: ast.expr) -> str:
     called = node.func if isinstance(node, ast.Call) else node
     return getattr(called, "attr", None) or getattr(called, "id", "")
+
+
+def _is_version(node: ast.expr) -> bool:
+    """`jt.__version__`, `version.parse(...)`, `JT_VERSION[:2]`."""
+    if isinstance(node, ast.Call):
+        return any(map(_is_version, (node.func, *node.args)))
+    is_part = isinstance(node, ast.Attribute | ast.Subscript) and _is_version(node.value)
+    return is_part or "version" in _last_name(node).lower()

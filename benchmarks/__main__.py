@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import hard, scans, scripts
+from benchmarks import checks, hard, scans, scripts
 from benchmarks.installation import Bench
 from benchmarks.table import HEADER
 
@@ -26,6 +26,7 @@ PARTS = {
         scripts.similar,
         scripts.web,
         scripts.run,
+        checks.check,
         hard.hard,
     )
 }

@@ -202,8 +202,8 @@ class _Search:
         variables = (
             each
             for each, parent in self._parents.items()
-            if type(each) in (ast.Name, ast.Attribute)
-            and type(parent) in (ast.Assign, ast.Starred, ast.Subscript)
+            if type(parent) in (ast.Assign, ast.Starred, ast.Subscript)
+            and isinstance(each, ast.Name | ast.Attribute)
         )
         return {self._variable(each) for each in variables if "pair" in self._contexts(each)}
 

@@ -1,6 +1,5 @@
 """What is found in a project, and what is left alone."""
 
-
 import pytest
 
 from jtriage.check.project import Project
@@ -68,6 +67,10 @@ def fixed(project, tmp_path):
         "def f():\n    return 1, v\nf()[1].USE",
         "def f(x):\n    if isinstance(x, jt.Var):\n        x.USE",
         "nn.Linear(4, 4).weight.USE",
+        "def start(m):\n    m.weight.USE\nnn.Linear(4, 4).apply(start)",
+        "def start(m):\n    if isinstance(m, (nn.Linear, nn.Conv2d)):\n        m.bias.USE",
+        NET
+        + "    def execute(self, x):\n        return [x]\nfor net in nn.ModuleList([Net()]):\n    net(v)[0].USE",
         "for p in nn.Linear(4, 4).parameters():\n    p.USE",
         NET + "    def execute(self, x):\n        return self.fc(x).USE",
         NET + "    def execute(self, x):\n        return self.scale.USE",

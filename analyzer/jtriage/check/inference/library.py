@@ -79,6 +79,9 @@ def result_of(path: str, call: ast.Call, arguments: Sequence[Known], receiver: K
         return VAR
     if name == "DataLoader" and arguments and receiver_of(arguments[0]) == "Dataset":
         return arguments[0]
+    if name == "ModuleList" and arguments and (layers := arguments[0]) and layers.kind == "list":
+        # As a list of the project's own class, a loop over it leads into their `execute`.
+        return layers if layers.of and layers.of.kind == "object" else _result_by_name(usual(place), name)
     return _result_by_name(usual(place), name)
 
 

@@ -156,6 +156,8 @@ class Program:
 
     def instance_of(self, kind: Known) -> Known:
         """What an annotation or an `isinstance` says."""
+        if kind and kind.kind == "tuple":
+            return join_all(map(self.instance_of, kind.of))
         if kind and kind.kind == "class":
             return Value("object", kind.of)
         if kind is None or kind.kind != "name":
@@ -205,6 +207,10 @@ class Program:
                         each.of for each in arguments if each and each.kind == "pair"
                     )
                 return library.result_of(function.of, node, arguments)
+            case "member" if function.of[0].endswith(".apply") and arguments and arguments[0]:
+                if library.receiver_of(function.of[1]) == "Module":
+                    self._call_own(arguments[0], [MODULE], {})
+                return None
             case "member":
                 return library.result_of(function.of[0], node, arguments, function.of[1])
             case "instance":

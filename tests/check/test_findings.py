@@ -143,6 +143,28 @@ def test_what_the_author_provided_for_is_left(codes, code):
     assert codes(code) == []
 
 
+LSTM = "lstm = nn.LSTM(4, 4, batch_first=True)\nout, _ = lstm(v)\n"
+
+
+@pytest.mark.parametrize(
+    ("code", "is_found"),
+    [
+        (LSTM + "out[:, -1]", True),
+        (LSTM + "out = out.mean(dim=1)", True),
+        (LSTM + "out[-1]", False),
+        (LSTM + "out = out.transpose(0, 1)\nout[:, -1]", False),
+        (LSTM.replace("True", "False") + "out[:, -1]", False),
+        ("gap = v - v.t()\ngap // 2", True),
+        ("jt.array([3, -7]) // 2", True),
+        ("(v - 1) // 2", False),
+        ("v.max(1)[0]", True),
+        ("import torch\ntorch.rand(3), v.max(1)[0]", False),
+    ],
+)
+def test_a_silent_difference_is_reported_where_it_would_surprise(codes, code, is_found):
+    assert codes(code) == ["JT102"] * is_found
+
+
 def test_noqa_with_another_code_hides_nothing(codes):
     assert codes("jt.softmax(v, 1)  # noqa: E501") == ["JT101"]
 
@@ -193,6 +215,7 @@ g.step()
     ("before", "after"),
     [
         (GAN.format("v.backward()", "v.backward()"), GAN.format("d.backward(v)", "g.backward(v)")),
+        ("def f(optimizer):\n    v.backward()\n    optimizer.step()", "def f(optimizer):\n    optimizer.backward(v)\n    optimizer.step()"),
         (GAN.format("v.backward()", ""), GAN.format("v.backward()", "")),
         ("def best(x):\n    return x.argmax(1)\nbest(v).numpy()", "def best(x):\n    return x.argmax(1)[0]\nbest(v).numpy()"),
         ("class M(nn.Module):\n    def forward(self): ...", "class M(nn.Module):\n    def execute(self): ..."),

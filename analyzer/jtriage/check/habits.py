@@ -36,7 +36,8 @@ def _stands(finding: Finding, subject: Subject) -> bool:
         return False
     if isinstance(chain[-1], ast.Name) and subject.is_shadowed(chain[-1]):
         return False
-    if finding.rewrite.silent and isinstance(finding.node, ast.BinOp | ast.AugAssign):
+    # Who runs both frameworks in one file is comparing them. `//` is left to surprises.py.
+    if finding.rewrite.silent and (subject.uses_pytorch or finding.row.jittor == "//"):
         return False
     return not ("pair" in finding.rewrite.unless and finding.node in subject.program.pairs_taken_apart)
 
@@ -72,9 +73,10 @@ def _meets_a_shadow(finding: Finding, subject: Subject) -> bool:
     """Whether the edit writes a module's name that means something else there."""
     written = {name for each in finding.splices for name in re.findall(r"(?<![\w.])(\w+)\.", each.new)}
     added = {each.split()[-1] for each in finding.imports}
+    written &= added | subject.imports.keys()
     if any(name in subject.file.names for name in added):
         return True
-    scope = _scope_of(subject, finding.line)
+    scope = subject.scope_of(finding.line)
     if not written or scope is subject.file.tree:
         return False
     return any(
@@ -88,19 +90,9 @@ def _meets_a_shadow(finding: Finding, subject: Subject) -> bool:
     )
 
 
-def _scope_of(subject: Subject, line: int) -> ast.AST:
-    scope: ast.AST = subject.file.tree
-    nodes = [scope]
-    for node in nodes:
-        scope = node if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) else scope
-        inner = (each for each in ast.iter_child_nodes(node) if isinstance(each, ast.stmt))
-        nodes += [each for each in inner if each.lineno <= line <= (each.end_lineno or 0)]
-    return scope
-
-
 def _optimizer_at(subject: Subject, node: ast.expr | ast.stmt | ast.keyword) -> str | None:
     """The only one that steps before the next `backward`, or else the only one in sight."""
-    scope = _scope_of(subject, node.lineno)
+    scope = subject.scope_of(node.lineno)
     uses = sorted(
         (each.lineno, each.attr, ast.unparse(each.value))
         for each in ast.walk(scope)

@@ -155,7 +155,9 @@ def _uses_of_pytorch(subject: Subject) -> Iterator[Problem]:
                 problem = Problem(
                     LEFTOVER, name.lineno, name.col_offset, message, imports=(lacked,) if lacked else ()
                 )
-                yield subject.edited(problem, {subject.source.span(name): new}, safe=True)
+                # In `run_torch`, it is the import that is missing.
+                if "torch" not in getattr(subject.scope_of(name.lineno), "name", ""):
+                    yield subject.edited(problem, {subject.source.span(name): new}, safe=True)
         elif type(node) is ast.Call and node.args and subject.value(node.args[0]) in (VAR, VARS):
             yield from _given_a_var(node, subject)
 

@@ -17,6 +17,7 @@ from jtriage.check.lacking import lacking_in
 from jtriage.check.notebooks import Notebook
 from jtriage.check.problems import NOT_PARSED, Problem
 from jtriage.check.subject import Subject
+from jtriage.check.surprises import surprises_in
 from jtriage.model.language import Text
 from jtriage.porting.splices import Source, Splice, spliced
 
@@ -137,6 +138,7 @@ def _problems_in(subject: Subject, files: Sequence[File]) -> list[Problem]:
         *forwards_in(subject, files),
         *unbuilt_datasets_in(subject),
         *imports_in(subject),
+        *surprises_in(subject),
     ]
     if found and "noqa" in subject.text.lower():
         found = _not_silenced(found, subject.text)

@@ -56,6 +56,23 @@ class Subject:
                 found[node] = None
         return found
 
+    @cached_property
+    def uses_pytorch(self) -> bool:
+        return any(
+            value and value.kind == "name" and value.of.startswith("torch.")
+            for value in self.file.values.values()
+        )
+
+    def scope_of(self, line: int) -> ast.AST:
+        """The innermost function that holds the line, or else the module."""
+        scope: ast.AST = self.file.tree
+        nodes = [scope]
+        for node in nodes:
+            scope = node if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) else scope
+            inner = (each for each in ast.iter_child_nodes(node) if isinstance(each, ast.stmt))
+            nodes += [each for each in inner if each.lineno <= line <= (each.end_lineno or 0)]
+        return scope
+
     def value(self, node: ast.AST) -> Known:
         return None if node in self.file.mixed else self.file.values.get(node)
 

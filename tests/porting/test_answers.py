@@ -195,6 +195,21 @@ class TestWithTheUsersFiles:
             == IMPORTS + "top = x.argmax(dim=1)[::-1]\nz = top[0] + top[1]\n"
         )
 
+    def test_data_gives_way_to_a_var(self):
+        source = IMPORTS + "w = x.data\ny = w.clone()\n"
+        error = "AttributeError: 'numpy.ndarray' object has no attribute 'clone'"
+        assert repaired(source, [4], error) == source.replace(".data", ".detach()")
+
+    def test_an_import_goes_with_its_uses(self):
+        source = "from jittor import nn\nfrom jittor.nn import Linear, NLLLoss\nloss = NLLLoss()\n"
+        fixed = "from jittor import nn\nfrom jittor.nn import Linear\nloss = nn.nll_loss\n"
+        assert repaired(source, [2], "ImportError: cannot import name 'NLLLoss' from 'jittor.nn'") == fixed
+
+    def test_the_first_row_taken_for_the_values_of_max(self):
+        source = IMPORTS + "top = x.max(dim=1)[0]\nz = top + y\n"
+        error = "RuntimeError: [f 0312 10:15:42.118204 52 binary_op.cc:426] Check failed xshape(3) == yshape(4) Shape not match, x:float32[3,] y:float32[2,4,]"
+        assert repaired(source, [4], error) == IMPORTS + "top = x.max(1)\nz = top + y\n"
+
     def test_forward(self):
         source = IMPORTS + "class Net(nn.Module):\n    def forward(self, x):\n        return x\nNet()(x)\n"
         error = "NotImplementedError: Please implement 'execute' method of <class '__main__.Net'>"

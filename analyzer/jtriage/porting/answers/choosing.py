@@ -63,6 +63,8 @@ def _answer(case: Case, rivals: Sequence[Candidate]) -> Answer | None:
     found = calls.inside_answer(case) if kind not in ("attribute", "import", "call") else None
     if not (found or answer) and case.shows_jittor and all(each.rule.area == "api" for each in rivals):
         found = _any_fault(case) if kind not in ("attribute", "import") else None
+    if not (found or answer) and any(each.rule.area == "shapes" for each in rivals):
+        return results.lost_axis_answer(case)
     return found or answer
 
 

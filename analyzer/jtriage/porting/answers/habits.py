@@ -9,7 +9,7 @@ from jtriage.model.report import Confidence
 from jtriage.porting.answers.case import HABIT, Answer, Case, change_of
 from jtriage.porting.answers.code import Code, code_at
 from jtriage.porting.rewriter import Finding
-from jtriage.porting.rows import Row, describe
+from jtriage.porting.rows import Rewrite, Row, describe
 from jtriage.rules.records import Advice, Suggestion
 
 STEPS_BACK = 3
@@ -30,8 +30,9 @@ EARLIER = Text(
 Suspicion = Callable[[Finding], bool]
 
 
-def title_of(row: Row) -> Text:
-    return TITLES.get(row.kind, WRITTEN_OTHERWISE).filled(name=row.name)
+def title_of(row: Row, rewrite: Rewrite | None = None) -> Text:
+    kind = "keywords" if rewrite and (rewrite.keywords or rewrite.drop) else row.kind
+    return TITLES.get(kind, WRITTEN_OTHERWISE).filled(name=row.name)
 
 
 def row_answer(row: Row, explanation: Text, confidence: Confidence) -> Answer:
@@ -62,7 +63,9 @@ def habit_answer(
                 line = first.line if code.is_whole else code.frame.source_line
                 place = EARLIER.filled(line=line, file=re.split(r"[\\/]", code.frame.file)[-1])
                 explanation = Text(f"{explanation.en} {place.en}", explanation.zh + place.zh)
-            return Answer(HABIT, confidence, Advice(title_of(first.row), explanation, (remedy,)))
+            return Answer(
+                HABIT, confidence, Advice(title_of(first.row, first.rewrite), explanation, (remedy,))
+            )
     return None
 
 

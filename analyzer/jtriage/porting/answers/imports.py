@@ -5,9 +5,9 @@ import ast
 from jtriage.catalogue import api
 from jtriage.model.language import Text
 from jtriage.porting.answers import habits, names
-from jtriage.porting.answers.case import HABIT, MISSPELT, Answer, Case, Change
+from jtriage.porting.answers.case import HABIT, MISSPELT, Answer, Case, Change, change_of
 from jtriage.porting.names import USUAL
-from jtriage.porting.splices import Splice
+from jtriage.porting.splices import Splice, spliced
 from jtriage.rules.records import Advice
 
 #: Where Jittor keeps what PyTorch has in these modules.
@@ -41,7 +41,7 @@ def import_answer(case: Case) -> Answer | None:
     if real is None:
         owner, _, name = _moved(path).rpartition(".")
         if row := names.row_for(owner, name):
-            return habits.row_answer(row, lacks, "likely")
+            return _without_import(case, statement, path, lacks) or habits.row_answer(row, lacks, "likely")
         return (
             names.absent_answer(owner, name, case.version)
             if api.has(f"{owner}.{name}", case.version) is False
@@ -63,6 +63,27 @@ def import_answer(case: Case) -> Answer | None:
     is_habit = _moved(path) != path or names.is_pytorchs(*path.rsplit(".", 1))
     advice = Advice(TITLE.filled(wrong=path, right=real), lacks, (case.remedy(change),))
     return Answer(HABIT if is_habit else MISSPELT, "likely", advice)
+
+
+def _without_import(case: Case, statement: ast.stmt | None, path: str, lacks: Text) -> Answer | None:
+    """Where every use of the name has an edit, the import can go."""
+    code = case.code
+    if not (code and code.is_whole and isinstance(statement, ast.ImportFrom)):
+        return None
+    imported = _imported(statement)
+    local = dict(imported).get(path)
+    uses = {each for each in code.parents if isinstance(each, ast.Name) and each.id == local}
+    findings = [each for each in case.findings(code) if each.splices and uses & set(ast.walk(each.node))]
+    kept = [(_real(each, case.version) or each, name) for each, name in imported if each != path]
+    if not findings or statement.lineno != statement.end_lineno:
+        return None
+    change = change_of(findings)
+    edited = code.with_text(spliced(code.text, change.splices))
+    if not edited or any(getattr(each, "id", "") == local for each in edited.parents):
+        return None
+    splices = [*change.splices, Splice(*code.source.span(statement), _written(statement, kept) or "pass")]
+    remedy = case.remedy(change._replace(splices=splices))
+    return Answer(HABIT, "likely", Advice(habits.title_of(findings[0].row), lacks, (remedy,)))
 
 
 def _imported(statement: ast.Import | ast.ImportFrom) -> list[tuple[str, str | None]]:

@@ -186,6 +186,9 @@ def _is_about(finding: Finding, uses: list[ast.Attribute]) -> bool:
     if not inside:
         return False
     name = inside[0].attr
+    dropped = [each for each in getattr(finding.node, "keywords", ()) if each.arg in finding.rewrite.drop]
+    if any(each.value in uses for each in dropped):
+        return True
     return re.search(rf"\b{name}\b", f"{finding.rewrite.pattern} {finding.row.name}") is not None or (
         name in ("functional", "utils", "init") and not finding.row.name.startswith("Tensor.")
     )

@@ -20,6 +20,16 @@ IS_MANY = Text(
     "`item()` needs a single number, and this Var holds several.",
     "`item()` 要求只有一个数，而这个 Var 里有多个。",
 )
+LOST_AXIS = Text(
+    "The shapes do not match because `[0]` took the first row of a Var, and so removed an axis.",
+    "形状对不上，是因为 `[0]` 取走了 Var 的第一行，少了一个维度。",
+)
+DATA_TITLE = Text("A Var's .data is a NumPy array", "Var 的 .data 是 NumPy 数组")
+DROP_DATA = Text(
+    "Leave `.data` out, so that `{name}` changes the Var itself.",
+    "去掉 `.data`，让 `{name}` 直接修改这个 Var。",
+)
+DETACH = Text("Write `.detach()` for `.data`.", "请把 `.data` 写成 `.detach()`。")
 PAIR_TITLE = Text("A tuple is used as a Var", "元组被当成 Var 用了")
 PAIR_SOURCES = Text(
     "This line gets a tuple from an earlier one. Most often that is `argmax`, `argmin` or `argsort`, "
@@ -125,7 +135,32 @@ def array_answer(case: Case) -> Answer | None:
     def takes_data(finding: Finding) -> bool:
         return ".data" in finding.rewrite.pattern or finding.row.name == "Tensor.data"
 
-    return habits.habit_answer(case, takes_data, IS_ARRAY, "likely", upstream=True)
+    return habits.habit_answer(case, takes_data, IS_ARRAY, "likely", upstream=True) or _without_data(case)
+
+
+def _without_data(case: Case) -> Answer | None:
+    """A method that works in place must reach the Var itself; any other gets a Var with no gradient."""
+    name, code = case.complaint.name, case.code
+    if not (code and api.has(f"Var.{name}")):
+        return None
+    objects = [each.value for each in code.failing if isinstance(each, ast.Attribute) and each.attr == name]
+    sources = [*objects, *(each.value for value in objects for each in code.assignments(value))]
+    ends = [code.source.span(each).end for each in sources if getattr(each, "attr", "") == "data"]
+    if not ends:
+        return None
+    message, new = (DROP_DATA, "") if name.endswith("_") else (DETACH, ".detach()")
+    splices = [Splice(end - len(".data"), end, new) for end in ends]
+    remedy = case.remedy(Change(message.filled(name=name), splices, safe=bool(new)))
+    return Answer(HABIT, "likely", Advice(DATA_TITLE, IS_ARRAY, (remedy,)))
+
+
+def lost_axis_answer(case: Case) -> Answer | None:
+    """For shapes that do not match because `[0]`, meant to take the values of a pair, took the first row."""
+
+    def takes_a_row(finding: Finding) -> bool:
+        return finding.rewrite.silent and finding.rewrite.pattern.endswith("[0]")
+
+    return habits.habit_answer(case, takes_a_row, LOST_AXIS, "likely", upstream=True)
 
 
 def item_answer(case: Case) -> Answer | None:

@@ -8,6 +8,7 @@ from jtriage.model.observed import Run, SourceReader
 from jtriage.porting.answers import calls, conventions, habits, imports, names, results
 from jtriage.porting.answers.case import ARGUMENT, HABIT, STAND_IN, TOO_OLD, Answer, Case
 from jtriage.porting.answers.complaints import Complaint, Kind
+from jtriage.porting.answers.settling import AREA, NOT_JITTOR
 from jtriage.porting.rewriter import Finding
 from jtriage.rules.records import Advice, Candidate, Suggestion
 
@@ -61,10 +62,14 @@ def _answer(case: Case, rivals: Sequence[Candidate]) -> Answer | None:
     if answer and (kind != "pair" or answer.advice.remedies[0].edits):
         return answer
     found = calls.inside_answer(case) if kind not in ("attribute", "import", "call") else None
-    if not (found or answer) and case.shows_jittor and all(each.rule.area == "api" for each in rivals):
+    if (
+        not (found or answer)
+        and case.shows_jittor
+        and all(each.rule.area == AREA or each.rule.id == NOT_JITTOR for each in rivals)
+    ):
         found = _any_fault(case) if kind not in ("attribute", "import") else None
     if not (found or answer) and any(each.rule.area == "shapes" for each in rivals):
-        return results.lost_axis_answer(case)
+        return results.shape_answer(case)
     return found or answer
 
 

@@ -154,13 +154,17 @@ def _without_data(case: Case) -> Answer | None:
     return Answer(HABIT, "likely", Advice(DATA_TITLE, IS_ARRAY, (remedy,)))
 
 
-def lost_axis_answer(case: Case) -> Answer | None:
-    """For shapes that do not match because `[0]`, meant to take the values of a pair, took the first row."""
+def shape_answer(case: Case) -> Answer | None:
+    """For shapes that do not match because `[0]` took a row and not a pair's half, or a pair was an index."""
 
     def takes_a_row(finding: Finding) -> bool:
         return finding.rewrite.silent and finding.rewrite.pattern.endswith("[0]")
 
-    return habits.habit_answer(case, takes_a_row, LOST_AXIS, "likely", upstream=True)
+    def is_whole_pair(finding: Finding) -> bool:
+        return "pair" in finding.rewrite.unless
+
+    found = habits.habit_answer(case, takes_a_row, LOST_AXIS, "likely", upstream=True)
+    return found or habits.habit_answer(case, is_whole_pair, IS_PAIR, "likely", upstream=True, guessing=False)
 
 
 def item_answer(case: Case) -> Answer | None:

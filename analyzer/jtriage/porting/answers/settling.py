@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 MOST_FAILURES = 10
 AREA = "api"
+#: Given to any error with no frame in Jittor, as one that comes of a differing result has.
+NOT_JITTOR = "not-jittor"
 
 
 def with_api_answers(
@@ -63,7 +65,7 @@ def _is_open(complaint: Complaint, rivals: list[Candidate], *, has_source: bool)
     """Whether a look at the line could add to what the rules say. A bug or a broken set-up outranks it."""
     if complaint.kind == "saving":
         return True
-    others = [each for each in rivals if each.rule.area != AREA]
+    others = [each for each in rivals if each.rule.area != AREA and each.rule.id != NOT_JITTOR]
     firm = [each for each in others if each.confidence != "possible"]
     # With no frame, the failing line may be Jittor's own.
     outranking = (

@@ -67,6 +67,10 @@ def fixed(project, tmp_path):
         "def f():\n    return 1, v\nf()[1].USE",
         "def f(x):\n    if isinstance(x, jt.Var):\n        x.USE",
         "nn.Linear(4, 4).weight.USE",
+        "(v.shape[0] * np.pi * v).USE",
+        "def f(x):\n    y = x.unsqueeze(0)\n    x.USE",
+        "def batches():\n    yield v, 1\nfor x, _ in batches():\n    x.USE",
+        "class M(nn.Module):\n    def __init__(self):\n        self.register_buffer('b', v)\nM().b.USE",
         "def start(m):\n    m.weight.USE\nnn.Linear(4, 4).apply(start)",
         "def start(m):\n    if isinstance(m, (nn.Linear, nn.Conv2d)):\n        m.bias.USE",
         NET
@@ -85,7 +89,7 @@ def fixed(project, tmp_path):
     ],
 )
 def test_a_var_is_followed(codes, code):
-    assert codes(code.replace("USE", "clamp(min=0)")) == ["JT101"]
+    assert codes(code.replace("USE", "sum(dim=(0, 1))")) == ["JT101"]
 
 
 @pytest.mark.parametrize(
@@ -102,6 +106,8 @@ def test_a_var_is_followed(codes, code):
         "with open('a') as v:\n    v.USE",
         "if flag:\n    v = load()\nv.USE",
         "jt.load('a.pkl').USE",
+        "import torch\ndef f(x):\n    torch.abs(x), x.unsqueeze(0).USE",
+        "class Box:\n    def permute(self): ...\ndef f(x):\n    x.permute().USE",
         "import torch\ntorch.rand(3).USE",
         "import torch\ndef f(x):\n    return x.USE\nf(v)\nf(torch.rand(3))",
         "import torch\ndef f(x):\n    if isinstance(x, torch.Tensor):\n        x.USE\nf(v)",
@@ -114,7 +120,7 @@ def test_a_var_is_followed(codes, code):
     ],
 )
 def test_what_is_not_known_to_be_a_var_is_left(codes, code):
-    assert codes(code.replace("USE", "clamp(min=0)")) == []
+    assert codes(code.replace("USE", "sum(dim=(0, 1))")) == []
 
 
 @pytest.mark.parametrize(
@@ -176,13 +182,13 @@ def test_a_long_try_is_no_guard(codes):
 
 
 def test_files_tell_each_other(codes):
-    helper = "import jittor as jt\njt.Var.halve = print\ndef low(x):\n    return x.clamp(min=0)\n"
+    helper = "import jittor as jt\njt.Var.halve = print\ndef low(x):\n    return x.sum(dim=(0, 1))\n"
     assert codes("from ops import low\nlow(v).halve()", ops=helper) == ["JT101"]
 
 
 def test_a_file_without_jittor_gets_nothing(codes):
     assert (
-        codes("from ops import low\nlow(v)", ops="import torch\ndef low(x):\n    return x.clamp(min=0)\n")
+        codes("from ops import low\nlow(v)", ops="import torch\ndef low(x):\n    return x.sum(dim=(0, 1))\n")
         == []
     )
 

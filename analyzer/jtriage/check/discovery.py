@@ -54,10 +54,15 @@ def _is_ignored(path: Path, ignores: _Ignores, ending: str) -> bool:
 
 def _walk(folder: Path, ignores: _Ignores) -> Iterator[Path]:
     real = folder.resolve()
-    ignores = ignores + _ignores(real)
-    for path in sorted(folder.iterdir()):
+    try:
+        ignores, inside = ignores + _ignores(real), sorted(folder.iterdir())
+    except OSError:
+        # It fails again when it is read, and is reported with the files that do.
+        yield folder
+        return
+    for path in inside:
         if path.is_dir():
-            is_skipped = path.name in EXCLUDED or path.is_symlink() or (path / "pyvenv.cfg").exists()
+            is_skipped = path.name in EXCLUDED or path.is_symlink() or os.path.exists(path / "pyvenv.cfg")  # noqa: PTH110 (never raises)
             if not is_skipped and not _is_ignored(real / path.name, ignores, "/"):
                 yield from _walk(path, ignores)
         elif (

@@ -50,7 +50,9 @@ class Project:
                 self._unparsed[path] = [Problem(NOT_PARSED, line, max(column - 1, 0), why, "certain")]
 
     def problems(self) -> dict[Path, list[Problem]]:
-        files = {each: File(each.path.absolute(), tree) for each, tree in self._trees.items()}
+        files = {
+            each: File(each.path.absolute(), tree, _is_pure(each.text)) for each, tree in self._trees.items()
+        }
         program = Program(list(files.values()))
         wanted = {
             each: file for each, file in files.items() if "jittor" in each.text or "import *" in each.text
@@ -121,6 +123,10 @@ class Project:
 def _parse(text: str) -> ast.Module:
     with warnings.catch_warnings(action="ignore"):
         return ast.parse(text)
+
+
+def _is_pure(text: str) -> bool:
+    return "jittor" in text and "import torch" not in text and "from torch" not in text
 
 
 def _uses_jittor(subject: Subject) -> bool:

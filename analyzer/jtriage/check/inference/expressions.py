@@ -33,6 +33,7 @@ class Expressions:
         self.program, self.file, self.names, self.outer = program, file, names, outer
         #: The value of `super()`.
         self.parent: Known = None
+        self.yielded: Known = None
 
     def value(self, node: ast.expr) -> Known:
         if type(node) is ast.Constant:
@@ -114,7 +115,18 @@ class Expressions:
 
     def _attribute(self, node: ast.Attribute) -> Known:
         owner = self.value(node.value)
+        if owner is None and node.attr in library.listed("telltale"):
+            owner = self._betrayed(node)
         return owner and self.program.attribute(owner, node.attr)
+
+    def _betrayed(self, use: ast.Attribute) -> Known:
+        """Its receiver is unknown, and is used as only a tensor is."""
+        if not self.file.is_pure or use.attr in self.program.defined:
+            return None
+        self.file.values[use.value] = self.file.values.get(use.value) or VAR
+        if isinstance(use.value, ast.Name) and use.value.id in self.names:
+            self.names[use.value.id] = VAR
+        return VAR
 
     def _subscript(self, node: ast.Subscript) -> Known:
         owner, index = self.value(node.value), self.value(node.slice)
@@ -134,14 +146,19 @@ class Expressions:
             return item
         if owner.kind in ("list", "dict", "tuple"):
             return join_all(owner.of) if owner.kind == "tuple" else owner.of
-        return MODULE if library.holds_layers(owner) else None
+        return MODULE if library.holds_layers(owner) else self.program.sample_of(owner)
 
     def _call(self, node: ast.Call) -> Known:
         function = self.value(node.func)
         arguments = [self.value(each) for each in node.args]
         keywords = {each.arg: self.value(each.value) for each in node.keywords}
         if type(node.func) is ast.Attribute and function is None:
+            if node.func.attr == "backward" and not arguments and not keywords:
+                self._betrayed(node.func)
             return self._collection_method(node.func, arguments)
+        if getattr(node.func, "attr", "") == "register_buffer" and len(arguments) > 1:
+            holder = self.file.values.get(getattr(node.func, "value", node))
+            self.program.store(holder, str(getattr(node.args[0], "value", "")), arguments[1])
         if type(node.func) is ast.Name and function is None:
             return self._builtin(node.func.id, node, arguments)
         return function and self.program.call(function, node, arguments, keywords)
@@ -151,6 +168,9 @@ class Expressions:
             is_one = method.attr in ("append", "insert")
             self._add_item(method.value, arguments[-1] if is_one else self.program.item_of(arguments[0]))
         owner = self.file.values.get(method.value)
+        if owner and owner.kind in ("list", "dict") and method.attr in ("pop", "get") and len(arguments) < 2:
+            item: Known = owner.of
+            return item
         if owner and owner.kind == "dict" and method.attr in ("values", "items"):
             return Value("list", owner.of if method.attr == "values" else Value("tuple", (None, owner.of)))
         return None
@@ -180,7 +200,7 @@ class Expressions:
             for each in (left, right):
                 if each and each.kind == "pair":
                     self.program.pairs_used_whole.add(each.of)
-            return VAR if left is VAR or left is None or left is NUMBER or left.kind == "pair" else None
+            return VAR if left is VAR or left is None or left.kind in ("number", "name", "pair") else None
         if left is PLAIN or right is PLAIN:
             return PLAIN if left and right else None
         return join(left, right) if left and left.kind in ("number", "list") else None
@@ -247,6 +267,11 @@ class Expressions:
     def _lambda(self, node: ast.Lambda) -> Known:
         return Value("function", self.program.define(node, self.file, (self.names, *self.outer)))
 
+    def _yield(self, node: ast.Yield) -> Known:
+        item = self.value(node.value) if node.value else None
+        self.yielded = Value("list", join(self.yielded.of, item) if self.yielded else item)
+        return None
+
     def _named(self, node: ast.NamedExpr) -> Known:
         self.bind(node.target, found := self.value(node.value))
         return found
@@ -270,4 +295,5 @@ class Expressions:
         ast.DictComp: _comprehension,
         ast.Lambda: _lambda,
         ast.NamedExpr: _named,
+        ast.Yield: _yield,
     }

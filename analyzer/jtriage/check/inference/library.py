@@ -6,7 +6,7 @@ from functools import cache
 
 from jtriage.catalogue import api
 from jtriage.catalogue.tables import table
-from jtriage.check.inference.values import MODULE, PLAIN, VAR, VARS, Known, Value
+from jtriage.check.inference.values import MODULE, NUMBER, PLAIN, VAR, VARS, Known, Value
 from jtriage.porting.names import Receiver
 
 
@@ -77,6 +77,8 @@ def result_of(path: str, call: ast.Call, arguments: Sequence[Known], receiver: K
         return Value("pair", call)
     if name == "where" and len(arguments) + (receiver is VAR) == 3:
         return VAR
+    if path == "jittor.grad" and len(arguments) > 1:
+        return arguments[1]
     if name == "DataLoader" and arguments and receiver_of(arguments[0]) == "Dataset":
         return arguments[0]
     if name == "ModuleList" and arguments and (layers := arguments[0]) and layers.kind == "list":
@@ -99,7 +101,8 @@ def _result_by_name(place: str, name: str) -> Known:
         return None
     if name.startswith(tuple(listed("unknown_prefixes"))):
         return None
-    return VARS if name in listed("several") else PLAIN if name in listed("plain") else VAR
+    groups = {"several": VARS, "plain": PLAIN, "number": NUMBER}
+    return next((value for group, value in groups.items() if name in listed(group)), VAR)
 
 
 def _method_result(name: str, receiver: Value) -> Known:

@@ -34,6 +34,7 @@ _DEEPEST = 24
 #: A file of the project with one of these names does not stand for the library.
 _LIBRARIES = ("jittor", "torch", "numpy")
 _WRAPPERS = {"tqdm.tqdm", "tqdm.auto.tqdm", "copy.deepcopy", "copy.copy"}
+_NOT_VARS = {"data": PLAIN, "dtype": PLAIN, "ndim": NUMBER, "shape": Value("list", NUMBER)}
 #: Decorators that leave a function's arguments and result as they are.
 _TRANSPARENT = {"staticmethod", "classmethod", "property", "no_grad", "enable_grad", "flag_scope"}
 
@@ -48,6 +49,8 @@ class Program:
         self.called: set[Class] = set()
         #: Classes whose objects are asked for batches.
         self.loaded: set[Class] = set()
+        #: The names of the project's own functions.
+        self.defined: set[str] = set()
         self.stars: dict[File, list[str]] = {}
         #: Paths in Jittor that the project assigns to.
         self.patched: set[str] = set()
@@ -77,6 +80,7 @@ class Program:
     ) -> Function:
         if node not in self._functions:
             self._functions[node] = Function(node, file, outer)
+            self.defined.add(getattr(node, "name", ""))
             self._waiting.append(self._functions[node])
         return self._functions[node]
 
@@ -104,8 +108,8 @@ class Program:
             case "var" | "pair":
                 if owner.kind == "pair":
                     self.pairs_used_whole.add(owner.of)
-                if name in ("data", "shape", "ndim", "dtype"):
-                    return PLAIN
+                if name in _NOT_VARS:
+                    return _NOT_VARS[name]
                 return (
                     VAR
                     if name in library.listed("var_fields")
@@ -179,16 +183,20 @@ class Program:
             return self._batch_of(value)
         return MODULE if library.holds_layers(value) else None
 
+    def sample_of(self, subject: Value) -> Known:
+        """What indexing an object of the project's gives."""
+        getter = self.attribute(subject, "__getitem__") if subject.kind == "object" else None
+        return self._run(getter.of[0], [subject, NUMBER], {}) if getter and getter.kind == "method" else None
+
     def _batch_of(self, dataset: Value) -> Known:
         if dataset.kind == "instance":
             return Value("list", VAR)
         self.loaded.update(dataset.of.lineage)
         if any(map(dataset.of.defines, ("collate_batch", "__iter__", "to_jittor", "keep_numpy_array"))):
             return None
-        getter = self.attribute(dataset, "__getitem__")
-        if getter is None or getter.kind != "method":
+        if not dataset.of.defines("__getitem__"):
             return Value("list", VAR)
-        sample = self._run(getter.of[0], [dataset, NUMBER], {})
+        sample = self.sample_of(dataset)
         if sample and sample.kind == "tuple":
             return Value(
                 "tuple", tuple(VAR if each in (VAR, PLAIN, NUMBER, None) else None for each in sample.of)
@@ -266,6 +274,7 @@ class Program:
                 body.returned = body.value(function.node.body)
             else:
                 body.run(function.node.body)
+                body.returned = body.yielded or body.returned
                 if function.node.returns and not body.returned:
                     body.returned = self.instance_of(body.value(function.node.returns))
             if body.returned is not NOTHING and _TRANSPARENT.issuperset(function.decorators):

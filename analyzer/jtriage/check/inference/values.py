@@ -41,6 +41,8 @@ MODULE = Value("instance", "jittor.Module")
 class File:
     path: Path
     tree: ast.Module
+    #: It imports Jittor and not PyTorch.
+    is_pure: bool = False
     names: Names = field(default_factory=dict)
     is_started: bool = False
     #: Each expression that was met, and each assignment, whose value is None.

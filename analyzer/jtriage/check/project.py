@@ -22,6 +22,7 @@ from jtriage.model.language import Text
 from jtriage.porting.splices import Source, Splice, spliced
 
 _ROUNDS = 10
+_PYTORCH = re.compile(r"(?m)^[^#\n]*(?:import torch|from torch|\btorch\.)")
 _NOQA = re.compile(r"#\s*(?P<file>jtriage:\s*)?noqa(?::\s*(?P<codes>[A-Z]+\d+(?:[\s,]+[A-Z]+\d+)*))?", re.I)
 _NOT_PARSED = Text(
     "This file was not checked, because it does not parse: {why}", "这个文件无法解析，所以没有检查：{why}"
@@ -126,7 +127,7 @@ def _parse(text: str) -> ast.Module:
 
 
 def _is_pure(text: str) -> bool:
-    return "jittor" in text and "import torch" not in text and "from torch" not in text
+    return "jittor" in text and not ("torch" in text and _PYTORCH.search(text))
 
 
 def _uses_jittor(subject: Subject) -> bool:

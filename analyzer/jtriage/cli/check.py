@@ -52,8 +52,8 @@ def command(
         raise InputError(_NO_VERSION.filled(version=version))
     if not (files := files_in(paths or [Path()])):
         complain(InputError(_NO_FILES))
-    # Syntax trees are millions of objects that all stay alive, so collecting would take a third of the time.
-    gc.set_threshold(1_000_000)
+    # Syntax trees are millions of objects that all stay alive, so collecting them often is wasted.
+    gc.set_threshold(5_000_000)
     project = Project(files, version)
     is_json = output_format == "json"
     fixed, problems = (

@@ -62,8 +62,8 @@ def path_of(node: ast.AST, imports: Mapping[str, str]) -> str | None:
     if isinstance(node, ast.Name):
         return imports.get(node.id)
     if isinstance(node, ast.Attribute) and (parent := path_of(node.value, imports)):
-        path = f"{parent}.{node.attr}"
-        return next((new + node.attr for old, new in _SAME_MODULE.items() if path == old + node.attr), path)
+        prefix = f"{parent}."
+        return _SAME_MODULE.get(prefix, prefix) + node.attr
     return None
 
 

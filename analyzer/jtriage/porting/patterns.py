@@ -35,6 +35,16 @@ def arguments_of(call: ast.Call) -> list[Argument]:
     return sorted(found, key=lambda each: (each.lineno, each.col_offset))
 
 
+def may_hold(rewrite: Rewrite, node: ast.AST) -> bool:
+    """A quick look at the outermost node, which rules out most rewrites that share its key."""
+    pattern = parsed(rewrite.pattern)
+    if type(pattern) is ast.Call:
+        if type(node) is not ast.Call:
+            return False
+        return bool(node.keywords) or not (rewrite.keywords or rewrite.drop)
+    return type(pattern) is type(node) or type(node) in (ast.Name, ast.Attribute)
+
+
 class Match:
     def __init__(self, scope: Scope) -> None:
         self.scope = scope

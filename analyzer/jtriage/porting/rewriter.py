@@ -10,7 +10,7 @@ from typing import NamedTuple
 from jtriage.model.language import Text
 from jtriage.model.report import Edit
 from jtriage.porting.names import Scope, key_of
-from jtriage.porting.patterns import Match
+from jtriage.porting.patterns import Match, may_hold
 from jtriage.porting.replacements import NoEditError, Replacement
 from jtriage.porting.rows import Rewrite, Row, explain
 from jtriage.porting.splices import Located, Source, Span, Splice, spliced
@@ -155,6 +155,8 @@ class _Search:
         for node in self._parents if among is None else among:
             if type(node) in _KEYED and isinstance(node, Located):
                 for row, rewrite in lookup(key_of(node, self._scope.imports)):
+                    if not may_hold(rewrite, node):
+                        continue
                     match = Match(self._scope)
                     if match.holds(rewrite, node) and self._fits(rewrite, node):
                         yield self._finding(row, rewrite, match, node)

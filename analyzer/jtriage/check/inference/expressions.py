@@ -272,6 +272,12 @@ class Expressions:
         self.yielded = Value("list", join(self.yielded.of, item) if self.yielded else item)
         return None
 
+    def _slice(self, node: ast.Slice) -> Known:
+        for bound in (node.lower, node.upper, node.step):
+            if bound:
+                self.value(bound)
+        return None
+
     def _named(self, node: ast.NamedExpr) -> Known:
         self.bind(node.target, found := self.value(node.value))
         return found
@@ -296,4 +302,5 @@ class Expressions:
         ast.Lambda: _lambda,
         ast.NamedExpr: _named,
         ast.Yield: _yield,
+        ast.Slice: _slice,
     }

@@ -4,6 +4,7 @@ import ast
 from functools import cache
 
 from jtriage.catalogue import api
+from jtriage.porting.rewriter import parents_in
 from jtriage.porting.table import load_table
 
 _OF_COLLECTIONS = frozenset(dir(list) + dir(dict))
@@ -22,7 +23,7 @@ def used_as_vars(function: ast.AST) -> set[str]:
     """The names that are used as only a tensor is, and never as something else."""
     like: set[str] = set()
     unlike: set[str] = set()
-    for node in ast.walk(function):
+    for node in parents_in(function):
         if type(node) is ast.Attribute:
             if type(node.value) is ast.Name:
                 is_like = node.attr in tensor_names() and node.attr not in _OF_ARRAYS

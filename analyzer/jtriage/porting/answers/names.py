@@ -169,11 +169,16 @@ def _note_owner(case: Case, owner: str, uses: list[ast.Attribute]) -> list[ast.A
         return uses
     if api.lineage(owner):
         return uses
-    named = [each for each in uses if path_of(each.value, code.imports) == owner]
+    named = [each for each in uses if _is_module(path_of(each.value, code.imports), owner)]
     if not named and len(uses) == 1 and isinstance(uses[0].value, ast.Name):
         code.imports = {**code.imports, uses[0].value.id: owner}
         return uses
     return named
+
+
+def _is_module(path: str | None, owner: str) -> bool:
+    """A module can be reached by several paths, as `init` is by `nn.init`."""
+    return path == owner or (path is not None and api.lookup(path) == api.lookup(owner))
 
 
 def _is_settings(node: ast.expr) -> bool:

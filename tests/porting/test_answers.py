@@ -58,7 +58,7 @@ def repaired(source, numbers, error, inside=""):
     ("line", "error", "cause", "right"),
     [
         ("w = jt.softmax(s, dim=-1)", NO_NAME.format("jittor", "softmax"), "pytorch-habit", "w = nn.softmax(s, dim=-1)"),
-        ("nn.init.zeros_(b)", NO_NAME.format("jittor.init", "zeros_"), "pytorch-habit", "nn.init.zero_(b)"),
+        ("nn.init.zeros_(b)", NO_NAME.format("jittor.init", "zeros_"), "pytorch-habit", "jt.init.zero_(b)"),
         ("g = nn.sigmoid(h)", NO_NAME.format("jittor.nn", "sigmoid"), "pytorch-habit", "g = jt.sigmoid(h)"),
         ("c = nn.Conv2D(3, 8, 3)", NO_NAME.format("jittor.nn", "Conv2D"), "misspelt-name", "c = nn.Conv2d(3, 8, 3)"),
         ("c = jt.Linear(3, 8)", NO_NAME.format("jittor", "Linear"), "misspelt-name", "c = nn.Linear(3, 8)"),

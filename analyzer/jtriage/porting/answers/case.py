@@ -108,8 +108,7 @@ class Case:
             None if change.safe and all(each.safe for each in further if each.splices) else CHECK_MEANING
         ]
         if not code.is_whole:
-            needed = imports or _assumed_imports(code, edited)
-            cautions += [NEEDS_IMPORT.filled(statement=each) for each in needed]
+            cautions += [NEEDS_IMPORT.filled(statement=each) for each in imports]
             cautions.append(YOUR_OPTIMIZER if SOME_OPTIMIZER in _names(edited) - _names(code) else None)
         too_new = self._too_new(code, edited)
         cautions += too_new
@@ -177,11 +176,3 @@ def _raises(finding: Finding, *, is_sure: bool) -> bool:
 
 def _names(code: Code) -> set[str]:
     return {each.id for each in code.failing if isinstance(each, ast.Name)}
-
-
-def _assumed_imports(before: Code, after: Code) -> list[str]:
-    """Every program has `jt` and `nn`, unless it calls them by PyTorch's names."""
-    had = _names(before)
-    new = (_names(after) - had) & before.imports.keys() - (set() if "torch" in had else {"jt", "nn"})
-    paths = {name: before.imports[name] for name in sorted(new)}
-    return [f"import {path}" if path == name else f"import {path} as {name}" for name, path in paths.items()]

@@ -32,7 +32,7 @@ class Code:
         self.frame, self.text, self.tree, self.is_whole = frame, text, tree, is_whole
         self.line = frame.source_line or 0 if is_whole else 2
         self.source = Source(text)
-        self.imports: Mapping[str, str] = imports_of(tree) if is_whole else USUAL
+        self.imports: Mapping[str, str] = imports_of(tree) if is_whole else _assumed_imports(tree)
 
     def with_text(self, text: str) -> "Code | None":
         if not (tree := parse(text)):
@@ -141,6 +141,13 @@ def code_at(frame: Frame, read_source: SourceReader | None) -> Code | None:
         if tree := parse(text := f"{before}\n{line}\n{after}"):
             return Code(frame, text, tree, is_whole=False)
     return None
+
+
+def _assumed_imports(tree: ast.Module) -> dict[str, str]:
+    """The usual names that the line shows. A program has `jt` and `nn` too, or else `torch`."""
+    used = {each.id for each in ast.walk(tree) if isinstance(each, ast.Name)}
+    used |= set() if "torch" in used else {"jt", "nn"}
+    return {name: path for name, path in USUAL.items() if name in used}
 
 
 def own_nodes(node: ast.AST) -> Iterator[ast.AST]:

@@ -175,6 +175,10 @@ def test_noqa_with_another_code_hides_nothing(codes):
     assert codes("jt.softmax(v, 1)  # noqa: E501") == ["JT101"]
 
 
+def test_an_older_release_may_have_the_name(codes):
+    assert (len(codes("v.device")), codes("v.device", "1.3.9.5")) == (1, [])
+
+
 def test_a_long_try_is_no_guard(codes):
     assert codes("try:\n" + "    print()\n" * 5 + "    jt.softmax(v, 1)\nexcept Exception:\n    pass") == [
         "JT101"
@@ -230,6 +234,7 @@ g.step()
         ("from jittor.utils.data import (\n    Dataset,\n)", "from jittor.dataset import (\n    Dataset,\n)"),
         ("from jittor.nn import Linear, cross_entropy\ncross_entropy(v, v)", "from jittor.nn import Linear\nnn.cross_entropy_loss(v, v)"),
         ("import torch.nn.functional as F\nF.relu(v)\n", "nn.relu(v)\n"),
+        ("v.max(1, keepdim=True)[0], v.max(1)[0]", "v.max(1, keepdims=True), v.max(1)[0]"),
         ("torch.softmax(v, 1)", "nn.softmax(v, 1)"),
         ("def f(nn):\n    return jt.softmax(v, 1)", "def f(nn):\n    return jt.softmax(v, 1)"),
         (ROWS.replace("super().__init__()", "self.n = 1") + "list(Rows())", ROWS.replace("__()", "__()\n        self.n = 1") + "list(Rows())"),

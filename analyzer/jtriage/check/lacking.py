@@ -73,6 +73,8 @@ def short(path: str) -> str:
 def _nearest(path: str, version: str | None) -> list[str]:
     """A name that Jittor once had, or that PyTorch has, is no misspelling."""
     name = path.rpartition(".")[2]
+    if name.startswith("_"):
+        return []
     is_real = api.last_in(path) or load_table().named(name)
     return api.elsewhere(name, version) if is_real else api.nearest(path, version)
 

@@ -21,6 +21,7 @@ class PrebuiltData(BuildHookInterface):
         from jtriage.rules.rule_files import read_bundled
         from jtriage.rules.rulebook import PREBUILT
         from jtriage.similar.index_files import FILE_NAME, fit_bundled_index, refresh_checkout_index
+        from jtriage.sites.meanings import parse_sheet, prebuilt_path
 
         if version == "editable":
             refresh_checkout_index(observe)
@@ -34,6 +35,11 @@ class PrebuiltData(BuildHookInterface):
         porting = Path(self._scratch.name, table.PREBUILT)
         porting.write_bytes(msgspec.json.encode(table_files.build(Path(self.root, "rules", "porting"))))
         build_data["force_include"][str(porting)] = f"jtriage/data/rules/porting/{table.PREBUILT}"
+        for number, source in enumerate(sorted(Path(self.root, "rules", "sites").rglob("*.toml"))):
+            sheet = Path(self._scratch.name, f"sheet-{number}.json")
+            sheet.write_bytes(msgspec.json.encode(parse_sheet(source)))
+            place = prebuilt_path(source).relative_to(self.root).as_posix()
+            build_data["force_include"][str(sheet)] = f"jtriage/data/{place}"
         index = Path(self._scratch.name, FILE_NAME)
         fit_bundled_index(index, parse=observe)
         build_data["force_include"][str(index)] = f"jtriage/data/index/{FILE_NAME}"

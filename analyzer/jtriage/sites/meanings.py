@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
+from jtriage import prebuilt
 from jtriage.model.language import Text
 from jtriage.model.report import Fault
 from jtriage.paths import bundled
@@ -21,7 +22,7 @@ class Family(Struct, frozen=True, forbid_unknown_fields=True):
     defer: bool = False
 
 
-class Meaning(Struct, frozen=True, forbid_unknown_fields=True):
+class Meaning(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     family: str | None = None
     like: str | None = None
     call: str | None = None
@@ -69,10 +70,25 @@ def trials_path(file: str) -> Path:
     return sheet_path(file).with_suffix(".jsonl")
 
 
+def prebuilt_path(source: Path) -> Path:
+    return source.with_suffix(".json")
+
+
+def parse_sheet(path: Path) -> Sheet:
+    return msgspec.toml.decode(path.read_bytes(), type=Sheet)
+
+
 @cache
 def sheet(file: str) -> Sheet:
-    path = sheet_path(file)
-    return msgspec.toml.decode(path.read_bytes(), type=Sheet) if path.is_file() else Sheet()
+    if not (path := sheet_path(file)).is_file():
+        return Sheet()
+    return prebuilt.load(
+        Sheet,
+        shipped=prebuilt_path(path),
+        cached_as=f"sites-{file.replace('/', '-')}.json",
+        sources=(path, Path(__file__)),
+        build=lambda: parse_sheet(path),
+    )
 
 
 @cache

@@ -8,7 +8,7 @@ from jtriage.catalogue import sites
 from jtriage.catalogue.sites import Sighting
 from jtriage.model.language import LANGUAGES, Lang, Text, paragraph
 from jtriage.model.observed import Failure, Run
-from jtriage.model.report import Confidence, Evidence
+from jtriage.model.report import Confidence, Evidence, Fault
 from jtriage.rules import templates
 from jtriage.rules.records import Advice, Candidate, Rule, Suggestion
 from jtriage.sites.meanings import Family, Meaning, family_of, is_left_to_rules, meaning_of, trial_of
@@ -34,7 +34,7 @@ def _settled(
     # A rule that matched a bare line, or the environment, may be speaking of any failure.
     rivals = [each for each in errors if failure in each.failures or not each.failures]
     firm = [each for each in rivals if each.confidence != "possible"]
-    if any(map(_knows_more, firm)):
+    if any(each.advice or _blames(each, "setup") for each in firm):
         return candidates
     sighting = sites.locate(failure, run.environment.jittor or run.environment.jittor_range)
     sighting = sighting or (None if firm else sites.by_message(failure))
@@ -47,7 +47,8 @@ def _settled(
     adds_nothing = meaning is UNEXPLAINED and (errors or failure.cut or not sighting.located)
     if not rule or (defers and firm) or adds_nothing:
         return candidates
-    if any(rule.id in each.rule.overrides for each in firm):
+    others = [each for each in firm if each.rule.id != rule.id]
+    if any(_blames(each, "jittor") or rule.id in each.rule.overrides for each in others):
         return candidates
 
     trial = trial_of(site, meaning) if sighting.located and len(sighting.ids) == 1 else None
@@ -67,17 +68,16 @@ def _settled(
     return [found._replace(advice=advice, unknown=()), *(each for each in candidates if each not in beaten)]
 
 
-def _knows_more(candidate: Candidate) -> bool:
+def _blames(candidate: Candidate, fault: Fault) -> bool:
     """A check says what was wrong with a call, but not that a bug or the set-up made it so."""
     match = candidate.match
-    fault = (match and match.fault) or candidate.rule.fault
-    return bool(candidate.advice) or (fault in ("setup", "jittor") and not (match and match.fallback))
+    return ((match and match.fault) or candidate.rule.fault) == fault and not (match and match.fallback)
 
 
 def _shared_meaning(sighting: Sighting) -> tuple[str, Meaning]:
     """Of several sites that fit, only what they all mean can be said."""
     known = [(site, meaning) for site in sighting.ids if (meaning := meaning_of(site))]
-    if len({(meaning.family, meaning.arg, meaning.must) for _, meaning in known}) != 1:
+    if len({(meaning.family, meaning.arg, meaning.must, meaning.title) for _, meaning in known}) != 1:
         return sighting.ids[0], UNEXPLAINED
     site, first = known[0]
     if len(sighting.ids) == 1:

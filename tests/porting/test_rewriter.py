@@ -27,8 +27,8 @@ def edited(text, findings):
         ("名 = x.clamp(min=0)  # 注", "名 = x.clamp(min_v=0)  # 注"),
         ("x.clamp(\r\n  min=0,  # low\r\n  max=1,\r\n)", "x.clamp(\r\n  min_v=0,  # low\r\n  max_v=1,\r\n)"),
         ("m.load_state_dict(\n  d,  # all\n  strict=False,\n)", "m.load_state_dict(\n  d  # all\n  \n)"),
-        ("jt.cdist(a + b, c)", "((a + b).unsqueeze(-2) - c.unsqueeze(-3)).sqr().sum(-1).sqrt()"),
-        ("x.narrow(1, length=a - b, start=s)", "x[:, s:s + (a - b)]"),
+        ("jt.cdist(a + b, c)", "((a + b).unsqueeze(-2) - c.unsqueeze(-3)).norm(2, dim=-1)"),
+        ("x.narrow(1, length=a - b, start=2)", "x[:, 2:2 + (a - b)]"),
         ("v, i = (a + b).max(dim=1)", "v, i = jt.argmax(a + b, 1)[::-1]"),
         ("s = 'x.argmax(1)'; p = x.argmax(1)", "s = 'x.argmax(1)'; p = x.argmax(1)[0]"),
         ("f'{x.argmax(1)}'", "f'{x.argmax(1)[0]}'"),
@@ -51,6 +51,17 @@ def test_splices_and_edits_make_the_same_change(old, new):
         "n // 2",
         "jt.grad(a, b)",
         "x.clamp(0, 1)",
+        "x.max(1, keepdims=True)",
+        "x.var(dims=(1, 2), unbiased=True, keepdims=True)",
+        "x.std(1, True)",
+        "x.norm(2, 1)",
+        "x.flatten().norm()",
+        "jt.zeros_like(x, dtype=y.dtype)",
+        "x.data[0], x.data.sum(), x.data.max(), x.data.view(np.int32)",
+        "jt.randint(0, 5, shape=(2,))",
+        "jt.rand(3, requires_grad=False)",
+        "x.to('cuda', True)",
+        "x.flip([0, 1])",
     ],
 )
 def test_right_code_is_left_alone(code):
@@ -61,7 +72,7 @@ def test_an_unknown_receiver_is_left_alone():
     assert findings_in_line("x.argmax(1)", Scope(kind_of=lambda _: None), LOOKUP) == []
 
 
-@pytest.mark.parametrize("line", ["x.narrow(1, next(it), 2)", "loss.backward()", "p = x.argmax(1,"])
+@pytest.mark.parametrize("line", ["jt.lerp(next(it), y, 2)", "loss.backward()", "p = x.argmax(1,"])
 def test_an_edit_that_cannot_be_sound_is_withheld(line):
     (finding,) = findings_in_line(line, Scope(), LOOKUP)
     assert (finding.edits, finding.safe) == ((), False)

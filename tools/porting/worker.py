@@ -10,14 +10,17 @@ import numpy as np
 MARK = "@@result "
 
 
-def framework(name):
+def framework(name, code):
     if name == "torch":
         import torch
-        from torchvision import models, transforms
 
-        names = {"torch": torch, "F": torch.nn.functional, "transforms": transforms}
+        names = {"torch": torch, "F": torch.nn.functional, "data": torch.utils.data}
         names |= {"lr_scheduler": torch.optim.lr_scheduler, "DataLoader": torch.utils.data.DataLoader}
-        return torch, torch.tensor, names | {"data": torch.utils.data, "models": models}
+        if "transforms" in code or "models" in code:  # torchvision is most of the start-up
+            from torchvision import models, transforms
+
+            names |= {"transforms": transforms, "models": models}
+        return torch, torch.tensor, names
     import jittor as jt
     from jittor import dataset, lr_scheduler, models, transform
 
@@ -106,7 +109,7 @@ def run(code, names):
 
 if __name__ == "__main__":
     snippets = json.load(sys.stdin)
-    loaded = framework(sys.argv[1])
+    loaded = framework(sys.argv[1], "".join(snippets))
     print(f"\n{MARK}null", flush=True)
     for snippet in snippets:
         try:

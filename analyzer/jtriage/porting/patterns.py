@@ -8,7 +8,10 @@ from jtriage.porting.rows import Rewrite
 
 Argument = ast.expr | ast.keyword
 _LITERALS = {"int": int, "float": float, "number": (int, float), "str": str, "sequence": (tuple, list)}
-_PURE_CALLS = ("len", "size", "dim", "numel")
+_PURE_CALLS = frozenset(
+    {"len", "size", "dim", "numel", "view", "reshape", "flatten", "squeeze", "unsqueeze", "t", "transpose"}
+    | {"permute", "float", "long", "detach", "abs", "exp", "sqrt", "sum", "mean", "zeros_like", "ones_like"}
+)
 _RECEIVERS = ("Var", "Module", "Optimizer", "Dataset")
 
 
@@ -84,6 +87,12 @@ class Match:
         if condition == "iterator":
             maker = ast.unparse(node.func).rpartition(".")[2] if isinstance(node, ast.Call) else ""
             return isinstance(node, ast.GeneratorExp) or maker in ("filter", "map", "chain")
+        if condition == "_":
+            return isinstance(node, ast.Name) and node.id == "_"
+        if condition == "flat":
+            return ast.unparse(node).endswith((".flatten()", ".view(-1)", ".reshape(-1)"))
+        if condition == "imported":
+            return path_of(node, self.scope.imports) is not None
         if condition == "variable":
             return isinstance(node, ast.Name | ast.Attribute)
         try:

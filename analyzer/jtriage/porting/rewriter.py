@@ -186,6 +186,10 @@ class _Search:
                 return {"called"}
             case ast.Attribute():
                 return {"accessed"}
+            case ast.If(test=test) | ast.IfExp(test=test) | ast.While(test=test) | ast.Assert(test=test):
+                return {"tested"} if test is node else set()
+            case ast.UnaryOp(op=ast.Not()):
+                return {"tested"}
             case ast.Expr():
                 return {"statement"}
             case ast.Return():

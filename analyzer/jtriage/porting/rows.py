@@ -7,7 +7,9 @@ from msgspec import Struct, field
 from jtriage.model.language import Text
 
 Kind = Literal["same", "renamed", "keywords", "result", "recipe", "none"]
-Context = Literal["pair", "unpacked", "indexed", "statement", "returned", "stored", "called", "accessed"]
+Context = Literal[
+    "pair", "unpacked", "indexed", "statement", "returned", "stored", "called", "accessed", "tested"
+]
 
 _SAYS: dict[Kind, Text] = {
     "same": Text(
@@ -63,6 +65,8 @@ class Row(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     snippets: tuple[str, ...] = field(name="try", default=())
     #: Snippets that bear out the note: Jittor gives another result, but the code may well be meant.
     differs: tuple[str, ...] = ()
+    #: Likewise, where Jittor raises for a reason that the code does not show.
+    fails: tuple[str, ...] = ()
     rewrites: tuple[Rewrite, ...] = field(name="rewrite", default=())
     verified: bool = False
 

@@ -94,7 +94,9 @@ def _completed(row: Row) -> Row:
         if unknown := (_variables(rewrite.to) | rewrite.where.keys()) - known - {"OPTIMIZER"}:
             raise ValueError(f"{pattern} does not bind {min(unknown)}")
         receiver = {"X": _OWNERS[owner]} if owner in _OWNERS and "X" in known else {}
-        completed.append(replace(rewrite, pattern=pattern, where=receiver | rewrite.where))
+        if receiver and (own := rewrite.where.get("X")):
+            receiver = {"X": f"{receiver['X']} and {own}" if own.startswith("not ") else own}
+        completed.append(replace(rewrite, pattern=pattern, where=rewrite.where | receiver))
     return replace(row, rewrites=tuple(completed))
 
 
@@ -115,6 +117,8 @@ def _method_row(row: Row) -> Row:
         name=f"Tensor.{name}",
         jittor=re.sub(r"^jt\.(?=\w+$)", "Var.", row.jittor),
         snippets=tuple(map(as_method, row.snippets)),
+        differs=tuple(map(as_method, row.differs)),
+        fails=tuple(map(as_method, row.fails)),
         rewrites=tuple(
             replace(each, pattern=as_method(each.pattern), to=as_method(each.to)) for each in row.rewrites
         ),

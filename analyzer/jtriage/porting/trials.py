@@ -24,7 +24,9 @@ _KINDS: dict[str, Receiver | None] = {
 
 
 def _kind_of(node: ast.expr) -> Receiver | None:
-    if isinstance(node, ast.BinOp) and not _kind_of(node.left) and ".shape[" in ast.unparse(node.left):
+    if isinstance(node, ast.BinOp):
+        return _kind_of(node.left) or _kind_of(node.right)
+    if isinstance(node, ast.Constant):
         return None
     code = ast.unparse(node)
     if re.match(r"np\.|math\.|.*\.(data|shape|size\(\d*\)|num(py|el)\(\))(\[.*\])?$", code):
@@ -47,7 +49,8 @@ class Trial(NamedTuple):
 
 
 def trials_of(row: Row, lookup: Lookup) -> list[Trial]:
-    naive = {snippet: re.sub(r"\btorch\b", "jt", snippet) for snippet in (*row.snippets, *row.differs)}
+    snippets = (*row.snippets, *row.differs, *row.fails)
+    naive = {snippet: re.sub(r"\btorch\b", "jt", snippet) for snippet in snippets}
     return [Trial(snippet, code, *port(code, SNIPPET_SCOPE, lookup)) for snippet, code in naive.items()]
 
 
@@ -67,6 +70,8 @@ def _problem(row: Row, trial: Trial, record: Record) -> str | None:
     naive, ported = record[trial.digest]
     if trial.torch in row.differs:
         return None if ported == "differs" else f"it should differ, and is: {ported}"
+    if trial.torch in row.fails:
+        return None if ported == "fails" else f"it should fail, and is: {ported}"
     own = [each for each in trial.findings if each.rewrite in row.rewrites]
     if row.kind == "none" and not own:
         return None if naive == "fails" else f"the naive port should fail, and is: {naive}"

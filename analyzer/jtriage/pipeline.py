@@ -12,7 +12,7 @@ from jtriage.conclusion import asking, findings, labelling, status, weighing
 from jtriage.model.errors import InputError
 from jtriage.model.language import LANGUAGES, Lang, Text, language_of
 from jtriage.model.observed import Observed, Paste, Remark, Run
-from jtriage.model.report import Neighbour, Notice, Report
+from jtriage.model.report import Neighbour, Notice, PortedName, Report
 from jtriage.porting.answers.settling import with_api_answers
 from jtriage.rerun import Judgement, RerunEntry
 from jtriage.rules import Diagnosis, Rulebook, load_rulebook, match_rules
@@ -163,6 +163,10 @@ def _word(observed: Observed, weighed: _Weighed, rulebook: Rulebook, lang: Lang)
         for each in observed.measurements
         if each.unsure
     )
+    ask = asking.choose_ask(
+        outcome, headline, runs, facts, rulebook.questions, lang, saw_all_output=saw_all_output
+    )
+    names = _names_asked_about(observed, lang) if outcome == "no-log" else ()
     remarks = (*observed.remarks, *unchecked, *weighed.remarks)
     return Report(
         source=observed.source,
@@ -171,10 +175,15 @@ def _word(observed: Observed, weighed: _Weighed, rulebook: Rulebook, lang: Lang)
         findings=found,
         failures=status.failure_entries(runs, found),
         ignore=status.lines_to_ignore(weighed.matched.distractions, found, facts, lang),
-        similar=weighed.neighbours,
-        ask=asking.choose_ask(
-            outcome, headline, runs, facts, rulebook.questions, lang, saw_all_output=saw_all_output
-        ),
+        similar=() if names else weighed.neighbours,
+        ask=() if names else ask,
         notices=tuple(dict.fromkeys(Notice(remark.id, remark.text.say(lang)) for remark in remarks)),
+        names=names,
         lang=lang,
     )
+
+
+def _names_asked_about(observed: Observed, lang: Lang) -> tuple[PortedName, ...]:
+    from jtriage.porting.questions import names_asked_about
+
+    return names_asked_about("\n".join(line.text for run in observed.runs for line in run.text), lang)

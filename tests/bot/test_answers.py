@@ -343,3 +343,12 @@ def test_an_accepted_answer_and_a_failed_fix_reach_the_queue(discourse, bot):
     assert [(row.cause, row.disputes[0].reason) for row in queue().disputed] == [
         ("gadget-broke", "fix-failed")
     ]
+
+
+def test_a_question_about_a_pytorch_name_gets_its_row_once(discourse, bot):
+    discourse.add_topic("torch.clamp 在 jittor 里怎么写", "传 min 参数的那种。", "asker")
+    discourse.add_topic("My results", "I use torch.clamp a lot, and like it.", "other")
+    assert bot() == bot() == []
+    (reply,) = texts(discourse)
+    assert "`min_v=`" in reply
+    assert "自动生成" in reply

@@ -64,3 +64,8 @@ def test_bundled_knowledge_stays_readable_without_the_database(client, home):
 def test_foreign_text_makes_neither_markup_nor_a_script_link():
     assert prose("<i> `<b>` `") == "&lt;i&gt; <code>&lt;b&gt;</code> `"
     assert web_url("javascript:alert(1)") is None
+
+
+def test_a_pytorch_name_gets_its_row_from_the_search_and_from_the_form(client):
+    assert "min_v" in client.get("/search", query_string={"q": "torch.clamp"}).text
+    assert "min_v" in client.post("/scan", data={"log": "torch.clamp 怎么写"}).text

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from jtriage.bot.reading import Reading
 from jtriage.kb.ids import digest, link_key
 from jtriage.model.language import Lang, Text, listed
-from jtriage.model.report import Ask, Finding, Report
+from jtriage.model.report import Ask, Finding, PortedName, Report
 from jtriage.render import wording
 from jtriage.render.markdown import remedy_block
 from jtriage.render.quoting import escaped, fenced, gist, link
@@ -75,6 +75,11 @@ def request(ask: Ask, line: str | None, lang: Lang) -> Message:
     known = fenced(gist(line, _LONGEST_QUOTE)) if line else ""
     command = fenced(ask.command, "shell") if ask.command else ""
     return _short("request", lang, _CANNOT_TELL.say(lang), known, _prose(ask.text), command)
+
+
+def names_in_jittor(names: Sequence[PortedName], lang: Lang) -> Message:
+    """Like a request, it names no cause, and leaves room for an answer to a later log."""
+    return _short("request", lang, *(_prose(wording.name_text(name, lang)) for name in names))
 
 
 def request_for_text(lang: Lang) -> Message:

@@ -219,6 +219,8 @@ class _Planner:
             if post.number in answerable and failure.fingerprint not in self._failures_met:
                 return post, composing.request(report.ask[0], failure.text, report.lang)
         opening = reading.posts[0]
+        if report.names and opening.number == 1 and 1 in answerable:
+            return opening, composing.names_in_jittor(report.names, report.lang)
         if report.ask and opening.number == 1 and 1 in answerable and (line := quoted_verdict(opening.text)):
             return opening, composing.request(report.ask[0], line, report.lang)
         return None

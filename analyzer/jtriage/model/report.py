@@ -104,6 +104,14 @@ class Neighbour(NamedTuple):
     summary: str = ""
 
 
+class PortedName(NamedTuple):
+    """What a name of PyTorch's is in Jittor."""
+
+    name: str
+    text: str
+    basis: Literal["verified", "untested"]
+
+
 class Ignore(NamedTuple):
     id: str
     line: int
@@ -131,6 +139,7 @@ class Report(Struct, frozen=True, kw_only=True):
     similar: tuple[Neighbour, ...] = ()
     ask: tuple[Ask, ...] = ()
     notices: tuple[Notice, ...] = ()
+    names: tuple[PortedName, ...] = ()  # that a text with no log asks about
     lang: Internal[Lang] = "en"
 
     @property

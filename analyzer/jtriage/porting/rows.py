@@ -1,5 +1,6 @@
 """A row of the porting table, and the sentence that its data gives."""
 
+import re
 from typing import Literal
 
 from msgspec import Struct, field
@@ -77,7 +78,8 @@ def describe(row: Row) -> Text:
     for rewrite in row.rewrites:
         parts += [rewrite.note, *_keyword_advice(rewrite, {*rewrite.keywords, *rewrite.drop})]
         if rewrite.to and rewrite.to != row.jittor:
-            parts.append(_WRITE.filled(old=rewrite.pattern, new=rewrite.to))
+            old = re.sub(r"(?<=[A-Z\d])\|[^,)]+", "", rewrite.pattern)  # without the defaults
+            parts.append(_WRITE.filled(old=old, new=old.join(re.split(r"\b_\b", rewrite.to))))
     return _joined(parts)
 
 

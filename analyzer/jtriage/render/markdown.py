@@ -19,6 +19,7 @@ def _blocks(report: Report) -> Iterator[str]:
     lang, parts = report.lang, outline(report)
     if report.status != "diagnosed":
         yield f"**{escaped(wording.summary(report))}**"
+    yield from (escaped(wording.name_text(name, lang)) for name in report.names)
     for finding in parts.in_full:
         yield from _finding(finding, wording.run_heading(report, finding.run), lang)
     if parts.unexplained:

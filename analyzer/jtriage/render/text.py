@@ -33,6 +33,8 @@ class Screen:
     def lines(self, report: Report) -> Iterator[str]:
         parts = outline(report)
         yield self._styled(plain(": ".join(filter(None, [report.source, wording.summary(report)]))), BOLD)
+        for name in report.names:
+            yield from ["", *wrap(wording.name_text(name, self.lang), self.width)]
         for place, finding in enumerate(parts.in_full):
             yield ""
             yield from self._heading(report, finding.run)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from jtriage.model.language import Lang, Text, labelled, paragraph
 from jtriage.model.observed import SYSTEMS, Environment, Location
-from jtriage.model.report import FailureEntry, Finding, Ignore, Neighbour, Remedy, Report, Rerun
+from jtriage.model.report import FailureEntry, Finding, Ignore, Neighbour, PortedName, Remedy, Report, Rerun
 from jtriage.model.text import base_name
 from jtriage.model.versions import in_words
 
@@ -38,6 +38,7 @@ STATUSES = {
     "healthy": Text("No failure in this log.", "这段 log 里没有报错。"),
     "no-log": Text("There is no log here.", "没有找到 log。"),
 }
+IN_JITTOR = Text("Here is how that is written in Jittor.", "下面是它在 Jittor 里的写法。")
 LABELS = {
     "fix": Text("Fix", "解决"),
     "workaround": Text("For now", "临时办法"),
@@ -73,6 +74,8 @@ def aside(text: str, lang: Lang) -> str:
 
 
 def summary(report: Report) -> str:
+    if report.names:
+        return IN_JITTOR.say(report.lang)
     if report.status != "diagnosed":
         return STATUSES[report.status].say(report.lang)
     sure = [finding for finding in report.findings if finding.severity == "error" and finding.confident]
@@ -131,6 +134,10 @@ def location_text(location: Location, lang: Lang) -> str:
     name = base_name(location.file)
     place = f"{name}:{location.line}" if location.line else name
     return FORCED.say(lang, place=place) if location.forced else place
+
+
+def name_text(name: PortedName, lang: Lang) -> str:
+    return name.text + aside(BASES[name.basis].say(lang), lang)
 
 
 def diff_of(remedy: Remedy) -> list[str]:

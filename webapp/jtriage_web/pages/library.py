@@ -11,6 +11,7 @@ from jtriage.catalogue.tables import table
 from jtriage.kb import reports
 from jtriage.kb.ids import bundled_by_id, present_id
 from jtriage.model import versions
+from jtriage.porting.questions import names_in
 from jtriage.rules import load_rulebook
 from jtriage.similar.corpus import PastReport, load_corpus
 from jtriage.similar.search import search as search_in
@@ -62,7 +63,10 @@ def search() -> str:
         found = reports.search(query, limit=_MOST_REPORTS) if query else []
     except StoreError:
         found = search_in(query, load_corpus(), limit=_MOST_REPORTS)
-    return render_template("search.html", query=query, causes=_causes_matching(query), reports=found)
+    names = names_in(query, current_language())
+    return render_template(
+        "search.html", query=query, names=names, causes=_causes_matching(query), reports=found
+    )
 
 
 @blueprint.get("/compatibility")

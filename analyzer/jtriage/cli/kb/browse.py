@@ -52,9 +52,14 @@ _FEEDBACK = Text("Did the fix work? (yes, no)", "改法是否有效（是、否�
 @text_or_json_option
 @lang_option
 def search_command(words: tuple[str, ...], limit: int, output_format: str, lang: Lang) -> None:
-    """Find reports by words, in English or Chinese."""
+    """Find reports by words, in English or Chinese. The text form also explains a PyTorch name."""
     from jtriage.kb.reports import search
+    from jtriage.porting.questions import names_in
+    from jtriage.render.wording import name_text
 
+    names = names_in(" ".join(words), lang) if output_format == "text" else ()
+    for name in names:
+        print_text(name_text(name, lang) + "\n")
     found = search(" ".join(words), limit=limit)
     for report in found:
         if output_format == "json":
@@ -62,7 +67,7 @@ def search_command(words: tuple[str, ...], limit: int, output_format: str, lang:
         else:
             print_text(f"{report.id}  {report.cause or _NO_CAUSE.say(lang)}")
             print_text("\n".join(filter(None, [report.summary.say(lang), report.url])), indent=2)
-    if not found and output_format == "text":
+    if not (found or names) and output_format == "text":
         print_text(_NO_MATCH.say(lang))
     refresh_index(lang)
 

@@ -175,10 +175,6 @@ def test_noqa_with_another_code_hides_nothing(codes):
     assert codes("jt.softmax(v, 1)  # noqa: E501") == ["JT101"]
 
 
-def test_an_older_release_may_have_the_name(codes):
-    assert (len(codes("v.device")), codes("v.device", "1.3.9.5")) == (1, [])
-
-
 def test_a_long_try_is_no_guard(codes):
     assert codes("try:\n" + "    print()\n" * 5 + "    jt.softmax(v, 1)\nexcept Exception:\n    pass") == [
         "JT101"

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import takewhile
 
-from jtriage.catalogue import api
 from jtriage.check.problems import PORTING, SILENT, Problem
 from jtriage.check.subject import Subject
 from jtriage.porting.names import Scope
@@ -37,21 +36,10 @@ def _stands(finding: Finding, subject: Subject) -> bool:
         return False
     if isinstance(chain[-1], ast.Name) and subject.is_shadowed(chain[-1]):
         return False
-    if subject.version and any(_was_removed_later(node, subject) for node in _named_by(finding)):
-        return False
     # Who runs both frameworks in one file is comparing them. `//` is left to surprises.py.
     if finding.rewrite.silent and (subject.uses_pytorch or finding.row.jittor == "//"):
         return False
     return not ("pair" in finding.rewrite.unless and finding.node in subject.program.pairs_taken_apart)
-
-
-def _was_removed_later(node: ast.AST, subject: Subject) -> bool:
-    """The table describes the newest release, and the one asked for may still have the name."""
-    value = subject.value(node)
-    if value is None or value.kind not in ("name", "member"):
-        return False
-    path = value.of if value.kind == "name" else value.of[0]
-    return bool(api.has(path, subject.version)) and api.has(path) is False
 
 
 def spine(node: ast.AST) -> Iterator[ast.AST]:

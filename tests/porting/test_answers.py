@@ -238,3 +238,9 @@ class TestWithTheUsersFiles:
         (tmp_path / "a.txt").write_text("x")
         assert read_source(str(tmp_path / "a.py")) == "# coding: gbk\nx = '图'\n"
         assert [read_source(str(tmp_path / name)) for name in ("a.txt", "gone.py", "\0.py")] == [None] * 3
+
+
+def test_an_assert_that_ran_and_failed_is_no_porting_fault():
+    frames = frame("/p/train.py", 4, "<module>", "assert torch.cuda.is_available(), 'A GPU is needed.'")
+    log = f"[i 0312 10:15:42.118204 52 compiler.py:956] Jittor(1.3.11.0) src: {JITTOR}\nTraceback (most recent call last):\n{frames}AssertionError: A GPU is needed."
+    assert "pytorch-habit" not in [finding.cause for finding in pipeline.analyze(log).findings]

@@ -75,6 +75,9 @@ def _answer(case: Case, rivals: Sequence[Candidate]) -> Answer | None:
 
 def _any_fault(case: Case) -> Answer | None:
     """A statement that is sure to fail in Jittor, whatever the error's words."""
+    frame = case.complaint.frame
+    if frame and not case.complaint.entered and re.match(r"(?:assert|raise)\b", frame.code.strip()):
+        return None  # it ran, and raised the error itself
     is_operator = re.search(r"operand type.*Var'", case.complaint.message) is not None
 
     def raises(finding: Finding) -> bool:

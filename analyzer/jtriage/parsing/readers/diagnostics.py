@@ -40,6 +40,7 @@ _LINKER = r"(?:\S{0,300}[/-])?ld(?:\.\w{1,8})?: ?(.+)"
 _SHELL = r"(?:/usr)?(?:/bin/|-)?(?:ba|da|z)?sh: (?:-c: )?(?:(?:line |行 ?|第 ?)?\d{1,6}(?: 行)?[:：] ?)?(.+)"
 _WINDOWS_SHELL = ("is not recognized as ", "不是内部或外部命令", "项识别为 cmdlet")
 _TALLY = r"\d{1,4} (?:catastrophic )?errors? (?:detected in the compilation|generated\.)"
+_LINES_TO_CARET = 6
 _DETAIL = (
     r"\d{0,7} *\||[\^~]|argument types are|operand types are|function \"|detected during|operable program"
 )
@@ -63,6 +64,7 @@ def read_diagnostic(pieces: Pieces, at: int) -> Block | None:
     stop = at + 1
     while stop < min(len(pieces), at + MAX_MESSAGE_LINES) and _is_detail(pieces[stop]):
         stop += 1
+    stop = _past_caret(pieces, stop)
     event = Diagnostic(
         lines=span(pieces, at, stop),
         line=pieces[at].line.number,
@@ -93,6 +95,16 @@ def _only_sums_up(said: _Said) -> bool:
     return said.code == "LNK1120" or said.message.startswith(
         ("ld returned", "ld 返回", "linker command failed")
     )
+
+
+def _past_caret(pieces: Pieces, stop: int) -> int:
+    """Where a paste has lost its indentation, a caret still marks the end of the quoted source."""
+    for at, piece in enumerate(pieces[stop : stop + _LINES_TO_CARET], stop):
+        if piece.text == "^":
+            return at + 1
+        if piece.prefix or not piece.text or starts_afresh(piece) or _parse(piece.text):
+            break
+    return stop
 
 
 def _is_detail(piece: Piece) -> bool:

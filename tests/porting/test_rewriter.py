@@ -100,10 +100,10 @@ def test_a_fragment_is_rewritten(shape):
 @pytest.mark.parametrize(
     ("head", "call", "new", "imports"),
     [
-        ("import jittor as torch", "torch.softmax(x)", "torch.nn.softmax(x)", ()),
+        ("import jittor as torch", "torch.softmax(x, 1)", "torch.nn.softmax(x, 1)", ()),
         ("import jittor as jt", "jt.nn.functional.cross_entropy(x)", "jt.nn.cross_entropy_loss(x)", ()),
-        ("from jittor import softmax", "softmax(x)", "nn.softmax(x)", ("import jittor.nn as nn",)),
-        ("import torch", "torch.softmax(x)", "torch.softmax(x)", ()),
+        ("from jittor import softmax", "softmax(x, 1)", "nn.softmax(x, 1)", ("import jittor.nn as nn",)),
+        ("import torch", "torch.softmax(x, 1)", "torch.softmax(x, 1)", ()),
     ],
 )
 def test_modules_are_spelt_as_the_file_does(head, call, new, imports):

@@ -2,6 +2,7 @@
 
 import ast
 from functools import cache
+from typing import NamedTuple
 
 from jtriage.porting.names import USUAL, Scope, is_variable, path_of
 from jtriage.porting.rows import Rewrite
@@ -38,14 +39,42 @@ def arguments_of(call: ast.Call) -> list[Argument]:
     return sorted(found, key=lambda each: (each.lineno, each.col_offset))
 
 
-def may_hold(rewrite: Rewrite, node: ast.AST) -> bool:
-    """A quick look at the outermost node, which rules out most rewrites that share its key."""
+class Outline(NamedTuple):
+    """As much of a node as rules out most rewrites that share its key. Few differ, so the verdict is kept."""
+
+    kind: type
+    #: Of a call: the path of its function, how many arguments go by position, and the names of the rest.
+    path: str | None = None
+    positional: int = 0
+    keywords: tuple[str | None, ...] = ()
+
+
+def outline_of(node: ast.AST, scope: Scope) -> Outline:
+    if type(node) is not ast.Call:
+        return _outline(type(node))
+    keywords = tuple([each.arg for each in node.keywords])
+    return Outline(ast.Call, path_of(node.func, scope.imports), len(node.args), keywords)
+
+
+_outline = cache(Outline)
+
+
+def may_hold(rewrite: Rewrite, outline: Outline) -> bool:
     pattern = parsed(rewrite.pattern)
-    if type(pattern) is ast.Call:
-        if type(node) is not ast.Call:
-            return False
-        return bool(node.keywords) or not (rewrite.keywords or rewrite.drop)
-    return type(pattern) is type(node) or type(node) in (ast.Name, ast.Attribute)
+    if type(pattern) is not ast.Call:
+        names = (ast.Name, ast.Attribute)
+        return type(pattern) is outline.kind or (type(pattern) in names and outline.kind in names)
+    if outline.kind is not ast.Call or path_of(pattern.func, USUAL) not in (None, outline.path):
+        return False
+    if (changed := {*rewrite.keywords, *rewrite.drop}) and changed.isdisjoint(outline.keywords):
+        return False
+    spare = outline.positional - sum(not is_rest(each) for each in pattern.args)
+    is_open = any(map(is_rest, pattern.args))
+    by_name = pattern.keywords if is_open else pattern.keywords[max(spare, 0) :]
+    required = (each.arg for each in by_name if not isinstance(each.value, ast.BinOp))
+    return (
+        spare >= 0 and (is_open or spare <= len(pattern.keywords)) and set(required) <= set(outline.keywords)
+    )
 
 
 class Match:

@@ -4,13 +4,13 @@ import ast
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from jtriage.model.language import Text
 from jtriage.model.report import Edit
 from jtriage.porting.names import Scope, key_of
-from jtriage.porting.patterns import Match, may_hold
+from jtriage.porting.patterns import Match, Outline, may_hold, outline_of
 from jtriage.porting.replacements import NoEditError, Replacement
 from jtriage.porting.rows import Rewrite, Row, explain
 from jtriage.porting.splices import Located, Source, Span, Splice, spliced
@@ -139,6 +139,11 @@ def parents_in(tree: ast.AST) -> dict[ast.AST, ast.AST]:
     return parents
 
 
+@lru_cache(maxsize=8192)
+def _possible(lookup: Lookup, key: str, outline: Outline) -> list[tuple[Row, Rewrite]]:
+    return [(row, rewrite) for row, rewrite in lookup(key) if may_hold(rewrite, outline)]
+
+
 class _Search:
     def __init__(self, tree: ast.Module, text: str, scope: Scope, file: str) -> None:
         self._tree, self._text, self._scope, self._file = tree, text, scope, file
@@ -154,9 +159,8 @@ class _Search:
     def run(self, lookup: Lookup, among: Iterable[ast.AST] | None) -> Iterator[Finding]:
         for node in self._parents if among is None else among:
             if type(node) in _KEYED and isinstance(node, Located):
-                for row, rewrite in lookup(key_of(node, self._scope.imports)):
-                    if not may_hold(rewrite, node):
-                        continue
+                key = key_of(node, self._scope.imports)
+                for row, rewrite in lookup(key) and _possible(lookup, key, outline_of(node, self._scope)):
                     match = Match(self._scope)
                     if match.holds(rewrite, node) and self._fits(rewrite, node):
                         yield self._finding(row, rewrite, match, node)

@@ -64,6 +64,8 @@ class Program:
         wanted = dict.fromkeys(files)
         for file in wanted:
             self._start(file)
+        # Plain functions go first: they call most methods, which then need no run with unknown arguments.
+        self._waiting.sort(key=lambda each: each.owner is not None)
         for function in self._waiting:
             if not function.results and function.file in wanted:
                 self._run(function, [_subject(function)] if function.owner else [], {})

@@ -32,6 +32,11 @@ def answer(log):
     return errors[0].cause if errors else None, confident, {each.fingerprint for each in report.failures}
 
 
+@cache
+def printed(name, form):
+    return answer(FORMS[name][form])
+
+
 def is_abridged(form):
     """These leave out the failing line or the reason, or crop the line to a stump."""
     narrow = re.match(r"rich handler width=(\d+)", form)
@@ -40,28 +45,27 @@ def is_abridged(form):
 
 @pytest.mark.parametrize("name", FORMS)
 def test_rich_and_pytest_keep_the_cause(name):
-    cause, confident, _ = answer(FORMS[name]["plain"])
+    cause, confident, _ = printed(name, "plain")
     assert cause in RUNS[name]["expect"]["causes"]
-    for form, log in FORMS[name].items():
-        headline, claimed, _ = answer(log)
+    for form in FORMS[name]:
+        headline, claimed, _ = printed(name, form)
         assert claimed <= confident, form
         assert headline == cause or is_abridged(form), form
 
 
 @pytest.mark.parametrize("name", FORMS)
 def test_pytest_keeps_the_fingerprint(name):
-    for form, log in FORMS[name].items():
+    for form in FORMS[name]:
         if form.startswith("pytest") and not is_abridged(form):
-            assert answer(log)[2] == answer(FORMS[name]["plain"])[2], form
+            assert printed(name, form)[2] == printed(name, "plain")[2], form
 
 
 def test_rich_keeps_the_fingerprint_unless_it_crops_or_blurs_the_deciding_line():
     """A line that ends just at the margin cannot be told from one that was wrapped."""
     kept = [
-        answer(log)[2] == plain
-        for forms in FORMS.values()
-        for plain in [answer(forms["plain"])[2]]
-        for form, log in forms.items()
+        printed(name, form)[2] == printed(name, "plain")[2]
+        for name, forms in FORMS.items()
+        for form in forms
         if form.startswith("rich") and not is_abridged(form)
     ]
     assert sum(kept) >= 0.97 * len(kept) > 0
@@ -71,7 +75,7 @@ def test_rich_keeps_the_fingerprint_unless_it_crops_or_blurs_the_deciding_line()
 def test_a_box_or_a_report_is_read_under_a_prefix(damage):
     for name in random.Random(damage).sample(sorted(FORMS), 5):
         for form, log in FORMS[name].items():
-            assert answer(DAMAGE[damage](log))[:2] == answer(log)[:2], (name, form)
+            assert answer(DAMAGE[damage](log))[:2] == printed(name, form)[:2], (name, form)
 
 
 @cache
@@ -107,6 +111,21 @@ def test_a_failure_buried_in_caught_exceptions_is_the_headline(name):
     log = buried(log_of(name))
     assert len(log) > 50_000_000
     assert analyze(log).findings[0].cause in RUNS[name]["expect"]["causes"]
+
+
+def among_a_few_caught(log):
+    lines = caught_exceptions()[:300_000].splitlines(keepends=True)
+    return "".join(line for line in lines[:-1] if "step" not in line or int(line.split()[3]) < 10) + log
+
+
+@pytest.mark.parametrize("name", ["load-shape", "load-shape-135", "finetune-head"])
+def test_caught_exceptions_do_not_hide_an_error_that_is_only_logged(name):
+    assert answer(among_a_few_caught(log_of(name)))[:2] == answer(log_of(name))[:2]
+
+
+def test_a_warning_comes_before_the_errors_that_were_survived():
+    log = among_a_few_caught("[w 0702 10:00:01.000000 08 __init__.py:1597] load parameter fc.bias failed ...")
+    assert [each.cause for each in analyze(log).findings] == ["load-parameters-mismatch", "not-jittor"]
 
 
 def frames(log):
@@ -155,6 +174,10 @@ def each_line(change):
 COLLECTED = {
     "json": each_line(lambda line, level: json.dumps({"level": level, "ts": 1, "msg": line})),
     "exc_info": lambda log: json.dumps({"exc_info": log, "levelname": "ERROR", "message": "stopped"}),
+    "logfmt": each_line(lambda line, level: f"ts=1 level={level} msg={json.dumps(line)} job=train"),
+    "bytes": each_line(lambda line, _: repr(f"{line}\n".encode())),
+    "list": lambda log: repr(log.splitlines(keepends=True)) if "\n  File " in log else log,
+    "syslog": lambda log: log.replace("\n", "#012") if "\n  File " in log else log,
     "logging": each_line(lambda line, level: f"{level}:root:{line}"),
     "asctime": each_line(lambda line, level: f"2024-05-01 12:00:00,123 [{level}] {line}"),
     "loguru": each_line(
@@ -167,10 +190,15 @@ COLLECTED = {
 }
 
 
+@cache
+def bare_answers():
+    logs = [re.sub(r"\x1b\[[\d;]*[mK]", "", log_of(name)) for name in random.Random(1).sample(FAILED, 12)]
+    return {log: answer(log) for log in logs}
+
+
 @pytest.mark.parametrize("collector", COLLECTED)
 def test_a_collected_log_keeps_its_answer(collector):
-    logs = [re.sub(r"\x1b\[[\d;]*[mK]", "", log_of(name)) for name in random.Random(1).sample(FAILED, 12)]
-    assert [answer(COLLECTED[collector](log)) for log in logs] == list(map(answer, logs))
+    assert [answer(COLLECTED[collector](log)) for log in bare_answers()] == list(bare_answers().values())
 
 
 @pytest.mark.parametrize(

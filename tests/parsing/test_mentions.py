@@ -24,6 +24,8 @@ def errors(text):
         (f"If I add the two tensors I get `{CHECK}`, any idea?", "broadcast-mismatch"),
         (f"It does not run and says {CHECK}", "broadcast-mismatch"),
         (f"[Bug] {CHECK}", "broadcast-mismatch"),
+        (f"【已解决】{CHECK}", "broadcast-mismatch"),
+        (f"相加的时候 {CHECK}", "broadcast-mismatch"),
         (f"两个张量相加的时候提示 {CHECK}，请问怎么解决？", "broadcast-mismatch"),
         (
             "如果 batch 设成 64 就报 reshape shape is invalid for input of size 100，为什么",
@@ -60,6 +62,10 @@ def test_a_quoted_error_is_likely(text, cause):
         "不是 `{}` 这个问题。",
         "如果遇到 {} 应该怎么办？",
         "这样写会不会报 {}？",
+        "- Fixed: `{}` on fresh machines.",
+        "`{}` no longer occurs.",
+        "To avoid `{}`, we check the inputs.",
+        "- 修复了 {} 的问题",
     ],
 )
 def test_a_denied_or_supposed_error_is_never_confident(sentence, error):

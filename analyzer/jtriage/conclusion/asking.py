@@ -64,6 +64,8 @@ def _wishes(headline: Candidate | None, run: Run, questions: Mapping[str, Questi
     yield "whole-log"
     if headline and headline.rule.fault == "other":
         yield "own-code"
+    if headline and headline.rule.fault == "setup":
+        yield "set-up"
     is_ending = last and (last.phase == "message" or (last.phase == "signal" and not _is_crash(deaths)))
     yield "how-it-ended" if is_ending else "failing-code"
 

@@ -28,7 +28,7 @@ def without_survived(
     survived: list[Candidate] = []
     for each in candidates:
         (survived if _was_survived(each, candidates, runs[each.run]) else standing).append(each)
-    warnings = (each._replace(severity="warning", failures=()) for each in select(survived))
+    warnings = (each._replace(severity="warning", failures=(), survived=True) for each in select(survived))
     return standing if succeeded else [*standing, *warnings]
 
 
@@ -156,10 +156,10 @@ def _from_environment(candidate: Candidate) -> bool:
     return candidate.match is not None and candidate.match.on_environment
 
 
-def _rank(group: list[Candidate]) -> tuple[bool, bool, tuple[int, float], int]:
+def _rank(group: list[Candidate]) -> tuple[bool, bool, bool, tuple[int, float], int]:
     best = group[0]
     first = min((each.run, _first_line(each)) for each in group if each.severity == best.severity)
-    return best.severity != "error", best.confidence == "possible", first, -best.strength
+    return best.severity != "error", best.confidence == "possible", best.survived, first, -best.strength
 
 
 def _first_line(candidate: Candidate) -> float:

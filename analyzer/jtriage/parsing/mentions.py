@@ -14,7 +14,12 @@ _MOST_QUOTATIONS = 6
 _LONGEST_SENTENCE = 1500
 _SHORTEST_QUOTATION = 10
 
-_TITLE = r"#{1,6} |(?i:\[(?:bug|question|help)\]|(?:title|subject|re) ?[:：])|标题 ?[:：]|【[^】]{1,8}】"
+_TITLE = (
+    r"#{1,6} |(?i:\[(?:bug|question|help|install\w*+|solved)\]|(?:title|subject|re) ?[:：])"
+    r"|标题 ?[:：]|【[^】]{1,8}】"
+)
+#: On a title, this says that the post holds a remedy. The error is still its subject.
+_SOLVED_TAG = r"[【\[(（]已解决[】\])）]"
 _GET = (
     r"(?:gets?|got|getting|sees?|saw|seen|seeing|hits?|hitting|have|had|receiv\w++|encounter\w*+|r[au]n into)"
 )
@@ -22,8 +27,9 @@ _SAY = (
     r"(?:says?|said|saying|show(?:s|ed)?|print(?:s|ed)?|throws?|threw|raise[sd]?|report(?:s|ed)?"
     r"|gives?|gave|complains?)"
 )
+# "But you have" is how pip reports a conflict.
 _LEADS_IN = (
-    rf"\b(?:(?:I|[Ww]e|[Yy]ou)(?:'\w{{1,2}})?(?: [a-z']++){{0,3}}? {_GET}"
+    rf"\b(?:(?:I|[Ww]e|(?<!but )[Yy]ou)(?:'\w{{1,2}})?(?: [a-z']++){{0,3}}? {_GET}"
     rf"|(?:[Ii]t|[Jj]ittor|and|but|then|which|[Mm]y \w++)(?: [a-z']++){{0,2}}? {_SAY}"
     r"|(?:fails?|failed|failing|stops?|stopped|crash(?:es|ed)|dies|died|ends?|aborts?) with"
     r"|(?:[Tt]he|[Mm]y) (?:error|message)(?: message)? (?:is|was|reads)|^(?:Getting|Got))\b:?"
@@ -31,7 +37,7 @@ _LEADS_IN = (
 )
 _IN_PERSON = (
     r"\b(?:I|[Mm]y|[Aa]nyone)\b(?![/_-])|^(?:How|Why|What|Is|Does|Will|Would|Can I|Could this|This is not)\b"
-    r"|[我请吗？。]|怎么|如何|是否|不是"
+    r"|\b[Ww]e [a-z]|^(?:Note|NOTE|Q):|[我请吗？。]|怎么|如何|是否|不是|的时候|的问题|已解决"
 )
 _QUOTED = r"`([^`]++)`|「([^」]++)」|(?:^|(?<=[^\w\"]))\"(.+)\"(?!\w)"
 _NOT_CHINESE = r"[ -~]{10,}+"
@@ -45,7 +51,8 @@ _DENIES = (
     rf"{_NEARBY}(?-i:(?<=[`\"「])|(?=[A-Z]|lib))"
     rf"|\b(?:is|was|it's)(?: not|n't){_NEARBY}(?<=[`\"])|\b(?:this|it|mine)(?: is not| isn't) (?:the|an?) "
     rf"|\b(?:there (?:is|was|are)|{_GET}|{_SAY}) no{_NEARBY}(?<=[`\"])"
-    r"|\bused to (?:get|see|say|fail)|\b(?:is|are) (?:now )?(?:gone|fixed|solved)\b|\bwent away)"
+    r"|\bused to (?:get|see|say|fail)|\b(?:is|are) (?:now )?(?:gone|fixed|solved)\b|\bwent away"
+    r"|\bno longer (?:occurs|happens|appears))"
     r"|(?:没有?|未|不再|不会|并不)再?(?:报|出现|提示|遇到|看到|显示)|(?<!是)不是 ?[`\"「A-Za-z]"
     r"|并非|已经?解决|消失了"
 )
@@ -56,6 +63,7 @@ _DOUBTS = (
     r"(?! (?:why|how|a clue|any idea))"
     r"|\b(?:afraid|worried|I (?:have )?(?:read|heard)|docs? (?:says?|mentions?)|someone else))"
     r"|(?:如果|假如|要是|万一|若)(?:以后|你|我)?(?:报|出现|遇到|提示|看到)"
+    r"|(?i:^\W*+(?:fix(?:e[sd])?|resolved)\b|\b(?:to (?:avoid|prevent)|avoids|prevents)\b)|修复了|避免|防止"
     r"|会不会(?!是)|是否会|可能会|担心|听说|据说|文档[里中上]?[说提]"
 )
 
@@ -97,7 +105,7 @@ def _clauses(text: str) -> list[str]:
 
 def _stance(text: str) -> Stance:
     """By the person's own words: an error's text is full of `not`."""
-    words = compiled(r"`[^`]++`").sub("`x`", text)
+    words = compiled(r"`[^`]++`").sub("`x`", compiled(_SOLVED_TAG).sub("", text))
     words = compiled(rf"(?:{grammar.EXCEPTION}|error|Check failed):[ -~]*+").sub("`x`", words)
     if compiled(_DENIES).search(words):
         return "denied"

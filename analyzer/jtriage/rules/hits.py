@@ -134,13 +134,20 @@ class Finder:
                 firsts[place] = self._first_in_each_failure(test)
             companion = firsts[place].get(hit.clue.failure)
             if not (companion or test.same_failure):
-                companion = next(iter(firsts[place].values()), None)
+                others = firsts[place].values()
+                is_wanted = place < len(match.also)
+                companion = next((each for each in others if is_wanted or self._rules_out(each, hit)), None)
             if bool(companion) != (place < len(match.also)):
                 return None
             if companion:
                 companions.append(companion)
         captures = {name: value for each in (*companions, hit) for name, value in each.captures.items()}
         return Hit(hit.test, hit.clue, captures, tuple(companions))
+
+    def _rules_out(self, companion: Hit, hit: Hit) -> bool:
+        """An error that the program got over cannot rule out a match outside it."""
+        survived = self.clues.run.survived
+        return hit.clue.line in survived or companion.clue.line not in survived
 
     def _first_in_each_failure(self, test: EventTest) -> _Firsts:
         firsts: _Firsts = {}

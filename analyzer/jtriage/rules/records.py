@@ -188,6 +188,7 @@ class Candidate(NamedTuple):
     other_release: bool = False  # the run's Jittor is known to lie outside the rule's `affects`
     measured: tuple[int, ...] = ()  # the numbers of the run's measurements that decide it
     advice: Advice | None = None
+    survived: bool = False  # an error that the program went on from
 
     @property
     def strength(self) -> int:

@@ -1,8 +1,8 @@
-"""Logs that a collector wrote as JSON, one object to a line, and tracebacks printed as one string."""
+"""Logs that a collector wrote as JSON or logfmt, a record to a line, and output printed as a string."""
 
 from collections.abc import Iterator
 
-from jtriage.model.text import compiled
+from jtriage.model.text import compiled, contains_any
 
 #: In the order in which a formatter would print them.
 _MESSAGE_KEYS = ("log", "message", "msg", "event", "text", "textpayload", "line", "body", "@message", "data")
@@ -14,6 +14,10 @@ _KEY = r'"[@\w.]{1,40}": ?'
 _CUT_RECORD = r'\{.*?"(?:log|message|msg)": ?"((?:[^"\\]|\\.)*+)'
 #: What a quotation, a clock or a launcher puts before a record. Other words are the program's own.
 _TAG = r"[> ]++|[\d\[][^ ]*+(?: [\d:.,]++\]?)? ?|\S++ ++\| "
+_STRING = r"""(?:"((?:[^"\\]|\\.)*+)"|'((?:[^'\\]|\\.)*+)')"""
+#: A logfmt record, and a line of a subprocess's output that was printed without being decoded.
+_QUOTED_LINE = rf"(?:(?:[\w.]++=(?:\"[^\"]*+\"|\S*+) )+?(?:msg|message)=|b){_STRING}(?: [\w.]++=.*)?\r?"
+_SIGNS = ('{"', "\\n  File ", ' msg="', ' message="', "\nb'", "#012  File ", "\\n', '  File ")
 _LONGEST_PREFIX = 100
 _DEEPEST = 3
 _STRING_ESCAPES = {"n": "\r", "r": "\r", "t": "\t", '"': '"', "'": "'", "\\": "\\", "/": "/"}
@@ -21,7 +25,7 @@ _STRING_ESCAPES = {"n": "\r", "r": "\r", "t": "\t", '"': '"', "'": "'", "\\": "\
 
 def unquote_strings(text: str) -> str:
     """The lines within a string end in carriage returns, so that they share its number."""
-    if '{"' not in text and "\\n  File " not in text:
+    if not contains_any(text, *_SIGNS):
         return text
     return "\n".join(map(_unquote, text.split("\n")))
 
@@ -40,9 +44,20 @@ def _unquote(line: str) -> str:
             cut = compiled(_CUT_RECORD).match(line, start)
             said = [_unescaped(cut[1])] if cut else []
         if said:
-            # A space keeps an empty line, which ends a message.
-            return "\r".join(part or " " for part in "\n".join(dict.fromkeys(said)).split("\n"))
-    return _unescaped(line) if "\\n  File " in line else line
+            return _as_one_line("\n".join(dict.fromkeys(said)).split("\n"))
+    if quoted := compiled(_QUOTED_LINE).fullmatch(line):
+        string = quoted[1] or quoted[2] or ""
+        return _as_one_line(_unescaped(_decoded(string)).rstrip("\r").split("\r"))
+    if "#012  File " in line:  # syslog writes a control character in octal
+        return _as_one_line(line.replace("#033", "\x1b").replace("#011", "\t").split("#012"))
+    if "\\n', '  File " in line:  # the list that `traceback.format_exception` returns
+        line = compiled(r"""\\n['"](?:, ['"]|\]$)|^\[['"]""").sub(r"\\n", line)
+    return _unescaped(_decoded(line)) if "\\n  File " in line else line
+
+
+def _as_one_line(parts: list[str]) -> str:
+    """A space keeps an empty line, which ends a message."""
+    return "\r".join(part or " " for part in parts)
 
 
 def _said(record: object, depth: int) -> Iterator[str]:
@@ -55,6 +70,13 @@ def _said(record: object, depth: int) -> Iterator[str]:
         keys = [key for key in _MESSAGE_KEYS if isinstance(values.get(key), str)][:1]
         for key in (*keys, *_TRACEBACK_KEYS, "jsonpayload"):
             yield from _said(values.get(key), depth - 1)
+
+
+def _decoded(text: str) -> str:
+    """The `repr` of bytes spells out each byte of a UTF-8 character."""
+    return compiled(r"(?<!\\)(?:\\x[89a-f][0-9a-f]){2,}+").sub(
+        lambda found: bytes.fromhex(found[0].replace("\\x", "")).decode(errors="replace"), text
+    )
 
 
 def _unescaped(text: str) -> str:

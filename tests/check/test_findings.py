@@ -163,6 +163,8 @@ LSTM = "lstm = nn.LSTM(4, 4, batch_first=True)\nout, _ = lstm(v)\n"
         ("gap = v - v.t()\ngap // 2", True),
         ("jt.array([3, -7]) // 2", True),
         ("(v - 1) // 2", False),
+        ("jt.zeros_like(v, dtype=jt.int32)", True),
+        ("jt.zeros_like(v, dtype=jt.float32)", False),
         ("v.max(1)[0]", True),
         ("import torch\ntorch.rand(3), v.max(1)[0]", False),
     ],

@@ -51,12 +51,9 @@ class Outline(NamedTuple):
 
 def outline_of(node: ast.AST, scope: Scope) -> Outline:
     if type(node) is not ast.Call:
-        return _outline(type(node))
+        return Outline(type(node))
     keywords = tuple([each.arg for each in node.keywords])
     return Outline(ast.Call, path_of(node.func, scope.imports), len(node.args), keywords)
-
-
-_outline = cache(Outline)
 
 
 def may_hold(rewrite: Rewrite, outline: Outline) -> bool:
@@ -109,6 +106,8 @@ class Match:
         return any(self._is(node, each, name == self._subject) for each in condition.split("|"))
 
     def _is(self, node: ast.expr, condition: str, is_subject: bool) -> bool:
+        if condition.startswith("jt."):
+            return path_of(node, self.scope.imports) == path_of(parsed(condition), USUAL)
         if condition == "pure":
             return is_pure(node)
         if condition == "sequence":

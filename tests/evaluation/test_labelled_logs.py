@@ -8,6 +8,8 @@ from jtriage.evaluation.damage import DAMAGE
 from tests.samples import LOGS
 
 CASES = read_sets([LOGS])
+#: What the other sets hold has been through a wrapper or a person already.
+AS_PRINTED = read_sets(LOGS / f"{name}.jsonl" for name in ("runs", "gpu", "sites", "porting"))
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.id)
@@ -28,4 +30,4 @@ def test_nearly_every_answer_is_confident_and_shows_the_deciding_line():
 
 @pytest.mark.parametrize("kind", DAMAGE)
 def test_no_answer_is_lost_to_damage(kind):
-    assert [case.id for case in CASES if case.expect.unmet(analyze(DAMAGE[kind](case.text)))] == []
+    assert [case.id for case in AS_PRINTED if case.expect.unmet(analyze(DAMAGE[kind](case.text)))] == []

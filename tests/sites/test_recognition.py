@@ -64,3 +64,9 @@ def test_a_native_check_is_listed_as_it_prints() -> None:
     [check] = checks_in("/src/a.cc", source)
     assert (check.function, check.first, check.last) == ("run", 3, 4)
     assert check.message == "Check failed f(a, b)({}) < 2({}) bad; dim {}"
+
+
+def test_a_value_with_dots_is_not_cut_at_the_messages_full_stop() -> None:
+    error = "TypeError: pic should be Tensor or ndarray. Got <class 'PIL.Image.Image'>."
+    log = traceback("/venv/site-packages/jittor/transform/__init__.py", 521, "to_pil_image", "", error)
+    assert "<class 'PIL.Image.Image'>" in analyze(log, lang="en").findings[0].explanation

@@ -153,8 +153,8 @@ def _values(template: str, message: str) -> tuple[str, ...] | None:
     packed, at, values = message.replace(" ", ""), 0, []
     pieces = template.replace(" ", "").split(HOLE)
     for number, piece in enumerate(pieces):
-        is_open_end = 0 < number == len(pieces) - 1 and not piece
-        start = len(packed) if is_open_end else packed.find(piece, at)
+        is_open_end = 0 < number == len(pieces) - 1 and piece in ("", ".") and packed.endswith(piece)
+        start = len(packed) - len(piece) if is_open_end else packed.find(piece, at)
         if start < 0:
             return None
         if number:

@@ -131,5 +131,6 @@ def _replay(site: str, meaning: Meaning) -> Iterator[str]:
         found = [
             (each.cause, each.confidence) for each in pipeline.analyze(log_of(trial), lang="en").findings
         ]
-        if not found or not (defers or found[0] == (meaning.cause or family.cause, "certain")):
+        expected = [(cause, "certain") for cause in (meaning.cause or family.cause, meaning.or_cause)]
+        if not found or not (defers or found[0] in expected):
             yield f"its record is answered with {found}: name that cause, or set `defer`, if that is right"

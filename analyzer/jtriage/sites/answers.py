@@ -43,7 +43,8 @@ def _settled(
     site, meaning = _shared_meaning(sighting)
     family = family_of(site, meaning.family)
     defers = family.defer if meaning.defer is None else meaning.defer
-    rule = resolve(meaning.cause or family.cause)
+    other = next((each.rule for each in rivals if each.rule.id == meaning.or_cause), None)
+    rule = other or resolve(meaning.cause or family.cause)
     adds_nothing = meaning is UNEXPLAINED and (errors or failure.cut or not sighting.located)
     if not rule or (defers and firm) or adds_nothing:
         return candidates

@@ -33,6 +33,7 @@ class Meaning(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
     why: Text | None = None
     fix: Text | None = None
     cause: str | None = None
+    or_cause: str | None = None
     fault: Fault | None = None
     defer: bool | None = None
     reach: str | None = None

@@ -1,5 +1,6 @@
 """Counts the sites, lists those that lack a meaning, and checks the sheets."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cache
@@ -18,6 +19,8 @@ from tools.sites.reach import log_of, sites_of
 
 COLUMNS = ("sites", "reachable", "explained", "left to rules", "reached", "fixed", "to do")
 LINES_ABOVE = 3
+PORTED = "pytorch-habit"
+USERS_LINE = re.compile(r'(?m)^(  File "program\.py".*\n)    .*\n')
 
 
 @cache
@@ -128,9 +131,11 @@ def _replay(site: str, meaning: Meaning) -> Iterator[str]:
     else:
         family = family_of(site, meaning.family)
         defers = family.defer if meaning.defer is None else meaning.defer
-        found = [
-            (each.cause, each.confidence) for each in pipeline.analyze(log_of(trial), lang="en").findings
-        ]
+        first = pipeline.analyze(log := log_of(trial), lang="en").findings[:1]
+        if first and first[0].cause == PORTED:
+            # The porting table answers from the user's line; the site must answer where that is missing.
+            first = pipeline.analyze(USERS_LINE.sub(r"\1", log), lang="en").findings[:1]
+        found = [(each.cause, each.confidence) for each in first]
         expected = [(cause, "certain") for cause in (meaning.cause or family.cause, meaning.or_cause)]
         if not found or not (defers or found[0] in expected):
             yield f"its record is answered with {found}: name that cause, or set `defer`, if that is right"

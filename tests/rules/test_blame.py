@@ -98,3 +98,17 @@ Execute fused operator(4/13) failed.
 def test_a_bare_mismatch_blames_nobody():
     log = "Not equal to tolerance rtol=1e-05, atol=0.001\n\nMismatched elements: 80 / 540 (14.8%)\n"
     assert analyze(log).headline.fault == "unclear"
+
+
+def test_a_check_that_a_bug_of_jittors_also_trips_is_not_blamed_on_the_user():
+    log = (
+        "Traceback (most recent call last):\n"
+        '  File "/p/net.py", line 9, in execute\n    x = self.pool(x)\n'
+        '  File "/v/lib/python3.11/site-packages/jittor/pool.py", line 45, in execute\n'
+        '    raise RuntimeError(f"size of var should be larger than kernel_size")\n'
+        "RuntimeError: size of var should be larger than kernel_size\n"
+    )
+    assert {each.cause: each.confidence for each in analyze(log).findings} == {
+        "window-larger-than-input": "possible",
+        "pool-kernel-equals-input": "possible",
+    }

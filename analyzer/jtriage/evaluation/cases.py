@@ -35,7 +35,10 @@ class Expect(msgspec.Struct, frozen=True):
     def unmet(self, report: Report) -> list[str]:
         """The names of the fields that do not hold."""
         top = report.headline
-        remedies = [f"{each.text} {each.command or ''}" for each in (top.remedies if top else ())]
+        remedies = [
+            " ".join([each.text, each.command or "", *(edit.new for edit in each.edits)])
+            for each in (top.remedies if top else ())
+        ]
         first = "".join(remedies[:1])
         asked = [f"{ask.text} {ask.command or ''}" for ask in report.ask]
         answer = " ".join([*((top.title, top.explanation) if top else ()), *remedies[:2], *asked])

@@ -1,16 +1,12 @@
-"""The table as a keyed look-up. A row is decoded only when it is asked for.
+"""The table as a keyed look-up. A row is decoded only when it is asked for."""
 
-A wheel carries it as JSON; a checkout keeps that JSON in the cache folder while its sources stay the same.
-"""
-
-from contextlib import suppress
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 import msgspec
 
-from jtriage import paths
-from jtriage.atomic import replace_file
+from jtriage import paths, prebuilt
 from jtriage.porting.rows import Rewrite, Row
 
 PREBUILT = "table.json"
@@ -49,19 +45,15 @@ class Table:
 @cache
 def load_table() -> Table:
     folder = paths.bundled("rules") / "porting"
-    if (prebuilt := folder / PREBUILT).is_file():
-        return Table(msgspec.json.decode(prebuilt.read_bytes(), type=Packed))
-    sources = sorted([*folder.rglob("*.*"), *Path(__file__).parent.glob("*.py")])
-    stamp = [f"{path!a} {path.stat().st_mtime_ns} {path.stat().st_size}" for path in sources]
-    file = paths.caches() / "porting-table.json"
-    with suppress(OSError, msgspec.DecodeError):
-        kept_for, kept = msgspec.json.decode(file.read_bytes(), type=tuple[list[str], Packed])
-        if kept_for == stamp:
-            return Table(kept)
-    from jtriage.porting.table_files import build
 
-    packed = build(folder)
-    with suppress(OSError):
-        file.parent.mkdir(parents=True, exist_ok=True)
-        replace_file(file, msgspec.json.encode((stamp, packed)))
-    return Table(packed)
+    def build() -> Packed:
+        from jtriage.porting import table_files
+
+        return table_files.build(folder)
+
+    sources = chain(folder.rglob("*.*"), Path(__file__).parent.glob("*.py"))
+    return Table(
+        prebuilt.load(
+            Packed, shipped=folder / PREBUILT, cached_as="porting-table.json", sources=sources, build=build
+        )
+    )

@@ -46,7 +46,8 @@ def _settled(
     other = next((each.rule for each in rivals if each.rule.id == meaning.or_cause), None)
     rule = other or resolve(meaning.cause or family.cause)
     adds_nothing = meaning is UNEXPLAINED and (errors or failure.cut or not sighting.located)
-    if not rule or (defers and firm) or adds_nothing:
+    may_be_a_bug = any(_blames(each, "jittor") for each in rivals)
+    if not rule or (defers and (firm or may_be_a_bug)) or adds_nothing:
         return candidates
     others = [each for each in firm if each.rule.id != rule.id]
     if any(_blames(each, "jittor") or rule.id in each.rule.overrides for each in others):

@@ -44,7 +44,10 @@ def complaint_of(traceback: Traceback) -> Complaint:
     own = [frame for frame in reversed(frames[:outside]) if frame.owner != "jittor"]
     entered = tuple(frame.function for frame in frames[outside:])
     # Module.__getattr__ only passes on a failed look-up.
-    is_inside = any(function.strip("_") != "getattr" for function in entered)
+    is_inside = any(
+        frame.function.strip("_") != "getattr" and "object.__getattribute__" not in frame.code
+        for frame in frames[outside:]
+    )
     said = _said(traceback.message, is_inside)
     if traceback.binding and said.kind in ("call", "other"):
         said = said._replace(owner=traceback.binding.rpartition(".")[2])

@@ -3,7 +3,9 @@
 import pytest
 
 from jtriage import analyze
+from jtriage.parsing import mentions
 from jtriage.pipeline import observe
+from jtriage.rules.prefilter import outline_of
 
 CHECK = "Check failed xshape(3) == yshape(5) Shape not match"
 EXECUTE = "Please implement 'execute' method of"
@@ -135,3 +137,16 @@ def test_the_issue_form_gives_the_environment():
     found = run.environment
     assert (found.os, found.jittor, found.python, found.cuda_enabled) == ("windows", "1.3.8.5", "3.10", False)
     assert observe(f"Jittor version: 1.3.8.5\n```\n{OWN_ERROR}```").runs[0].environment.jittor == "1.3.8.5"
+
+
+@pytest.mark.parametrize(
+    ("pattern", "cues"), [(mentions._DENIES, mentions._DENIAL_CUES), (mentions._DOUBTS, mentions._DOUBT_CUES)]
+)
+def test_every_wording_of_a_stance_holds_one_of_its_cues(pattern, cues):
+    def needs_a_cue(outline):
+        return any(
+            any(cue in part for cue in cues) if isinstance(part, str) else all(map(needs_a_cue, part))
+            for part in outline
+        )
+
+    assert needs_a_cue(outline_of(pattern))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from enum import Enum, auto
+from itertools import pairwise
 
 from jtriage.catalogue import grammar
 from jtriage.model.observed import Line
@@ -20,7 +21,6 @@ _PROSE = (
     r"\b(?:I|[Mm]y|me|[Ww]e|[Ss]ame|[Tt]hanks?|Hi|Hello|[Aa]nyone|[Hh]ere|too|also"
     r"|[Aa]nother|[Mm]ine|[Tt]hen|again)\b"
 )
-_CHINESE_WORD = r"[\u4e00-\u9fff]{2}"
 
 
 class Voice(Enum):
@@ -53,10 +53,14 @@ def _voice(text: str) -> Voice:
         return Voice.HEADER
     if compiled(_PROMPT).match(text):
         return Voice.PROMPT
-    if has_chinese(text) and compiled(_CHINESE_WORD).search(text, 0, 400):
+    if _has_chinese_word(text[:400]):
         return Voice.PROSE
     is_sentence = (" " in text or not text.isascii()) and compiled(_PROSE).search(text, 0, 400)
     return Voice.PROSE if is_sentence else Voice.UNKNOWN
+
+
+def _has_chinese_word(text: str) -> bool:
+    return has_chinese(text) and any(map(all, pairwise(map(has_chinese, text))))
 
 
 def _mark_post_numbers(lines: Sequence[Line], heard: list[Voice]) -> None:

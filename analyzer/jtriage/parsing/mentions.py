@@ -5,7 +5,7 @@ from itertools import islice, pairwise
 
 from jtriage.catalogue import grammar
 from jtriage.model.observed import Line, Mention, Stance
-from jtriage.model.text import compiled
+from jtriage.model.text import compiled, contains_any
 from jtriage.parsing.pieces import cut_into_pieces
 from jtriage.parsing.readers import scan
 
@@ -53,7 +53,14 @@ _DENIES = (
     rf"|\b(?:there (?:is|was|are)|{_GET}|{_SAY}) no{_NEARBY}(?<=[`\"])"
     r"|\bused to (?:get|see|say|fail)|\b(?:is|are) (?:now )?(?:gone|fixed|solved)\b|\bwent away"
     r"|\bno longer (?:occurs|happens|appears))"
-    r"|(?:没有?|未|不再|不会|并不)再?(?:报|出现|提示|遇到|看到|显示)|(?<!是)不是 ?[`\"「A-Za-z]"
+)
+#: The English patterns are slow to compile, and cannot match a sentence with none of their cues.
+_DENIAL_CUES = (
+    *("not", "n't", "never", "no longer", " no", "without"),
+    *("used to", "gone", "fixed", "solved", "went away"),
+)
+_DENIES_IN_CHINESE = (
+    r"(?:没有?|未|不再|不会|并不)再?(?:报|出现|提示|遇到|看到|显示)|(?<!是)不是 ?[`\"「A-Za-z]"
     r"|并非|已经?解决|消失了"
 )
 _DOUBTS = (
@@ -62,8 +69,15 @@ _DOUBTS = (
     rf"(?! (?:me|us|some)\b)|(?:\bnot|n't|\bnever|\bno longer) (?:{_GET}|{_SAY})\b"
     r"(?! (?:why|how|a clue|any idea))"
     r"|\b(?:afraid|worried|I (?:have )?(?:read|heard)|docs? (?:says?|mentions?)|someone else))"
-    r"|(?:如果|假如|要是|万一|若)(?:以后|你|我)?(?:报|出现|遇到|提示|看到)"
-    r"|(?i:^\W*+(?:fix(?:e[sd])?|resolved)\b|\b(?:to (?:avoid|prevent)|avoids|prevents)\b)|修复了|避免|防止"
+    r"|(?i:^\W*+(?:fix(?:e[sd])?|resolved)\b|\b(?:to (?:avoid|prevent)|avoids|prevents)\b)"
+)
+_DOUBT_CUES = (
+    *("if", "whether", "in case", "unless", "suppose", "would", "might", "could", "may", "will", "should"),
+    *("not", "n't", "never", "no longer", "afraid", "worried", "read", "heard", "doc", "someone else"),
+    *("fix", "resolved", "avoid", "prevent"),
+)
+_DOUBTS_IN_CHINESE = (
+    r"(?:如果|假如|要是|万一|若)(?:以后|你|我)?(?:报|出现|遇到|提示|看到)|修复了|避免|防止"
     r"|会不会(?!是)|是否会|可能会|担心|听说|据说|文档[里中上]?[说提]"
 )
 
@@ -80,7 +94,8 @@ def _is_spoken(text: str) -> bool:
     if compiled(grammar.OUTPUT).match(text) or compiled(r"\S+\.\w{1,4}[:(]\d|[A-Za-z]:[\\/]").match(text):
         return False
     # The linker opens a quotation with a backtick too, but closes it with an apostrophe.
-    return compiled(rf"^(?:{_TITLE})|`[^`]++`(?!\w)|{_LEADS_IN}|{_IN_PERSON}").search(text) is not None
+    signs = (_IN_PERSON, f"^(?:{_TITLE})", r"`[^`]++`(?!\w)", _LEADS_IN)
+    return any(compiled(sign).search(text) for sign in signs)
 
 
 def _mentions_in(line: Line) -> Iterator[Mention]:
@@ -105,11 +120,19 @@ def _clauses(text: str) -> list[str]:
 
 def _stance(text: str) -> Stance:
     """By the person's own words: an error's text is full of `not`."""
-    words = compiled(r"`[^`]++`").sub("`x`", compiled(_SOLVED_TAG).sub("", text))
-    words = compiled(rf"(?:{grammar.EXCEPTION}|error|Check failed):[ -~]*+").sub("`x`", words)
-    if compiled(_DENIES).search(words):
+    words = compiled(_SOLVED_TAG).sub("", text) if "已解决" in text else text
+    words = compiled(r"`[^`]++`").sub("`x`", words)
+    if ":" in words:
+        words = compiled(rf"(?:{grammar.EXCEPTION}|error|Check failed):[ -~]*+").sub("`x`", words)
+    if _says(words, _DENIAL_CUES, _DENIES, _DENIES_IN_CHINESE):
         return "denied"
-    return "supposed" if compiled(_DOUBTS).search(words) else "reported"
+    return "supposed" if _says(words, _DOUBT_CUES, _DOUBTS, _DOUBTS_IN_CHINESE) else "reported"
+
+
+def _says(words: str, cues: Sequence[str], english: str, chinese: str) -> bool:
+    if contains_any(words.lower(), *cues) and compiled(english).search(words):
+        return True
+    return not words.isascii() and compiled(chinese).search(words) is not None
 
 
 def _quotations(text: str) -> Iterator[str]:
@@ -117,9 +140,11 @@ def _quotations(text: str) -> Iterator[str]:
     found = ["".join(groups) for groups in compiled(_QUOTED).findall(text)]
     rest = compiled(f"^(?:{_TITLE})").sub("", text).replace("`", " ")
     for stretch in compiled(_NOT_CHINESE).findall(rest):
+        if len(stretch.strip(" :,")) < _SHORTEST_QUOTATION:
+            continue
         start = compiled(
             rf"{grammar.RECORD}|\b{grammar.EXCEPTION}:|Check failed|(?:fatal )?error:|CUDA error"
         ).search(stretch)
-        lead = compiled(_LEADS_IN).search(stretch)
+        lead = None if start else compiled(_LEADS_IN).search(stretch)
         found.append(stretch[start.start() if start else lead.end() if lead else 0 :])
     return (bare for each in found if len(bare := each.strip(" :,")) >= _SHORTEST_QUOTATION)

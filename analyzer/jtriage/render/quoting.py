@@ -11,10 +11,10 @@ _FOLDERS = re.compile(
     r"(?:(?<![^\s\"'(=])|(?<=location:))(?:[A-Za-z]:|~)?(?:[\\/][^\s\\/\"']{0,200}){3,40}[\\/]"
 )
 _LONG_NAME = re.compile(r"(\w{24})\w{20,}(\w{6})")
-_MARKDOWN = re.compile(r"[\\`*_\[\]<>|~#&!$]")
-_CODE_SPAN = re.compile(r"(`[^`\n]+`)")
-_LINK_OR_MENTION = re.compile(r"(?<=@)(?=\w)|(?<=:)(?=//)|(?<=www)(?=\.)")
-_WEB_ADDRESS = re.compile(r"https?://[\w.:@%/?=&#+~-]+", re.ASCII)
+_MARKDOWN = r"[\\`*_\[\]<>|~#&!$]"
+_CODE_SPAN = r"(`[^`\n]+`)"
+_LINK_OR_MENTION = r"(?<=@)(?=\w)|(?<=:)(?=//)|(?<=www)(?=\.)"
+_WEB_ADDRESS = r"(?a)https?://[\w.:@%/?=&#+~-]+"
 
 
 def plain(text: str) -> str:
@@ -41,10 +41,13 @@ def fenced(text: str, language: str = "text") -> str:
 
 def escaped(text: str) -> str:
     """Markdown prose that keeps its code spans, and cannot format, link or mention anyone otherwise."""
-    parts = _CODE_SPAN.split(plain(text))
-    parts[::2] = [_LINK_OR_MENTION.sub("\u2060", _MARKDOWN.sub(r"\\\g<0>", part)) for part in parts[::2]]
+    parts = compiled(_CODE_SPAN).split(plain(text))
+    parts[::2] = [
+        compiled(_LINK_OR_MENTION).sub("\u2060", compiled(_MARKDOWN).sub(r"\\\g<0>", part))
+        for part in parts[::2]
+    ]
     return "".join(parts)
 
 
 def link(label: str, url: str | None) -> str:
-    return f"[{escaped(label)}]({url})" if url and _WEB_ADDRESS.fullmatch(url) else escaped(label)
+    return f"[{escaped(label)}]({url})" if url and compiled(_WEB_ADDRESS).fullmatch(url) else escaped(label)

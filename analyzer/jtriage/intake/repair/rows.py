@@ -4,7 +4,7 @@ import re
 
 from msgspec import Struct
 
-from jtriage.model.text import compiled
+from jtriage.model.text import compiled, contains_any
 
 _ESCAPE_SEQUENCE = r"\x1b(?:\[[0-?]{0,40}[ -/]?[@-~]|\][^\x07\x1b\n]{0,2000}+(?:\x07|\x1b\\)|\([AB0]|[=>78])"
 _CONTROL = r"[\x00-\x07\x0b\x0c\x0e-\x1f\x7f]"
@@ -87,5 +87,5 @@ def _code_not_index(stand_in: str) -> str:
 def narrow_record(line: str) -> str:
     """Undo the full-width punctuation of a line whose record prefix has some."""
     narrow = line.translate(_FULL_WIDTH)
-    record = narrow != line and compiled(_FULL_WIDTH_RECORD).search(line)
+    record = narrow != line and contains_any(line, *"[【［") and compiled(_FULL_WIDTH_RECORD).search(line)
     return narrow if record and not record[0].isascii() else line

@@ -150,7 +150,7 @@ class Clues:
                 holding = {place for phrase in phrases if phrase in found for place in found[phrase]}
                 places = holding if places is None else places & holding
                 # Compiling a pattern costs far more than this; searching with it does not.
-                outline = self._phrase_book.outlines.get(pattern, [])
+                outline = self._phrase_book.outline(pattern)
                 if not any(fits(outline, self._texts[kind][place]) for place in places):
                     return []
         return clues if places is None else [clues[place] for place in sorted(places)]

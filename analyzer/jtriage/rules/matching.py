@@ -75,7 +75,7 @@ def _worth_trying(rulebook: Rulebook, clues: Clues) -> Iterator[Entry]:
 
 
 def _try(entry: Entry, index: int, finder: Finder, facts: Facts) -> Sequence[Candidate | Distraction]:
-    owner, place, match = entry
+    owner, place, match = entry.owner, entry.place, entry.match
     affects = owner.affects if isinstance(owner, Rule) else None
     if not (facts.prove(match.given, affects) and facts.allow(match.when, affects)):
         return ()

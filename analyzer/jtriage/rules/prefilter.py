@@ -4,33 +4,31 @@ import re
 import warnings
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import accumulate
+from functools import cache
+from itertools import accumulate, chain
 from re import _parser  # type: ignore[attr-defined]  # no public module parses a pattern
 from typing import Any
 
+import msgspec
 from ahocorasick_rs import AhoCorasick, Implementation
 
 #: What any text that a pattern matches must hold: each phrase, and one outline of each list of them.
 Outline = list["str | list[Outline]"]
 
-SHORTEST = 3
+#: In bytes. A shorter phrase is too common to search a log for, but can still rule out one line.
+SHORTEST, SHORTEST_IN_OUTLINE = 3, 2
 # POSIX classes and fuzzy matching: `re` parses these too, but reads them otherwise than `regex`.
 _REGEX_ONLY = re.compile(r"\[:\^?[a-z]+:\]|\{[\d<= ]*[eids]")
 
 
 class PhraseBook:
-    def __init__(self, by_pattern: Mapping[str, list[str]], outlines: Mapping[str, Outline]) -> None:
-        self.outlines = outlines
+    def __init__(self, by_pattern: Mapping[str, list[str]], outlines: Mapping[str, msgspec.Raw]) -> None:
+        self.outline = cache(lambda pattern: msgspec.json.decode(outlines[pattern]))
         #: The phrases of which a text must hold one for the pattern to match; empty where there are none.
         self.by_pattern = by_pattern
-        self._phrases = list({phrase: None for phrases in by_pattern.values() for phrase in phrases})
+        self._phrases = list(dict.fromkeys(chain.from_iterable(by_pattern.values())))
         # This form of the automaton is the quickest to build, which is what a single scan pays for.
         self._automaton = AhoCorasick(self._phrases, implementation=Implementation.NoncontiguousNFA)
-
-    def best_for(self, patterns: Iterable[str]) -> list[str]:
-        """Lower-case phrases, one of which is in any event that all the patterns match; or none."""
-        choices = [self.by_pattern[pattern] for pattern in patterns]
-        return max(choices, key=lambda phrases: min(map(len, phrases), default=0), default=[])
 
     def locate(self, texts: Sequence[str]) -> dict[str, set[int]]:
         """For each phrase that occurs in these lower-case texts, the places of the texts that hold it."""
@@ -39,6 +37,11 @@ class PhraseBook:
         for phrase, start, _ in self._automaton.find_matches_as_indexes("\n".join(texts), overlapping=True):
             places.setdefault(self._phrases[phrase], set()).add(bisect_right(ends, start))
         return places
+
+
+def cues_of(required: Iterable[list[str]]) -> tuple[str, ...]:
+    """Of the phrases that each of a match's patterns requires, those that are likely to be rarest."""
+    return tuple(max(required, key=lambda phrases: min(map(len, phrases), default=0), default=()))
 
 
 def fits(outline: Outline, text: str) -> bool:
@@ -65,8 +68,10 @@ def required_phrases(pattern: str) -> list[str] | None:
 
     Empty if there is none to rely on; None if the standard parser cannot read the pattern.
     """
-    outline = outline_of(pattern)
-    return None if outline is None else sorted(set(_most_selective(outline)))
+    if (outline := outline_of(pattern)) is None:
+        return None
+    phrases = _most_selective(outline)
+    return sorted(set(phrases)) if _selectivity(phrases) >= SHORTEST else []
 
 
 def _most_selective(outline: Outline) -> list[str]:
@@ -86,7 +91,11 @@ def _of_sequence(items: Any) -> Outline:
         else:
             parts += [phrase, *_of_item(opcode.name, argument)]
             phrase = ""
-    return [part for part in (*parts, phrase) if isinstance(part, list) or _selectivity([part]) >= SHORTEST]
+    return [
+        part
+        for part in (*parts, phrase)
+        if isinstance(part, list) or _selectivity([part]) >= SHORTEST_IN_OUTLINE
+    ]
 
 
 def _of_item(opcode: str, argument: Any) -> Outline:

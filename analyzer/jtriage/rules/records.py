@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Annotated, Any, Literal, NamedTuple
 
-from msgspec import Struct, field
+from msgspec import Raw, Struct, field
 
 from jtriage.model.language import Lang, Text
 from jtriage.model.observed import Failure
@@ -57,6 +57,7 @@ class Sign(EventTest, frozen=True):
     without: tuple[Companion, ...] = ()
     when: Conditions = field(default_factory=dict)
     given: Conditions = field(default_factory=dict)
+    cues: Annotated[tuple[str, ...], DERIVED] = ()  # phrases, one of which is in any event that passes
 
 
 class Match(Sign, frozen=True, kw_only=True):
@@ -142,7 +143,7 @@ class Bundle(Struct):
     questions: dict[str, Question] = field(default_factory=dict)
     tables: dict[str, Any] = field(default_factory=dict)
     phrases: dict[str, list[str]] = field(default_factory=dict)  # that each pattern needs
-    outlines: dict[str, list[Any]] = field(default_factory=dict)  # by pattern
+    outlines: dict[str, Raw] = field(default_factory=dict)  # by pattern, as JSON: a scan needs few
     problems: list[Text] = field(default_factory=list)
 
 

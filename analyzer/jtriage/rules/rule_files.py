@@ -21,7 +21,7 @@ from jtriage.rules import records, templates
 from jtriage.rules.event_fields import FLAG_FIELDS, NUMBER_FIELDS, TEXT_FIELDS
 from jtriage.rules.facts import FLAG_FACTS, NAME_FACTS, QUOTABLE_FACTS, VERSION_FACTS
 from jtriage.rules.hits import parse_comparisons
-from jtriage.rules.prefilter import outline_of, required_phrases
+from jtriage.rules.prefilter import cues_of, outline_of, required_phrases
 from jtriage.rules.records import KEYED_TABLES, Bundle, EventTest, Herring, Question, Rule, System
 
 FACT_TABLES = ("toolkits", "releases")
@@ -98,11 +98,15 @@ def read_rule(path: Path, area: str | None = None) -> Rule | Herring:
 
 def add_rule(bundle: Bundle, rule: Rule | Herring) -> Bundle:
     section: dict[str, Any] = bundle.rules if isinstance(rule, Rule) else bundle.herrings
-    section[rule.id] = msgspec.structs.replace(rule, examples=())
     for match in rule.matches:
         for pattern in _patterns(match, *match.also, *match.without):
             bundle.phrases[pattern] = required_phrases(pattern) or []
-            bundle.outlines[pattern] = outline_of(pattern) or []
+            bundle.outlines[pattern] = msgspec.Raw(msgspec.json.encode(outline_of(pattern) or []))
+    matches = tuple(
+        msgspec.structs.replace(match, cues=cues_of(bundle.phrases[each] for each in match.patterns.values()))
+        for match in rule.matches
+    )
+    section[rule.id] = msgspec.structs.replace(rule, matches=matches, examples=())
     return bundle
 
 

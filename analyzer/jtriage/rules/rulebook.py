@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import msgspec
 
@@ -24,7 +24,7 @@ Stamp = tuple[str, ...]
 _T = TypeVar("_T")
 
 
-class Entry(NamedTuple):
+class Entry(msgspec.Struct, frozen=True):
     owner: Rule | Herring
     place: int  # of the match in its file
     match: Sign
@@ -44,11 +44,13 @@ class Rulebook:
         self.problems = tuple(problem for layer in layers for problem in layer.problems)
         self._aliases = {alias: rule for rule in self.rules.values() for alias in rule.aliases}
         owners: list[Rule | Herring] = [*self.rules.values(), *self.herrings.values()]
-        self._entries = [Entry(owner, *each) for owner in owners for each in enumerate(owner.matches)]
+        self._entries = [
+            Entry(owner, place, match) for owner in owners for place, match in enumerate(owner.matches)
+        ]
         self._by_phrase: dict[tuple[str, str], list[int]] = {}
-        for number, (_, _, match) in enumerate(self._entries):
-            for phrase in self.phrase_book.best_for(match.patterns.values()) or [ALWAYS]:
-                self._by_phrase.setdefault((match.event, phrase), []).append(number)
+        for number, entry in enumerate(self._entries):
+            for phrase in entry.match.cues or (ALWAYS,):
+                self._by_phrase.setdefault((entry.match.event, phrase), []).append(number)
 
     def entries_for(self, kind: str, phrases: Iterable[str]) -> list[Entry]:
         """The matches on this kind of event that can hold in a run with these phrases, in a fixed order."""
@@ -64,7 +66,10 @@ class Rulebook:
 
 
 def _merged(tables: Iterable[dict[str, _T]]) -> dict[str, _T]:
-    return {name: each for table in tables for name, each in table.items()}
+    merged: dict[str, _T] = {}
+    for table in tables:
+        merged |= table
+    return merged
 
 
 def load_rulebook() -> Rulebook:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from functools import lru_cache
 from math import exp, log
+from mmap import mmap
 from threading import Lock
 from typing import Any, NamedTuple
 from weakref import finalize
@@ -95,7 +96,7 @@ class Index:
     It is read from memory and holds no file open, so the file may be read-only, or replaced at any time.
     """
 
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: bytes | mmap) -> None:
         if data[_CHECKSUM] != zlib.crc32(memoryview(data)[_PAGES]).to_bytes(4):
             raise ValueError("the checksum is wrong")
         self._database, self._lock = sqlite3.connect(":memory:", check_same_thread=False), Lock()

@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache, lru_cache
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -48,7 +49,8 @@ def _first_release_path() -> Path:
 @cache
 def bundled_index() -> Index:
     """Raises one of DAMAGE."""
-    return Index(bundled_path().read_bytes())
+    with bundled_path().open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as mapped:
+        return Index(mapped)
 
 
 def user_index() -> Index | None:

@@ -74,7 +74,7 @@ class Row(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
 
 def describe(row: Row) -> Text:
     """The whole row in words, for someone who asks about the name."""
-    parts = [_opening(row), row.note]
+    parts = [_opening(row, row.kind), row.note]
     for rewrite in row.rewrites:
         parts += [rewrite.note, *_keyword_advice(rewrite, {*rewrite.keywords, *rewrite.drop})]
         if rewrite.to and rewrite.to != row.jittor:
@@ -85,14 +85,23 @@ def describe(row: Row) -> Text:
 
 def explain(row: Row, rewrite: Rewrite, passed: set[str], old: str, new: str) -> Text:
     """What is wrong with one use, which passes these keywords."""
-    parts = [_opening(row), rewrite.note or row.note, *_keyword_advice(rewrite, passed)]
+    kind = kind_of(row, rewrite)
+    # The note of a row of another kind is about some other difference.
+    note = rewrite.note or (row.note if kind == row.kind else None)
+    parts = [_opening(row, kind), note, *_keyword_advice(rewrite, passed)]
     if rewrite.to and new and rewrite.to != row.jittor:
         parts.append(_WRITE.filled(old=old, new=new))
     return _joined(parts)
 
 
-def _opening(row: Row) -> Text:
-    return _SAYS[row.kind].filled(name=row.name, jittor=row.jittor)
+def kind_of(row: Row, rewrite: Rewrite | None) -> Kind:
+    """A name may differ in several ways, and a rewrite mends one of them."""
+    is_of_keywords = rewrite and (rewrite.keywords or rewrite.drop) and not rewrite.silent
+    return "keywords" if is_of_keywords and row.kind in ("same", "result") else row.kind
+
+
+def _opening(row: Row, kind: Kind) -> Text:
+    return _SAYS[kind].filled(name=row.name, jittor=row.jittor)
 
 
 def _keyword_advice(rewrite: Rewrite, passed: set[str]) -> list[Text]:

@@ -22,6 +22,7 @@ ANSWERS: dict[Kind, Callable[[Case], Answer | None]] = {
     "array": results.array_answer,
     "item": results.item_answer,
     "saving": conventions.pth_answer,
+    "rate": conventions.rate_answer,
     "other": conventions.forward_answer,
 }
 AS_IN_PYTORCH = Text(

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from jtriage.model.events import Frame, Traceback
 from jtriage.model.text import compiled
 
-Kind = Literal["attribute", "import", "call", "pair", "unpacking", "array", "item", "saving", "other"]
+Kind = Literal["attribute", "import", "call", "pair", "unpacking", "array", "item", "saving", "rate", "other"]
 
 _ATTRIBUTE = r"(module|type object)? ?'([\w.]+)' (?:object )?has no attribute '(\w+)'"
 _IMPORT = r"No module named '(jittor(?:\.\w+)+)'|cannot import name '(\w+)' from '(jittor(?:\.\w+)*)'"
@@ -55,6 +55,8 @@ def complaint_of(traceback: Traceback) -> Complaint:
         said = Complaint("call", "set_attrs", traceback.message.strip())
     if "safepickle" in entered and "No module named 'torch'" in traceback.message:
         said = Complaint("saving")
+    if traceback.exception == "KeyError" and traceback.message.strip("'‘’ \n") == "lr" and not entered:
+        said = Complaint("rate")
     types = traceback.binding and compiled(_TYPES).search(traceback.message)
     return said._replace(
         frame=own[0] if own else None,

@@ -1,12 +1,15 @@
-"""Answers two conventions of PyTorch that are no call: a layer's `forward`, and saving to `.pth`."""
+"""Answers conventions of PyTorch that are no call: a layer's `forward`, saving to `.pth`, a group's rate."""
 
 import ast
 import re
 
 from jtriage.model.language import Text
 from jtriage.porting.answers.case import HABIT, Answer, Case, Change
+from jtriage.porting.rates import FALL_BACK, NO_RATE, rate_reads
 from jtriage.porting.splices import Splice
 from jtriage.rules.records import Advice, Suggestion
+
+GROUP = r"\b(?:\w*group|p?g)\[.lr.\]"
 
 FORWARD_TITLE = Text(
     "A Module computes in execute, not in forward", "Module 的前向计算写在 execute 里，不是 forward"
@@ -28,6 +31,18 @@ USE_PKL = Text(
     "End the file's name with .pkl, Jittor's own format, both where it is saved and where it is loaded.",
     "把文件名的后缀改成 .pkl（Jittor 自己的格式），保存和加载的地方都要改。",
 )
+RATE_TITLE = Text("The optimizer's parameter group has no 'lr'", "优化器的参数组里没有 'lr'")
+
+
+def rate_answer(case: Case) -> Answer | None:
+    """A quoted line may show the group without the loop that it came from."""
+    if not (case.shows_jittor and (code := case.code)):
+        return None
+    reads = dict(rate_reads(code.tree, code.source))
+    if reads.keys().isdisjoint(code.failing) and (code.is_whole or not re.search(GROUP, code.frame.code)):
+        return None
+    splices = [Splice(*span, new) for changes in reads.values() for span, new in changes.items()]
+    return Answer(HABIT, "likely", Advice(RATE_TITLE, NO_RATE, (case.remedy(Change(FALL_BACK, splices)),)))
 
 
 def pth_answer(case: Case) -> Answer:

@@ -9,7 +9,7 @@ from jtriage.model.report import Confidence
 from jtriage.porting.answers.case import HABIT, Answer, Case, change_of
 from jtriage.porting.answers.code import Code, code_at
 from jtriage.porting.rewriter import Finding
-from jtriage.porting.rows import Rewrite, Row, describe
+from jtriage.porting.rows import Rewrite, Row, describe, kind_of
 from jtriage.rules.records import Advice, Suggestion
 
 STEPS_BACK = 3
@@ -31,8 +31,7 @@ Suspicion = Callable[[Finding], bool]
 
 
 def title_of(row: Row, rewrite: Rewrite | None = None) -> Text:
-    kind = "keywords" if rewrite and (rewrite.keywords or rewrite.drop) else row.kind
-    return TITLES.get(kind, WRITTEN_OTHERWISE).filled(name=row.name)
+    return TITLES.get(kind_of(row, rewrite), WRITTEN_OTHERWISE).filled(name=row.name)
 
 
 def row_answer(row: Row, explanation: Text, confidence: Confidence) -> Answer:

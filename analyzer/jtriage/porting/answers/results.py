@@ -73,7 +73,7 @@ def pair_answer(case: Case) -> Answer | None:
         case, gives_a_pair, IS_PAIR, "likely", upstream=True
     ):
         return found
-    is_compared = "__richcmp__" in case.complaint.message
+    is_compared = "richcmp" in case.complaint.message  # Markdown eats the underscores round it
     if not (is_compared or (name and api.has(f"Var.{name}"))):
         return None
     advice = Advice(PAIR_TITLE, PAIR_SOURCES, (Suggestion(TAKE_FIRST),))

@@ -4,11 +4,11 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 
-from jtriage.check.inference import library
-from jtriage.check.inference.values import Class, File
 from jtriage.check.problems import FORWARD, UNBUILT, Problem
 from jtriage.check.subject import Subject
 from jtriage.model.language import Text
+from jtriage.porting.inference import library
+from jtriage.porting.inference.values import Class, File
 from jtriage.porting.splices import Span
 
 _FORWARD = Text(

@@ -8,16 +8,15 @@ from itertools import takewhile
 
 from jtriage.check.problems import PORTING, SILENT, Problem
 from jtriage.check.subject import Subject
+from jtriage.porting.inference.optimizers import optimizer_at
 from jtriage.porting.names import Scope
 from jtriage.porting.rewriter import Finding, findings_in
 from jtriage.porting.table import load_table
 
-_NAMED_LIKE_ONE = re.compile(r"(?i)(?:^|[._])opt(?:im\w*|_\w+)?$")
-
 
 def habits_in(subject: Subject) -> Iterator[tuple[list[ast.AST], Problem]]:
     """Each with the nodes that it speaks of."""
-    scope = Scope(subject.imports, subject.receiver, optimizer_at=partial(_optimizer_at, subject))
+    scope = Scope(subject.imports, subject.receiver, optimizer_at=partial(optimizer_at, subject.file))
     file = subject.file
     for finding in findings_in(file.tree, subject.text, scope, load_table().rewrites, among=subject.suspects):
         if not finding.rewrite.if_failed and _stands(finding, subject):
@@ -80,7 +79,7 @@ def _meets_a_shadow(finding: Finding, subject: Subject) -> bool:
     written &= added | subject.imports.keys()
     if any(name in subject.file.names for name in added):
         return True
-    scope = subject.scope_of(finding.line)
+    scope = subject.file.scope_of(finding.line)
     if not written or scope is subject.file.tree:
         return False
     return any(
@@ -92,35 +91,3 @@ def _meets_a_shadow(finding: Finding, subject: Subject) -> bool:
         )
         for node in ast.walk(scope)
     )
-
-
-def _optimizer_at(subject: Subject, node: ast.expr | ast.stmt | ast.keyword) -> str | None:
-    """The only one that steps before the next `backward`, or else the only one in sight."""
-    scope = subject.scope_of(node.lineno)
-    uses = sorted(
-        (each.lineno, each.attr, ast.unparse(each.value))
-        for each in ast.walk(scope)
-        if isinstance(each, ast.Attribute) and (each.attr == "backward" or _is_optimizer(subject, each))
-    )
-    stepping: set[str] = set()
-    for line, method, name in uses:
-        if line > node.lineno and method == "backward" and stepping:
-            break
-        if line >= node.lineno and method == "step":
-            stepping.add(name)
-    found = (
-        stepping or {name for _, method, name in uses if method != "backward"} or _in_sight(subject, scope)
-    )
-    return found.pop() if len(found) == 1 else None
-
-
-def _is_optimizer(subject: Subject, use: ast.Attribute) -> bool:
-    if subject.value(use.value) is None and use.attr in ("step", "zero_grad"):
-        return bool(_NAMED_LIKE_ONE.search(ast.unparse(use.value)))
-    return subject.receiver(use.value) == "Optimizer" and not isinstance(use.value, ast.Call)
-
-
-def _in_sight(subject: Subject, scope: ast.AST) -> set[str]:
-    bodies = (*getattr(scope, "body", ()), *subject.file.tree.body)
-    made = (each for each in bodies if isinstance(each, ast.Assign))
-    return {ast.unparse(each.targets[0]) for each in made if subject.receiver(each.value) == "Optimizer"}

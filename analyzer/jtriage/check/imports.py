@@ -7,12 +7,12 @@ from functools import cache
 
 from jtriage.catalogue import api
 from jtriage.check.habits import spine
-from jtriage.check.inference import library
-from jtriage.check.inference.values import VAR, VARS
 from jtriage.check.lacking import is_missing, missing, short
 from jtriage.check.problems import LEFTOVER, PORTING, Problem
 from jtriage.check.subject import Subject
 from jtriage.model.language import Text
+from jtriage.porting.inference import library
+from jtriage.porting.inference.values import VAR, VARS
 from jtriage.porting.names import spell
 from jtriage.porting.splices import Span
 
@@ -156,7 +156,7 @@ def _uses_of_pytorch(subject: Subject) -> Iterator[Problem]:
                     LEFTOVER, name.lineno, name.col_offset, message, imports=(lacked,) if lacked else ()
                 )
                 # In `run_torch`, it is the import that is missing.
-                if "torch" not in getattr(subject.scope_of(name.lineno), "name", ""):
+                if "torch" not in getattr(subject.file.scope_of(name.lineno), "name", ""):
                     yield subject.edited(problem, {subject.source.span(name): new}, safe=True)
         elif type(node) is ast.Call and node.args and subject.value(node.args[0]) in (VAR, VARS):
             yield from _given_a_var(node, subject)

@@ -5,11 +5,11 @@ from collections.abc import Container, Iterator
 from functools import cache
 
 from jtriage.catalogue import api
-from jtriage.check.inference import library
-from jtriage.check.inference.values import VAR
 from jtriage.check.problems import KEYWORD, MISSING, NEWER, Problem
 from jtriage.check.subject import Subject
 from jtriage.model.language import Text
+from jtriage.porting.inference import library
+from jtriage.porting.inference.values import VAR
 from jtriage.porting.names import spell
 from jtriage.porting.splices import Span
 from jtriage.porting.table import load_table

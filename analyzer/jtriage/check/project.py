@@ -10,15 +10,15 @@ from jtriage.check.classes import forwards_in, unbuilt_datasets_in
 from jtriage.check.documents import Document, lines_of
 from jtriage.check.habits import habits_in
 from jtriage.check.imports import imports_in
-from jtriage.check.inference import library
-from jtriage.check.inference.program import Program
-from jtriage.check.inference.values import File
 from jtriage.check.lacking import lacking_in
 from jtriage.check.notebooks import Notebook
 from jtriage.check.problems import NOT_PARSED, Problem
 from jtriage.check.subject import Subject
 from jtriage.check.surprises import surprises_in
 from jtriage.model.language import Text
+from jtriage.porting.inference import library
+from jtriage.porting.inference.program import Program
+from jtriage.porting.inference.values import File
 from jtriage.porting.splices import Source, Splice, spliced
 
 _ROUNDS = 10

@@ -4,10 +4,10 @@ import ast
 from functools import cached_property
 from typing import Any
 
-from jtriage.check.inference import library
-from jtriage.check.inference.program import Program
-from jtriage.check.inference.values import VAR, File, Known
 from jtriage.check.problems import Problem
+from jtriage.porting.inference import library
+from jtriage.porting.inference.program import Program
+from jtriage.porting.inference.values import VAR, File, Known
 from jtriage.porting.names import USUAL, Receiver
 from jtriage.porting.splices import Source, Span, Splice
 
@@ -63,18 +63,8 @@ class Subject:
             for value in self.file.values.values()
         )
 
-    def scope_of(self, line: int) -> ast.AST:
-        """The innermost function that holds the line, or else the module."""
-        scope: ast.AST = self.file.tree
-        nodes = [scope]
-        for node in nodes:
-            scope = node if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) else scope
-            inner = (each for each in ast.iter_child_nodes(node) if isinstance(each, ast.stmt))
-            nodes += [each for each in inner if each.lineno <= line <= (each.end_lineno or 0)]
-        return scope
-
     def value(self, node: ast.AST) -> Known:
-        return None if node in self.file.mixed else self.file.values.get(node)
+        return self.file.value(node)
 
     def receiver(self, node: ast.expr) -> Receiver | None:
         return library.receiver_of(self.value(node))

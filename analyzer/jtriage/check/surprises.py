@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 from typing import TypeGuard
 
-from jtriage.check.inference import library
 from jtriage.check.problems import SILENT, Problem
 from jtriage.check.subject import Subject
 from jtriage.model.language import Text
+from jtriage.porting.inference import library
 
 _TIME_FIRST = Text(
     "Jittor's `{layer}` returns [T, N, H] even with `batch_first=True`, so axis 1 of `{name}` is the batch,"
@@ -43,7 +43,7 @@ def _may_be_negative(node: ast.expr, subject: Subject) -> bool:
     if isinstance(node, ast.Name):
         made = [
             each
-            for each in ast.walk(subject.scope_of(node.lineno))
+            for each in ast.walk(subject.file.scope_of(node.lineno))
             if isinstance(each, ast.Assign)
             and each.lineno < node.lineno
             and ast.unparse(each.targets[0]) == node.id
@@ -83,7 +83,9 @@ def _batch_first(node: ast.expr, subject: Subject) -> str | None:
 def _uses_as_batch_first(name: str, made: ast.Assign, subject: Subject) -> Iterator[ast.expr]:
     """Up to the line where the name is next assigned."""
     later = [
-        each for each in ast.walk(subject.scope_of(made.lineno)) if getattr(each, "lineno", 0) > made.lineno
+        each
+        for each in ast.walk(subject.file.scope_of(made.lineno))
+        if getattr(each, "lineno", 0) > made.lineno
     ]
     stores = (each.lineno for each in later if _is_name(each, name) and isinstance(each.ctx, ast.Store))
     end = min(stores, default=len(subject.text))

@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from jtriage.catalogue import api
@@ -12,6 +12,7 @@ from jtriage.model.report import Confidence
 from jtriage.porting.answers.code import Code, code_at
 from jtriage.porting.answers.complaints import Complaint
 from jtriage.porting.answers.receivers import Receivers
+from jtriage.porting.inference.optimizers import optimizer_at
 from jtriage.porting.names import Receiver, Scope, path_of
 from jtriage.porting.rewriter import Finding, apply, findings_in
 from jtriage.porting.splices import Splice, spliced
@@ -65,6 +66,7 @@ class Case:
         self.code = code_at(complaint.frame, read_source) if complaint.frame else None
         #: The kinds of object that the error itself shows, by the expression's text.
         self.known: dict[str, Receiver] = {}
+        self._receivers: dict[tuple[object, ...], Receivers] = {}
 
     @cached_property
     def shows_jittor(self) -> bool:
@@ -79,7 +81,10 @@ class Case:
         return self.code.failing if self.code else []
 
     def receivers(self, code: Code) -> Receivers:
-        return Receivers(code, self.known)
+        key = (code, *self.known.items(), *code.imports.items())
+        if key not in self._receivers:
+            self._receivers[key] = Receivers(code, self.known)
+        return self._receivers[key]
 
     def findings(self, code: Code, *, guessing: bool = False) -> list[Finding]:
         """When `guessing`, an object of unknown kind passes for the one that a row is about."""
@@ -89,10 +94,9 @@ class Case:
             kind = receivers.kind(node)
             return None if kind == "other" else kind or ("any" if guessing else None)
 
-        optimizer = receivers.optimizer() if code.is_whole else SOME_OPTIMIZER
-        return findings_in(
-            code.tree, code.text, Scope(code.imports, kind_of, optimizer), load_table().rewrites
-        )
+        optimizer = None if code.is_whole else SOME_OPTIMIZER
+        scope = Scope(code.imports, kind_of, optimizer, partial(optimizer_at, receivers.file))
+        return findings_in(code.tree, code.text, scope, load_table().rewrites)
 
     def remedy(self, change: Change, code: Code | None = None) -> Suggestion:
         """The change, with every other fault of the failing statement that would raise an error."""

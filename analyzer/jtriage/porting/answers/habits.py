@@ -73,16 +73,7 @@ def _repeats(case: Case, code: Code, culprits: list[Finding]) -> list[Finding]:
     done = {each.node for each in culprits}
     rewrites = [each.rewrite for each in culprits if not each.rewrite.silent or each.safe]
     others = case.findings(code) if code.is_whole else []
-    return [
-        each
-        for each in others
-        if each.rewrite in rewrites and each.node not in done and each.splices and not _optimizes(each)
-    ]
-
-
-def _optimizes(finding: Finding) -> bool:
-    """The optimizer that is in sight of the failing line may not be in sight of another."""
-    return "OPTIMIZER" in finding.rewrite.to
+    return [each for each in others if each.rewrite in rewrites and each.node not in done and each.splices]
 
 
 def _files(case: Case) -> Iterator[tuple[Code, set[ast.AST]]]:

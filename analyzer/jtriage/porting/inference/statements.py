@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
-from jtriage.check.inference.expressions import Expressions
-from jtriage.check.inference.values import NOTHING, Class, Known, Names, Value, join
+from jtriage.porting.inference.expressions import Expressions
+from jtriage.porting.inference.values import NOTHING, Class, Known, Names, Value, join
 
 _MISSING_NAME = {"AttributeError", "ImportError", "ModuleNotFoundError", "TypeError"}
 #: A `try` that catches everything is a probe only if it is this short. A longer one is a safety net.
@@ -125,7 +125,7 @@ class Body(Expressions):
         return self.outer if self.owner else (self.names, *self.outer)
 
     def _function(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
-        for each in (*node.decorator_list, *node.args.defaults):
+        for each in (*node.decorator_list, *node.args.defaults, *filter(None, [node.returns])):
             self.value(each)
         function = self.program.define(node, self.file, self._enclosing())
         function.owner, function.decorators = self.owner, tuple(map(_last_name, node.decorator_list))

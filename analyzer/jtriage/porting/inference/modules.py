@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from jtriage.check.inference.values import File
+from jtriage.porting.inference.values import File
 
 
 class Modules:

@@ -53,6 +53,21 @@ class File:
     classes: list["Class"] = field(default_factory=list)
     #: Ranges of lines where the author expects that a name may be missing.
     guarded: set[tuple[int, int]] = field(default_factory=set)
+    #: What the caller takes expressions for, where the code does not show it.
+    presumed: dict[ast.AST, Value] = field(default_factory=dict)
+
+    def value(self, node: ast.AST) -> Known:
+        return None if node in self.mixed else self.values.get(node)
+
+    def scope_of(self, line: int) -> ast.AST:
+        """The innermost function that holds the line, or else the module."""
+        scope: ast.AST = self.tree
+        nodes = [scope]
+        for node in nodes:
+            scope = node if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) else scope
+            inner = (each for each in ast.iter_child_nodes(node) if isinstance(each, ast.stmt))
+            nodes += [each for each in inner if each.lineno <= line <= (each.end_lineno or 0)]
+        return scope
 
 
 @dataclass(eq=False)

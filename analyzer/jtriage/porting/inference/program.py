@@ -9,11 +9,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
 from jtriage.catalogue import api
-from jtriage.check.inference import library
-from jtriage.check.inference.guesses import used_as_vars
-from jtriage.check.inference.modules import Modules
-from jtriage.check.inference.statements import Body
-from jtriage.check.inference.values import (
+from jtriage.porting.inference import library
+from jtriage.porting.inference.guesses import used_as_vars
+from jtriage.porting.inference.modules import Modules
+from jtriage.porting.inference.statements import Body
+from jtriage.porting.inference.values import (
     MODULE,
     NOTHING,
     NUMBER,

@@ -6,7 +6,7 @@ from functools import cache
 
 from jtriage.catalogue import api
 from jtriage.catalogue.tables import table
-from jtriage.check.inference.values import MODULE, NUMBER, PLAIN, VAR, VARS, Known, Value
+from jtriage.porting.inference.values import MODULE, NUMBER, PLAIN, VAR, VARS, Known, Value
 from jtriage.porting.names import Receiver
 
 

@@ -4,8 +4,8 @@ import ast
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from jtriage.check.inference import library
-from jtriage.check.inference.values import (
+from jtriage.porting.inference import library
+from jtriage.porting.inference.values import (
     MODULE,
     NOTHING,
     NUMBER,
@@ -20,7 +20,7 @@ from jtriage.check.inference.values import (
 )
 
 if TYPE_CHECKING:
-    from jtriage.check.inference.program import Program
+    from jtriage.porting.inference.program import Program
 
 _CONSTANTS = {int: NUMBER, float: NUMBER, bool: NUMBER, type(None): NOTHING}
 _Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
@@ -40,6 +40,8 @@ class Expressions:
             return _CONSTANTS.get(type(node.value), PLAIN)
         reader = self._READERS.get(type(node))
         found = reader(self, node) if reader else self._parts(node)
+        if found is None:
+            found = self.file.presumed.get(node)
         before = self.file.values.setdefault(node, found)
         if before is not found and found is not None and found is not NOTHING:
             if before is None or before is NOTHING:

@@ -248,3 +248,41 @@ def test_a_fix_brings_its_import(fixed):
         fixed(code, head="")
         == '"""About."""\nfrom jittor import rand\nimport jittor.nn as nn\nnn.softmax(rand(3), 0)\n'
     )
+
+
+SGD = "opt = nn.SGD([v], 0.1)\n"
+
+
+@pytest.mark.parametrize(
+    ("code", "old", "new"),
+    [
+        (SGD + "print(opt.param_groups[0]['lr'])", "['lr']", ".get('lr', opt.lr)"),
+        (SGD + "rates = [g['lr'] for g in opt.param_groups]", "['lr']", ".get('lr', opt.lr)"),
+        ("top = v.topk(2)\nprint(top.indices)", ".indices", "[1]"),
+        ("n = v.norm().item()", "v.norm()", "v.flatten().norm(dim=0)"),
+        ("def f(x) -> jt.Tensor:\n    return x", "Tensor", "Var"),
+        (
+            SGD + "s = jt.lr_scheduler.StepLR(opt, 2)\nprint(s.get_last_lr())",
+            "s.get_last_lr()",
+            "[group.get('lr', s.optimizer.lr) for group in s.optimizer.param_groups]",
+        ),
+    ],
+)
+def test_what_is_sure_to_fail_is_fixed(project, code, old, new):
+    checked = project(code)
+    checked.fix()
+    assert [each.text for each in checked.documents.values()] == [HEAD + code.replace(old, new)]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        SGD + "opt.param_groups[0]['lr'] = 0.5\nprint(opt.param_groups[0]['lr'])",
+        "opt = nn.SGD([{'params': [v], 'lr': 1}], 0.1)\nprint(opt.param_groups[0]['lr'])",
+        SGD + "s = jt.optim.LambdaLR(opt, abs)\nprint(opt.param_groups[0]['lr'], s.get_last_lr())",
+        "u = jt.array(np.random.randn(4).astype('float32'))\nprint((u * 2).norm(), jt.norm(jt.ones(3)))",
+        "print({'a': v}.values())",
+    ],
+)
+def test_the_same_words_are_left_where_they_work(codes, code):
+    assert codes(code) == []

@@ -112,6 +112,48 @@ def test_with_no_line_the_row_is_still_given():
     assert "cross_entropy_loss" in finding.remedies[0].text
 
 
+def test_a_comparison_with_a_pair_survives_markdown():
+    finding = scanned("right = pred == y", COMPARED_WITH_TUPLE.replace("__richcmp__", "richcmp"))
+    assert "argmax(1)[0]" in finding.remedies[0].text
+
+
+def test_a_dropped_keyword_is_not_called_another_result():
+    inside = frame(f"{JITTOR}/dataset/dataset.py", 166, "set_attrs", "assert hasattr(self, k), k")
+    finding = scanned("loader = DataLoader(ds, pin_memory=True)", "AssertionError: pin_memory", inside)
+    assert "takes other arguments" in finding.title
+    assert "pin_memory" in finding.remedies[0].text
+    assert "another result" not in finding.remedies[0].text
+
+
+def test_a_transform_is_not_told_to_turn_its_image_into_an_array():
+    (finding,) = pipeline.analyze(
+        log_of("", "TypeError: img should be PIL Image. Got <class 'numpy.ndarray'>"), lang="en"
+    ).findings
+    assert "Image.fromarray" in finding.remedies[0].text
+    assert not any("np.array" in remedy.text for remedy in finding.remedies)
+
+
+@pytest.mark.parametrize(
+    ("line", "error", "right"),
+    [
+        ("lr = opt.param_groups[0]['lr']", "KeyError: 'lr'", "lr = opt.param_groups[0].get('lr', opt.lr)"),
+        ("y = jt.squeeze(input=x, dim=1)", KEYWORD.format("squeeze", "input"), "y = jt.squeeze(x, dim=1)"),
+    ],
+)
+def test_an_edit_that_no_row_gives(line, error, right):
+    assert edited(line, scanned(line, error)) == right
+
+
+def test_a_rate_that_the_settings_lack_is_not_the_optimizers():
+    assert scanned("lr = config['lr']", "KeyError: 'lr'").cause == "not-jittor"
+    assert "optimizer.lr" in scanned("lr = group['lr']", "KeyError: 'lr'").remedies[0].text
+
+
+def test_a_name_that_a_class_lacks():
+    error = "AttributeError: type object 'Embedding' has no attribute 'from_pretrained'"
+    assert "assign" in scanned("e = nn.Embedding.from_pretrained(w)", error).remedies[0].text
+
+
 def test_saving_to_pth():
     line = 'jt.save(state, "last.pth")'
     inside = frame(f"{JITTOR}/__init__.py", 1188, "save", "pass") + frame(
@@ -216,6 +258,60 @@ class TestWithTheUsersFiles:
         error = "NotImplementedError: Please implement 'execute' method of <class '__main__.Net'>"
         inside = frame(f"{JITTOR}/__init__.py", 1208, "execute", "raise NotImplementedError")
         assert repaired(source, [6], error, inside) == source.replace("forward", "execute")
+
+    def test_a_rate_is_scaled_in_a_loop(self):
+        source = IMPORTS + "for g in opt.param_groups:\n    g['lr'] *= 1 - decay\n"
+        fixed = source.replace("*= 1 - decay", "= g.get('lr', opt.lr) * (1 - decay)")
+        assert repaired(source, [4], "KeyError: 'lr'") == fixed
+
+    def test_each_backward_gets_the_optimizer_that_steps_after_it(self):
+        steps = "a.backward()\nfirst.step()\nb.backward()\nsecond.step()\n"
+        source = (
+            IMPORTS + "first = nn.SGD(p, 1)\nsecond = nn.SGD(q, 1)\na, b = jt.rand(1), jt.rand(1)\n" + steps
+        )
+        inside = frame(f"{JITTOR}/nn.py", 1, "backward", "raise RuntimeError")
+        error = "RuntimeError: The `backward` variable interface doesn't exist in Jittor."
+        fixed = source.replace("a.backward()", "first.backward(a)").replace(
+            "b.backward()", "second.backward(b)"
+        )
+        assert repaired(source, [6], error, inside) == fixed
+
+    def test_a_repeat_is_mended_only_where_it_gets_a_var(self):
+        functions = "def f(x):\n    return x.T\ndef g(y):\n    return y.T\ndef h(x):\n    return x.T\n"
+        source = (
+            IMPORTS
+            + "import numpy as np\n"
+            + functions
+            + "f(jt.rand(2, 2)), g(jt.rand(2, 2)), h(np.eye(2))\n"
+        )
+        assert repaired(source, [10, 5], NO_VAR.format("T")) == source.replace(".T", ".transpose()", 2)
+
+    def test_a_decorator(self):
+        source = IMPORTS + "@jt.inference_mode()\ndef f(x):\n    return x\n"
+        error = NO_NAME.format("jittor", "inference_mode")
+        assert repaired(source, [3], error) == source.replace("inference_mode", "no_grad")
+
+    def test_a_pair_that_went_into_a_list(self):
+        source = IMPORTS + "found = []\nfound.append(jt.rand(2, 2).argmax(1))\ny = jt.concat(found)\n"
+        inside = frame(f"{JITTOR}/contrib.py", 260, "concat", "if dim < 0: dim += len(a.shape)")
+        error = "AttributeError: 'tuple' object has no attribute 'shape'"
+        assert repaired(source, [5], error, inside) == source.replace("argmax(1)", "argmax(1)[0]")
+
+    def test_a_pth_name_that_the_caller_gave(self):
+        source = (
+            IMPORTS
+            + "def keep(path):\n    jt.save(state, path)\nkeep('a.pth')\njt.load('a.pth'), jt.load('b.pth')\n"
+        )
+        inside = frame(f"{JITTOR}/__init__.py", 59, "safepickle", "pass")
+        error = "ModuleNotFoundError: No module named 'torch'"
+        assert repaired(source, [5, 4], error, inside) == source.replace("a.pth", "a.pkl")
+
+    def test_a_dataset_that_was_not_built_keeps_its_batch_size(self):
+        rows = "class Rows(jt.dataset.Dataset):\n    def __init__(self):\n        self.n = 4\n"
+        source = IMPORTS + rows + "jt.dataset.DataLoader(Rows(), batch_size=2)\n"
+        inside = frame(f"{JITTOR}/dataset/dataset.py", 166, "set_attrs", "assert hasattr(self, k), k")
+        fixed = source.replace("self.n", "super().__init__()\n        self.n")
+        assert repaired(source, [6], "AssertionError: batch_size", inside) == fixed
 
     def test_a_file_that_has_changed_is_not_believed(self):
         log = log_of(frame("train.py", 3, "f", "right = pred == y"), COMPARED_WITH_TUPLE)

@@ -8,7 +8,7 @@ from jtriage.check.problems import FORWARD, UNBUILT, Problem
 from jtriage.check.subject import Subject
 from jtriage.model.language import Text
 from jtriage.porting.inference import library
-from jtriage.porting.inference.values import Class, File
+from jtriage.porting.inference.values import Class, File, first_statement
 from jtriage.porting.splices import Span
 
 _FORWARD = Text(
@@ -23,16 +23,10 @@ _UNBUILT = Text(
 
 def unbuilt_datasets_in(subject: Subject) -> Iterator[Problem]:
     for defined in subject.program.loaded.intersection(subject.file.classes):
-        start = defined.names.get("__init__")
-        if not start or start.kind != "function" or len(defined.bases) > 1 or defined.defines("__iter__"):
-            continue
-        node = start.of.node
-        if len(defined.lineage) > 1 or any(
-            getattr(each, "attr", "") == "__init__" for each in ast.walk(node)
-        ):
+        if not (node := defined.unchained_init()) or defined.defines("__iter__"):
             continue
         problem = Problem(UNBUILT, node.lineno, node.col_offset, _UNBUILT.filled(name=defined.node.name))
-        first = node.body[min(ast.get_docstring(node) is not None, len(node.body) - 1)]
+        first = first_statement(node)
         at = subject.source.span(first).start
         margin = re.search(r"(?:\r\n?|\n)[ \t]*\Z", subject.text[max(0, at - 200) : at])
         word = re.compile(r"\S+").match(subject.text, at)

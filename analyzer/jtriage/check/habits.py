@@ -6,9 +6,12 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import takewhile
 
+from jtriage.catalogue import api
 from jtriage.check.problems import PORTING, SILENT, Problem
 from jtriage.check.subject import Subject
+from jtriage.porting.inference import library
 from jtriage.porting.inference.optimizers import optimizer_at
+from jtriage.porting.inference.vectors import is_vector
 from jtriage.porting.names import Scope
 from jtriage.porting.rewriter import Finding, findings_in
 from jtriage.porting.table import load_table
@@ -19,7 +22,7 @@ def habits_in(subject: Subject) -> Iterator[tuple[list[ast.AST], Problem]]:
     scope = Scope(subject.imports, subject.receiver, optimizer_at=partial(optimizer_at, subject.file))
     file = subject.file
     for finding in findings_in(file.tree, subject.text, scope, load_table().rewrites, among=subject.suspects):
-        if not finding.rewrite.if_failed and _stands(finding, subject):
+        if (not finding.rewrite.if_failed or _must_fail(finding, subject)) and _stands(finding, subject):
             yield _named_by(finding), _problem(finding, subject)
 
 
@@ -27,6 +30,23 @@ def _named_by(finding: Finding) -> list[ast.AST]:
     """The part of the code that the pattern spells out, without the receiver."""
     words = {*re.findall(r"\w+", finding.rewrite.pattern), "functional"}
     return list(takewhile(lambda node: getattr(node, "attr", None) in (None, *words), spine(finding.node)))
+
+
+def _must_fail(finding: Finding, subject: Subject) -> bool:
+    """Whether it calls a method that the object's class in Jittor is known to lack."""
+    method = subject.value(getattr(finding.node, "func", finding.node))
+    if not (isinstance(finding.node, ast.Call) and method and method.kind == "member"):
+        return False
+    path, owner = method.of
+    return owner.kind == "instance" and not library.receiver_of(owner) and api.has(path) is False
+
+
+def _norm_of(finding: Finding) -> ast.expr | None:
+    """The operand of a `norm` with no axis."""
+    match finding.node:
+        case ast.Call(ast.Attribute(owner, "norm"), arguments) if finding.rewrite.silent:
+            return owner if finding.row.name.startswith("Tensor.") else next(iter(arguments), None)
+    return None
 
 
 def _stands(finding: Finding, subject: Subject) -> bool:
@@ -37,6 +57,8 @@ def _stands(finding: Finding, subject: Subject) -> bool:
         return False
     # Who runs both frameworks in one file is comparing them. `//` is left to surprises.py.
     if finding.rewrite.silent and (subject.uses_pytorch or finding.row.jittor == "//"):
+        return False
+    if (operand := _norm_of(finding)) and is_vector(operand, subject.file):
         return False
     return not ("pair" in finding.rewrite.unless and finding.node in subject.program.pairs_taken_apart)
 
@@ -59,6 +81,9 @@ def _problem(finding: Finding, subject: Subject) -> Problem:
     if isinstance(finding.node, ast.Subscript) and finding.row.name.endswith((".max", ".min")):
         keywords = [each.arg for each in getattr(finding.node.value, "keywords", ())]
         is_safe |= "keepdim" in keywords and bool(finding.splices)
+    # `item()` takes one number, so the norm of the whole was meant.
+    if _norm_of(finding) and subject.text.startswith(".item()", subject.source.span(finding.node).end):
+        is_safe = bool(finding.splices)
     return Problem(
         SILENT if rewrite.silent else PORTING,
         finding.line,

@@ -11,6 +11,7 @@ from jtriage.check.documents import Document, lines_of
 from jtriage.check.habits import habits_in
 from jtriage.check.imports import imports_in
 from jtriage.check.lacking import lacking_in
+from jtriage.check.lookups import fields_in, rates_in
 from jtriage.check.notebooks import Notebook
 from jtriage.check.problems import NOT_PARSED, Problem
 from jtriage.check.subject import Subject
@@ -142,6 +143,8 @@ def _problems_in(subject: Subject, files: Sequence[File]) -> list[Problem]:
     found = [
         *(problem for _, problem in habits),
         *lacking_in(subject, explained),
+        *fields_in(subject, explained),
+        *rates_in(subject, files),
         *forwards_in(subject, files),
         *unbuilt_datasets_in(subject),
         *imports_in(subject),

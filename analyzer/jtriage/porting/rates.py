@@ -14,7 +14,7 @@ FALL_BACK = Text(
     "Read the rate as `group.get('lr', optimizer.lr)`.",
     "请用 `group.get('lr', optimizer.lr)` 读取学习率。",
 )
-_SCALINGS = {ast.Mult: "*", ast.Div: "/", ast.Add: "+", ast.Sub: "-"}
+_SIGNS = {ast.Mult: "*", ast.Div: "/", ast.Add: "+", ast.Sub: "-"}
 
 
 def rate_reads(tree: ast.AST, source: Source) -> Iterator[tuple[ast.Subscript, dict[Span, str]]]:
@@ -25,13 +25,14 @@ def rate_reads(tree: ast.AST, source: Source) -> Iterator[tuple[ast.Subscript, d
         fallback = f".get({key}, {ast.unparse(optimizer)}.lr)"
         whole = source.span(node)
         if isinstance(node.ctx, ast.Load) and node.lineno == node.end_lineno:
-            yield node, {Span(source.span(node.slice).start - 1, whole.end): fallback}
-        elif (update := updates.get(node)) and update.lineno == update.end_lineno:
-            if sign := _SCALINGS.get(type(update.op)):
-                group, amount = (source.join([source.span(each)]) for each in (node.value, update.value))
-                is_plain = isinstance(update.value, ast.Name | ast.Attribute | ast.Constant | ast.Call)
-                new = f" = {group}{fallback} {sign} {amount if is_plain else f'({amount})'}"
-                yield node, {Span(whole.end, source.span(update).end): new}
+            yield node, {Span(source.text.rindex("[", *whole), whole.end): fallback}
+        elif (
+            (update := updates.get(node)) and update.lineno == update.end_lineno and type(update.op) in _SIGNS
+        ):
+            group, amount = (source.join([source.span(each)]) for each in (node.value, update.value))
+            is_plain = isinstance(update.value, ast.Name | ast.Attribute | ast.Constant | ast.Call)
+            new = f" = {group}{fallback} {_SIGNS[type(update.op)]} {amount if is_plain else f'({amount})'}"
+            yield node, {Span(whole.end, source.span(update).end): new}
 
 
 def _rates(tree: ast.AST) -> Iterator[tuple[ast.Subscript, ast.expr]]:

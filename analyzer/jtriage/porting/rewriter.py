@@ -12,7 +12,7 @@ from jtriage.model.report import Edit
 from jtriage.porting.names import Scope, key_of
 from jtriage.porting.patterns import Match, Outline, may_hold, outline_of
 from jtriage.porting.replacements import NoEditError, Replacement
-from jtriage.porting.rows import Rewrite, Row, explain
+from jtriage.porting.rows import Rewrite, Row, explain, in_general
 from jtriage.porting.splices import Located, Source, Span, Splice, spliced
 
 Lookup = Callable[[str], Sequence[tuple[Row, Rewrite]]]
@@ -239,9 +239,7 @@ class _Search:
                 rewrite.safe and not replacement.loses_a_call() and not may_be_meant,
                 tuple(sorted(replacement.imports)),
             )
-        return Finding(
-            row, rewrite, node, node.lineno, explain(row, rewrite, passed, rewrite.pattern, rewrite.to)
-        )
+        return Finding(row, rewrite, node, node.lineno, explain(row, rewrite, passed, *in_general(rewrite)))
 
     def _require_sound(self, node: Located, whole: Span, splices: list[Splice], meant: str) -> None:
         """Line ends may fall outside their brackets, and Python 3.11 misplaces some nodes of f-strings."""

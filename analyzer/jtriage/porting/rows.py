@@ -78,9 +78,20 @@ def describe(row: Row) -> Text:
     for rewrite in row.rewrites:
         parts += [rewrite.note, *_keyword_advice(rewrite, {*rewrite.keywords, *rewrite.drop})]
         if rewrite.to and rewrite.to != row.jittor:
-            old = re.sub(r"(?<=[A-Z\d])\|[^,)]+", "", rewrite.pattern)  # without the defaults
-            parts.append(_WRITE.filled(old=old, new=old.join(re.split(r"\b_\b", rewrite.to))))
+            old, new = in_general(rewrite)
+            parts.append(_WRITE.filled(old=old, new=new))
     return _joined(parts)
+
+
+def in_general(rewrite: Rewrite) -> tuple[str, str]:
+    """The pattern and its replacement as a person would write them: no defaults, no optional keywords."""
+    old, new = rewrite.pattern, rewrite.to.replace("OPTIMIZER", "optimizer")
+    for optional in re.findall(r"=([A-Z]\d?)\|_", old):
+        keyword = rf"(?:, )?\b\w+={optional}\b(?:\|_)?(?=[,)])"
+        if len(re.findall(rf"\b{optional}\b", new)) == len(re.findall(keyword, new)):
+            old, new = (re.sub(keyword, "", each).replace("(, ", "(") for each in (old, new))
+    old = re.sub(r"(?<=[A-Z\d])\|[^,)]+", "", old)
+    return old, old.join(re.split(r"\b_\b", new))
 
 
 def explain(row: Row, rewrite: Rewrite, passed: set[str], old: str, new: str) -> Text:
@@ -92,6 +103,15 @@ def explain(row: Row, rewrite: Rewrite, passed: set[str], old: str, new: str) ->
     if rewrite.to and new and rewrite.to != row.jittor:
         parts.append(_WRITE.filled(old=old, new=new))
     return _joined(parts)
+
+
+def after_title(row: Row, rewrite: Rewrite, message: Text) -> Text:
+    """Without the opening sentence, where a title has said as much."""
+    kind = kind_of(row, rewrite)
+    opening = _opening(row, kind)
+    if kind in ("same", "renamed") or message == opening:
+        return message
+    return Text(message.en.removeprefix(opening.en).lstrip(), message.zh.removeprefix(opening.zh))
 
 
 def kind_of(row: Row, rewrite: Rewrite | None) -> Kind:

@@ -1,6 +1,7 @@
 """Answers a call that Jittor refuses, or that fails inside Jittor for an argument written PyTorch's way."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from jtriage.catalogue import api
@@ -40,7 +41,10 @@ FIXES = {
     ),
     "surplus": Text("Pass only the arguments that the signature lists.", "请只传签名里列出的参数。"),
 }
-TAKES = Text("In Jittor it is {signatures}.", "它在 Jittor 里的签名是 {signatures}。")
+BY_POSITION = Text(
+    "Pass this argument by position, without `{name}=`.", "这个参数请按位置传入，不要写 `{name}=`。"
+)
+TAKES = Text("Its signature in Jittor is {signatures}.", "它在 Jittor 里的签名是 {signatures}。")
 REFUSED = Text(
     "Jittor's `{call}` has no keyword `{name}`.", "Jittor 的 `{call}` 没有 `{name}` 这个关键字参数。"
 )
@@ -251,10 +255,30 @@ def _signature_answer(
         starts = [case.code.source.span(each).start for each in passed] if case.code else []
         splices = [Splice(start, start + len(fault.name), right) for start in starts]
         change = Change(names.WRITE.filled(wrong=f"{fault.name}=", right=f"{right}="), splices)
+    elif fault.kind == "keyword" and call and case.code and _is_required(case, call, path, fault.name):
+        start, value = (
+            case.code.source.span(call.keywords[0]).start,
+            case.code.source.span(call.keywords[0].value),
+        )
+        label = re.compile(r"\w+ *= *").match(case.code.text, start, value.start)
+        change = Change(
+            BY_POSITION.filled(name=fault.name), [Splice(*label.span(), "")] if label else [], safe=False
+        )
     title = TITLES[fault.kind].filled(call=names.short(path), name=fault.name)
     return Answer(
         ARGUMENT, "certain" if call else "likely", Advice(title, explanation, (case.remedy(change),))
     )
+
+
+def _is_required(case: Case, call: ast.Call, path: str, wrong: str) -> bool:
+    """Whether the first keyword stands for the next argument, which the call cannot do without."""
+    first, *others = (each.arg or "" for each in call.keywords)
+    without = api.mismatch(path, len(call.args), others, case.version)
+    is_variadic = not call.args and any(
+        each.text.startswith("(*") for each in api.signatures(path, case.version)
+    )
+    is_needed = (without is not None and without.kind == "missing") or is_variadic
+    return first == wrong and is_needed and not api.mismatch(path, len(call.args) + 1, others, case.version)
 
 
 def _meant_keyword(case: Case, call: ast.Call | None, path: str, wrong: str) -> str | None:

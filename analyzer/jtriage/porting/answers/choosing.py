@@ -59,6 +59,8 @@ def _answer(case: Case, rivals: Sequence[Candidate]) -> Answer | None:
     kind = case.complaint.kind
     if any(each.rule.id == TOO_OLD and each.confidence != "possible" for each in rivals):
         return None
+    if conventions.lacks_an_option(case):
+        return conventions.unbuilt_answer(case)
     answer = ANSWERS[kind](case)
     if answer and (kind != "pair" or answer.advice.remedies[0].edits):
         return answer
@@ -71,6 +73,8 @@ def _answer(case: Case, rivals: Sequence[Candidate]) -> Answer | None:
         found = _any_fault(case) if kind not in ("attribute", "import") else None
     if not (found or answer) and any(each.rule.area == "shapes" for each in rivals):
         return results.shape_answer(case)
+    if not (found or answer) and kind == "other" and any(each.rule.id == ARGUMENT for each in rivals):
+        return results.whole_pair_answer(case)
     return found or answer
 
 

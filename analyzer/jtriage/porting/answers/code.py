@@ -49,7 +49,11 @@ class Code:
     def failing(self) -> list[ast.AST]:
         """The nodes of the failing statement, without the statements inside it."""
         statements = [each for each in ast.walk(self.tree) if isinstance(each, ast.stmt)]
-        nodes = (list(own_nodes(each)) for each in statements if self.line in _lines(each))
+        nodes = (
+            list(own_nodes(each))
+            for each in statements
+            if self.line in _lines(each) or hasattr(each, "decorator_list")
+        )
         return [node for own in nodes if any(self._is_here(each) for each in own) for node in own]
 
     def _is_here(self, node: ast.AST) -> bool:
@@ -98,10 +102,19 @@ class Code:
         found: list[ast.AST] = []
         for node in nodes:
             if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load):
-                found += self.assignments(node)
+                found += [*self.assignments(node), *self._additions.get(ast.unparse(node), ())]
             elif isinstance(node, ast.Call):
                 found += self.results.get(called_name(node), ())
         return [node for statement in dict.fromkeys(found) for node in own_nodes(statement)]
+
+    @cached_property
+    def _additions(self) -> dict[str, list[ast.Call]]:
+        found: dict[str, list[ast.Call]] = {}
+        for node in ast.walk(self.tree):
+            match node:
+                case ast.Call(ast.Attribute(holder, "append")):
+                    found.setdefault(ast.unparse(holder), []).append(node)
+        return found
 
     @cached_property
     def results(self) -> dict[str, list[ast.Return]]:

@@ -1,14 +1,21 @@
-"""Answers conventions of PyTorch that are no call: a layer's `forward`, saving to `.pth`, a group's rate."""
+"""Answers conventions of PyTorch that are no call: `forward`, `.pth`, a group's rate, a bare Dataset."""
 
 import ast
 import re
 
+from jtriage.catalogue import api
 from jtriage.model.language import Text
+from jtriage.model.report import Edit
 from jtriage.porting.answers.case import HABIT, Answer, Case, Change
+from jtriage.porting.answers.code import code_at
+from jtriage.porting.answers.receivers import CLASSES
+from jtriage.porting.inference import library
+from jtriage.porting.inference.values import first_statement
 from jtriage.porting.rates import FALL_BACK, NO_RATE, rate_reads
 from jtriage.porting.splices import Splice
 from jtriage.rules.records import Advice, Suggestion
 
+DATASET = "dataset-misdefined"
 GROUP = r"\b(?:\w*group|p?g)\[.lr.\]"
 
 FORWARD_TITLE = Text(
@@ -32,6 +39,42 @@ USE_PKL = Text(
     "把文件名的后缀改成 .pkl（Jittor 自己的格式），保存和加载的地方都要改。",
 )
 RATE_TITLE = Text("The optimizer's parameter group has no 'lr'", "优化器的参数组里没有 'lr'")
+UNBUILT_TITLE = Text("The dataset does not call super().__init__()", "数据集没有调用 super().__init__()")
+UNBUILT = Text(
+    "A Jittor Dataset makes its own batches. Its `__init__` sets up `{name}` and the other options for that.",
+    "Jittor 的 Dataset 自己负责分批，`{name}` 等选项是在它的 `__init__` 里设置的。",
+)
+BUILD = Text(
+    "Call `super().__init__()` first in your dataset's `__init__`.",
+    "请在自己数据集的 `__init__` 开头调用 `super().__init__()`。",
+)
+
+
+def lacks_an_option(case: Case) -> bool:
+    """Whether Jittor's own code missed an attribute that every Dataset is given when it is built."""
+    complaint = case.complaint
+    if not (complaint.name and {"set_attrs", "__iter__", "_get_index_list"} & {*complaint.entered}):
+        return False
+    options = {name for each in api.signatures(CLASSES["Dataset"]) for name in each.keywords}
+    is_missing = complaint.owner == "set_attrs" or (complaint.kind == "other" and len(complaint.entered) < 3)
+    return is_missing and complaint.name in {*options, "total_len", "sampler"}
+
+
+def unbuilt_answer(case: Case) -> Answer | None:
+    """With no file to mend, the rules' answer stands."""
+    if not ((code := case.code) and code.is_whole):
+        return None
+    edits, lines = [], code.text.split("\n")
+    for defined in case.receivers(code).file.classes:
+        start = library.role(defined.root or "") == "Dataset" and defined.unchained_init()
+        if start and (first := first_statement(start)).lineno > start.lineno:
+            line = lines[first.lineno - 1]
+            new = f"super().__init__()\n{line[: first.col_offset]}{line.strip()}"
+            edits.append(Edit(code.frame.file, first.lineno, line.strip(), new, line))
+    advice = Advice(
+        UNBUILT_TITLE, UNBUILT.filled(name=case.complaint.name), (Suggestion(BUILD, edits=tuple(edits)),)
+    )
+    return Answer(DATASET, "certain", advice) if edits else None
 
 
 def rate_answer(case: Case) -> Answer | None:
@@ -50,6 +93,9 @@ def pth_answer(case: Case) -> Answer:
     splices = []
     if code := case.code:
         nodes = [*code.failing, *code.feeding(code.failing)]
+        callers = case.complaint.callers[:1] if code.parameters(nodes) else ()
+        for caller in (code_at(each, case.read_source) for each in callers if each.file == code.frame.file):
+            nodes += [*caller.failing, *caller.feeding(caller.failing)] if caller else []
         saved = {
             each.value
             for each in nodes

@@ -9,7 +9,7 @@ from jtriage.model.report import Confidence
 from jtriage.porting.answers.case import HABIT, Answer, Case, change_of
 from jtriage.porting.answers.code import Code, code_at
 from jtriage.porting.rewriter import Finding
-from jtriage.porting.rows import Rewrite, Row, describe, kind_of
+from jtriage.porting.rows import Rewrite, Row, after_title, describe, kind_of
 from jtriage.rules.records import Advice, Suggestion
 
 STEPS_BACK = 3
@@ -24,7 +24,8 @@ WRITTEN_OTHERWISE = Text(
     "PyTorch's {name} is written another way in Jittor", "PyTorch 的 {name} 在 Jittor 里写法不同"
 )
 EARLIER = Text(
-    "It starts at line {line} of {file}, and only shows here.", "问题出在 {file} 第 {line} 行，到这里才报错。"
+    "The fault is on line {line} of {file}, and only shows here.",
+    "问题出在 {file} 第 {line} 行，到这里才报错。",
 )
 
 Suspicion = Callable[[Finding], bool]
@@ -57,7 +58,10 @@ def habit_answer(
         if culprits := [each for each in searched[code] if each.node in nodes]:
             culprits.sort(key=lambda each: not each.splices)
             first = culprits[0]
-            remedy = case.remedy(change_of([*culprits, *_repeats(case, code, culprits)]), code)
+            change = change_of([*culprits, *_repeats(case, code, culprits)])
+            remedy = case.remedy(
+                change._replace(message=after_title(first.row, first.rewrite, change.message)), code
+            )
             if code is not case.code or first.node not in code.failing:
                 line = first.line if code.is_whole else code.frame.source_line
                 place = EARLIER.filled(line=line, file=re.split(r"[\\/]", code.frame.file)[-1])

@@ -161,7 +161,7 @@ def _note_owner(case: Case, owner: str, uses: list[ast.Attribute]) -> list[ast.A
     """The uses that can be the failing one. The error shows what their objects are."""
     if not (code := case.code):
         return []
-    if kind := kind_of_class(owner):
+    if (kind := kind_of_class(owner)) and "type object" not in case.complaint.message:
         receivers = case.receivers(code)
         uses = [each for each in uses if receivers.kind(each.value) in (kind, None)]
         uses = [each for each in uses if kind != "Var" or not _is_settings(each.value)] or uses

@@ -160,11 +160,18 @@ def shape_answer(case: Case) -> Answer | None:
     def takes_a_row(finding: Finding) -> bool:
         return finding.rewrite.silent and finding.rewrite.pattern.endswith("[0]")
 
+    return habits.habit_answer(case, takes_a_row, LOST_AXIS, "likely", upstream=True) or whole_pair_answer(
+        case
+    )
+
+
+def whole_pair_answer(case: Case) -> Answer | None:
+    """For an error that does not speak of a tuple, so the pair must surely come from a Var."""
+
     def is_whole_pair(finding: Finding) -> bool:
         return "pair" in finding.rewrite.unless
 
-    found = habits.habit_answer(case, takes_a_row, LOST_AXIS, "likely", upstream=True)
-    return found or habits.habit_answer(case, is_whole_pair, IS_PAIR, "likely", upstream=True, guessing=False)
+    return habits.habit_answer(case, is_whole_pair, IS_PAIR, "likely", upstream=True, guessing=False)
 
 
 def item_answer(case: Case) -> Answer | None:

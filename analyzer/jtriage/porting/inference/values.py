@@ -107,6 +107,20 @@ class Class:
     def defines(self, name: str) -> bool:
         return any(name in each.names or name in each.fields for each in self.lineage)
 
+    def unchained_init(self) -> ast.FunctionDef | None:
+        """Its `__init__`, if that leaves out the one of its only base, which is not of the project."""
+        start = self.names.get("__init__")
+        if not start or start.kind != "function" or len(self.bases) > 1 or len(self.lineage) > 1:
+            return None
+        node = start.of.node
+        is_chained = any(getattr(each, "attr", "") == "__init__" for each in ast.walk(node))
+        return node if isinstance(node, ast.FunctionDef) and not is_chained else None
+
+
+def first_statement(function: ast.FunctionDef) -> ast.stmt:
+    """After the docstring, if there is more."""
+    return function.body[min(ast.get_docstring(function) is not None, len(function.body) - 1)]
+
 
 def join(one: Known, other: Known) -> Known:
     """What is known of something that may be either. A sum that starts at 0 counts as what is added."""

@@ -35,9 +35,9 @@ _SAYS: dict[Kind, Text] = {
         "Jittor has nothing like PyTorch's `{name}`.", "Jittor 没有与 PyTorch 的 `{name}` 对应的功能。"
     ),
 }
-_RENAME = Text("Write `{new}=` for `{old}=`.", "请把 `{old}=` 写成 `{new}=`。")
+_RENAME = Text("Write `{new}=` instead of `{old}=`.", "请把 `{old}=` 写成 `{new}=`。")
 _DROP = Text("It has no `{old}` argument: remove it.", "它没有 `{old}` 参数，请删掉。")
-_WRITE = Text("Write `{new}` for `{old}`.", "请把 `{old}` 写成 `{new}`。")
+_WRITE = Text("Replace `{old}` with `{new}`.", "请把 `{old}` 写成 `{new}`。")
 
 
 class Rewrite(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):

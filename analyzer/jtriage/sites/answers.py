@@ -1,5 +1,6 @@
 """Turns a failure's site into a candidate, and settles it against the rules' candidates."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 
 from msgspec.structs import replace
@@ -34,7 +35,7 @@ def _settled(
     # A rule that matched a bare line, or the environment, may be speaking of any failure.
     rivals = [each for each in errors if failure in each.failures or not each.failures]
     firm = [each for each in rivals if each.confidence != "possible"]
-    if any(each.advice or _blames(each, "setup") for each in firm):
+    if any(each.advice for each in firm):
         return candidates
     sighting = sites.locate(failure, run.environment.jittor or run.environment.jittor_range)
     sighting = sighting or (None if firm else sites.by_message(failure))
@@ -50,7 +51,7 @@ def _settled(
     if not rule or (defers and (firm or may_be_a_bug)) or adds_nothing:
         return candidates
     others = [each for each in firm if each.rule.id != rule.id]
-    if any(_blames(each, "jittor") or rule.id in each.rule.overrides for each in others):
+    if any(_blames(each, "setup", "jittor") or rule.id in each.rule.overrides for each in others):
         return candidates
 
     trial = trial_of(site, meaning) if sighting.located and len(sighting.ids) == 1 else None
@@ -70,10 +71,10 @@ def _settled(
     return [found._replace(advice=advice, unknown=()), *(each for each in candidates if each not in beaten)]
 
 
-def _blames(candidate: Candidate, fault: Fault) -> bool:
+def _blames(candidate: Candidate, *faults: Fault) -> bool:
     """A check says what was wrong with a call, but not that a bug or the set-up made it so."""
     match = candidate.match
-    return ((match and match.fault) or candidate.rule.fault) == fault and not (match and match.fallback)
+    return ((match and match.fault) or candidate.rule.fault) in faults and not (match and match.fallback)
 
 
 def _shared_meaning(sighting: Sighting) -> tuple[str, Meaning]:
@@ -117,4 +118,5 @@ def _worded(
             template = template.replace(field, words)
         sentences.append(templates.fill(template, values))
     whole = paragraph(sentences, lang)
+    whole = re.sub(f" ?{THIS_CALL.zh} ?", THIS_CALL.zh, whole)  # the spaces were meant for a Latin name
     return f"T{whole[1:]}" if whole.startswith(THIS_CALL.en) else whole

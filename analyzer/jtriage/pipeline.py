@@ -93,7 +93,7 @@ def _weigh(observed: Observed, options: Options, rulebook: Rulebook, lang: Lang)
     runs, remarks = matched.runs, list(matched.remarks)
 
     standing = weighing.without_survived(matched.candidates, runs, succeeded=observed.exit_status == 0)
-    candidates = weighing.select(standing)
+    candidates = weighing.doubting_others_errors(weighing.select(standing))
     if options.use_rules and observed.exit_status != 0:
         candidates = with_api_answers(candidates, runs, rulebook.resolve, observed.read_source)
     if options.use_rules and options.use_sites and any(run.failures for run in runs):

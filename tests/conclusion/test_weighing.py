@@ -92,3 +92,24 @@ def test_a_red_herring_is_listed_unless_it_is_evidence():
     herring = "why = { en = 'Noise.', zh = '无关。' }\n[[match]]\nevent = 'line'\ntext = 'step|bent'"
     report = scan_with(FAILURE, bent=bent(), herrings={"noise": herring})
     assert [(ignore.id, ignore.line) for ignore in report.ignore] == [("noise", 3)]
+
+
+@pytest.mark.parametrize(
+    ("file", "code", "confidence"),
+    [
+        ("/venv/lib/python3.11/site-packages/jittor/nn.py", "raise KeyError(key)", "certain"),
+        ("/venv/lib/python3.11/site-packages/torch/hub.py", "raise KeyError(key)", "likely"),
+        ("train.py", "raise KeyError(key)", "likely"),
+        ("train.py", "go()", "certain"),
+    ],
+)
+def test_an_error_that_other_code_raised_is_never_certain(file, code, confidence):
+    log = OTHER_FAILURE.replace("a.py", file).replace("go()", code)
+    assert causes(scan_with(log, lost=lost("certain"))) == [("lost", confidence)]
+
+
+@pytest.mark.parametrize(("shown", "lines"), [("true", [5, 1]), ("false", [5])])
+def test_a_companion_can_be_kept_out_of_the_evidence(shown, lines):
+    rule = f"{lost('likely')}\nwith = [{{ event = 'line', text = 'epoch', shown = {shown} }}]"
+    report = scan_with(f"epoch 1 loss 0.25\n{OTHER_FAILURE}", lost=rule)
+    assert [each.line for each in report.findings[0].evidence] == lines

@@ -67,7 +67,7 @@ def test_a_users_rule_replaces_the_bundled_one(home):
         (bent(rest=REMEDY + "basis = 'untested'\ntags = ['x']"), "no match has the tag x"),
         (
             bent(match="with = [{ event = 'line', txt = 'x' }]"),
-            "match: #1: with: #1: .* event, same_failure, text",
+            "match: #1: with: #1: .* event, same_failure, shown, text",
         ),
         (bent(match="fallback = 'yes'"), "fallback: Expected `bool`"),
         (bent(top="id = 'other'"), "unknown key 'id'"),

@@ -3,11 +3,15 @@
 from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 
+from jtriage.model.events import Traceback
 from jtriage.model.observed import Failure, Run
-from jtriage.model.report import Evidence, Neighbour
+from jtriage.model.report import Confidence, Evidence, Neighbour
+from jtriage.model.text import contains_any
 from jtriage.rules.records import STRENGTH, Candidate, Rule
 
 Resolve = Callable[[str], Rule | None]
+
+OTHER_FRAMEWORKS = tuple(f"-packages/{name}/" for name in ("torch", "tensorflow", "paddle", "jax"))
 
 
 def select(candidates: Iterable[Candidate]) -> list[Candidate]:
@@ -106,6 +110,27 @@ def at_most_likely(candidates: Iterable[Candidate]) -> list[Candidate]:
     return [
         each._replace(confidence="likely") if each.confidence == "certain" else each for each in candidates
     ]
+
+
+def doubting_others_errors(candidates: Iterable[Candidate]) -> list[Candidate]:
+    """Rules know Jittor's wording, which other code shares, and their remedies are for Jittor."""
+    return [min(each, each._replace(confidence=_most_for(each)), key=_support) for each in candidates]
+
+
+def _most_for(candidate: Candidate) -> Confidence:
+    failure = next(iter(candidate.failures), None)
+    if not failure or not candidate.evidence or candidate.evidence[0].line != failure.line:
+        return "certain"
+    tracebacks = [each for each in failure.events if isinstance(each, Traceback)]
+    frames = [frame for each in tracebacks for frame in each.frames]
+    if not frames or len(tracebacks) < len(failure.events) or frames[-1].owner == "jittor":
+        return "certain"
+    last = frames[-1]
+    if contains_any(last.file.replace("\\", "/"), *OTHER_FRAMEWORKS):
+        is_for_jittor = candidate.rule.area == "cuda" and all(each.owner != "jittor" for each in frames)
+        return "possible" if is_for_jittor else "likely"
+    is_own_check = last.code.startswith(("raise ", "assert ")) or "torch." in last.code
+    return "likely" if is_own_check and last.owner == "user" else "certain"
 
 
 def without_foreign_warnings(candidates: Iterable[Candidate], runs: Sequence[Run]) -> list[Candidate]:

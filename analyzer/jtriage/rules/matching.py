@@ -104,7 +104,8 @@ def _candidate(
     first = hits[0]
     if first.stances:
         confidence = "possible" if "supposed" in first.stances or confidence == "possible" else "likely"
-    shown = [finder.evidence(first), finder.main_line(first), *map(finder.evidence, first.companions)]
+    telling = (each for each, test in zip(first.companions, match.also, strict=True) if test.shown)
+    shown = [finder.evidence(first), finder.main_line(first), *map(finder.evidence, telling)]
     shown += _banner_evidence(run, match)
     failures = _failures(hits, run) if severity == "error" and not match.on_environment else ()
     return Candidate(

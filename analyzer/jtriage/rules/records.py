@@ -48,6 +48,7 @@ class EventTest(_Table, frozen=True):
 
 class Companion(EventTest, frozen=True):
     same_failure: bool = False
+    shown: bool = True
 
 
 class Sign(EventTest, frozen=True):

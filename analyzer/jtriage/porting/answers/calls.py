@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from jtriage.catalogue import api
 from jtriage.catalogue.signatures import Mismatch
 from jtriage.model.language import Text
+from jtriage.model.report import Confidence
 from jtriage.porting.answers import habits, names
 from jtriage.porting.answers.case import ARGUMENT, Answer, Case, Change, sentences
 from jtriage.porting.answers.code import Code, called_name
@@ -20,6 +21,7 @@ from jtriage.rules.records import Advice
 #: Keywords that mean the same wherever a function has the one and lacks the other.
 SYNONYMS = {"axis": ("dim",), "dim": ("dims",), "dims": ("dim",), "learning_rate": ("lr",)}
 RUNS_A_LAYER = ("__call__", "call", "execute")
+HELPER_MODULES = r"\w*(?:utils?|tools|helpers?|common)"
 
 TITLES = {
     "keyword": Text("{call} has no keyword {name}", "{call} 没有 {name} 这个关键字参数"),
@@ -70,7 +72,7 @@ def call_answer(case: Case) -> Answer | None:
         case,
         lambda each: each.node is call or _is_the_call(case, each),
         explanation,
-        "certain" if call else "likely",
+        _confidence(case, call),
         upstream=bool(complaint.entered),
     )
     if not found and complaint.name and complaint.entered[-1:] == ("execute",):
@@ -84,6 +86,23 @@ def call_answer(case: Case) -> Answer | None:
         return habits.row_answer(row, explanation, "likely")
     fault = fault or (Mismatch("keyword", complaint.name) if _is_refused(case, path) else None)
     return _signature_answer(case, call, path, fault, explanation) if fault else None
+
+
+def _confidence(case: Case, call: ast.Call | None) -> Confidence:
+    """Python's error names only the function, and another library or the user may have one of that name."""
+    code, complaint = case.code, case.complaint
+    if not (call and code):
+        return "likely"
+    is_shown = (
+        complaint.entered or complaint.types or "." in complaint.owner or "valid keyword" in complaint.message
+    )
+    if is_shown or _is_spelt_out(case, call) or (code.is_whole and path_of(call.func, code.imports)):
+        return "certain"
+    if not isinstance(call.func, ast.Attribute):
+        return "likely"
+    if case.receivers(code).kind(call.func.value) in CLASSES:
+        return "certain"
+    return "possible" if re.fullmatch(HELPER_MODULES, ast.unparse(call.func.value)) else "likely"
 
 
 def _keyword_added_in(path: str, keyword: str, version: str | None) -> str | None:
@@ -121,6 +140,8 @@ def _is_the_call(case: Case, finding: Finding) -> bool:
         return False
     if complaint.kind == "call" and complaint.name:
         return any(keyword.arg == complaint.name for call in calls for keyword in call.keywords)
+    if "__init__() missing" in complaint.message and not complaint.entered:
+        return False  # had it been Jittor's class, its signature would have refused the call
     functions = {complaint.owner.rpartition(".")[2], *complaint.entered[:1]}
     for name in map(called_name, calls):
         if name[0].isupper() and functions & {"__init__", "init", *RUNS_A_LAYER}:
@@ -265,9 +286,7 @@ def _signature_answer(
             BY_POSITION.filled(name=fault.name), [Splice(*label.span(), "")] if label else [], safe=False
         )
     title = TITLES[fault.kind].filled(call=names.short(path), name=fault.name)
-    return Answer(
-        ARGUMENT, "certain" if call else "likely", Advice(title, explanation, (case.remedy(change),))
-    )
+    return Answer(ARGUMENT, _confidence(case, call), Advice(title, explanation, (case.remedy(change),)))
 
 
 def _is_required(case: Case, call: ast.Call, path: str, wrong: str) -> bool:

@@ -25,6 +25,9 @@ ANSWERS: dict[Kind, Callable[[Case], Answer | None]] = {
     "rate": conventions.rate_answer,
     "other": conventions.forward_answer,
 }
+PYTORCHS_GLOBALS = r"name '(?:torch\w*|F|Variable|Tensor|device|transforms|DataLoader)'"
+JITTORS_WORDS = r"(?i:jittor)|\bjt\.|\bVar\b|\bNano[A-Z]|\.(?:cc|h):\d"
+METHOD_OR_FIELD = r"(?<!'NoneType') object is not callable|method'|'function'"
 AS_IN_PYTORCH = Text(
     "The failing statement is written as for PyTorch.", "报错的这条语句是按 PyTorch 的写法写的。"
 )
@@ -39,7 +42,10 @@ def answer_for(
     except RecursionError:  # an expression nested more deeply than any that a person writes
         return None
     if answer and (rival := next((each for each in rivals if each.rule.id == STAND_IN), None)):
-        return _in_a_library(answer, rival) if rival.confidence != "possible" else answer
+        if rival.confidence != "possible":
+            return _in_a_library(answer, rival)
+        # What lacks the name may be the real PyTorch.
+        return None if complaint.owner.startswith("torch") else answer
     if answer and answer.cause == HABIT:
         answer = answer._replace(cause=_cause_of_habit(complaint, rivals))
     # A Var is jtorch's tensor too, and without the line there is no telling whose code made the call.
@@ -79,16 +85,26 @@ def _answer(case: Case, rivals: Sequence[Candidate]) -> Answer | None:
 
 
 def _any_fault(case: Case) -> Answer | None:
-    """A statement that is sure to fail in Jittor, whatever the error's words."""
-    frame = case.complaint.frame
-    if frame and not case.complaint.entered and re.match(r"(?:assert|raise)\b", frame.code.strip()):
-        return None  # it ran, and raised the error itself
+    """A statement that is sure to fail in Jittor, unless another part of it failed first."""
+    if not _may_be_jittors(case.complaint):
+        return None
     is_operator = re.search(r"operand type.*Var'", case.complaint.message) is not None
 
     def raises(finding: Finding) -> bool:
         return not finding.rewrite.silent and (not is_operator or hasattr(finding.node, "op"))
 
     return habits.habit_answer(case, raises, AS_IN_PYTORCH, "likely", guessing=is_operator)
+
+
+def _may_be_jittors(complaint: Complaint) -> bool:
+    """A missing key or file, or a None, is the error whatever else is wrong with the statement."""
+    if complaint.entered:
+        return True
+    if complaint.frame and re.match(r"(?:assert|raise)\b", complaint.frame.code.strip()):
+        return False  # it ran, and raised the error itself
+    if complaint.exception == "NameError":
+        return re.match(PYTORCHS_GLOBALS, complaint.message) is not None
+    return re.search(f"{JITTORS_WORDS}|{METHOD_OR_FIELD}", complaint.message) is not None
 
 
 def _in_a_library(answer: Answer, rival: Candidate) -> Answer | None:

@@ -36,6 +36,7 @@ class Complaint(NamedTuple):
     #: The types of a C++ function's positional arguments.
     types: tuple[str, ...] = ()
     message: str = ""
+    exception: str = ""
 
 
 def complaint_of(traceback: Traceback) -> Complaint:
@@ -64,6 +65,7 @@ def complaint_of(traceback: Traceback) -> Complaint:
         entered=entered,
         types=tuple(types[1].replace(",", " ").split()) if types else (),
         message=traceback.message,
+        exception=traceback.exception or "",
     )
 
 

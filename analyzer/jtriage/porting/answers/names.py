@@ -8,7 +8,7 @@ from jtriage.catalogue import api, tables
 from jtriage.model.language import Text
 from jtriage.model.report import Confidence
 from jtriage.porting.answers import habits, results
-from jtriage.porting.answers.case import HABIT, MISSPELT, TOO_OLD, Answer, Case, Change, sentences
+from jtriage.porting.answers.case import ARGUMENT, HABIT, MISSPELT, TOO_OLD, Answer, Case, Change, sentences
 from jtriage.porting.answers.code import Code
 from jtriage.porting.answers.receivers import CLASSES, kind_of_class
 from jtriage.porting.names import USUAL, path_of, spell
@@ -35,6 +35,20 @@ ROW_PREFIXES = {
 }
 ONLY_IN_SOME_BUILDS = r"jittor\.(?:flags\.\w*cuda\w|(?:Var\.)?mpi|cu(?:dnn|blas|rand|fft|sparse))"
 NOT_A_MODULE = r"NoneType|Namespace|\w*[Dd]ict|\w*Config|[a-z_]+|Tensor|Parameter"
+LIKE_A_LAYER = (
+    r"(?i:net|model|module|layer|block|coder|generator|discriminator|former|backbone|loss|mlp)"
+    r"|[CRG]NN|\b[GD]\b"
+)
+ONLY_OF_LAYERS = r"register_|named_|add_module|requires_grad_|cuda$|to$"
+#: Methods of PyTorch's layers whose names people also give to settings of their own.
+PLAIN_WORDS = ("type", "double", "float", "half", "compile", "cpu", "buffers")
+OTHER_TYPES = {
+    "dict": ("items", "keys", "values", "get", "setdefault"),
+    "list": ("append", "extend", "insert", "pop"),
+    "str": ("strip", "startswith", "endswith", "lower", "upper", "encode"),
+    "PIL.Image": ("convert", "crop", "save", "show", "paste"),
+}
+ITERATING = (ast.For, ast.comprehension)
 
 LACKS = Text("`{owner}` has no `{name}`.", "`{owner}` 没有 `{name}`。")
 NEVER = Text("No release of Jittor has `{path}`.", "Jittor 的任何一个版本都没有 `{path}`。")
@@ -60,6 +74,13 @@ BUILD_IT = Text(
 )
 SIMILAR = Text(
     "These have similar names, and may do something else: {names}.", "名字相近的有 {names}，但功能未必相同。"
+)
+OTHER_TYPE_TITLE = Text("A Var is used as a {kind}", "把 Var 当成 {kind} 用了")
+TRACE_IT = Text(
+    "`{name}` is a method of {kind}. Find the earlier line that made this value a Var, as one that reuses "
+    "the variable's name does, and call `{name}` on the {kind} itself.",
+    "`{name}` 是 {kind} 的方法。请找到前面把这个值变成 Var 的那一行（比如重用了变量名），"
+    "改为对 {kind} 本身调用 `{name}`。",
 )
 LAZY_TITLE = Text("{path} must be imported first", "{path} 要先导入")
 LAZY = Text("`import jittor` does not load `{path}`.", "`import jittor` 不会加载 `{path}`。")
@@ -124,16 +145,56 @@ def attribute_answer(case: Case) -> Answer | None:
     if entry and entry.kind == "lazy":
         return _lazy_answer(case, path)
     if (release := release_to_get(path, case.version)) and api.lookup(path) != api.Entry("field", "", True):
+        row = row_for(owner, name)
+        # Var.backward and Var.grad were added only to raise an error that says what to write.
+        if row and row.kind == "recipe":
+            found = habits.habit_answer(case, lambda each: _is_about(each, uses), lacks, "likely")
+            return found or habits.row_answer(row, lacks, "likely")
         return upgrade_answer(short(path), release, case)
     if api.has(path, case.version):
         return None
     is_sure = bool(uses) and (case.complaint.owner == "Var" or case.complaint.owner.startswith("jittor"))
     confidence: Confidence = "certain" if is_sure else "likely"
     found = habits.habit_answer(case, lambda each: _is_about(each, uses), lacks, confidence)
-    found = found or results.field_answer(case)
+    found = found or _other_type_answer(case, owner, uses, lacks) or results.field_answer(case)
     if not found and (row := row_for(owner, name)):
         found = habits.row_answer(row, lacks, "likely")
-    return found or _catalogue_answer(case, owner, uses, lacks)
+    found = found or _catalogue_answer(case, owner, uses, lacks)
+    return found._replace(confidence="possible") if found and _is_a_guess(case, owner, uses) else found
+
+
+def _other_type_answer(case: Case, owner: str, uses: list[ast.Attribute], lacks: Text) -> Answer | None:
+    """The name is right and the object is wrong, as in `losses.items()` when the loss is one Var."""
+    name = case.complaint.name
+    kind = next((kind for kind, methods in OTHER_TYPES.items() if name in methods), None)
+    if owner != CLASSES["Var"] or not kind:
+        return None
+    calls = [case.code.parents[each] for each in uses if case.code and _is_called(case, each)]
+    if name == "values" and not calls:  # of PyTorch's max, it is a field
+        return None
+    if name == "items" and any(
+        not isinstance(case.code.parents[each], ITERATING) for each in calls if case.code
+    ):
+        return None  # a slip for item()
+    advice = Advice(
+        OTHER_TYPE_TITLE.filled(kind=kind), lacks, (Suggestion(TRACE_IT.filled(name=name, kind=kind)),)
+    )
+    return Answer(ARGUMENT, "likely" if calls and name != "save" else "possible", advice)
+
+
+def _is_called(case: Case, use: ast.Attribute) -> bool:
+    return case.code is not None and getattr(case.code.parents[use], "func", None) is use
+
+
+def _is_a_guess(case: Case, owner: str, uses: list[ast.Attribute]) -> bool:
+    """Whether nothing but the missing name suggests that the object is a layer."""
+    said, code = case.complaint.owner, case.code
+    if owner != CLASSES["Module"] or case.complaint.entered or not (code and uses):
+        return False
+    if case.receivers(code).kind_of_own_class(said) or code.frame.function in ("execute", "forward"):
+        return False
+    spelt = " ".join([said, *(ast.unparse(each.value) for each in uses)])
+    return not re.search(LIKE_A_LAYER, spelt) and not re.match(ONLY_OF_LAYERS, case.complaint.name)
 
 
 def _owner(case: Case, uses: list[ast.Attribute]) -> str | None:
@@ -146,12 +207,20 @@ def _owner(case: Case, uses: list[ast.Attribute]) -> str | None:
         return "jittor.Var" if said == "Var" else "jittor.flags"
     if re.fullmatch(NOT_A_MODULE, said):
         return None
+    is_called = any(_is_called(case, each) for each in uses)
+    if uses and not is_called and name in PLAIN_WORDS:
+        return None
     if code and (kind := case.receivers(code).kind_of_own_class(said)):
         return CLASSES[kind]
-    if case.shows_jittor and (paths := [each for each in api.elsewhere(said) if api.lineage(each)]):
+    # The user's class may have the name of one of Jittor's.
+    is_own = any(ast.unparse(each.value) == "self" for each in uses)
+    if (
+        case.shows_jittor
+        and not is_own
+        and (paths := [each for each in api.elsewhere(said) if api.lineage(each)])
+    ):
         return paths[0]
     is_module_name = api.has(f"Module.{name}") or is_pytorchs("jittor.Module", name)
-    is_called = code is not None and any(getattr(code.parents[each], "func", None) is each for each in uses)
     if case.complaint.entered or (is_module_name and ("_" in name or (is_called and case.shows_jittor))):
         return CLASSES["Module"]
     return None
@@ -183,6 +252,10 @@ def _is_module(path: str | None, owner: str) -> bool:
 
 def _is_settings(node: ast.expr) -> bool:
     return ast.unparse(node).rpartition(".")[2] in ("self", "args", "opt", "cfg", "config")
+
+
+def _is_read_from_self(case: Case, use: ast.Attribute) -> bool:
+    return ast.unparse(use.value) == "self" and not _is_called(case, use)
 
 
 def _is_about(finding: Finding, uses: list[ast.Attribute]) -> bool:
@@ -220,7 +293,9 @@ def _catalogue_answer(case: Case, owner: str, uses: list[ast.Attribute], lacks: 
     name, version = case.complaint.name, case.version
     wrong, from_pytorch = f"{owner}.{name}", is_pytorchs(owner, name)
     is_layer_or_so = bool(api.lineage(owner)) and owner != "jittor.Var"
-    spelt = [] if from_pytorch else api.misspellings(name, api.members(owner, version))
+    # What a class reads from itself is its own to set, however close to a name of Jittor's.
+    is_setting = is_layer_or_so and bool(uses) and all(_is_read_from_self(case, each) for each in uses)
+    spelt = [] if from_pytorch or is_setting else api.misspellings(name, api.members(owner, version))
     moved = [] if is_layer_or_so else api.elsewhere(name, version)
     if moved and (change := _moving(case.code, wrong, moved, uses)):
         title = PLACE_TITLE.filled(name=name, owner=short(owner))

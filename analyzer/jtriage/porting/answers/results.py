@@ -145,7 +145,8 @@ def _without_data(case: Case) -> Answer | None:
         return None
     objects = [each.value for each in code.failing if isinstance(each, ast.Attribute) and each.attr == name]
     sources = [*objects, *(each.value for value in objects for each in code.assignments(value))]
-    ends = [code.source.span(each).end for each in sources if getattr(each, "attr", "") == "data"]
+    reads = [each for each in sources if getattr(each, "attr", "") == "data"]
+    ends = [code.source.span(each).end for each in reads if ast.unparse(each) != "self.data"]
     if not ends:
         return None
     message, new = (DROP_DATA, "") if name.endswith("_") else (DETACH, ".detach()")

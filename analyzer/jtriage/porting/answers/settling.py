@@ -65,6 +65,8 @@ def _is_open(complaint: Complaint, rivals: list[Candidate], *, has_source: bool)
     """Whether a look at the line could add to what the rules say. A bug or a broken set-up outranks it."""
     if complaint.kind == "saving":
         return True
+    if complaint.exception == "KeyboardInterrupt":
+        return False
     others = [each for each in rivals if each.rule.area != AREA and each.rule.id != NOT_JITTOR]
     firm = [each for each in others if each.confidence != "possible"]
     # With no frame, the failing line may be Jittor's own.

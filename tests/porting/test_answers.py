@@ -151,7 +151,9 @@ def test_a_rate_that_the_settings_lack_is_not_the_optimizers():
 
 def test_a_name_that_a_class_lacks():
     error = "AttributeError: type object 'Embedding' has no attribute 'from_pretrained'"
-    assert "assign" in scanned("e = nn.Embedding.from_pretrained(w)", error).remedies[0].text
+    finding = scanned("e = nn.Embedding.from_pretrained(w)", error)
+    assert "written another way" in finding.title
+    assert "assign" in finding.remedies[0].text
 
 
 def test_saving_to_pth():

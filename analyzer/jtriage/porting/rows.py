@@ -116,8 +116,12 @@ def after_title(row: Row, rewrite: Rewrite, message: Text) -> Text:
 
 def kind_of(row: Row, rewrite: Rewrite | None) -> Kind:
     """A name may differ in several ways, and a rewrite mends one of them."""
-    is_of_keywords = rewrite and (rewrite.keywords or rewrite.drop) and not rewrite.silent
-    return "keywords" if is_of_keywords and row.kind in ("same", "result") else row.kind
+    if not rewrite or rewrite.silent or row.kind not in ("same", "result"):
+        return row.kind
+    if rewrite.keywords or rewrite.drop:
+        return "keywords"
+    # With a note of its own, it is not about the result that the row's note describes.
+    return "recipe" if rewrite.note and "pair" not in (*rewrite.only, *rewrite.unless) else row.kind
 
 
 def _opening(row: Row, kind: Kind) -> Text:

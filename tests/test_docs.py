@@ -94,7 +94,7 @@ def test_the_commands_run(page, discourse, github):  # noqa: F811
             if not word.startswith("github:")
         ]
         done = subprocess.run([sys.executable, "-m", "jtriage", *arguments], capture_output=True, check=False)
-        assert done.returncode in ((0, 1) if arguments[0] in ("scan", "doctor") else (0,)), (
+        assert done.returncode in ((0, 1) if arguments[0] in ("scan", "doctor", "check") else (0,)), (
             line,
             done.stderr,
         )

@@ -64,15 +64,20 @@ def _run_op(failure: Failure, run: Run, expects: Expectation, lang: Lang, values
     if refused := judge_gpu_limits(rebuilt.op, failure, lang):
         return Judgement(refused)
     from jtriage import engine
-    from jtriage.rerun.allocation import judge_memory
-    from jtriage.rerun.fixes import verified_remedy
     from jtriage.rerun.verdicts import judge_op
 
     execute = partial(engine.compute if values else engine.infer, release=run.environment.jittor)
     op = rebuilt.op
     outcome = execute(op)
     verdict = judge_op(rebuilt, outcome, expects, lang)
-    if expects.op == "memory" and (sized := judge_memory(op, failure.message, verdict, lang)):
-        return Judgement(sized)
-    remedy = verified_remedy(rebuilt, execute, lang) if verdict.verdict == "reproduced" else None
+    if expects.op == "memory":
+        from jtriage.rerun.allocation import judge_memory
+
+        if sized := judge_memory(op, failure.message, verdict, lang):
+            return Judgement(sized)
+    if verdict.verdict != "reproduced":
+        return Judgement(verdict)
+    from jtriage.rerun.fixes import verified_remedy
+
+    remedy = verified_remedy(rebuilt, execute, lang)
     return Judgement(verdict, (remedy,) if remedy else ())

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -41,7 +41,7 @@ class Options(Struct, frozen=True):
     use_sites: bool = True
 
 
-class _Weighed(NamedTuple):
+class _Weighed(Struct, frozen=True):
     matched: Diagnosis
     #: The occurrences of each cause that stands, in the order of the report.
     causes: list[list[Candidate]]

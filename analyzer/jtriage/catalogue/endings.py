@@ -1,15 +1,15 @@
 """The wording by which programs announce that a process has ended, or that it goes on."""
 
 from functools import cache
-from typing import NamedTuple
 
 from ahocorasick_rs import AhoCorasick, Implementation
+from msgspec import Struct
 
 from jtriage.catalogue.tables import rows
 from jtriage.model.text import compiled, contains_any
 
 
-class Wording(NamedTuple):
+class Wording(Struct, frozen=True):
     """A row of rules/facts/endings.tsv."""
 
     phrase: str

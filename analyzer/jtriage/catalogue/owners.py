@@ -7,7 +7,8 @@ Jittor are found first, from all the frames of a run together.
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from jtriage.catalogue.tables import row
 from jtriage.model.events import Frame, Owner
@@ -21,7 +22,7 @@ _LIBRARY = (
 _HOME = r"^/(?:root|(?:home|(?:\w:/)?users)/[^/]+)(?=/|$)"
 
 
-class _Place(NamedTuple):
+class _Place(Struct, frozen=True):
     root: str  # the folder that holds the package, in lower case
     module: str  # jittor/nn.py
 

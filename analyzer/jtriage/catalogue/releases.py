@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from jtriage.catalogue.tables import row, table
 from jtriage.model.versions import satisfies
 
@@ -21,7 +23,7 @@ class Release(NamedTuple):
     wraps_listed_reads: bool = True
 
 
-class Download(NamedTuple):
+class Download(Struct, frozen=True):
     """A CUDA toolkit that Jittor downloads."""
 
     system: str

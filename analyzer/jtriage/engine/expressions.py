@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple, NoReturn
+from typing import NoReturn
+
+from msgspec import Struct
 
 from jtriage.engine.outcome import UnsupportedError
 from jtriage.model.language import Text
@@ -18,7 +20,7 @@ _TOKEN = r"@?\w+|--|\+\+|<<|>>|[<>=!]=|&&|\|\||\S"
 _LEAF = r"(i|xshape|yshape|@e)([0-9])|0|[1-9][0-9]{0,18}"
 
 
-class Expression(NamedTuple):
+class Expression(Struct, frozen=True):
     #: An operator, "?" or "number"; or "i", "xshape", "yshape" or "@e", numbered by `number`.
     kind: str
     operands: tuple["Expression", ...] = ()

@@ -3,13 +3,15 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
+from msgspec import Struct
+
 from jtriage.model.language import Text
 from jtriage.model.ops import Flaw, Op, Operand
 
 State = Literal["ran", "raised", "unsupported"]
 
 
-class Refusal(NamedTuple):
+class Refusal(Struct, frozen=True):
     flaw: Flaw
     message: Text
     #: The (input, axis) pairs at fault, where the check is about the op's own inputs.

@@ -3,6 +3,8 @@
 import re
 from typing import Literal, NamedTuple
 
+from msgspec import Struct
+
 MAX_LENGTH = 2000
 _INTEGER = r"-?[0-9]{1,19}"
 
@@ -16,14 +18,14 @@ class Span(NamedTuple):
         return ":".join("" if bound is None else str(bound) for bound in self).removesuffix(":")
 
 
-class Listed(NamedTuple):
+class Listed(Struct, frozen=True):
     positions: tuple[int, ...]
 
     def __str__(self) -> str:
         return str(list(self.positions))
 
 
-class Indexer(NamedTuple):
+class Indexer(Struct, frozen=True):
     """One of the op's inputs, used as an index."""
 
     input: int

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from jtriage.catalogue import grammar
 from jtriage.intake.speakers import Voice, voices
 from jtriage.model.observed import Line
@@ -41,7 +43,7 @@ def _found(pattern: str, text: str) -> set[str]:
     return {"".join(groups).lower() for groups in compiled(pattern).findall(text)}
 
 
-class _Block(NamedTuple):
+class _Block(Struct, frozen=True):
     """Output with no banner, prose, prompt or post header in the middle of it."""
 
     start: int

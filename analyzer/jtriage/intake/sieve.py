@@ -5,7 +5,9 @@ from bisect import bisect_right
 from collections import Counter, deque
 from functools import cached_property
 from itertools import accumulate
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from jtriage.intake import excerpts, limits
 from jtriage.intake.excerpts import TRACEBACK, Excerpt
@@ -28,7 +30,7 @@ _PLAIN_WORD = rb"""'[^'\n]*+'|"[^"\n]*+"|(?<![^\s\[(])([A-Za-z_]++(?:\.(?:cc|py|
 _FAMILY_WORDS = 8
 
 
-class _Sighting(NamedTuple):
+class _Sighting(Struct, frozen=True):
     """A failure that may prove the last. Cutting an excerpt is dear, so that waits for the log's end."""
 
     view: Excerpt

@@ -77,7 +77,7 @@ class Flaw(Enum):
     ARGUMENT = Text("{name} cannot be {value}", "{name} 不能是 {value}")
 
 
-class SelfTestCase(NamedTuple):
+class SelfTestCase(Struct, frozen=True):
     """One comparison in one of Jittor's self-tests."""
 
     op: Op  # the forward op

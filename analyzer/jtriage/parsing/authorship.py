@@ -1,7 +1,9 @@
 """Tells what a program printed from what a person wrote round it."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct
 
 from jtriage.catalogue.grammar import is_output
 from jtriage.model.observed import Line
@@ -32,7 +34,7 @@ _COMPLAINTS = ("error", "fail", "not found", "cannot", "unable", "mismatch", "é”
 _STARTUP_FILES = ("compile", "install_", "jit_compiler", "init.cc", "cuda_flags", "lock.py", "log.", "cache_")
 
 
-class Authorship(NamedTuple):
+class Authorship(Struct, frozen=True):
     output: tuple[int, int] | None  # the first and last line of the program's output
     prose: tuple[Line, ...]
     shows_work: bool

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from jtriage.catalogue.grammar import CHAIN_SENTENCES, PREFIX, TRACEBACK_HEADER
 from jtriage.model.observed import Line
 from jtriage.model.text import base_name, compiled, contains_any, has_chinese
@@ -28,7 +30,7 @@ _AFTERTHOUGHTS = (
 )
 
 
-class Prefix(NamedTuple):
+class Prefix(Struct, frozen=True):
     level: str
     file: str
     source_line: int

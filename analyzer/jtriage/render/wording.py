@@ -1,7 +1,8 @@
 """What every form of a report shares: its phrases, and what is shown in full or only mentioned."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from jtriage.model.language import Lang, Text, labelled, paragraph
 from jtriage.model.observed import SYSTEMS, Environment, Location
@@ -169,7 +170,7 @@ MOST_IN_FULL = 3
 MOST_MENTIONED = 5
 
 
-class Outline(NamedTuple):
+class Outline(Struct, frozen=True):
     in_full: list[Finding]
     mentioned: list[Finding]
     unexplained: list[FailureEntry]

@@ -5,6 +5,8 @@ Every scan imports this file, so it holds only the answers. `judging` does the w
 
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from jtriage.model.observed import Environment
 from jtriage.model.report import Remedy, Rerun
 
@@ -18,7 +20,7 @@ class Judgement(NamedTuple):
         return self.rerun is not None and self.rerun.verdict == "contradicted"
 
 
-class Comparison(NamedTuple):
+class Comparison(Struct, frozen=True):
     """The user's own Jittor against the engine, on the generated script."""
 
     agrees: bool | None  # None when the script stopped before it had a result

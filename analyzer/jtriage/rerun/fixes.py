@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from math import prod
-from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from jtriage.engine.outcome import Outcome
@@ -34,7 +34,7 @@ _PASS = Text("Pass {code}.", "改成传入 {code}。")
 Shape = tuple[int, ...]
 
 
-class Change(NamedTuple):
+class Change(Struct, frozen=True):
     """A small change to a refused op, and the op that it leads to."""
 
     advice: Text

@@ -3,7 +3,9 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from jtriage.catalogue.native_code import crashed_library, shipped_kernel
 from jtriage.model.events import Check, Diagnostic, Event, Frame, MemoryTable, OpBlock, Signal, Traceback
@@ -59,7 +61,7 @@ _USUAL_EXCEPTIONS = (
 )
 
 
-class Clue(NamedTuple):
+class Clue(Struct, frozen=True):
     fields: dict[str, Any]
     line: int
     span: tuple[int, int]

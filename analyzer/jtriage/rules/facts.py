@@ -1,7 +1,9 @@
 """What is known of one run's environment, and the three-valued conditions on it."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from jtriage.model.observed import Environment
 from jtriage.model.versions import satisfies
@@ -46,7 +48,7 @@ FLAG_FACTS = frozenset({"cuda", "conda", "odd_path", *TABLE_FACTS, *LIVE_FACTS})
 QUOTABLE_FACTS = VERSION_FACTS | NAME_FACTS | {"max_gcc", "min_arch", "max_arch"}
 
 
-class Facts(NamedTuple):
+class Facts(Struct, frozen=True):
     """`values` holds only what is known. `arch` is a tuple, and `jittor` may be a range."""
 
     values: Mapping[str, Any]

@@ -5,7 +5,9 @@ import re
 from collections.abc import Callable, Container, Iterator, Mapping
 from functools import lru_cache
 from time import perf_counter
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from jtriage.model.observed import Failure
 from jtriage.model.report import Evidence
@@ -71,7 +73,7 @@ class Searcher:
         return found
 
 
-class Hit(NamedTuple):
+class Hit(Struct, frozen=True):
     test: EventTest
     clue: Clue
     captures: dict[str, str]

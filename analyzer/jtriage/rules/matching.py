@@ -1,7 +1,8 @@
 """Tries every rule on every run, and proposes a candidate for each match that holds."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from jtriage.model.language import Text
 from jtriage.model.observed import Failure, Remark, Run
@@ -31,7 +32,7 @@ TIMED_OUT = Text(
 )
 
 
-class Diagnosis(NamedTuple):
+class Diagnosis(Struct, frozen=True):
     #: The runs that hold a log; the lists below number them in this order.
     runs: list[Run]
     facts: list[Facts]

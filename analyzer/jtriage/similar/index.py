@@ -13,6 +13,8 @@ from threading import Lock
 from typing import Any, NamedTuple
 from weakref import finalize
 
+from msgspec import Struct
+
 from jtriage.model.language import Text
 from jtriage.similar.features import View, kind_weight
 
@@ -47,14 +49,14 @@ class Card(NamedTuple):
     failed: Text | None
 
 
-class Wording(NamedTuple):
+class Wording(Struct, frozen=True):
     """One view of a report."""
 
     terms: frozenset[str]
     length: float  # of its vector
 
 
-class Term(NamedTuple):
+class Term(Struct, frozen=True):
     weight: float
     holders: int
     votes: dict[str, int]  # by cause, the fitted weight

@@ -1,7 +1,8 @@
 """Chooses the past reports to show for a scan."""
 
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from jtriage.model.language import Lang, Text
 from jtriage.model.observed import Remark, Run
@@ -43,7 +44,7 @@ _USER_INDEX_UNUSABLE = Remark(
 )
 
 
-class _Question(NamedTuple):
+class _Question(Struct, frozen=True):
     view: View
     terms: Terms
     text: str  # the message or prose that the terms came from

@@ -1,7 +1,9 @@
 """One row of the operator table: all that the engine knows of an op."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from jtriage.engine.attributes import Attr
 from jtriage.engine.graph import Var
@@ -10,7 +12,7 @@ from jtriage.model.ops import Operand
 MAX_INPUTS = 512
 
 
-class Call(NamedTuple):
+class Call(Struct, frozen=True):
     """An op that holds only numbers, parsed expressions and names of ours, with its defaults filled in."""
 
     name: str
@@ -18,7 +20,7 @@ class Call(NamedTuple):
     attrs: tuple[tuple[str, Any], ...]
 
 
-class Operator(NamedTuple):
+class Operator(Struct, frozen=True):
     name: str
     #: Takes the inputs by position and the attrs by name.
     build: Callable[..., Var | tuple[Var, ...]]

@@ -1,7 +1,6 @@
 """Python tracebacks. A paste may hold the header, the frames, the exception, or any run of those."""
 
-from typing import NamedTuple
-
+from msgspec import Struct
 from msgspec.structs import replace
 
 from jtriage.catalogue.grammar import CHAIN_SENTENCES, TRACEBACK_HEADER
@@ -44,13 +43,13 @@ _POINTED_AT = r"-{0,6}(?:>|→) ?(\d{1,9}) +(.*)"
 _TOP_LEVEL = "<module>"
 
 
-class _Raised(NamedTuple):
+class _Raised(Struct, frozen=True):
     at: int
     name: str
     text: str
 
 
-class _Heading(NamedTuple):
+class _Heading(Struct, frozen=True):
     stop: int
     role: Role
     test: str | None

@@ -1,7 +1,8 @@
 """Reads the name of a JIT file: the first 90 bytes of the op's key, and a hash that can confirm the rest."""
 
 import re
-from typing import NamedTuple
+
+from msgspec import Struct
 
 _DTYPE = r"bool|b?float(?:16|32|64)|u?int(?:8|16|32|64)"
 _MASK = 2**64 - 1
@@ -9,7 +10,7 @@ _MULTIPLIER = 0xC6A4A7935BD1E995
 _SEED = 0xC70F6907
 
 
-class JitName(NamedTuple):
+class JitName(Struct, frozen=True):
     #: The first ops of the key, each with its part of the name.
     ops: tuple[tuple[str, str], ...]
     hash: int | None

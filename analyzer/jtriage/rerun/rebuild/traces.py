@@ -4,6 +4,8 @@ import re
 from functools import cached_property
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from jtriage.catalogue.owners import jittor_module
 from jtriage.model.events import Check, Frame, Traceback
 from jtriage.model.language import Text
@@ -31,7 +33,7 @@ class Rebuilt(NamedTuple):
     stand_in: bool = False
 
 
-class Lack(NamedTuple):
+class Lack(Struct, frozen=True):
     """The failure involves an op, but the log does not give enough to rebuild it."""
 
     text: Text

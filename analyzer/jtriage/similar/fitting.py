@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -60,17 +60,19 @@ def fit_index(
     vocabulary = Vocabulary(entries)
     groups = duplicate_groups(entries, vocabulary)
     model = _fit_causes(list(_examples(entries, groups, vocabulary)), learner)
+    voted = sorted({cause for votes in model.votes.values() for cause in votes})
     header = {
         "size": len(entries),
         "corpus": corpus_digest,
         "stamp": stamp,
         "causes": _spans(entries),
         "calibration": model.calibration,
+        "voted": voted,
     }
     tables: defaultdict[str, list[Sequence[object]]] = defaultdict(list)
     tables["header"].append([_json(header)])
     tables["cards"] += _cards(entries, groups)
-    tables["terms"] += ((t, n, _json(model.votes.get(t, {}))) for t, n in sorted(vocabulary.holders.items()))
+    tables["terms"] += _terms(vocabulary.holders, model.votes, voted)
     for view in VIEWS:
         for table, row in _view_rows(entries, _listed(entries, groups, view), view, vocabulary):
             tables[table].append((view, *row))
@@ -170,6 +172,16 @@ def _worth_learning(causes: Sequence[str | None], groups: Sequence[int]) -> list
         for rank, (_, position) in enumerate(sorted(reports)[:_MOST_OF_A_CAUSE])
     ]
     return [position for _, position in sorted(ranked)[:_MOST_REPORTS]]
+
+
+def _terms(
+    holders: Mapping[str, int], votes: Mapping[str, dict[str, int]], voted: Sequence[str]
+) -> Iterator[Sequence[object]]:
+    """A cause goes by its place in `voted`. Its id would double the file, which every scan loads."""
+    place = {cause: number for number, cause in enumerate(voted)}
+    for term, count in sorted(holders.items()):
+        cast = votes.get(term, {})
+        yield term, count, _json([[place[cause] for cause in cast], list(cast.values())])
 
 
 def _fit_causes(examples: Sequence[_Example], learner: Learner) -> _CauseModel:

@@ -110,6 +110,7 @@ class Index:
         self.stamp: str | None = header["stamp"]
         self.causes = {cause: range(*span) for cause, span in header["causes"].items()}
         self._calibration: dict[View, list[int]] = header["calibration"]
+        self._voted: list[str] = header["voted"]
         self.term = lru_cache(8192)(self._term)
         self.inverse_lengths = lru_cache(self._inverse_lengths)
         self.card = lru_cache(2048)(self._card)
@@ -133,8 +134,9 @@ class Index:
         return self._numbers("inverse_lengths WHERE view = ?", view)
 
     def _term(self, term: str) -> Term:
-        holders, votes = self._row("holders, votes FROM terms WHERE term = ?", term) or (0, "{}")
-        return Term(term_weight(term, holders, self.size), holders, json.loads(votes))
+        holders, votes = self._row("holders, votes FROM terms WHERE term = ?", term) or (0, "[[],[]]")
+        by_cause = {self._voted[place]: vote for place, vote in zip(*json.loads(votes), strict=True)}
+        return Term(term_weight(term, holders, self.size), holders, by_cause)
 
     def _card(self, number: int) -> Card:
         fields = json.loads(self._row("json FROM cards WHERE number = ?", number)[0])

@@ -11,34 +11,36 @@ from jtriage.paths import bundled
 
 
 @cache
-def _text(file: str) -> str:
-    return (bundled("rules") / "facts" / file).read_text("utf-8")
+def _bytes(file: str) -> bytes:
+    """Left undecoded, since a log needs few rows of the large tables."""
+    return (bundled("rules") / "facts" / file).read_bytes()
 
 
 @cache
 def table(name: str) -> dict[str, Any]:
     import tomllib
 
-    return tomllib.loads(_text(f"{name}.toml"))
+    return tomllib.loads(_bytes(f"{name}.toml").decode())
 
 
 @cache
 def rows(name: str) -> list[list[str]]:
     """The whole of a small tab-separated table."""
-    return [line.split("\t") for line in _text(f"{name}.tsv").splitlines() if not line.startswith("#")]
+    lines = _bytes(f"{name}.tsv").decode().splitlines()
+    return [line.split("\t") for line in lines if not line.startswith("#")]
 
 
 @lru_cache(maxsize=512)
 def row(name: str, key: str) -> str:
-    """What follows `key` in a tab-separated table, or "". A log needs few rows, so the rest is not parsed."""
-    text = _text(f"{name}.tsv")
-    start = text.find(f"\n{key}\t")
-    return text[start + len(key) + 2 : text.index("\n", start + 1)] if start >= 0 else ""
+    """What follows `key` in a tab-separated table, or ""."""
+    data, opening = _bytes(f"{name}.tsv"), f"\n{key}\t".encode(errors="surrogatepass")
+    start = data.find(opening)
+    return data[start + len(opening) : data.index(b"\n", start + 1)].decode() if start >= 0 else ""
 
 
 def rows_under(name: str, prefix: str) -> list[list[str]]:
     """The rows of a sorted table whose keys start with `prefix`, without it."""
-    text = _text(f"{name}.tsv")
-    start, last = text.find(f"\n{prefix}"), text.rfind(f"\n{prefix}")
-    lines = text[start + 1 : text.index("\n", last + 1)].split("\n") if start >= 0 else []
+    data, opening = _bytes(f"{name}.tsv"), f"\n{prefix}".encode(errors="surrogatepass")
+    start, last = data.find(opening), data.rfind(opening)
+    lines = data[start + 1 : data.index(b"\n", last + 1)].decode().split("\n") if start >= 0 else []
     return [line.removeprefix(prefix).split("\t") for line in lines]

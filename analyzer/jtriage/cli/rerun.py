@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+from msgspec.structs import replace
 
 from jtriage.cli.console import STDIN, width
 from jtriage.cli.options import format_option, lang_option
@@ -69,7 +70,7 @@ def command(
             _write_new(Path(script), reproducer.script_for(op, environment))
         if python:
             comparison = reproducer.compare_with_jittor(op, environment, python, timeout=timeout, lang=lang)
-            entries[place] = entries[place]._replace(jittor=comparison)
+            entries[place] = replace(entries[place], jittor=comparison)
     click.echo(render_reruns(entries, output_format, source=log, lang=lang, width=width(sys.stdout)))
     agreements = [entry.jittor.agrees for entry in entries if entry.jittor]
     contradicted = any(entry.rerun.verdict == "contradicted" for entry in entries)

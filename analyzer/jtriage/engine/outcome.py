@@ -30,7 +30,7 @@ class Summary(NamedTuple):
     mean: float
 
 
-class Outcome(NamedTuple):
+class Outcome(Struct, frozen=True):
     state: State
     #: Always those of the op as given, even when values came from a shrunken case.
     outputs: tuple[Operand, ...] = ()

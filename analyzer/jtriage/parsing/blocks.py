@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+from msgspec import Struct
+
 from jtriage.model.events import Event, Frame
 from jtriage.model.observed import Phase
 
@@ -17,7 +19,7 @@ from jtriage.model.observed import Phase
 Role = Literal["aside", "compiler", "traceback", "chained", "error", "ending", "message", "success"]
 
 
-class Reason(NamedTuple):
+class Reason(Struct, frozen=True):
     at: int  # the index of the deciding piece
     message: str
     phase: Phase

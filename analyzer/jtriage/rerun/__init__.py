@@ -27,7 +27,7 @@ class Comparison(Struct, frozen=True):
     detail: str
 
 
-class RerunEntry(NamedTuple):
+class RerunEntry(Struct, frozen=True):
     """One failure in the answer of `jtriage rerun`."""
 
     run: int

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from jtriage.model.language import Lang, Text
 from jtriage.model.observed import Remark, Run
@@ -110,7 +111,7 @@ def _neighbours(
         found = [match for match in candidates if match.card.group not in excluded]
         ceiling = 1.0 if question.shows_reason or causes else CLOSE - 0.01
         if causes or question.is_on_topic(found):
-            asked |= {m._replace(score=ceiling) if m.score > ceiling else m: question.text for m in found}
+            asked |= {replace(m, score=ceiling) if m.score > ceiling else m: question.text for m in found}
     return tuple(_described(match, asked[match], causes, lang) for match in fill_places(asked, causes, limit))
 
 

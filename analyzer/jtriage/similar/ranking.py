@@ -6,7 +6,8 @@ from heapq import nlargest
 from itertools import compress
 from math import hypot
 from operator import mul
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from jtriage.similar.features import Terms, View
 from jtriage.similar.index import SCALE, Card, Index, relevance
@@ -24,7 +25,7 @@ _FLOOR_BESIDE_DIAGNOSIS = 0.3
 _GUESS = 0.5
 
 
-class Match(NamedTuple):
+class Match(Struct, frozen=True):
     card: Card
     view: View
     relevance: float

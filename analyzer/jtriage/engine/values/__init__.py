@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
+from msgspec.structs import replace
 
 from jtriage.catalogue.releases import Release
 from jtriage.engine import budget
@@ -30,15 +31,15 @@ def with_values(outcome: Outcome, op: Op, release: Release) -> Outcome:
     if not budget.fits(traced.outputs):
         shrunk = budget.shrink(op, release)
         if shrunk is None:
-            return outcome._replace(note=_TOO_LARGE)
+            return replace(outcome, note=_TOO_LARGE)
         traced = trace(checked(shrunk), release)
         inputs, outputs = (", ".join(str(list(var.shape)) for var in side[:4]) for side in traced[:2])
         shapes = f"{inputs} -> {outputs}" if inputs else outputs
-        outcome = outcome._replace(shrunk=shrunk, note=_SHRUNK.filled(shapes=shapes))
+        outcome = replace(outcome, shrunk=shrunk, note=_SHRUNK.filled(shapes=shapes))
     try:
-        return outcome._replace(figures=tuple(map(summarise, evaluate(traced.outputs))))
+        return replace(outcome, figures=tuple(map(summarise, evaluate(traced.outputs))))
     except UnsupportedError as error:
-        return outcome._replace(shrunk=None, note=error.note)
+        return replace(outcome, shrunk=None, note=error.note)
 
 
 def summarise(values: Array) -> Summary:

@@ -1,7 +1,8 @@
 """What compilers, linkers and the shell report."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from jtriage.model.events import Diagnostic
@@ -46,7 +47,7 @@ _DETAIL = (
 )
 
 
-class _Said(NamedTuple):
+class _Said(Struct, frozen=True):
     tool: str
     severity: Severity
     message: str
@@ -135,15 +136,15 @@ def _attribute(speaker: str, said: _Said) -> _Said | None:
         if file.endswith((".py", ".js", ".java", ".ts")) or not contains_any(file, ".", "/", "<"):
             return None
         tool = tool or ("g++" if place[2] else "cl" if said.severity == "note" else "nvcc")
-        return said._replace(tool=tool, file=file, source_line=int(place[1] or place[2]))
+        return replace(said, tool=tool, file=file, source_line=int(place[1] or place[2]))
     if tool:
-        return said._replace(tool=tool, file=speaker if "." in speaker else None)
+        return replace(said, tool=tool, file=speaker if "." in speaker else None)
     if not speaker:
         quoted = said.severity == "error" and said.message.startswith(_COMPILER_WORDS)
-        return said._replace(tool="nvcc" if '"' in said.message else "g++") if quoted else None
+        return replace(said, tool="nvcc" if '"' in said.message else "g++") if quoted else None
     program = "ptxas" if speaker.startswith("ptxas ") else base_name(speaker).removesuffix(".exe")
     tool = _HELPERS.get(program) or compiler_named(program)
-    return said._replace(tool=tool) if tool else None
+    return replace(said, tool=tool) if tool else None
 
 
 def _unmarked(text: str) -> _Said | None:

@@ -189,13 +189,13 @@ def _plain_message(pieces: Pieces, raised: _Raised, frames: tuple[Frame, ...], t
     lines = span(pieces, at, stop)
     reason = Reason(at, f"{raised.name}: {text}" if text else raised.name, "exception")
     if raised.name == "AssertionError" and frames and not any(map(str.isalpha, text)):
-        reason = reason._replace(at=_quoted_at(pieces, at, frames[-1]))
+        reason = replace(reason, at=_quoted_at(pieces, at, frames[-1]))
     elif raised.name.endswith(("Err", "Erro")):
-        reason = reason._replace(cut=True)
+        reason = replace(reason, cut=True)
     event: Event | None = find_gpu_error(text, lines)
     if raised.name == "AssertionError" and compares_numbers(text, frames[-1].code if frames else ""):
         event = Mismatch(lines=lines, line=lines[0], test=test, message=text)
-        reason = reason._replace(phase="mismatch")
+        reason = replace(reason, phase="mismatch")
     return Block("error", at, stop, (event,) if event else (), reason)
 
 

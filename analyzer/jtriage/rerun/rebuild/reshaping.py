@@ -8,6 +8,8 @@ from collections.abc import Callable
 from math import prod
 from typing import Any
 
+from msgspec.structs import replace
+
 from jtriage.model.language import Text
 from jtriage.model.ops import Flaw, Op, Operand
 from jtriage.rerun.rebuild.source_calls import integers
@@ -51,7 +53,7 @@ def reshape(traces: Traces) -> Rebuilt | Lack | None:
         attrs = {"shape": list(target) if target and known else [want]}
         assumed = () if known else ("target shape",)
         rebuilt = _unary("reshape", x, prod, (have,), attrs, Flaw.ELEMENT_COUNT, assumed=assumed)
-        return rebuilt._replace(firm=True)
+        return replace(rebuilt, firm=True)
     if found := traces.find("but get", rf"max number of -1 is 1, but get {_RANK}"):
         known = target and target.count(-1) == int(found[1])
         attrs = {"shape": list(target) if target and known else [-1] * int(found[1])}
@@ -96,7 +98,7 @@ def reduction(traces: Traces) -> Rebuilt | Lack | None:
         rank, attrs = int(found[2]), {"dim": int(found[1])}
         x, assumed = traces.operand_of("argmax", "argmin"), () if name else ("operator",)
         rebuilt = _unary(name or "argmax", x, len, (1,) * rank, attrs, Flaw.DIM_RANGE, assumed=assumed)
-        return rebuilt._replace(firm=True)
+        return replace(rebuilt, firm=True)
     if found := traces.find("Wrong dims", rf"dim<xdim Wrong dims number: ?{SHAPE}"):
         x = traces.operand_of(traces.binding) if traces.binding in _REDUCTIONS else None
         if x is None:

@@ -3,7 +3,9 @@
 import ast
 import re
 from collections.abc import Mapping
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from jtriage.model.ops import Operand
 
@@ -17,7 +19,7 @@ _NOISY = r"\\|\d\.?(?:and|else|for|i[fns]|not|or)"
 Value = int | str | Operand | tuple["Value", ...] | None
 
 
-class Call(NamedTuple):
+class Call(Struct, frozen=True):
     """A call or a subscript. A method's receiver is its first argument."""
 
     name: str
@@ -61,7 +63,7 @@ def _call(node: ast.AST) -> Call | None:
             return Call("getitem", (_value(target), ", ".join(map(ast.unparse, parts))), {})
         case ast.Call(func=ast.Call() as layer, args=[operand]):
             made = _call(layer)
-            return made._replace(applied_to=_value(operand)) if made else None
+            return replace(made, applied_to=_value(operand)) if made else None
         case ast.Call(func=ast.Attribute(value=owner, attr=name)):
             receiver = () if _is_module(owner) else (_value(owner),)
             return Call(name, (*receiver, *map(_value, node.args)), _keywords(node))

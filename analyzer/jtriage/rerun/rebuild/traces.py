@@ -2,7 +2,6 @@
 
 import re
 from functools import cached_property
-from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -21,7 +20,7 @@ _LONGEST_MESSAGE = 2000
 _MOST_EVENTS = 12
 
 
-class Rebuilt(NamedTuple):
+class Rebuilt(Struct, frozen=True):
     """The failing op, as far as a log gives it."""
 
     op: Op

@@ -3,12 +3,12 @@ import warnings
 import pytest
 
 from jtriage.model.ops import Operand
-from jtriage.rerun.rebuild.source_calls import read_calls
+from jtriage.rerun.rebuild.source_calls import Call, read_calls
 
 
 def test_a_layer_and_its_input_are_read():
     call = read_calls("y = nn.Conv2d(3, 8, (3, 5), stride=2)(jt.ones((2, 1, 28, 28), dtype='float16'))")[0]
-    assert call == ("Conv2d", (3, 8, (3, 5)), {"stride": 2}, Operand("float16", (2, 1, 28, 28)))
+    assert call == Call("Conv2d", (3, 8, (3, 5)), {"stride": 2}, Operand("float16", (2, 1, 28, 28)))
 
 
 def test_only_literals_are_values():

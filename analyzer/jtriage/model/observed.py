@@ -23,7 +23,7 @@ class Line(NamedTuple):
     last: int
 
 
-class Remark(Struct, frozen=True):
+class Remark(NamedTuple):
     """Something that the user should know about the scan itself; it becomes a notice."""
 
     id: str

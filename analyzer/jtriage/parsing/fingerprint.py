@@ -133,6 +133,9 @@ def _describe_signal(signal: Signal) -> str:
         if contains_any(signal.message, "(): ", "corrupt", "terminat", "SIGCHLD"):
             status = compiled(r"si_status: \d+").search(signal.message)
             return f"SIGCHLD {status[0]}" if status else _masked(signal.message)
+        # A scheduler's line holds the job, the node and the time. A notebook's is the same for everyone.
+        if signal.why and not signal.number and signal.reporter != "notebook":
+            return f"{signal.reporter} {signal.why}"
         return f"signal {signal.number}" if signal.number else signal.message
     names = [frame.function for frame in signal.frames if not contains_any(frame.function, *_HANDLER_FRAMES)]
     place = next((name for name in names if name.startswith("jittor::")), "")

@@ -5,7 +5,7 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from jtriage import analyze
+from jtriage import analyze, paths
 from jtriage.rules import load_rulebook
 from jtriage.rules.rule_files import YOURS, read_folder
 from tests.own_rules import FAILURE, HEAD, bent
@@ -90,3 +90,15 @@ def test_a_damaged_cache_is_ignored(home, damage):
     (home / "cache").mkdir()
     (home / "cache" / "user-rules.json").write_bytes(damage)
     assert analyze(FAILURE).headline.cause == "bent"
+
+
+def test_no_porting_row_replaces_the_answer_of_a_users_rule():
+    log = "Traceback (most recent call last):\n  File \"a.py\", line 1, in <module>\n    jt.cdist(x, x)\nAttributeError: module 'jittor' has no attribute 'cdist'\n"
+    assert analyze(log).headline.cause == "pytorch-habit"
+    paths.user_rules().mkdir(parents=True)
+    (paths.user_rules() / "our-cdist.toml").write_text(
+        'fault = "code"\ntitle = {en = "a", zh = "甲"}\nexplanation = {en = "b", zh = "乙"}\n'
+        '[[match]]\nevent = "traceback"\nmessage = "cdist"\nconfidence = "certain"\n',
+        "utf-8",
+    )
+    assert analyze(log).headline.cause == "our-cdist"

@@ -18,6 +18,8 @@ STRENGTH: Mapping[Confidence, int] = {"possible": 0, "likely": 1, "certain": 2}
 KEYED_TABLES = ("porting", "sites")  # bundled folders that hold no rules, and are opened on need
 #: Marks a field that is worked out when the file is read, and is no key of it.
 DERIVED = "derived"
+#: The area of the user's own rules. No look-up takes their place.
+YOURS = "yours"
 
 System = Literal["linux", "windows", "macos"]
 Versions = Annotated[str, "a range of versions"]

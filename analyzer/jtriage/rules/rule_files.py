@@ -22,10 +22,9 @@ from jtriage.rules.event_fields import FLAG_FIELDS, NUMBER_FIELDS, TEXT_FIELDS
 from jtriage.rules.facts import FLAG_FACTS, NAME_FACTS, QUOTABLE_FACTS, VERSION_FACTS
 from jtriage.rules.hits import parse_comparisons
 from jtriage.rules.prefilter import cues_of, outline_of, required_phrases
-from jtriage.rules.records import KEYED_TABLES, Bundle, EventTest, Herring, Question, Rule, System
+from jtriage.rules.records import KEYED_TABLES, YOURS, Bundle, EventTest, Herring, Question, Rule, System
 
 FACT_TABLES = ("toolkits", "releases")
-YOURS = "yours"
 
 _BAD_ID = Text(
     "{name!r} cannot be a cause id: use a-z, 0-9 and single hyphens",

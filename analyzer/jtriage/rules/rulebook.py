@@ -16,7 +16,7 @@ import msgspec
 from jtriage import __version__, paths
 from jtriage.atomic import replace_file
 from jtriage.rules.prefilter import PhraseBook
-from jtriage.rules.records import KEYED_TABLES, Bundle, Herring, Rule, Sign
+from jtriage.rules.records import KEYED_TABLES, YOURS, Bundle, Herring, Rule, Sign
 
 PREBUILT = "rules.json"
 ALWAYS = ""  # the phrase of a match that needs none
@@ -112,7 +112,7 @@ def _cached(folder: Path, stamp: Stamp, *, bundled: bool) -> Bundle:
         kept_for, kept = msgspec.json.decode(file.read_bytes(), type=tuple[Stamp, Bundle])
         if kept_for == stamp:
             return kept
-    from jtriage.rules.rule_files import YOURS, read_bundled, read_folder
+    from jtriage.rules.rule_files import read_bundled, read_folder
 
     bundle = read_bundled(folder) if bundled else read_folder(folder, YOURS)
     if not bundle.problems:

@@ -11,7 +11,7 @@ from jtriage.model.language import LANGUAGES, Lang, Text, paragraph
 from jtriage.model.observed import Failure, Run
 from jtriage.model.report import Confidence, Evidence, Fault
 from jtriage.rules import templates
-from jtriage.rules.records import Advice, Candidate, Rule, Suggestion
+from jtriage.rules.records import YOURS, Advice, Candidate, Rule, Suggestion
 from jtriage.sites.meanings import Family, Meaning, family_of, is_left_to_rules, meaning_of, trial_of
 
 Resolve = Callable[[str], Rule | None]
@@ -35,7 +35,7 @@ def _settled(
     # A rule that matched a bare line, or the environment, may be speaking of any failure.
     rivals = [each for each in errors if failure in each.failures or not each.failures]
     firm = [each for each in rivals if each.confidence != "possible"]
-    if any(each.advice for each in firm):
+    if any(each.rule.area == YOURS for each in rivals) or any(each.advice for each in firm):
         return candidates
     sighting = sites.locate(failure, run.environment.jittor or run.environment.jittor_range)
     sighting = sighting or (None if firm else sites.by_message(failure))

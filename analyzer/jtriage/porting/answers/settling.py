@@ -7,7 +7,7 @@ from jtriage.model.events import Traceback
 from jtriage.model.observed import Failure, Run, SourceReader
 from jtriage.model.report import Evidence
 from jtriage.porting.answers.complaints import Complaint, complaint_of, quoted_complaint
-from jtriage.rules.records import Candidate, Rule
+from jtriage.rules.records import YOURS, Candidate, Rule
 
 if TYPE_CHECKING:
     from jtriage.porting.answers.case import Answer
@@ -63,6 +63,8 @@ def _explains(candidate: Candidate, failure: Failure | None) -> bool:
 
 def _is_open(complaint: Complaint, rivals: list[Candidate], *, has_source: bool) -> bool:
     """Whether a look at the line could add to what the rules say. A bug or a broken set-up outranks it."""
+    if any(each.rule.area == YOURS for each in rivals):
+        return False
     if complaint.kind == "saving":
         return True
     if complaint.exception == "KeyboardInterrupt":

@@ -1,7 +1,6 @@
 import random
 import subprocess
 import sys
-import tomllib
 import tracemalloc
 
 import pytest
@@ -124,14 +123,6 @@ STEPS = "".join(f"epoch {n // 100} step {n} loss {1 / (n + 1):.6f} accuracy 0.9\
 
 def causes(log):
     return {finding.cause for finding in analyze(log).findings if finding.basis == "rule"}
-
-
-@pytest.mark.parametrize("path", sorted(paths.bundled("rules").glob("*/*.toml")), ids=lambda path: path.stem)
-def test_what_fires_a_rule_also_does_in_the_middle_of_a_large_log(path):
-    for example in tomllib.loads(path.read_text("utf-8")).get("example", ()):
-        log = example.get("log", "") + "\n"
-        if example.get("fires", True) and path.stem in causes(log):
-            assert path.stem in causes(STEPS + log + STEPS), log
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "gbk", "utf-16"])

@@ -49,7 +49,12 @@ NUMBER_FIELDS: Mapping[str, tuple[str, ...]] = {
     "signal": ("number",),
     "mismatch": ("mismatched", "total", "max_abs", "max_rel", "rtol", "atol"),
 }
-FLAG_FIELDS: Mapping[str, tuple[str, ...]] = {"command": ("whole",), "frame": ("last",), "failure": ("cut",)}
+FLAG_FIELDS: Mapping[str, tuple[str, ...]] = {
+    "command": ("whole",),
+    "frame": ("last",),
+    "failure": ("cut",),
+    "memory": ("broken",),
+}
 PATH_FIELDS = frozenset({"file", "last_file", "frames", "sources"})
 #: A longer field keeps its head and its tail: commands run to pages, and end with what was missing.
 LONGEST_FIELD = 16_000

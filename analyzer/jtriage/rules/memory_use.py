@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from jtriage.model.events import MemoryTable
+from jtriage.model.events import GpuError, MemoryTable
 from jtriage.model.observed import Failure, Run
 from jtriage.model.text import compiled
 
 _GIB = 1024**3
+_NEARLY_FULL = 0.7
 
 
 def memory_use(run: Run, failure: Failure) -> tuple[MemoryTable | None, dict[str, Any]]:
@@ -26,7 +27,20 @@ def memory_use(run: Run, failure: Failure) -> tuple[MemoryTable | None, dict[str
         "held_vars": table.held_vars,
         "live_ops": table.live_ops,
         "ops_per_var": _ratio(table.live_ops, table.held_vars),
+        "broken": request is not None and _cuda_is_broken(run, table),
     }
+
+
+def _cuda_is_broken(run: Run, table: MemoryTable) -> bool:
+    """After a kernel's fault every CUDA call fails, and Jittor words any failed cudaMalloc as a lack of memory.
+
+    The query for free memory then leaves its zero, and the libraries cannot be closed. A full card does neither.
+    """
+    if table.gpu_free is not None:
+        return table.gpu_free == 0 and (_ratio(table.gpu_held, table.gpu_total) or 0) < _NEARLY_FULL
+    errors = (event for event in run.events if isinstance(event, GpuError))
+    # A runtime that is already unloading refuses these calls after sound runs too.
+    return any("Destroy" in (error.call or "") and "Unloading" not in error.name for error in errors)
 
 
 def _in_gib(size: int | None) -> str | None:

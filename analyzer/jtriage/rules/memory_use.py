@@ -32,9 +32,9 @@ def memory_use(run: Run, failure: Failure) -> tuple[MemoryTable | None, dict[str
 
 
 def _cuda_is_broken(run: Run, table: MemoryTable) -> bool:
-    """After a kernel's fault every CUDA call fails, and Jittor words any failed cudaMalloc as a lack of memory.
+    """After a kernel's fault every CUDA call fails, and Jittor calls a failed cudaMalloc a lack of memory.
 
-    The query for free memory then leaves its zero, and the libraries cannot be closed. A full card does neither.
+    Free memory then reads as zero and the libraries cannot be closed. A full card shows neither.
     """
     if table.gpu_free is not None:
         return table.gpu_free == 0 and (_ratio(table.gpu_held, table.gpu_total) or 0) < _NEARLY_FULL

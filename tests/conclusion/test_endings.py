@@ -144,7 +144,6 @@ def test_an_ending_just_after_an_error_is_its_consequence(ending):
     [
         CAUGHT + work(2),
         UNCAUGHT + work(3) + "Training finished",
-        work(2) + UNCAUGHT + work(10),
         UNCAUGHT + "Retrying in 5 seconds\n" + work(2),
         UNCAUGHT + work(1) + "Process finished with exit code 0",
         (CAUGHT + work(1)) * 5,
@@ -222,3 +221,7 @@ def test_an_alarm_before_more_work_is_a_warning_unless_it_spoils_the_work(alarm,
     report = analyze(f"{BANNER}{alarm}\n{work(6)}")
     assert report.status == status
     assert report.findings
+
+
+def test_work_alone_does_not_clear_the_last_traceback_since_another_rank_may_print_it():
+    assert verdict(analyze(BANNER + work(2) + UNCAUGHT + work(10))) == ("diagnosed", "disk-full")

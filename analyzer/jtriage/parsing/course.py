@@ -102,7 +102,8 @@ class Course:
         if self._succeeded:
             return _can_pass(incident, ending_too=True)
         work, end = self._work_after(incident, len(self._pieces)), incident.blocks[-1].stop
-        if self._outlived(incident, work):
+        # The last traceback, with no sign of being caught, may have ended one rank or one run among several.
+        if self._outlived(incident, work) and (last is not incident or self._was_caught(incident)):
             return True
         if not _can_pass(incident):
             return False

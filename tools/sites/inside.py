@@ -58,6 +58,7 @@ def main():
         Path(jt.__file__).parents[1]: "/venv/site-packages",
         Path(os.__file__).parent: "/usr/lib/python3",
         sys.prefix: "/venv",
+        sys.base_prefix: "/usr",
         Path(__file__).parent: "/tools",
         Path.home(): "/home/user",
     }

@@ -43,7 +43,7 @@ def test_free_memory_that_jittor_could_not_measure_is_unknown():
         (out_of_memory("512MB", "512MB", 2 * GIB), "holds 23.0 GiB", "Find what holds the card"),
         (out_of_memory("512MB", "23GB", 300 * GIB), "300.0 GiB", "that one result smaller"),
         (out_of_memory("23GB", "512MB", GIB, held_vars=187, ops=19), "23.0 GiB of 24.0 GiB", "x.numpy()"),
-        (out_of_memory("23GB", "512MB", GIB, ops=9000), "very large graph", "loss.item()"),
+        (out_of_memory("23GB", "512MB", GIB, ops=9000), "a graph that is very large", "loss.item()"),
         (out_of_memory("22GB", "1.5GB", 2 * GIB), "22.0 GiB of 24.0 GiB", "smaller batch"),
     ],
 )

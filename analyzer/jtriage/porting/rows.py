@@ -1,11 +1,12 @@
 """A row of the porting table, and the sentence that its data gives."""
 
 import re
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct, field
 
-from jtriage.model.language import Text
+from jtriage.model.language import LANGUAGES, Text, paragraph
 
 Kind = Literal["same", "renamed", "keywords", "result", "recipe", "none"]
 Context = Literal[
@@ -80,7 +81,7 @@ def describe(row: Row) -> Text:
         if rewrite.to and rewrite.to != row.jittor:
             old, new = in_general(rewrite)
             parts.append(_WRITE.filled(old=old, new=new))
-    return _joined(parts)
+    return sentences(parts)
 
 
 def in_general(rewrite: Rewrite) -> tuple[str, str]:
@@ -102,7 +103,7 @@ def explain(row: Row, rewrite: Rewrite, passed: set[str], old: str, new: str) ->
     parts = [_opening(row, kind), note, *_keyword_advice(rewrite, passed)]
     if rewrite.to and new and rewrite.to != row.jittor:
         parts.append(_WRITE.filled(old=old, new=new))
-    return _joined(parts)
+    return sentences(parts)
 
 
 def after_title(row: Row, rewrite: Rewrite, message: Text) -> Text:
@@ -133,6 +134,6 @@ def _keyword_advice(rewrite: Rewrite, passed: set[str]) -> list[Text]:
     return renamed + [_DROP.filled(old=old) for old in rewrite.drop if old in passed]
 
 
-def _joined(parts: list[Text | None]) -> Text:
+def sentences(parts: Iterable[Text | None]) -> Text:
     texts = [part for part in dict.fromkeys(parts) if part]
-    return Text(" ".join(text.en for text in texts), "".join(text.zh for text in texts))
+    return Text(*(paragraph((text.say(lang) for text in texts), lang) for lang in LANGUAGES))

@@ -9,11 +9,12 @@ from jtriage.catalogue.signatures import Mismatch
 from jtriage.model.language import Text
 from jtriage.model.report import Confidence
 from jtriage.porting.answers import habits, names
-from jtriage.porting.answers.case import ARGUMENT, Answer, Case, Change, sentences
+from jtriage.porting.answers.case import ARGUMENT, Answer, Case, Change
 from jtriage.porting.answers.code import Code, called_name
 from jtriage.porting.answers.receivers import CLASSES
 from jtriage.porting.names import path_of
 from jtriage.porting.rewriter import Finding
+from jtriage.porting.rows import sentences
 from jtriage.porting.splices import Splice
 from jtriage.porting.table import load_table
 from jtriage.rules.records import Advice

@@ -1,12 +1,12 @@
 """One failure with all that is known round it, and the making of one whole fix for it."""
 
 import ast
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property, partial
 from typing import NamedTuple
 
 from jtriage.catalogue import api
-from jtriage.model.language import LANGUAGES, Text, paragraph
+from jtriage.model.language import Text
 from jtriage.model.observed import Run, SourceReader
 from jtriage.model.report import Confidence
 from jtriage.porting.answers.code import Code, code_at
@@ -15,6 +15,7 @@ from jtriage.porting.answers.receivers import Receivers
 from jtriage.porting.inference.optimizers import optimizer_at
 from jtriage.porting.names import Receiver, Scope, path_of
 from jtriage.porting.rewriter import Finding, apply, findings_in
+from jtriage.porting.rows import sentences
 from jtriage.porting.splices import Splice, spliced
 from jtriage.porting.table import load_table
 from jtriage.rules.records import Advice, Suggestion
@@ -52,11 +53,6 @@ class Change(NamedTuple):
     imports: Sequence[str] = ()
     verified: bool = False
     safe: bool = True
-
-
-def sentences(parts: Iterable[Text | None]) -> Text:
-    texts = [part for part in dict.fromkeys(parts) if part]
-    return Text(*(paragraph((text.say(lang) for text in texts), lang) for lang in LANGUAGES))
 
 
 class Case:

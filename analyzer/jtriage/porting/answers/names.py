@@ -8,12 +8,12 @@ from jtriage.catalogue import api, tables
 from jtriage.model.language import Text
 from jtriage.model.report import Confidence
 from jtriage.porting.answers import habits, results
-from jtriage.porting.answers.case import ARGUMENT, HABIT, MISSPELT, TOO_OLD, Answer, Case, Change, sentences
+from jtriage.porting.answers.case import ARGUMENT, HABIT, MISSPELT, TOO_OLD, Answer, Case, Change
 from jtriage.porting.answers.code import Code
 from jtriage.porting.answers.receivers import CLASSES, kind_of_class
 from jtriage.porting.names import USUAL, path_of, spell
 from jtriage.porting.rewriter import Finding
-from jtriage.porting.rows import Row
+from jtriage.porting.rows import Row, sentences
 from jtriage.porting.splices import Splice
 from jtriage.porting.table import load_table
 from jtriage.rules.records import Advice, Suggestion

@@ -5,9 +5,10 @@ import ast
 from jtriage.catalogue import api
 from jtriage.model.language import Text
 from jtriage.porting.answers import habits
-from jtriage.porting.answers.case import HABIT, Answer, Case, Change, sentences
+from jtriage.porting.answers.case import HABIT, Answer, Case, Change
 from jtriage.porting.answers.code import Code, called_name
 from jtriage.porting.rewriter import Finding
+from jtriage.porting.rows import sentences
 from jtriage.porting.splices import Splice
 from jtriage.rules.records import Advice, Suggestion
 

@@ -1,5 +1,6 @@
 """The answer to a scan, in one language. docs/report.md describes its JSON form."""
 
+from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
@@ -7,13 +8,14 @@ from msgspec import Struct
 from jtriage.model.jsonable import Internal, jsonable
 from jtriage.model.language import Lang
 from jtriage.model.observed import Location, Run
-from jtriage.model.ops import Op
+from jtriage.model.ops import Op, Operand
 
 SCHEMA = 1
 
 Status = Literal["diagnosed", "unexplained", "incomplete", "healthy", "no-log"]
 Fault = Literal["code", "setup", "jittor", "other", "unclear"]
 Confidence = Literal["certain", "likely", "possible"]
+Basis = Literal["verified", "reported", "untested"]
 Severity = Literal["error", "warning"]
 Verdict = Literal["reproduced", "cleared", "contradicted", "not-run"]
 
@@ -43,9 +45,29 @@ class Remedy(NamedTuple):
     text: str
     command: str | None
     kind: Literal["fix", "workaround"]
-    basis: Literal["verified", "reported", "untested"]
+    basis: Basis
     caution: str | None = None  # what it deletes or changes, and where it was not tried
     edits: tuple[Edit, ...] = ()  # together they are one whole fix
+    trial: str | None = None  # the recorded trial behind `verified`
+
+
+class Call(NamedTuple):
+    """The failing call, as captured inside the program."""
+
+    layer: str | None  # its attribute path below the top model
+    type: str  # the layer's class, or the function's name
+    attrs: Mapping[str, Any]
+    inputs: tuple[Operand, ...]
+
+
+class TrailStep(NamedTuple):
+    label: str
+    shapes: tuple[tuple[int, ...], ...]
+    marks: tuple[tuple[int, int], ...]  # `[shape, axis]` pairs that hold the size at issue
+    note: str | None
+    at: SourceLine | None
+    #: `entered` is where the wrong size comes in. The shapes of the `failing` step are its inputs.
+    role: Literal["passed", "entered", "failing"]
 
 
 class Rerun(NamedTuple):
@@ -73,6 +95,8 @@ class Finding(Struct, frozen=True, kw_only=True):
     evidence: tuple[Evidence, ...] = ()
     location: Location | None = None
     edit_at: SourceLine | None = None  # the line to change; `location` is where it failed
+    call: Call | None = None
+    trail: tuple[TrailStep, ...] = ()
     remedies: tuple[Remedy, ...] = ()
     check: str | None = None  # a command that shows whether the fix worked
     does_not_help: str | None = None

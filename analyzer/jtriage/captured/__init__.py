@@ -1,0 +1,1 @@
+"""Answers a failure from what `run` captured inside the program."""

@@ -1,0 +1,5 @@
+"""Of wrong results that raise nothing."""
+
+from jtriage.model.language import Text
+
+SAYINGS: dict[str, Text] = {}

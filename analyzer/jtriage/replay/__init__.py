@@ -1,0 +1,1 @@
+"""Follows the user's source over shapes, on the engine. None of it is executed."""

@@ -1,0 +1,1 @@
+"""Follows a failing call back to the line that is wrong, and works out the edit."""

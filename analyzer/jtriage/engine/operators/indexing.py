@@ -12,6 +12,7 @@ from jtriage.engine.subscripts import Indexer, Listed, Span, Subscript
 from jtriage.model.language import Text
 from jtriage.model.ops import Flaw
 
+DEPENDS_ON_VALUES = Text("the size of the result depends on the values", "结果的大小取决于具体的取值")
 _WHOLE_AXIS = Span(None, None, None)
 _NO_INPUT = Text("the index names a missing input, {item}", "下标用到的输入 {item} 不存在")
 
@@ -111,9 +112,7 @@ def _indexer(item: Listed | Indexer, inputs: Sequence[Var]) -> Var:
     if not 1 <= item.input <= len(inputs):
         raise UnsupportedError(_NO_INPUT.filled(item=item))
     if inputs[item.input - 1].dtype == "bool":
-        raise UnsupportedError(
-            Text("the result of a boolean mask depends on its values", "布尔掩码的结果取决于它的具体取值")
-        )
+        raise UnsupportedError(DEPENDS_ON_VALUES)
     return inputs[item.input - 1]
 
 

@@ -107,13 +107,14 @@ _AVERAGED = "nn.{name}({inputs}, size_average={reduction})"
 _MEAN_OR_SUM = (
     Attr("reduction", attributes.one_of("mean", "sum"), "mean", spell=lambda how: str(how == "mean")),
 )
+_loss = partial(Operator, loss=True)
 
 OPERATORS = (
-    Operator("mse_loss", mse_loss, "output target", _REDUCED, _ANY),
-    Operator("l1_loss", l1_loss, "output target", "nn.l1_loss({inputs})"),
-    Operator("smooth_l1_loss", smooth_l1_loss, "output target", _REDUCED, _ANY),
-    Operator("bce_loss", bce_loss, "output target", _AVERAGED, _MEAN_OR_SUM),
-    Operator("binary_cross_entropy_with_logits", bce_with_logits, "output target", _AVERAGED, _MEAN_OR_SUM),
-    Operator("cross_entropy_loss", cross_entropy_loss, "output target", _REDUCED, _ANY),
-    Operator("nll_loss", nll_loss, "output target", _REDUCED, _ANY),
+    _loss("mse_loss", mse_loss, "output target", _REDUCED, _ANY),
+    _loss("l1_loss", l1_loss, "output target", "nn.l1_loss({inputs})"),
+    _loss("smooth_l1_loss", smooth_l1_loss, "output target", _REDUCED, _ANY),
+    _loss("bce_loss", bce_loss, "output target", _AVERAGED, _MEAN_OR_SUM),
+    _loss("binary_cross_entropy_with_logits", bce_with_logits, "output target", _AVERAGED, _MEAN_OR_SUM),
+    _loss("cross_entropy_loss", cross_entropy_loss, "output target", _REDUCED, _ANY),
+    _loss("nll_loss", nll_loss, "output target", _REDUCED, _ANY),
 )

@@ -32,6 +32,8 @@ class Operator(Struct, frozen=True):
     attrs: tuple[Attr, ...] = ()
     #: Its inputs are NumPy arrays, so they may have a dtype that no Var has.
     from_numpy: bool = False
+    #: It compares a model's output, which comes first, with a target.
+    loss: bool = False
 
     def takes(self, count: int) -> bool:
         names = self.inputs.split()

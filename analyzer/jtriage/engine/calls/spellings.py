@@ -1,0 +1,315 @@
+"""Every tensor function and method of Jittor that the engine knows, by its last name.
+
+The catalogue says under which paths a name exists, and what its parameters are called.
+"""
+
+from math import prod
+
+from jtriage.engine import dtypes, subscripts
+from jtriage.engine.calls.arguments import (
+    EXTRA,
+    Argument,
+    NumpyArray,
+    UnreadableError,
+    array_of,
+    is_sequence,
+    operand,
+)
+from jtriage.engine.calls.forms import (
+    Form,
+    Request,
+    named,
+    of_list,
+    plain,
+    reflected,
+    spread,
+    var,
+    with_sizes,
+)
+from jtriage.engine.operators import FAMILIES
+from jtriage.engine.subscripts import Indexer, Listed, Span, Subscript
+from jtriage.model.ops import Operand
+
+_LONGEST_LIST = 64
+_CASTS = {**{name: name for name in dtypes.BITS}, **dtypes.ALIASES, "long": "int32", "float_auto": "float32"}
+
+
+def _transpose(arguments: list[Argument]) -> Request:
+    """Two separate numbers are swapped, even by `permute`."""
+    x, *dims = arguments
+    return (
+        _swapped(x, dims[0].value, dims[1].value)
+        if len(dims) == 2
+        else with_sizes("transpose", "axes")(arguments)
+    )
+
+
+def _swapped(x: Argument, first: int, second: int) -> Request:
+    axes = list(range(len(var(x).shape)))
+    if type(first) is not int or type(second) is not int:
+        raise UnreadableError
+    if not all(-len(axes) <= dim < len(axes) for dim in (first, second)):
+        return Request("swap_axes", [x], {"dims": [first, second]})
+    axes[first], axes[second] = axes[second], axes[first]
+    return Request("transpose", [x], {"axes": axes})
+
+
+def _broadcast(arguments: list[Argument]) -> Request:
+    return plain("expand_as" if isinstance(arguments[1].value, Operand) else "broadcast")(arguments)
+
+
+def _power(arguments: list[Argument]) -> Request:
+    x, y = arguments
+    return plain("sqr" if isinstance(x.value, Operand) and y.value == 2 else "pow")(arguments)
+
+
+def _clamp(arguments: list[Argument]) -> Request:
+    x, *bounds = (each for each in arguments if each.value is not None)
+    if len(bounds) == 1 and isinstance(bounds[0].value, Operand):
+        return Request("maximum" if bounds[0].name == "min_v" else "minimum", [x, *bounds], {})
+    return plain("clamp")(arguments)
+
+
+def _where(arguments: list[Argument]) -> Request:
+    return plain("ternary")(arguments) if len(arguments) == 3 else Request("nonzero", arguments[:1], {})
+
+
+def _argmax(arguments: list[Argument]) -> Request:
+    x, dim, *rest = arguments
+    if dim.value is None:
+        given = var(x)
+        flat = x._replace(value=given._replace(shape=(prod(given.shape),)), source=None)
+        return plain("argmax", dim=0)([flat, *rest])
+    return plain("argmax")(arguments)
+
+
+def _arg_reduce(arguments: list[Argument]) -> Request:
+    op = arguments[1].value
+    if op not in ("max", "maximum", "min", "minimum"):
+        raise UnreadableError
+    return plain(f"arg{op[:3]}")(arguments)
+
+
+def _softmax(arguments: list[Argument]) -> Request:
+    return plain("log_softmax" if named(arguments).get("log") is True else "softmax")(arguments)
+
+
+def _to(arguments: list[Argument]) -> Request:
+    """A dtype, or a device."""
+    x, *rest = arguments
+    if rest and not isinstance(rest[0].value, str):
+        raise UnreadableError
+    if rest and rest[0].value in _CASTS:
+        return Request("cast", [x], {"dtype": rest[0].value})
+    return Request("clone", [x], {})
+
+
+def _array(arguments: list[Argument]) -> Request:
+    data, dtype = arguments[0], named(arguments[1:]).get("dtype")
+    if isinstance(data.value, Operand):
+        return Request("cast" if dtype else "clone", [data], {"dtype": dtype} if dtype else {})
+    own, shape = array_of(data.value)
+    if dtype in dtypes.BITS:
+        return Request("cast", [data._replace(value=Operand(dtype, shape or (1,)))], {"dtype": dtype})
+    if dtype is not None:
+        return Request("cast", [data], {"dtype": dtype})
+    return Request("array", [data._replace(value=Operand(own, shape or (1,)))], {})
+
+
+def _filled(op: str, **fixed: object) -> Form:
+    """Sizes one by one or in a list, and perhaps a dtype after them."""
+
+    def form(arguments: list[Argument]) -> Request:
+        attrs = {"dtype": dtype} if (dtype := named(arguments).get("dtype")) else {}
+        if (
+            op != "random"
+            and arguments
+            and arguments[-1].name == EXTRA
+            and isinstance(arguments[-1].value, str)
+        ):
+            *arguments, last = arguments
+            attrs = {"dtype": last.value}
+        first = arguments[:1] if arguments and is_sequence(arguments[0].value) else arguments
+        if not any(each.name == EXTRA for each in first):
+            raise UnreadableError
+        return Request(op, [], {"shape": [each.value for each in spread(first)], **attrs, **fixed})
+
+    return form
+
+
+def _new(op: str) -> Form:
+    """With the receiver's dtype."""
+    return lambda arguments: plain(op, {"size": "shape"}, dtype=var(arguments[0]).dtype)(arguments[1:])
+
+
+def _normal(arguments: list[Argument]) -> Request:
+    if "size" in named(arguments):
+        return plain("random", {"size": "shape"}, type="normal")(arguments)
+    return Request("rand_like", [each for each in arguments if isinstance(each.value, Operand)][-1:], {})
+
+
+def _einsum(arguments: list[Argument]) -> Request:
+    return Request("einsum", arguments[1:], {"equation": arguments[0].value})
+
+
+def _split(arguments: list[Argument]) -> Request:
+    listed = is_sequence(named(arguments).get("split_size"))
+    return plain("split", {"split_size": "sizes"} if listed else {})(arguments)
+
+
+def _subscript(item: Argument, indexers: list[Argument]) -> Subscript:
+    """Adds to `indexers` whatever must be an input of the op."""
+    value = item.value
+    if value is None or type(value) is int:
+        return value
+    if value is Ellipsis:
+        return "..."
+    if isinstance(value, slice):
+        bounds = (value.start, value.stop, value.step)
+        if any(bound is not None and type(bound) is not int for bound in bounds):
+            raise UnreadableError
+        return Span(*bounds)
+    if is_sequence(value) and 0 < len(value) <= _LONGEST_LIST and all(type(each) is int for each in value):
+        return Listed(tuple(value))
+    if not isinstance(value, Operand | NumpyArray | list):
+        raise UnreadableError
+    if not isinstance(value, Operand) and operand(value).dtype == "bool":
+        raise UnreadableError  # Jittor takes only a Var for a mask
+    indexers.append(item)
+    return Indexer(len(indexers))
+
+
+def _getitem(arguments: list[Argument]) -> Request:
+    x, index = arguments[:2]
+    indexers: list[Argument] = []
+    items = index.items() if type(index.value) is tuple else [index]
+    written = subscripts.unparse(tuple(_subscript(item, indexers) for item in items))
+    return Request("getitem", [x, *indexers], {"index": written or "..."})
+
+
+def _setitem(arguments: list[Argument]) -> Request:
+    x, index, value = arguments[:3]
+    if index.value == Operand("bool", var(x).shape) and operand(value.value).shape == (1,):
+        return Request("masked_fill", [x, index, value], {})
+    read = _getitem(arguments)
+    return Request("setitem", [*read.inputs, value], read.attrs)
+
+
+def _averaged(op: str) -> Form:
+    """These losses take `size_average` where the others take `reduction`."""
+
+    def form(arguments: list[Argument]) -> Request:
+        given = named(arguments)
+        if type(averaged := given.get("size_average", True)) not in (bool, int):
+            raise UnreadableError
+        attrs: dict[str, object] = {} if averaged else {"reduction": "sum"}
+        if "pos_weight" in given:
+            attrs["has_pos_weight"] = True
+        return plain(op)(arguments)._replace(attrs=attrs)
+
+    return form
+
+
+_TENSOR_FAMILIES = ("Element by element", "Reductions", "Shapes", "Indexing", "Matrix products", "Losses")
+_ALIASES = {
+    "sub": "subtract",
+    "mul": "multiply",
+    "div": "divide",
+    "ne": "not_equal",
+    "product": "prod",
+    **{f"arc{name}": f"a{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "tan2")},
+    "reduce_add": "sum",
+    "reduce_maximum": "max",
+    "reduce_minimum": "min",
+    "reduce_multiply": "prod",
+    "broadcast_var": "expand_as",
+    "randn_like": "rand_like",
+    "bernoulli": "rand_like",
+    **dict.fromkeys(("detach", "copy", "contiguous", "cpu", "cuda", "identity", "Parameter"), "clone"),
+    **dict.fromkeys(("stop_grad", "start_grad", "stop_fuse", "detach_inplace", "safe_clip"), "clone"),
+    # These give the Var other values and nothing else.
+    **dict.fromkeys(("fill_", "zero_", "one_", "constant_", "random_", "uniform_", "normal_"), "clone"),
+    **dict.fromkeys(("gauss_", "trunc_normal_", "xavier_uniform_", "xavier_gauss_"), "clone"),
+    **dict.fromkeys(("kaiming_uniform_", "kaiming_normal_", "relu_invariant_gauss_"), "clone"),
+}
+
+FORMS: dict[str, Form] = {
+    **{each.name: plain(each.name) for family in _TENSOR_FAMILIES for each in FAMILIES[family]},
+    **{name: plain(op) for name, op in _ALIASES.items()},
+    **{name: plain("cast", dtype=dtype) for name, dtype in _CASTS.items()},
+    **dict.fromkeys(("cast", "astype"), plain("cast", {"op": "dtype"})),
+    "type_as": lambda arguments: Request("cast", arguments[:1], {"dtype": var(arguments[1]).dtype}),
+    "to": _to,
+    **dict.fromkeys(("assign", "update"), lambda arguments: Request("clone", arguments[1:], {})),
+    "array": _array,
+    **{name: _filled(name) for name in ("ones", "zeros", "empty")},
+    "rand": _filled("random"),
+    "randn": _filled("random", type="normal"),
+    "normal": _normal,
+    **{f"new_{name}": _new(name) for name in ("ones", "zeros", "empty", "full")},
+    "pow": _power,
+    "clamp": _clamp,
+    "hardtanh": lambda arguments: plain("clamp", {"min_val": "min_v", "max_val": "max_v"})(
+        [arguments[0], Argument("min_v", -1, None), Argument("max_v", 1, None), *arguments[1:]]
+    ),
+    "where": _where,
+    **dict.fromkeys(("nonzero", "unique"), lambda arguments: Request("nonzero", arguments[:1], {})),
+    "argmax": _argmax,
+    "arg_reduce": _arg_reduce,
+    "softmax": _softmax,
+    **dict.fromkeys(("view", "reshape"), with_sizes("reshape")),
+    **dict.fromkeys(("transpose", "permute"), _transpose),
+    "t": lambda arguments: _swapped(arguments[0], -2, -1),
+    "broadcast": _broadcast,
+    "expand": with_sizes("expand"),
+    "repeat": with_sizes("repeat", "counts"),
+    **dict.fromkeys(("concat", "cat"), of_list("concat")),
+    "stack": of_list("stack"),
+    "meshgrid": lambda arguments: Request("meshgrid", spread(arguments), {}),
+    "split": _split,
+    "einsum": _einsum,
+    "getitem": _getitem,
+    "setitem": _setitem,
+    "gather": lambda arguments: plain("gather")([arguments[0], arguments[2], arguments[1]]),
+    "index_select": lambda arguments: plain("index_select")([arguments[0], arguments[2], arguments[1]]),
+    "scatter": lambda arguments: plain("scatter")([arguments[0], *arguments[2:], arguments[1]]),
+    **{name: _averaged(name) for name in ("bce_loss", "binary_cross_entropy_with_logits")},
+}
+# Their index expressions and extra inputs have no form.
+del FORMS["reindex"], FORMS["reindex_reduce"]
+
+_ARITHMETIC = {
+    "add": "add",
+    "sub": "subtract",
+    "mul": "multiply",
+    "truediv": "divide",
+    "floordiv": "floor_divide",
+    "mod": "mod",
+    "pow": "pow",
+    "matmul": "matmul",
+    "lshift": "left_shift",
+    "rshift": "right_shift",
+    "and": "bitwise_and",
+    "or": "bitwise_or",
+    "xor": "bitwise_xor",
+}
+_OTHERS = {
+    "lt": "less",
+    "le": "less_equal",
+    "gt": "greater",
+    "ge": "greater_equal",
+    "eq": "equal",
+    "ne": "not_equal",
+    "getitem": "getitem",
+}
+#: Python's operators on a Var, each with its number of operands.
+OPERATOR_FORMS: dict[str, tuple[int, Form]] = {
+    **{f"__{name}__": (2, FORMS[op]) for name, op in (_ARITHMETIC | _OTHERS).items()},
+    **{f"__i{name}__": (2, FORMS[op]) for name, op in _ARITHMETIC.items()},
+    **{f"__r{name}__": (2, reflected(FORMS[op])) for name, op in _ARITHMETIC.items()},
+    **{f"__{name}__": (1, FORMS["item"]) for name in ("int", "float", "bool", "index")},
+    "__neg__": (1, FORMS["negative"]),
+    "__abs__": (1, FORMS["abs"]),
+    "__iter__": (1, plain("unbind")),
+    "__setitem__": (3, _setitem),
+}

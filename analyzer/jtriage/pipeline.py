@@ -100,6 +100,11 @@ def _weigh(observed: Observed, options: Options, rulebook: Rulebook, lang: Lang)
         from jtriage.sites.answers import with_sites
 
         candidates = with_sites(candidates, runs, rulebook.resolve)
+    if options.use_rules and any(run.captures for run in runs):
+        from jtriage.captured.answers import with_captures
+
+        candidates, unread = with_captures(candidates, runs, rulebook.resolve)
+        remarks += unread
     labels = options.labels
     if labels is None and options.use_labels:
         labels, problems = labels_for(labelling.fingerprints(runs))
@@ -135,6 +140,11 @@ def _weigh(observed: Observed, options: Options, rulebook: Rulebook, lang: Lang)
 
 
 def _judge(best: Candidate, runs: Sequence[Run], lang: Lang) -> Judgement:
+    if best.capture and best.capture.op:
+        from jtriage.rerun.captured import rerun_captured
+
+        if judgement := rerun_captured(best.capture.op, runs[best.run], lang):
+            return judgement
     if not (best.expects and best.failures):
         return Judgement(None)
     from jtriage.rerun.judging import rerun

@@ -9,7 +9,7 @@ from jtriage.kb.ids import digest, link_key
 from jtriage.model.language import Lang, Text, listed
 from jtriage.model.report import Ask, Finding, PortedName, Report
 from jtriage.render import wording
-from jtriage.render.markdown import remedy_block
+from jtriage.render.markdown import edit_place_block, remedy_block, trail_block
 from jtriage.render.quoting import escaped, fenced, gist, link
 from jtriage.store.rows import ReplyKind
 
@@ -102,6 +102,8 @@ def _in_full(finding: Finding, lang: Lang) -> Iterator[str]:
     yield _headline(finding, lang)
     yield _prose(finding.explanation)
     yield _deciding_line(finding)
+    yield trail_block(finding)
+    yield _unlinked(edit_place_block(finding, lang))
     for remedy in finding.remedies[:_MOST_REMEDIES]:
         yield _unlinked(remedy_block(remedy, lang))
     if finding.does_not_help:

@@ -71,7 +71,7 @@ def build_finding(
     ]
     edit = next((edit for remedy in remedies[:1] for edit in remedy.edits), None)
     failures = [failure for each in alike for failure in each.failures]
-    return Finding(
+    finding = Finding(
         cause=rule.id,
         run=best.run,
         runs=tuple(sorted({each.run for each in alike})),
@@ -92,6 +92,11 @@ def build_finding(
         rerun=judgement.rerun,
         fingerprints=tuple(dict.fromkeys(failure.fingerprint for failure in failures)),
     )
+    if not best.capture:
+        return finding
+    from jtriage.captured.wording import with_capture
+
+    return with_capture(finding, best.capture, lang)
 
 
 def _measured(run: Run, number: int, lang: Lang) -> Evidence:

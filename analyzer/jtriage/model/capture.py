@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 
 from jtriage.model.ops import Op
-from jtriage.model.report import Call, Edit, SourceLine
+from jtriage.model.report import Call, Confidence, Edit, SourceLine
 from jtriage.model.snapshot import Occasion
 
 
@@ -49,6 +49,8 @@ class Capture(Struct, frozen=True, omit_defaults=True):
     op: Op | None = None  # the call, as the engine takes it
     #: The cause, where the program's own output cannot show it or the investigation knows better.
     cause: str | None = None
+    #: Of that cause. A call that the engine refuses is certain in any case.
+    confidence: Confidence = "likely"
     #: What is wrong, in this program's own names and numbers.
     summary: tuple[Saying, ...] = ()
     trail: tuple[Stage, ...] = ()

@@ -160,6 +160,8 @@ class Run(Struct, frozen=True, eq=False):
     went_on: Internal[range] = range(0)
     #: The line at which parsing stopped, because the run holds too many errors to read them all.
     unread_from: Internal[int | None] = None
+    #: The JSON of each block that `jtriage run` wrote.
+    captures: Internal[tuple[str, ...]] = ()
     #: Only for the run that stands for a machine and no log. Its lines are these, numbered from 1.
     measurements: Internal[tuple[Measurement, ...]] = ()
 

@@ -15,6 +15,7 @@ from jtriage.model.language import Text
 from jtriage.model.observed import Line, Mention, Paste, Remark, Run
 from jtriage.parsing.authorship import attribute, may_be_spoken
 from jtriage.parsing.blocks import Block
+from jtriage.parsing.capture_blocks import take_blocks, write_block
 from jtriage.parsing.course import Course
 from jtriage.parsing.environment import read_environment
 from jtriage.parsing.failures import fold
@@ -26,7 +27,7 @@ from jtriage.parsing.readers import scan
 from jtriage.parsing.readers.diagnostics import credited_to_clang
 from jtriage.parsing.readers.signals import exit_in_words
 
-__all__ = ["exit_in_words", "parse", "survival_remarks", "unread_remarks"]
+__all__ = ["exit_in_words", "parse", "survival_remarks", "unread_remarks", "write_block"]
 
 Segment = tuple[Line, ...]
 
@@ -87,7 +88,9 @@ def _within_limits(segments: Sequence[Segment]) -> tuple[list[Segment], int | No
     return kept, None
 
 
-def _parse_run(lines: Segment, most_problems: int, *, succeeded: bool) -> Run:
+def _parse_run(whole: Segment, most_problems: int, *, succeeded: bool) -> Run:
+    lines, captures = take_blocks(whole)
+    lines = lines or (whole[0]._replace(text=""),)
     pieces = cut_into_pieces(lines)
     script = script_lines(lines)
     unscripted = [piece._replace(text="", prefix=None) if piece.line in script else piece for piece in pieces]
@@ -110,9 +113,11 @@ def _parse_run(lines: Segment, most_problems: int, *, succeeded: bool) -> Run:
         environment=environment,
         events=_events(blocks),
         failures=failures,
-        text=lines,
+        text=whole,
         prose=authorship.prose,
-        source=frozenset((*script, *context_lines(pieces, blocks))),
+        source=frozenset(
+            (*script, *context_lines(pieces, blocks), *(set(whole) - set(lines) if captures else ()))
+        ),
         mentions=mentions,
         is_log=is_log,
         cut=is_log and not (failures or survived or authorship.shows_work or course.outlived_an_alarm),
@@ -120,6 +125,7 @@ def _parse_run(lines: Segment, most_problems: int, *, succeeded: bool) -> Run:
         survived=course.lines_of(survived, unread),
         passed=() if failures else fold(pieces, survived),
         went_on=course.lines_before_work(),
+        captures=captures,
         unread_from=pieces[unread].line.number if unread < len(pieces) else None,
     )
 

@@ -57,8 +57,10 @@ def _finding(finding: Finding, heading: str, lang: Lang) -> Iterator[str]:
     yield escaped(finding.explanation)
     if finding.evidence:
         yield fenced("\n".join(gist(evidence.text, LONGEST_QUOTE) for evidence in finding.evidence))
+    yield trail_block(finding)
     if finding.location and finding.fault in ("code", "other"):
         yield f"{_label('where', lang)} {escaped(wording.location_text(finding.location, lang))}"
+    yield edit_place_block(finding, lang)
     for remedy in finding.remedies:
         yield remedy_block(remedy, lang)
     if finding.check:
@@ -67,6 +69,15 @@ def _finding(finding: Finding, heading: str, lang: Lang) -> Iterator[str]:
         yield f"{_label('no-use', lang)} {escaped(finding.does_not_help)}"
     if rerun := finding.rerun:
         yield f"{_label('rerun', lang)} {escaped(wording.rerun_text(rerun, lang))}"
+
+
+def trail_block(finding: Finding) -> str:
+    return fenced("\n".join(wording.trail_lines(finding.trail))) if finding.trail else ""
+
+
+def edit_place_block(finding: Finding, lang: Lang) -> str:
+    place = wording.edit_place(finding)
+    return f"{_label('change', lang)} {escaped(place)}" if place else ""
 
 
 def remedy_block(remedy: Remedy, lang: Lang) -> str:

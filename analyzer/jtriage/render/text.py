@@ -1,9 +1,9 @@
 """A report for the terminal: the cause and the fix first, within one screen."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from jtriage.model.language import Lang, Text, labelled
-from jtriage.model.report import Evidence, Finding, Notice, Report
+from jtriage.model.report import Evidence, Finding, Notice, Report, TrailStep
 from jtriage.model.text import columns
 from jtriage.render import wording
 from jtriage.render.quoting import gist, plain
@@ -12,6 +12,7 @@ from jtriage.render.wrapping import LABEL_WIDTH, pad, wrap
 
 BOLD, DIM, RED, YELLOW, CYAN = "1", "2", "1;31", "1;33", "36"
 DIFF_STYLES = {"- ": "31", "+ ": "32"}
+TRAIL_STYLES = {"entered": YELLOW, "failing": RED}
 MOST_REMEDIES = 3
 MOST_IGNORED = 4
 IGNORED = Text("{lines}: {why}", "第 {lines} 行，{why}")
@@ -53,13 +54,28 @@ class Screen:
         yield from (f"  {line}" for line in wrap(plain(finding.explanation), self.width - 2))
         for evidence in finding.evidence[: 1 if brief else 2]:
             yield from self._quote(evidence)
+        if finding.trail and not brief:
+            yield from ["", *self._trail(finding.trail)]
         if not brief:
             yield ""
         yield from self._advice(finding, brief)
 
+    def _trail(self, trail: Sequence[TrailStep]) -> Iterator[str]:
+        """A note that does not fit beside its step goes under it."""
+        for step, whole, (flow, note) in zip(
+            trail, wording.trail_lines(trail), wording.trail_rows(trail), strict=True
+        ):
+            lines = [whole]
+            if columns(whole) > self.width - 2:
+                lines = [flow, *(f"    {line}" for line in wrap(note, self.width - 6) if line)]
+            style = TRAIL_STYLES.get(step.role)
+            yield from (f"  {self._styled(plain(line), style) if style else plain(line)}" for line in lines)
+
     def _advice(self, finding: Finding, brief: bool) -> Iterator[str]:
         if finding.location and finding.fault in ("code", "other"):
             yield from self._row("where", wording.location_text(finding.location, self.lang))
+        if place := wording.edit_place(finding):
+            yield from self._row("change", place)
         for remedy in finding.remedies[: 1 if brief else MOST_REMEDIES]:
             yield from self._row(remedy.kind, wording.remedy_text(remedy, self.lang), remedy.command)
             for line in wording.diff_of(remedy):

@@ -6,9 +6,20 @@ from msgspec import Struct
 
 from jtriage.model.language import Lang, Text, labelled, paragraph
 from jtriage.model.observed import SYSTEMS, Environment, Location
-from jtriage.model.report import FailureEntry, Finding, Ignore, Neighbour, PortedName, Remedy, Report, Rerun
-from jtriage.model.text import base_name
+from jtriage.model.report import (
+    FailureEntry,
+    Finding,
+    Ignore,
+    Neighbour,
+    PortedName,
+    Remedy,
+    Report,
+    Rerun,
+    TrailStep,
+)
+from jtriage.model.text import base_name, columns
 from jtriage.model.versions import in_words
+from jtriage.render.wrapping import pad
 
 FAULTS = {
     "code": Text("A mistake in the code", "代码写法问题"),
@@ -44,6 +55,7 @@ LABELS = {
     "fix": Text("Fix", "解决"),
     "workaround": Text("For now", "临时办法"),
     "where": Text("Where", "位置"),
+    "change": Text("Change", "要改的行"),
     "check": Text("Check", "验证"),
     "no-use": Text("No use", "没用的"),
     "rerun": Text("Rerun", "重跑"),
@@ -67,6 +79,7 @@ FORCED = Text(
     "{place}；Jittor 是惰性执行的，出错的算子可能写在更前面",
 )
 RUN = Text("Run {number}, lines {first}-{last}", "第 {number} 次运行，第 {first}-{last} 行")
+LONGEST_LABEL = 32
 TIMES = Text(", {count} times", "，出现 {count} 次")
 
 
@@ -156,6 +169,37 @@ def diff_of(remedy: Remedy) -> list[str]:
         lines += [f"{base_name(file)}:{number}", f"- {before.strip()}"]
         lines += [f"+ {line.removeprefix(indent)}" for line in after.split("\n") if line.strip()]
     return lines
+
+
+def edit_place(finding: Finding) -> str | None:
+    """The line to change, where no edit shows it already."""
+    place = finding.edit_at
+    shown = {(edit.file, edit.line) for remedy in finding.remedies[:1] for edit in remedy.edits}
+    return f"{base_name(place.file)}:{place.line}" if place and place not in shown else None
+
+
+def shape_text(shape: Sequence[int]) -> str:
+    """Jittor does not know a size that depends on values."""
+    return f"[{','.join(str(size) if size >= 0 else '?' for size in shape)}]"
+
+
+def trail_rows(trail: Sequence[TrailStep]) -> list[tuple[str, str]]:
+    """Each step's label and shapes, in columns, and its note. The failing call shows what it was given."""
+    flows = [
+        f"{'<-' if step.role == 'failing' else '->'} {' '.join(map(shape_text, step.shapes))}"
+        for step in trail
+    ]
+    width = min(LONGEST_LABEL, max((columns(step.label) for step in trail), default=0))
+    return [
+        (f"{pad(step.label, width)}  {flow}", (step.note or "").replace("`", ""))
+        for step, flow in zip(trail, flows, strict=True)
+    ]
+
+
+def trail_lines(trail: Sequence[TrailStep]) -> list[str]:
+    rows = trail_rows(trail)
+    width = max((columns(flow) for flow, note in rows if note), default=0)
+    return [f"{pad(flow, width)}  {note}".rstrip() for flow, note in rows]
 
 
 def grouped(ignores: Sequence[Ignore]) -> list[tuple[list[int], str]]:

@@ -6,13 +6,16 @@ docs/rules.md says what each means.
 
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 from msgspec import Raw, Struct, field
 
 from jtriage.model.language import Lang, Text
 from jtriage.model.observed import Failure
 from jtriage.model.report import Confidence, Edit, Evidence, Fault, Remedy, Severity
+
+if TYPE_CHECKING:
+    from jtriage.model.capture import Capture
 
 STRENGTH: Mapping[Confidence, int] = {"possible": 0, "likely": 1, "certain": 2}
 KEYED_TABLES = ("porting", "sites")  # bundled folders that hold no rules, and are opened on need
@@ -193,6 +196,7 @@ class Candidate(NamedTuple):
     measured: tuple[int, ...] = ()  # the numbers of the run's measurements that decide it
     advice: Advice | None = None
     survived: bool = False  # an error that the program went on from
+    capture: "Capture | None" = None
 
     @property
     def strength(self) -> int:

@@ -50,8 +50,10 @@ class Masker:
             masked = self(value)
         elif isinstance(value, Struct):
             masked = type(value)(**{name: self.within(item) for name, item in structs.asdict(value).items()})
-        elif isinstance(value, tuple):
-            masked = getattr(value, "_make", tuple)(map(self.within, value))
+        elif isinstance(value, dict):
+            masked = {key: self.within(item) for key, item in value.items()}
+        elif isinstance(value, list | tuple):
+            masked = getattr(value, "_make", type(value))(map(self.within, value))
         return cast(Value, masked)
 
     def _learn(self, text: str) -> None:

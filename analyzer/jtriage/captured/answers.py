@@ -1,0 +1,125 @@
+"""Joins each capture to the failure that it is of, and settles its cause against the rules' candidates."""
+
+from collections.abc import Callable, Sequence
+
+from jtriage import engine
+from jtriage.captured.records import from_json
+from jtriage.catalogue import tables
+from jtriage.engine.outcome import Refusal
+from jtriage.model.capture import Capture
+from jtriage.model.events import Traceback
+from jtriage.model.language import Text
+from jtriage.model.observed import Failure, Remark, Run
+from jtriage.model.report import Confidence, Evidence
+from jtriage.rules.records import YOURS, Candidate, Rule
+
+Resolve = Callable[[str], Rule | None]
+
+UNREADABLE = Remark(
+    "capture-unreadable",
+    Text(
+        "The lines that begin with `jtriage|` are cut short, altered or from a later jtriage, "
+        "so they were not used. Post them whole, in a code block.",
+        "以 `jtriage|` 开头的那几行不完整、被改动过，或者来自更新版本的 jtriage，所以没有用上。"
+        "请把它们完整地贴在代码块里。",
+    ),
+)
+
+
+def with_captures(
+    candidates: list[Candidate], runs: Sequence[Run], resolve: Resolve
+) -> tuple[list[Candidate], list[Remark]]:
+    remarks = []
+    for index, run in enumerate(runs):
+        for captures in map(from_json, run.captures):
+            remarks += [UNREADABLE] if captures is None else []
+            for capture in captures or ():
+                if capture.occasion == "watched":
+                    candidates = _with_observation(candidates, capture, index, resolve)
+                elif found := _failure_of(capture, runs[: index + 1]):
+                    candidates = _settled(candidates, capture, runs, *found, resolve)
+    return candidates, remarks
+
+
+def _with_observation(
+    candidates: list[Candidate], capture: Capture, run: int, resolve: Resolve
+) -> list[Candidate]:
+    """What the output hints at, such as a loss of NaN, the capture knows better."""
+    rule = resolve(capture.cause or "")
+    same = [each for each in candidates if each.rule is rule and each.run == run]
+    if not rule or any(each.capture for each in same):
+        return candidates
+    found = same[0] if same else Candidate(rule, run, "likely", rule.severity)
+    found = found._replace(capture=capture, confidence=capture.confidence, survived=False)
+    return [*(each for each in candidates if each not in same), found]
+
+
+def _failure_of(capture: Capture, runs: Sequence[Run]) -> tuple[int, Failure] | None:
+    """The block stands at the log's end, and the ranks of one job may count as several runs."""
+    failures = [(index, failure) for index, run in enumerate(runs) for failure in run.failures]
+    stopped = [(index, failure) for index, failure in failures if index == len(runs) - 1]
+    for index, failure in reversed(failures):
+        raised = (event.exception or "" for event in failure.events if isinstance(event, Traceback))
+        if capture.error in (name.rpartition(".")[2] for name in raised) and _passes(failure, capture):
+            return index, failure
+    # A program that catches an exception may print anything of it, or nothing.
+    return stopped[0] if stopped and (capture.occasion != "raised" or len(stopped) == 1) else None
+
+
+def _passes(failure: Failure, capture: Capture) -> bool:
+    frames = [frame for event in failure.events if isinstance(event, Traceback) for frame in event.frames]
+    return not (capture.at and frames) or any(frame.source_line == capture.at.line for frame in frames)
+
+
+def _settled(
+    candidates: list[Candidate],
+    capture: Capture,
+    runs: Sequence[Run],
+    index: int,
+    failure: Failure,
+    resolve: Resolve,
+) -> list[Candidate]:
+    rivals = [each for each in candidates if each.severity == "error" and failure in each.failures]
+    best = max(rivals, key=lambda each: each.strength, default=None)
+    refusal = engine.infer(capture.op, runs[index].environment.jittor).refusal if capture.op else None
+    rule = _cause(capture, refusal, best, resolve)
+    if rule is None or (best and _outranks(best, capture)):
+        if not best:
+            return candidates
+        # The call and the trail still help; what the capture concluded from them does not stand.
+        facts = Capture(capture.occasion, call=capture.call, at=capture.at, trail=capture.trail)
+        return [each._replace(capture=facts) if each is best else each for each in candidates]
+
+    confidence: Confidence = "certain" if refusal else capture.confidence
+    evidence = () if failure.closing else (Evidence(failure.line, failure.text.strip()),)
+    found = Candidate(rule, index, confidence, "error", evidence=evidence, failures=(failure,))
+    if agreeing := next((each for each in rivals if each.rule is rule), None):
+        strongest = max(found, agreeing, key=lambda each: each.strength).confidence
+        found = agreeing._replace(confidence=strongest, unknown=())
+    found = found._replace(capture=capture, times=max(found.times, failure.count))
+    return [found, *(each for each in candidates if each not in rivals)]
+
+
+def _cause(
+    capture: Capture, refusal: Refusal | None, best: Candidate | None, resolve: Resolve
+) -> Rule | None:
+    """The log's own cause stays where it is sure, so that a log gets one id with or without its capture."""
+    if capture.cause:
+        return resolve(capture.cause)
+    if not (refusal or capture.repairs):
+        return None
+    if best and best.confidence != "possible" and best.rule.area == "shapes":
+        return best.rule
+    by_flaw = resolve(tables.row("refusals", refusal.flaw.name)) if refusal else None
+    return by_flaw or (best and best.rule)
+
+
+def _outranks(rival: Candidate, capture: Capture) -> bool:
+    """A user's rule, a bug or a broken set-up; or an edit that the capture has none to set against."""
+    if rival.rule.area == YOURS:
+        return True
+    if rival.confidence == "possible":
+        return False
+    fault = (rival.advice and rival.advice.fault) or (rival.match and rival.match.fault) or rival.rule.fault
+    has_edit = rival.advice and any(each.edits for each in rival.advice.remedies)
+    return fault in ("setup", "jittor") or bool(has_edit and not any(each.edits for each in capture.repairs))

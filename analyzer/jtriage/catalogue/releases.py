@@ -13,6 +13,8 @@ class Release(NamedTuple):
 
     #: A one-element operand does not widen the result.
     narrow_scalars: bool = True
+    #: GroupNorm keeps the shape of any input; before, it flattened all but an image to two axes.
+    keeps_group_norm_shape: bool = True
     #: Pooling refuses an input that is not larger than its window.
     checks_pool_window: bool = True
     #: concat compares its inputs; before, it assigned each to a slice, which broadcasts.

@@ -52,6 +52,7 @@ def integers(value: object) -> tuple[int, ...]:
 #: The window shrinks faster than the image, so that it still fits.
 _WINDOW_CUTS = {
     "input_size": _capped(),
+    "output_size": _capped(),
     "kernel_size": _capped(2),
     "stride": _capped(4),
     "dilation": _capped(4),

@@ -90,6 +90,11 @@ def require_at_least(least: int, **arguments: Sequence[int]) -> None:
             raise RefusedError(Flaw.ARGUMENT, name=name, value=min(values))
 
 
+def require_rank(x: Var, rank: int) -> None:
+    if x.rank != rank:
+        raise RefusedError(Flaw.RANK, x.rank, rank)
+
+
 def axis_of(dim: int, rank: int) -> int:
     if not -rank <= dim < rank:
         raise RefusedError(Flaw.DIM_RANGE, dim, rank)

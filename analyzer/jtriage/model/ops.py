@@ -45,6 +45,18 @@ class Flaw(Enum):
     INNER_SIZE = Text("the inner sizes {a} and {b} differ", "相乘的维度 {a} 和 {b} 对不上")
     BATCH_SIZE = Text("the batch sizes {a} and {b} differ", "batch 维度 {a} 和 {b} 对不上")
     CHANNELS = Text("the channel counts {a} and {b} differ", "通道数 {a} 和 {b} 对不上")
+    #: The input's size, and the one that the layer was built for.
+    FEATURES = Text("the feature sizes {a} and {b} differ", "特征维度 {a} 和 {b} 对不上")
+    #: A recurrent layer's state or an attention mask: its size, and the one that the input calls for.
+    COMPANION = Text("{name} has size {a} where {b} is needed", "{name} 的大小是 {a}，这里需要 {b}")
+    INDIVISIBLE = Text("{a} is not a multiple of {b}, as {name} demands", "{name} 要求 {a} 能被 {b} 整除")
+    ENLARGED = Text(
+        "an input of size {a} cannot be pooled to the larger size {b}", "输入大小 {a} 不能池化到更大的 {b}"
+    )
+    REFLECTION = Text(
+        "an input of size {a} is not larger than the reflected padding of {b}",
+        "输入大小 {a} 没有大于反射填充的宽度 {b}",
+    )
     OUTPUT_SIZE = Text("the output would have size {a}", "输出的大小会是 {a}")
     WINDOW = Text(
         "an input of size {a} is not larger than the window of {b}", "输入大小 {a} 没有大于池化窗口 {b}"

@@ -10,6 +10,7 @@ from jtriage.engine import infer
 from jtriage.engine.calls.applied import Applied, Source
 from jtriage.engine.calls.arguments import EXTRA, Argument, UnreadableError, attr, bind, operand
 from jtriage.engine.calls.forms import Form, Request
+from jtriage.engine.calls.layer_ops import LAYER_FUNCTIONS, call_layer_function
 from jtriage.engine.calls.spellings import FORMS, OPERATOR_FORMS
 from jtriage.engine.operators import OPERATORS
 from jtriage.engine.operators.indexing import DEPENDS_ON_VALUES
@@ -43,6 +44,8 @@ def call_function(
     A dtype is its name, and a NumPy array is a `NumpyArray`. None where that release lacks the name, where
     the arguments do not fit its signature, and where the engine does not know the function or an argument.
     """
+    if name in LAYER_FUNCTIONS:
+        return call_layer_function(name, args, kwargs, release)
     owner, _, last = name.rpartition(".")
     try:
         if owner == _VAR and last in OPERATOR_FORMS:

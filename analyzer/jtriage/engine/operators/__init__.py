@@ -1,12 +1,14 @@
 """The operator table: every op that the engine can rerun, by family."""
 
 from jtriage.engine.operators import (
+    activations,
     convolution,
     elementwise,
     indexing,
-    layers,
     layout,
     losses,
+    normalisation,
+    pooling,
     products,
     reductions,
 )
@@ -18,7 +20,9 @@ FAMILIES = {
     "Indexing": indexing.OPERATORS,
     "Matrix products": products.OPERATORS,
     "Convolutions": convolution.OPERATORS,
-    "Pooling and normalisation": layers.OPERATORS,
+    "Pooling": pooling.OPERATORS,
+    "Normalisation": normalisation.OPERATORS,
+    "Activations": activations.OPERATORS,
     "Losses": losses.OPERATORS,
 }
 OPERATORS = {operator.name: operator for family in FAMILIES.values() for operator in family}

@@ -10,9 +10,12 @@ from typing import Any
 
 from jtriage.engine.dtypes import BITWISE
 from jtriage.engine.operators.elementwise import BINARY, UNARY
+from jtriage.engine.operators.formulas import FUNCTIONS
 from jtriage.engine.operators.reductions import REDUCTIONS
 from jtriage.model.ops import Op
 from tools.oracle.convolutions import CONVOLUTION_MAKERS
+from tools.oracle.functions import FUNCTION_MAKERS
+from tools.oracle.losses import LOSS_MAKERS
 from tools.oracle.programs import ANY, FLOATS, INTEGERS, Dice, Maker, recipes
 
 
@@ -200,36 +203,22 @@ def batch_norm(dice: Dice) -> Op:
     return dice.op((dice.dtype(FLOATS), shape), num_features=features, is_train=dice.template != 2)
 
 
-def regression_loss(dice: Dice) -> Op:
-    shape = dice.shape(1, 2)
-    choices = ("mean", "sum", "none") if dice.name in ("mse_loss", "smooth_l1_loss") else ("mean", "sum")
-    attrs = {} if dice.name == "l1_loss" else {"reduction": dice.pick(*choices) if dice.template else "mean"}
-    return dice.op((dice.dtype(FLOATS), shape), (dice.dtype(FLOATS), dice.broadcastable(shape)), **attrs)
-
-
-def class_loss(dice: Dice) -> Op:
-    batch, classes = dice.size(), dice.size()
-    image = dice.shape(2, 2) if dice.template == 2 and dice.name == "cross_entropy_loss" else []
-    reduction = ("mean", "sum", "none")[dice.template]
-    return dice.op(
-        (dice.dtype(FLOATS), [batch, classes, *image]), ("int32", [batch, *image]), reduction=reduction
-    )
-
-
 MAKERS: dict[str, Maker] = {
     **dict.fromkeys(UNARY, unary),
     **dict.fromkeys(BINARY, binary),
     **dict.fromkeys(("ones", "zeros"), filled),
     **dict.fromkeys(REDUCTIONS, reduction),
-    **dict.fromkeys(("var", "std", "softmax"), statistic),
+    **dict.fromkeys(("softmax", "log_softmax"), statistic),
+    **dict.fromkeys((*FUNCTIONS, "sign", "ones_like", "rand_like"), unary),
+    **dict.fromkeys(("atan2", "hypot"), binary),
+    **dict.fromkeys(("empty", "randint"), filled),
+    **FUNCTION_MAKERS,
+    **LOSS_MAKERS,
     **dict.fromkeys(("argmax", "argmin"), arg_reduce),
     **dict.fromkeys(("concat", "stack"), join),
     **dict.fromkeys(("reindex", "reindex_reduce"), reindexing),
     **dict.fromkeys(("matmul", "bmm", "linear"), product),
     **dict.fromkeys(("max_pool2d", "avg_pool2d"), pool),
-    **dict.fromkeys(("mse_loss", "l1_loss", "smooth_l1_loss"), regression_loss),
-    **dict.fromkeys(("bce_loss", "binary_cross_entropy_with_logits"), regression_loss),
-    **dict.fromkeys(("cross_entropy_loss", "nll_loss"), class_loss),
     **{maker.__name__: maker for maker in (ternary, cast, array, item, broadcast, reshape, transpose)},
     **{maker.__name__: maker for maker in (squeeze, unsqueeze, flatten, getitem, setitem, batch_norm)},
     **CONVOLUTION_MAKERS,

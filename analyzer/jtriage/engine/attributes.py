@@ -87,6 +87,25 @@ def number(value: object) -> float:
     return float(integer(value))
 
 
+class Scalar(NamedTuple):
+    """A number that Jittor makes a Var of, so that 1 and 1.0 differ."""
+
+    value: float
+    is_float: bool
+
+
+def scalar(name: str, absent: int | None = None) -> Attr:
+    """Optional. A script gives `absent` in its place."""
+
+    def read(value: object) -> Scalar:
+        return Scalar(number(value), True) if isinstance(value, float) else Scalar(integer(value), False)
+
+    def cut(given: Scalar, cap: int) -> float:
+        return max(-cap, min(given.value, cap))
+
+    return Attr(name, read, None, spell=lambda given: _literal(given.value if given else absent), cut=cut)
+
+
 def flag(value: object) -> bool:
     if value not in (True, False):
         raise ValueError("not a boolean")

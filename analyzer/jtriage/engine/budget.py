@@ -17,7 +17,7 @@ from jtriage.model.ops import Op, Operand
 #: A step is one pass over one element, and keeps at most 8 bytes. So this is under 256 MB and about 0.5 s.
 MAX_STEPS = 32_000_000
 
-_PASSES = {"input": 3, "broadcast": 0, "constant": 0, "unary": 3, "binary": 3, "ternary": 3}
+_PASSES = {"input": 3, "broadcast": 0, "constant": 0, "unary": 3, "binary": 3, "ternary": 3, "order": 24}
 _SLOW_OPS = {**dict.fromkeys((*TRANSCENDENTAL, "pow", "mod", "floor_divide"), 6), "erf": 16}
 _SUMMARY_PASSES = 3
 _CAPS = (1024, 512, 256, 128, 64, 32, 16, 8, 4, 2, 1)

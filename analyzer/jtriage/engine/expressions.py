@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NoReturn
 
 from msgspec import Struct
@@ -50,6 +51,7 @@ class Expression(Struct, frozen=True):
         return self.kind.join(parts)
 
 
+@lru_cache(maxsize=1024)
 def parse(text: str) -> Expression:
     parser = _Parser(text)
     expression = parser.conditional(0)

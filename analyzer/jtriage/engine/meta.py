@@ -16,6 +16,20 @@ def constant(value: float, dtype: str | None = None) -> Var:
     return Var("constant", dtype, (1,), scalar=True, values=(value,))
 
 
+def positions(count: int) -> Var:
+    return Var("arange", "int32", [count])
+
+
+def opaque(dtype: str, shape: Sequence[int]) -> Var:
+    """A Var whose values the engine cannot give, such as random ones."""
+    return Var("opaque", dtype, shape)
+
+
+def loops(rank: int) -> list[str]:
+    """The index expressions that leave every axis as it is."""
+    return [f"i{axis}" for axis in range(rank)]
+
+
 def cast(x: Var, dtype: str) -> Var:
     return x if x.dtype == dtype else Var("cast", dtype, x.shape, [x], scalar=x.scalar)
 
@@ -39,6 +53,13 @@ def common_size(x: Var, x_axis: int, y: Var, y_axis: int, flaw: Flaw = Flaw.BROA
 def same_size(x: Var, x_axis: int, y: Var, y_axis: int, flaw: Flaw) -> None:
     if x.shape[x_axis] != y.shape[y_axis]:
         raise RefusedError(flaw, x.shape[x_axis], y.shape[y_axis], clash=x.at(x_axis) + y.at(y_axis))
+
+
+def same_shape(x: Var, y: Var) -> None:
+    if x.rank != y.rank:
+        raise RefusedError(Flaw.RANK, x.rank, y.rank)
+    for axis in range(x.rank):
+        same_size(x, axis, y, axis, Flaw.BROADCAST)
 
 
 def common_shape(x: Var, y: Var) -> list[int]:
@@ -99,6 +120,13 @@ def axis_of(dim: int, rank: int) -> int:
     if not -rank <= dim < rank:
         raise RefusedError(Flaw.DIM_RANGE, dim, rank)
     return dim % rank
+
+
+def only_last_negative(dim: int, rank: int) -> int:
+    """The axis, for the ops that take no negative dim but -1."""
+    if dim < -1:
+        raise RefusedError(Flaw.DIM_RANGE, dim, rank)
+    return axis_of(dim, rank)
 
 
 def broadcast(x: Var, shape: Sequence[int], dims: Sequence[int] = ()) -> Var:

@@ -81,6 +81,14 @@ class Flaw(Enum):
     DIM_RANGE = Text("dim {a} is out of range for {b} axes", "dim {a} 超出了 {b} 维 Var 的范围")
     AXES = Text("{axes} is not a permutation of {a} axes", "{axes} 不是 {a} 个维度的排列")
     SQUEEZE_SIZE = Text("an axis of size {a} cannot be squeezed", "大小为 {a} 的维度不能 squeeze")
+    PART_SIZES = Text(
+        "parts that add up to {a} do not fit an axis of size {b}",
+        "各份加起来是 {a}，和大小为 {b} 的维度对不上",
+    )
+    NOT_SQUARE = Text(
+        "a diagonal needs equal sizes, not {a} and {b}", "取对角线需要两个维度一样大，这里是 {a} 和 {b}"
+    )
+    CLASS_WEIGHTS = Text("{a} weights do not fit {b} classes", "{a} 个权重和 {b} 个类别对不上")
     NOT_SCALAR = Text("item() needs one element, not {a}", "item() 只能用于 1 个元素，这里有 {a} 个")
     #: An unknown dtype, or one that the op does not compile for.
     DTYPE = Text("{op} does not take {dtype}", "{op} 不支持 {dtype}")

@@ -57,6 +57,8 @@ def bind(
         if signature.native and "keepdim" in given:
             given["keepdims"] = given["keepdim"]
             del given["keepdim"]
+        if signature.native and any(value is None for value in (*args, *given.values())):
+            continue
         if len(args) < method or signature.mismatch(len(args) - method, list(given)):
             continue
         names = ["self"] * method + [each.name for each in signature.positional]

@@ -20,6 +20,8 @@ from jtriage.model.ops import Op, Operand
 _VAR = "jittor.Var"
 _OWNERS = ("jittor", _VAR, *(f"jittor.{name}" for name in ("nn", "misc", "contrib", "linalg", "ops")))
 _ELSEWHERE = ("jittor.init.eye",)
+#: Other functions than their names suggest.
+_NOT_IN_PLACE = ("all_", "any_", "array_")
 _ASSIGNING = ("__setitem__", "__imatmul__", "assign", "update")
 #: How the ops with several outputs return them.
 _NESTING: dict[str, Callable[[tuple[Operand, ...]], object]] = {
@@ -57,7 +59,7 @@ def call_function(
         if function := _function(name, release):
             request = function.form(bind(function.signatures, args, kwargs, method=function.method))
             return applied(request, release, in_place=function.in_place)
-    except (UnreadableError, KeyError):
+    except UnreadableError:
         pass
     return None
 
@@ -70,7 +72,7 @@ def is_loss(op: Op) -> bool:
 def _function(name: str, release: str | None) -> _Function | None:
     owner, _, last = name.rpartition(".")
     form = FORMS.get(last) or FORMS.get(last.removesuffix("_"))
-    if form is None or (owner not in _OWNERS and name not in _ELSEWHERE):
+    if form is None or last in _NOT_IN_PLACE or (owner not in _OWNERS and name not in _ELSEWHERE):
         return None
     signatures = api.signatures(name, release)
     in_place = last.endswith("_") or last in _ASSIGNING
@@ -81,8 +83,6 @@ def applied(request: Request, release: str | None, *, in_place: bool = False) ->
     """Raises UnreadableError."""
     inputs = tuple(operand(each.value) for each in request.inputs)
     op = Op(request.op, inputs, {name: attr(value) for name, value in request.attrs.items()})
-    if op.name != "nonzero" and op.name not in OPERATORS:
-        raise UnreadableError
     outcome = Outcome("unsupported", note=DEPENDS_ON_VALUES) if op.name == "nonzero" else infer(op, release)
     value: object = None
     if outcome.state == "ran":

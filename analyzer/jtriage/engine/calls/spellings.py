@@ -26,7 +26,17 @@ from jtriage.engine.calls.forms import (
     var,
     with_sizes,
 )
-from jtriage.engine.operators import FAMILIES
+from jtriage.engine.operators import (
+    creation,
+    elementwise,
+    formulas,
+    layout,
+    losses,
+    products,
+    reductions,
+    selection,
+    tiling,
+)
 from jtriage.engine.subscripts import Indexer, Listed, Span, Subscript
 from jtriage.model.ops import Operand
 
@@ -49,7 +59,7 @@ def _swapped(x: Argument, first: int, second: int) -> Request:
     if type(first) is not int or type(second) is not int:
         raise UnreadableError
     if not all(-len(axes) <= dim < len(axes) for dim in (first, second)):
-        return Request("swap_axes", [x], {"dims": [first, second]})
+        return Request("swap_axes", [x], {"first": first, "second": second})
     axes[first], axes[second] = axes[second], axes[first]
     return Request("transpose", [x], {"axes": axes})
 
@@ -210,7 +220,7 @@ def _averaged(op: str) -> Form:
     return form
 
 
-_TENSOR_FAMILIES = ("Element by element", "Reductions", "Shapes", "Indexing", "Matrix products", "Losses")
+_FAMILIES = (elementwise, formulas, creation, reductions, layout, tiling, selection, products, losses)
 _ALIASES = {
     "sub": "subtract",
     "mul": "multiply",
@@ -224,7 +234,8 @@ _ALIASES = {
     "reduce_multiply": "prod",
     "broadcast_var": "expand_as",
     "randn_like": "rand_like",
-    "bernoulli": "rand_like",
+    "bernoulli": "clone",
+    "matmul_transpose": "linear",
     **dict.fromkeys(("detach", "copy", "contiguous", "cpu", "cuda", "identity", "Parameter"), "clone"),
     **dict.fromkeys(("stop_grad", "start_grad", "stop_fuse", "detach_inplace", "safe_clip"), "clone"),
     # These give the Var other values and nothing else.
@@ -234,7 +245,7 @@ _ALIASES = {
 }
 
 FORMS: dict[str, Form] = {
-    **{each.name: plain(each.name) for family in _TENSOR_FAMILIES for each in FAMILIES[family]},
+    **{each.name: plain(each.name) for family in _FAMILIES for each in family.OPERATORS},
     **{name: plain(op) for name, op in _ALIASES.items()},
     **{name: plain("cast", dtype=dtype) for name, dtype in _CASTS.items()},
     **dict.fromkeys(("cast", "astype"), plain("cast", {"op": "dtype"})),
@@ -246,12 +257,10 @@ FORMS: dict[str, Form] = {
     "rand": _filled("random"),
     "randn": _filled("random", type="normal"),
     "normal": _normal,
+    "randint_like": lambda arguments: Request("randint", [], var(arguments[0])._asdict()),
     **{f"new_{name}": _new(name) for name in ("ones", "zeros", "empty", "full")},
     "pow": _power,
     "clamp": _clamp,
-    "hardtanh": lambda arguments: plain("clamp", {"min_val": "min_v", "max_val": "max_v"})(
-        [arguments[0], Argument("min_v", -1, None), Argument("max_v", 1, None), *arguments[1:]]
-    ),
     "where": _where,
     **dict.fromkeys(("nonzero", "unique"), lambda arguments: Request("nonzero", arguments[:1], {})),
     "argmax": _argmax,
@@ -275,8 +284,6 @@ FORMS: dict[str, Form] = {
     "scatter": lambda arguments: plain("scatter")([arguments[0], *arguments[2:], arguments[1]]),
     **{name: _averaged(name) for name in ("bce_loss", "binary_cross_entropy_with_logits")},
 }
-# Their index expressions and extra inputs have no form.
-del FORMS["reindex"], FORMS["reindex_reduce"]
 
 _ARITHMETIC = {
     "add": "add",

@@ -3,7 +3,10 @@
 from jtriage.engine.operators import (
     activations,
     convolution,
+    creation,
+    einsum,
     elementwise,
+    formulas,
     indexing,
     layout,
     losses,
@@ -11,14 +14,20 @@ from jtriage.engine.operators import (
     pooling,
     products,
     reductions,
+    selection,
+    tiling,
 )
 
 FAMILIES = {
     "Element by element": elementwise.OPERATORS,
+    "Formulas": formulas.OPERATORS,
+    "Making a Var": creation.OPERATORS,
     "Reductions": reductions.OPERATORS,
     "Shapes": layout.OPERATORS,
+    "Repeating and shifting": tiling.OPERATORS,
     "Indexing": indexing.OPERATORS,
-    "Matrix products": products.OPERATORS,
+    "Splitting, picking and sorting": selection.OPERATORS,
+    "Matrix products": (*products.OPERATORS, *einsum.OPERATORS),
     "Convolutions": convolution.OPERATORS,
     "Pooling": pooling.OPERATORS,
     "Normalisation": normalisation.OPERATORS,

@@ -59,7 +59,7 @@ def binary(op: str, x: Var, y: Var) -> Var:
     return meta.binary(op, x, y)
 
 
-def _known(op: str, dtype: str) -> str:
+def known_dtype(op: str, dtype: str) -> str:
     if dtype not in dtypes.BITS:
         raise RefusedError(Flaw.DTYPE, op=op, dtype=dtype)
     return dtype
@@ -68,16 +68,16 @@ def _known(op: str, dtype: str) -> str:
 def cast(x: Var, *, dtype: str) -> Var:
     if dtypes.is_float(x.dtype) and dtypes.is_unsigned(dtype):
         x.confine(0, 8)
-    return meta.cast(x, _known("cast", dtype))
+    return meta.cast(x, known_dtype("cast", dtype))
 
 
 def array(x: Var) -> Var:
     """`jt.array` of a NumPy array, which silently narrows 64 bits to 32."""
-    return meta.cast(x, _NARROWED.get(x.dtype, _known("array", x.dtype)))
+    return meta.cast(x, _NARROWED.get(x.dtype, known_dtype("array", x.dtype)))
 
 
-def filled(name: str, value: int, *, shape: Shape, dtype: str) -> Var:
-    return meta.broadcast(meta.constant(value, _known(name, dtype)), shape)
+def filled(name: str, value: float, *, shape: Shape, dtype: str) -> Var:
+    return meta.broadcast(meta.constant(value, known_dtype(name, dtype)), shape)
 
 
 _CALL = "jt.{name}({inputs})"

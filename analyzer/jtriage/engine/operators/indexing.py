@@ -134,16 +134,18 @@ def getitem(x: Var, *indexers: Var, index: str) -> Var:
     return meta.reindex(x, selection.shape, selection.indexes, extras=selection.extras)
 
 
+def require_assignable(shape: Sequence[int], value: Var) -> None:
+    if value.rank > len(shape):
+        raise RefusedError(Flaw.ASSIGN_SHAPE, len(shape), value.rank)
+    for axis in range(-value.rank, 0):
+        if value.shape[axis] not in (1, shape[axis]):
+            raise RefusedError(Flaw.ASSIGN_SHAPE, shape[axis], value.shape[axis], clash=value.at(axis))
+
+
 def setitem(x: Var, *rest: Var, index: str) -> Var:
     *indexers, value = rest
     selection = _Selection(x, index, indexers, wraps=False)
-    if value.rank > len(selection.shape):
-        raise RefusedError(Flaw.ASSIGN_SHAPE, len(selection.shape), value.rank)
-    for axis in range(-value.rank, 0):
-        if value.shape[axis] not in (1, selection.shape[axis]):
-            raise RefusedError(
-                Flaw.ASSIGN_SHAPE, selection.shape[axis], value.shape[axis], clash=value.at(axis)
-            )
+    require_assignable(selection.shape, value)
 
     def spread(source: Var) -> Var:
         stretched = meta.broadcast(source, selection.shape)

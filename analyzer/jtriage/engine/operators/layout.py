@@ -38,6 +38,13 @@ def transpose(x: Var, axes: Sequence[int]) -> Var:
     return Var("transpose", x.dtype, [x.shape[axis] for axis in axes], [x], axes=tuple(axes))
 
 
+def swap_axes(x: Var, first: int, second: int) -> Var:
+    axes = list(range(x.rank))
+    one, other = meta.axis_of(first, x.rank), meta.axis_of(second, x.rank)
+    axes[one], axes[other] = other, one
+    return transpose(x, axes)
+
+
 def squeeze(x: Var, dim: int | None) -> Var:
     if dim is None:
         return reshape(x, [size for size in x.shape if size > 1])
@@ -93,12 +100,15 @@ _DIMS = Attr("dims", attributes.integers, ())
 #: However the input is cut, this holds all its elements.
 _TARGET = SHAPE._replace(cut=lambda shape, _: (*[1] * (len(shape) - 1), -1))
 _SPAN = (Attr("start_dim", attributes.integer, 0), Attr("end_dim", attributes.integer, -1))
+_PAIR = (Attr("first", attributes.integer), Attr("second", attributes.integer))
 _JOINED = (Attr("dim", attributes.integer, 0),)
 
 OPERATORS = (
     Operator("broadcast", meta.broadcast, "x", "x0.broadcast({shape}, {dims})", (SHAPE, _DIMS)),
     Operator("reshape", reshape, "x", "x0.reshape({shape})", (_TARGET,)),
     Operator("transpose", transpose, "x", "x0.permute({axes})", (Attr("axes", attributes.integers, ()),)),
+    Operator("swap_axes", swap_axes, "x", "x0.transpose({first}, {second})", _PAIR),
+    Operator("view_as", lambda x, y: reshape(x, y.shape), "x y", "x0.view_as(x1)"),
     Operator("squeeze", squeeze, "x", "jt.squeeze(x0, {dim})", (Attr("dim", attributes.integer, None),)),
     Operator("unsqueeze", unsqueeze, "x", "jt.unsqueeze(x0, {dim})", (Attr("dim", attributes.integer),)),
     Operator("flatten", flatten, "x", "x0.flatten({start_dim}, {end_dim})", _SPAN),

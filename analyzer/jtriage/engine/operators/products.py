@@ -1,9 +1,10 @@
 """Matrix products: a broadcast, a multiplication and a sum, as in Jittor."""
 
-from jtriage.engine import meta
+from jtriage.engine import attributes, meta
+from jtriage.engine.attributes import Attr
 from jtriage.engine.graph import Var
 from jtriage.engine.meta import binary, broadcast
-from jtriage.engine.operators.layout import reshape, transpose
+from jtriage.engine.operators.layout import reshape, swap_axes, transpose, unsqueeze
 from jtriage.engine.operators.operator import Operator
 from jtriage.engine.outcome import RefusedError
 from jtriage.model.ops import Flaw
@@ -34,6 +35,39 @@ def bmm(a: Var, b: Var) -> Var:
     return matmul(a, b)
 
 
+def bmm_transpose(a: Var, b: Var) -> Var:
+    if min(a.rank, b.rank) >= 3:
+        meta.same_size(a, -1, b, -1, Flaw.INNER_SIZE)
+        for axis in range(-min(a.rank, b.rank), -2):
+            meta.common_size(a, axis, b, axis, Flaw.BATCH_SIZE)
+    return bmm(a, swap_axes(b, -2, -1))
+
+
+def baddbmm(x: Var, a: Var, b: Var, *, beta: float, alpha: float) -> Var:
+    """With `beta=0`, Jittor never looks at `x`."""
+    product = bmm(a, b)
+    scaled = product if alpha == 1 else binary("multiply", product, alpha)
+    return binary("add", x if beta == 1 else binary("multiply", beta, x), scaled) if beta else scaled
+
+
+def outer(a: Var, b: Var) -> Var:
+    return binary("multiply", unsqueeze(a, 1), unsqueeze(b, 0))
+
+
+def cross(a: Var, b: Var, *, dim: int) -> Var:
+    meta.same_shape(a, b)
+    axis = meta.axis_of(dim, a.rank)
+    if a.shape[axis] != 3:
+        raise RefusedError(Flaw.INNER_SIZE, a.shape[axis], 3, clash=a.at(axis))
+
+    def turned(x: Var, step: int) -> Var:
+        indexes = meta.loops(x.rank)
+        indexes[axis] = f"(i{axis}+{step})%3"
+        return meta.reindex(x, x.shape, indexes)
+
+    return binary("subtract", *(binary("multiply", turned(a, step), turned(b, 3 - step)) for step in (1, 2)))
+
+
 def linear(x: Var, weight: Var, bias: Var | None = None) -> Var:
     """The weight is [out, in]."""
     meta.same_size(x, -1, weight, -1, Flaw.INNER_SIZE)
@@ -46,8 +80,14 @@ def linear(x: Var, weight: Var, bias: Var | None = None) -> Var:
     return y if bias is None else binary("add", y, bias)
 
 
+_SCALES = (Attr("beta", attributes.number, 1.0), Attr("alpha", attributes.number, 1.0))
+
 OPERATORS = (
     Operator("matmul", matmul, "a b", "nn.matmul({inputs})"),
     Operator("bmm", bmm, "a b", "nn.bmm({inputs})"),
+    Operator("bmm_transpose", bmm_transpose, "a b", "nn.bmm_transpose({inputs})"),
+    Operator("outer", outer, "a b", "jt.outer({inputs})"),
+    Operator("cross", cross, "a b", "jt.cross({inputs}, {dim})", (Attr("dim", attributes.integer, -1),)),
+    Operator("baddbmm", baddbmm, "x a b", "nn.baddbmm({inputs}, {beta}, {alpha})", _SCALES),
     Operator("linear", linear, "x weight bias?", "nn.linear({inputs})"),
 )

@@ -19,6 +19,10 @@ _TOO_LARGE = Text(
     "no values were computed: the op is too large, and no smaller case of it runs",
     "没有计算数值：算子太大，也找不到能跑通的更小规模",
 )
+_OPAQUE = Text(
+    "no values were computed: the engine knows only this op's shapes",
+    "没有计算数值：引擎只知道这个算子的形状",
+)
 _SHRUNK = Text(
     "the op is too large, so values were computed on a shrunken case: {shapes}",
     "算子太大，数值是在缩小后的规模上算的：{shapes}",
@@ -96,6 +100,15 @@ def _arg_reduce(var: Var, x: Array) -> Array:
     return cast(find(x, axis=var.params["axis"], keepdims=True).reshape(var.shape), var.dtype)
 
 
+def _order(var: Var, x: Array) -> Array:
+    keys = -x.astype(np.float64) if var.params["descending"] else x
+    return cast(np.argsort(keys, var.params["axis"], kind="stable"), var.dtype)
+
+
+def _opaque(_: Var) -> Array:
+    raise UnsupportedError(_OPAQUE)
+
+
 def _concat(var: Var, *parts: Array) -> Array:
     axis = var.params["axis"]
     before, after = var.shape[:axis], var.shape[axis + 1 :]
@@ -121,4 +134,7 @@ _KERNELS: dict[str, Callable[..., Array]] = {
     "reshape": lambda var, x: x.reshape(var.shape),
     "transpose": lambda var, x: x.transpose(var.params["axes"]),
     "concat": _concat,
+    "order": _order,
+    "cumsum": lambda var, x: cast(np.cumsum(x, var.params["axis"]), var.dtype),
+    "opaque": _opaque,
 }

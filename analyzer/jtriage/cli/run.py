@@ -16,6 +16,7 @@ from jtriage.model.language import Lang, Text
 
 if TYPE_CHECKING:
     from jtriage.live.running.command import Ending
+    from jtriage.live.running.mailbox import Mailbox
     from jtriage.model.report import Report
 
 CANNOT_RUN, NOT_FOUND = 126, 127
@@ -25,6 +26,11 @@ _WILL_NOT_SAVE = Text("{path} will not be saved", "将无法保存 {path}")
 _NOT_SAVED = Text("{path} was not saved", "没能保存 {path}")
 _NOT_DIAGNOSED = Text("the output could not be analyzed", "没能分析这次的输出")
 _NOT_PASSED_ON = Text("the output could not all be passed on", "有一部分输出没能转发")
+_NO_CAPTURE = Text("the failing call will not be captured", "将无法捕获出错的调用")
+_WATCH_NEEDS_CAPTURE = Text(
+    "--watch needs the hook that --no-capture leaves out. Give only one of them.",
+    "--watch 需要用到钩子，而 --no-capture 会去掉它。两者只能选一个。",
+)
 _NO_FAILURE = Text(
     "the command ended with status {status}, but its output shows no error that jtriage knows.",
     "命令的退出状态是 {status}，但输出里没有 jtriage 认得的报错。",
@@ -45,25 +51,43 @@ _NO_FAILURE = Text(
     type=click.Path(readable=False, path_type=Path),
     help="Write the report here as JSON, whatever the exit status.",
 )
+@click.option("--watch", is_flag=True, help="Also look for wrong results that raise nothing. It is slower.")
+@click.option("--no-capture", is_flag=True, help="Place no hook in the program's Python.")
 @lang_option
-def command(arguments: tuple[str, ...], save: Path | None, report: Path | None, lang: Lang) -> None:
+def command(
+    arguments: tuple[str, ...],
+    save: Path | None,
+    report: Path | None,
+    watch: bool,
+    no_capture: bool,
+    lang: Lang,
+) -> None:
     """Run a command, and diagnose it if it fails.
 
     Its output and its exit status stay as they are. The diagnosis goes to standard error.
     """
     from jtriage.live.running.command import run_command
+    from jtriage.live.running.mailbox import Mailbox
     from jtriage.live.running.signals import end_like
 
+    if watch and no_capture:
+        raise click.UsageError(_WATCH_NEEDS_CAPTURE.say(lang))
     save, report = (_if_writable(path, lang) if path else None for path in (save, report))
+    mailbox = Mailbox(watch)
+    if not no_capture:
+        with _excused(_NO_CAPTURE.say(lang)):
+            mailbox.open()
     try:
-        ending = run_command(arguments)
+        ending = run_command(arguments, mailbox.variables())
     except OSError as error:
+        mailbox.remove()
         missing = error.errno == errno.ENOENT or not arguments[0]
         complain(f"{arguments[0]}: {_NO_COMMAND.say(lang) if missing else error.strerror}")
         sys.exit(NOT_FOUND if missing else CANNOT_RUN)
     try:
-        _conclude(ending, arguments, save, report, lang)
+        _conclude(ending, arguments, mailbox, save, report, lang)
     finally:
+        mailbox.remove()
         end_like(ending.status)
 
 
@@ -80,28 +104,36 @@ def _if_writable(path: Path, lang: Lang) -> Path | None:
 
 
 def _conclude(
-    ending: "Ending", arguments: tuple[str, ...], log_file: Path | None, report_file: Path | None, lang: Lang
+    ending: "Ending",
+    arguments: tuple[str, ...],
+    mailbox: "Mailbox",
+    log_file: Path | None,
+    report_file: Path | None,
+    lang: Lang,
 ) -> None:
     for fault in ending.faults:
         _excuse(_NOT_PASSED_ON.say(lang), fault)
     failed = ending.status != 0 and not ending.stopped
-    if not (failed or log_file or report_file):
+    watched = mailbox.watch and mailbox.has_snapshots()
+    if not (failed or watched or log_file or report_file):
         return
-    with _excused(_NOT_DIAGNOSED.say(lang) if failed else _NOT_SAVED.say(lang, path=log_file or report_file)):
+    unsaved = _NOT_SAVED.say(lang, path=log_file or report_file)
+    with _excused(_NOT_DIAGNOSED.say(lang) if failed or watched else unsaved):
         from jtriage.live.running.diagnosis import EndedCommand
         from jtriage.render import render
 
-        ended = EndedCommand(ending, arguments)
+        ended = EndedCommand(ending, arguments, mailbox.folder)
+        watched = any(snapshot.observation for snapshot in ended.snapshots)
         if log_file:
             with _excused(_NOT_SAVED.say(lang, path=log_file)):
                 ended.save(log_file)
-        if not (failed or report_file):
+        if not (failed or watched or report_file):
             return
         report = ended.diagnose(lang)
         if report_file:
             with _excused(_NOT_SAVED.say(lang, path=report_file)):
                 report_file.write_text(render(report, "json") + "\n", "utf-8")
-        if failed:
+        if failed or (watched and report.findings):
             _show(report, ending, lang)
 
 

@@ -29,6 +29,7 @@ class ItemsValue(_Described, frozen=True, tag="items"):
     kind: Literal["list", "tuple", "shape"]
     items: tuple["Value", ...]
     length: int  # of the whole, of which `items` may be the start
+    names: tuple[str, ...] = ()  # of a named tuple's fields
 
 
 class DictValue(_Described, frozen=True, tag="dict"):
@@ -67,6 +68,8 @@ class LiveFrame(Struct, frozen=True):
     module: str
     #: As they were when the frame was seen, so an argument may have been rebound.
     variables: dict[str, Value] = {}
+    #: Of the expression at hand, as `ast` counts: line, column, end line, end column. From Python 3.11.
+    span: tuple[int, int, int, int] | None = None
 
 
 class Layer(Struct, frozen=True):
@@ -94,6 +97,8 @@ class Observation(Struct, frozen=True):
 
     kind: str
     figures: dict[str, Value] = {}
+    layer: int | None = None
+    inputs: tuple[Value, ...] = ()
 
 
 #: How the hook came to report. After a `crash` or a `hang` there may be little but the last calls.

@@ -3,7 +3,7 @@
 import os
 import subprocess
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -21,8 +21,8 @@ class Ending(NamedTuple):
     faults: tuple[OSError, ...] = ()
 
 
-def run_command(arguments: Sequence[str]) -> Ending:
-    """Raises OSError only if the command cannot be started."""
+def run_command(arguments: Sequence[str], added: Mapping[str, str]) -> Ending:
+    """Raises OSError only if the command cannot be started. `added` are environment variables."""
     transcript, faults = Transcript(), []
     try:
         streams = open_channels(transcript)
@@ -33,7 +33,7 @@ def run_command(arguments: Sequence[str]) -> Ending:
         [_program(arguments[0]), *arguments[1:]],
         stdout=streams[STDOUT].inlet if STDOUT in streams else None,
         stderr=streams[STDERR].inlet if STDERR in streams else None,
-        env=_variables(),
+        env={**_variables(), **added},
         # The shell may have opened more for it, as for <(...). Nothing that we open is inherited.
         close_fds=sys.platform == "win32",
     )

@@ -16,6 +16,7 @@ from jtriage.intake.redaction import redact
 from jtriage.live import interpreter
 from jtriage.live.interpreter import Interpreter
 from jtriage.live.running.command import Ending
+from jtriage.live.running.snapshots import collect
 from jtriage.model.language import Lang, verbatim
 from jtriage.model.observed import Measurement
 from jtriage.model.report import Report
@@ -25,10 +26,12 @@ _ESCAPES = re.compile(r"\x1b(?:\[[0-?]{0,40}[ -/]?[@-~]|\][^\x07\x1b\n]{0,2000}(
 
 
 class EndedCommand:
-    def __init__(self, ending: Ending, arguments: Sequence[str]) -> None:
+    def __init__(self, ending: Ending, arguments: Sequence[str], mailbox: Path | None = None) -> None:
         self._status = ending.status
         self._excerpts = ending.transcript.excerpts()
         self._output = output_text(self._excerpts)
+        #: What `--watch` saw, then what explains the failure.
+        self.snapshots = collect(mailbox, self._output, ending.status != 0) if mailbox else []
         python = interpreter_of(arguments, self._output)
         versions = (
             {"python": python.version, "jittor": python.jittor, "numpy": python.numpy} if python else {}

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from jtriage.catalogue.support import reads_driver
 from jtriage.catalogue.tables import row, table
 from jtriage.model.versions import satisfies
 
@@ -32,6 +33,7 @@ class Download(Struct, frozen=True):
     driver: str
     cuda: str
     cudnn: str
+    basis: str
     releases: str = ">=0"
 
 
@@ -54,6 +56,8 @@ def release_of(version: str | None) -> Release:
 
 def download_for(system: str, driver: str | None, jittor: str | None) -> Download | None:
     """With no Jittor, the answer is that of the release which pip would install."""
+    if reads_driver(system, driver, {"toolkits": table("toolkits")}) is False:
+        return None
     for download in (Download(**each) for each in table("toolkits")["download"]):
         in_release = satisfies(jittor or "99", download.releases)
         if download.system == system and in_release and satisfies(driver, f">={download.driver}"):

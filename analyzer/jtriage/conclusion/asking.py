@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from jtriage.catalogue.support import TABLE_FACTS
 from jtriage.conclusion.remedies import command_for
 from jtriage.model.events import Signal
 from jtriage.model.language import Lang
 from jtriage.model.observed import Run
 from jtriage.model.report import Ask, Status
-from jtriage.rules.facts import TABLE_FACTS, Facts
+from jtriage.rules.facts import Facts
 from jtriage.rules.records import Candidate, Question
 
 #: The signals that a fault in the program raises, as against those that it is sent.

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
+from jtriage.catalogue.support import TABLE_FACTS
 from jtriage.model.language import Text
 from jtriage.model.observed import Failure, Remark, Run
 from jtriage.model.report import Evidence
 from jtriage.rules.event_fields import Clues
-from jtriage.rules.facts import TABLE_FACTS, Facts, facts_of
+from jtriage.rules.facts import Facts, facts_of
 from jtriage.rules.hits import Finder, Hit, Searcher
 from jtriage.rules.records import Candidate, Distraction, Herring, Match, Rule
 from jtriage.rules.rulebook import Entry, Rulebook

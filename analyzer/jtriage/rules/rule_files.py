@@ -12,6 +12,7 @@ from typing import Any, Literal, get_args, get_origin
 import msgspec
 import regex
 
+from jtriage.catalogue.support import NAME_FACTS, VERSION_FACTS
 from jtriage.catalogue.tables import table
 from jtriage.model.errors import RuleError
 from jtriage.model.language import LANGUAGES, Text
@@ -19,7 +20,7 @@ from jtriage.model.versions import is_range
 from jtriage.paths import bundled
 from jtriage.rules import records, templates
 from jtriage.rules.event_fields import FLAG_FIELDS, NUMBER_FIELDS, TEXT_FIELDS
-from jtriage.rules.facts import FLAG_FACTS, NAME_FACTS, QUOTABLE_FACTS, VERSION_FACTS
+from jtriage.rules.facts import FLAG_FACTS, QUOTABLE_FACTS
 from jtriage.rules.hits import parse_comparisons
 from jtriage.rules.prefilter import cues_of, outline_of, required_phrases
 from jtriage.rules.records import KEYED_TABLES, YOURS, Bundle, EventTest, Herring, Question, Rule, System

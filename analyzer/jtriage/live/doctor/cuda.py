@@ -45,7 +45,7 @@ def _driver_and_gpu(machine: Machine) -> tuple[Measurement, Measurement]:
     version, found = offered["driver"] if machine.is_windows else None, NONE_FOUND
     if not version and (smi := machine.which("nvidia-smi")):
         output = machine.run([smi]).output
-        stated = re.search(r"CUDA Version *: *(\d+\.\d+)", output)
+        stated = re.search(r"CUDA (?:UMD )?Version *: *(\d+\.\d+)", output)
         version, found = stated and stated[1], verbatim(complaint(output))
     driver = Measurement(
         DRIVER, _UP_TO.filled(version=version) if version else found, {"driver_cuda": version}

@@ -1,6 +1,6 @@
 """What the poster adds: the output of nvidia-smi, `nvcc -V` and pip, and their own words."""
 
-from jtriage.catalogue.tables import table
+from jtriage.catalogue.cards import archs_named
 from jtriage.model.text import compiled, contains_any
 from jtriage.model.versions import satisfies
 from jtriage.parsing.environment.collector import Collector, search
@@ -23,22 +23,21 @@ _SYSTEMS = (
     ("macos", r"mac ?os|macbook"),
 )
 
+#: The banner of nvidia-smi, which has the second form from driver 610, or two lines of `nvidia-smi -q`.
+_DRIVER = (
+    r"(?:Driver|KMD) Version *: [\d.]{1,12}(?: \[[^\]\n]{0,200}\])?\s+CUDA (?:UMD )?Version *: (\d{1,2}\.\d)"
+)
+
 _LABELS = ("jittor version", "python version", "版本", "operating system", "操作系统", "os: ", "jittor: ")
 _LABELLED = (
     r"(?im)^[#*\- ]*+(?:[^/\n]{1,20} / )?(jittor|python|cuda|cudnn|numpy|gpu|os|operating system|操作系统)"
     r" ?(?:version|版本)?(?: ?[:：] *+| *+\n\s*+)([^#\n].{0,80})"
 )
-_MODEL = (
-    r"(?a)(?<![\w.])(?:(rtx|gtx|geforce|tesla|quadro|nvidia) ?)?"
-    r"((?:[a-z]{1,2}\d{1,4}|\d{3,4})(?: ada)?|titan ?(?:xp|x|v|rtx))( ?ti|s| super|d|g)?(?![\w.]\w|\w)"
-)
-_ABOUT_CARDS = ("显卡", "gpu", "card")
 
 
 def read_tool_output(text: str, found: Collector) -> None:
-    found.look(
-        "driver_cuda", text, "CUDA Version", r"Driver Version: [\d.]{1,12} +CUDA Version: (\d{1,2}\.\d)"
-    )
+    found.look("driver_cuda", text, "CUDA Version", _DRIVER)
+    found.look("driver_cuda", text, "CUDA UMD Version", _DRIVER)
     found.look("nvcc", text, "Cuda compilation", rf"Cuda compilation tools, release [\d.]{{1,6}}, V{VERSION}")
     for package in ("jittor", "numpy"):
         listed = _LISTED.replace("PACKAGE", package)
@@ -48,7 +47,7 @@ def read_tool_output(text: str, found: Collector) -> None:
     found.look("python", text, "Python 3", r"(?m)^Python (3\.\d{1,2}\.\d{1,2})")
     if found.lacks("archs") and "NVIDIA-SMI" in text:
         cards = "\n".join(compiled(r"(?m)^\| +\d{1,2} +([A-Z][^|\n]{1,40})\|").findall(text))
-        found.note("archs", _gpu_archs(cards.lower()), inferred=True)
+        found.note("archs", archs_named(cards.lower()), inferred=True)
 
 
 def read_labelled(text: str, found: Collector, dated: str | None) -> None:
@@ -82,19 +81,5 @@ def read_prose(prose: str, found: Collector, dated: str | None) -> None:
         found.note(
             "os", "linux" if "wsl" in text else systems[0] if len(systems) == 1 else None, inferred=True
         )
-    if found.lacks("archs") and len(archs := _gpu_archs(text)) == 1:
+    if found.lacks("archs") and len(archs := archs_named(text)) == 1:
         found.note("archs", archs, inferred=True)
-
-
-def _gpu_archs(text: str) -> tuple[int, ...]:
-    """The architectures of the cards that a lower-case text names."""
-    archs = set()
-    for line in text.split("\n"):
-        for brand, model, suffix in compiled(_MODEL).findall(line):
-            # A bare 1080 or t4 could be anything.
-            if brand or "ti" in suffix or any(word in line for word in _ABOUT_CARDS):
-                cards = table("gpus")["arch"]
-                names = (f"{brand} {model}", model.replace("titan ", "titan"))
-                name = next((name for name in names if any(name in models for models in cards.values())), "")
-                archs |= {int(arch) for arch, models in cards.items() if name in models}
-    return tuple(sorted(archs))

@@ -77,7 +77,7 @@ def healthy_machine(root, system="linux"):
         search_path=[str(root / "base")],
         extension_suffixes=[".cpython-39.so"],
         packages={package.name: str(package) for package in site.iterdir()},
-        jittor="1.3.8.5" if system == "windows" else "1.3.11.0",
+        jittor="1.3.11.0" if system == "linux" else "1.3.8.5",
         numpy="1.26.4",
         variables={},
     )

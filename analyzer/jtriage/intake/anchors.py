@@ -22,6 +22,8 @@ class Reach(NamedTuple):
 
 FAILURE = Reach(before=40, after=40, allowance=800, is_failure=True)
 WARNING = Reach(before=0, after=3, allowance=100)
+#: The lines before a NaN show whether the loss grew first.
+NOT_FINITE = Reach(before=12, after=3, allowance=400)
 PHRASE = Reach(before=10, after=10, allowance=100)
 
 
@@ -42,7 +44,11 @@ _ALARMS = (
     *("Mismatch", "mismatch", "Caught ", "signal ", "Killed", "core dumped", "exit code", "free()"),
     *("Segfault", "No space", "is overflow", "has no attr", "invalid pointer"),
 )
-_WARNINGS = ("[w 0", "[w 1", "Warning", "WARNING", " nan", "=nan", ":nan", "NaN", "= inf")
+_WARNINGS = ("[w 0", "[w 1", "Warning", "WARNING")
+_NOT_FINITE = (
+    *(" nan", "=nan", ":nan", "[nan", "(nan", "\tnan", "-nan", ",nan", "：nan", "NaN"),
+    *(" inf ", " inf,", " inf]", " inf\n", " inf\r", "=inf", "[inf", "Infinity"),
+)
 _FAILURE_GRAMMAR = (grammar.TRACEBACK, grammar.BLOCK_LABEL, grammar.CRASH)
 #: Shorter ones, such as `input` and `free`, are ordinary words.
 _SHORTEST_MARK = 7
@@ -55,7 +61,8 @@ class Anchors:
         marks = (phrase for pattern in _FAILURE_GRAMMAR for phrase in required_phrases(pattern) or ())
         marks = (mark for mark in marks if len(mark.encode()) >= _SHORTEST_MARK)
         phrases = (phrase for each in load_rulebook().phrase_book.by_pattern.values() for phrase in each)
-        self._exact = _Search(_spelled(_WARNINGS, WARNING) | _spelled(_ALARMS, FAILURE), overlapping=False)
+        exact = _spelled(_WARNINGS, WARNING) | _spelled(_NOT_FINITE, NOT_FINITE) | _spelled(_ALARMS, FAILURE)
+        self._exact = _Search(exact, overlapping=False)
         endings = (wording.phrase for wording in wordings())
         any_case = _spelled((*phrases, *endings), PHRASE) | _spelled(marks, FAILURE)
         self._any_case = _Search({word.lower(): reach for word, reach in any_case.items()}, overlapping=True)

@@ -11,6 +11,7 @@ from jtriage.catalogue.native_code import crashed_library, shipped_kernel
 from jtriage.model.events import Check, Diagnostic, Event, Frame, MemoryTable, OpBlock, Signal, Traceback
 from jtriage.model.observed import Failure, Line, Mention, Run, Stance
 from jtriage.model.ops import Operand, largest_operand
+from jtriage.model.text import compiled, contains_any
 from jtriage.rules.prefilter import PhraseBook, fits
 
 TEXT_FIELDS: Mapping[str, tuple[str, ...]] = {
@@ -35,6 +36,7 @@ TEXT_FIELDS: Mapping[str, tuple[str, ...]] = {
     "signal": ("address", "frames", "message", "reporter", "why", "library"),
     "memory": ("total", "held", "others", "request"),
     "mismatch": ("test", "message"),
+    "loss": ("name", "value", "step", "at", "previous", "lowest"),
     "failure": ("phase", "message"),
     "line": ("text",),
     "environment": (),
@@ -54,11 +56,14 @@ FLAG_FIELDS: Mapping[str, tuple[str, ...]] = {
     "frame": ("last",),
     "failure": ("cut",),
     "memory": ("broken",),
+    "loss": ("grew", "from_start", "recovered"),
 }
 PATH_FIELDS = frozenset({"file", "last_file", "frames", "sources"})
 #: A longer field keeps its head and its tail: commands run to pages, and end with what was missing.
 LONGEST_FIELD = 16_000
 
+#: Apart, since a pattern that starts with plain letters is found far sooner.
+_NOT_FINITE = (r"nan(?![a-z_])", r"inf(?:inity)?(?![a-z_])")
 #: What a message that is quoted alone may have been raised as.
 _USUAL_EXCEPTIONS = (
     *("RuntimeError", "AssertionError", "AttributeError", "TypeError", "ValueError", "IndexError"),
@@ -141,6 +146,7 @@ class Clues:
         if all(failure.cut or failure.line in self._spoken for failure in run.failures or run.passed):
             for mention in run.mentions:
                 self._add_mention(mention)
+        self._add_loss_course()
         self._phrase_book = phrase_book
         self._texts = {
             kind: ["\n".join(map(clue.fields.__getitem__, TEXT_FIELDS[kind])).lower() for clue in clues]
@@ -171,6 +177,19 @@ class Clues:
         table, use = memory_use(self.run, failure)
         line = table.line if table else failure.line
         self.by_kind["memory"].append(Clue(_fields("memory", None, **use), line, (line, line), failure))
+
+    def _add_loss_course(self) -> None:
+        printed = [clue for clue in self.by_kind["line"] if not clue.stance]
+        text = "\n".join(clue.fields["text"] for clue in printed).lower()
+        if not (
+            contains_any(text, "loss", "损失") and any(compiled(each).search(text) for each in _NOT_FINITE)
+        ):
+            return
+        from jtriage.rules.loss_course import course_of
+
+        if course := course_of([(clue.line, clue.fields["text"]) for clue in printed]):
+            clue = next(each for each in printed if each.line == course.line)
+            self.by_kind["loss"].append(Clue(course.fields, clue.line, clue.span, clue.failure))
 
     def _stance_at(self, number: int) -> Stance | None:
         """The lines of a flattened paste share a number, and most are a program's."""

@@ -15,6 +15,7 @@ from jtriage.engine.operators.reductions import REDUCTIONS
 from jtriage.model.ops import Op
 from tools.oracle.convolutions import CONVOLUTION_MAKERS
 from tools.oracle.functions import FUNCTION_MAKERS
+from tools.oracle.layer_ops import LAYER_MAKERS
 from tools.oracle.losses import LOSS_MAKERS
 from tools.oracle.programs import ANY, FLOATS, INTEGERS, Dice, Maker, recipes
 
@@ -222,7 +223,10 @@ MAKERS: dict[str, Maker] = {
     **{maker.__name__: maker for maker in (ternary, cast, array, item, broadcast, reshape, transpose)},
     **{maker.__name__: maker for maker in (squeeze, unsqueeze, flatten, getitem, setitem, batch_norm)},
     **CONVOLUTION_MAKERS,
+    **LAYER_MAKERS,
 }
+#: Ops that take many kernels. Values are recorded for the first valid program of each template and mode.
+FEW_VALUES = {*LAYER_MAKERS}
 
 
 def samples(turns: int) -> list[Op]:

@@ -86,12 +86,15 @@ class Recipe(NamedTuple):
     #: Set where the sizes come from one stream for the whole seed: how many 32-bit words into it they start.
     offset: int | None = None
 
-    def program(self, name: str, maker: Maker) -> Op:
+    @property
+    def template(self) -> int:
         """An op's first template, which is the plainest, takes every other turn."""
+        return 0 if self.turn % 2 == 0 else 1 + self.turn // 2 % (TEMPLATES_PER_OP - 1)
+
+    def program(self, name: str, maker: Maker) -> Op:
         free = random.Random(f"{name} {self.seed} {self.turn}" if self.offset is None else self.seed)
         free.getrandbits(32 * (self.offset or 0))
-        template = 0 if self.turn % 2 == 0 else 1 + self.turn // 2 % (TEMPLATES_PER_OP - 1)
-        dice = Dice(name, template, free)
+        dice = Dice(name, self.template, free)
         op = maker(dice)
         return _spoiled(op, dice) if self.spoiled and len(op.inputs) > 1 else op
 

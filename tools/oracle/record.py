@@ -6,6 +6,7 @@ With no OP, record those that have no recording for this seed, so a run that was
 import json
 import os
 import subprocess
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, cast
 
@@ -13,7 +14,7 @@ import click
 
 from jtriage.engine.script import definition
 from tools.oracle import recording, worker
-from tools.oracle.makers import MAKERS
+from tools.oracle.makers import FEW_VALUES, MAKERS
 from tools.oracle.programs import TURNS, recipes
 from tools.oracle.recording import Answer, Recorded
 
@@ -61,6 +62,19 @@ class Jittor:
             self._process = None
 
 
+def _recorded(jittor: Jittor, name: str, seed: int) -> Iterator[Recorded]:
+    valued = set()
+    for recipe in recipes(seed):
+        op = recipe.program(name, MAKERS[name])
+        variant = (recipe.template, op.attrs.get("mode"))
+        answer = jittor.ask(
+            f"{definition(op)[0]}\nVALUES = {name not in FEW_VALUES or variant not in valued}"
+        )
+        if answer["state"] == "ran":
+            valued.add(variant)
+        yield Recorded(recipe, op, answer)
+
+
 @click.command(help=__doc__)
 @click.argument("names", metavar="[OP]...", nargs=-1, type=click.Choice(list(MAKERS)))
 @click.option(
@@ -72,10 +86,7 @@ def main(names: tuple[str, ...], python: Path, seed: int) -> None:
     try:
         for name in names or [name for name in MAKERS if not recording.of_seed(seed, [name])]:
             programs = [each for each in recording.load(name) if each.recipe.seed != seed]
-            for recipe in recipes(seed):
-                op = recipe.program(name, MAKERS[name])
-                programs.append(Recorded(recipe, op, jittor.ask(definition(op)[0])))
-            recording.save(name, programs)
+            recording.save(name, [*programs, *_recorded(jittor, name, seed)])
             click.echo(f"recorded {name}")
     finally:
         jittor.stop()

@@ -27,6 +27,8 @@ def difference(op: Op, answer: Answer) -> str | None:
     theirs = answer["outputs"]
     if outcome.outputs != tuple(Operand(each["dtype"], tuple(each["shape"])) for each in theirs):
         return "shape or dtype"
+    if "values" not in theirs[0]:
+        return None
     involved = [operand.dtype for operand in (*op.inputs, *outcome.outputs)]
     for ours, recorded in zip(evaluate(trace(checked(op), LATEST).outputs), theirs, strict=True):
         expected = np.array(recorded["values"], np.float64)

@@ -9,8 +9,10 @@ MARK = "oracle-answer:"
 HANG_SECONDS = 900
 
 
-def describe(var: Any) -> "dict[str, Any]":
+def describe(var: Any, valued: bool) -> "dict[str, Any]":
     dtype = str(var.dtype)
+    if not valued:
+        return {"dtype": dtype, "shape": list(var.shape)}
     values = (var.float32() if dtype == "bfloat16" else var).numpy().ravel().tolist()
     compact = [float(f"{value:.7g}") if "float" in dtype else int(value) for value in values]
     return {"dtype": dtype, "shape": list(var.shape), "values": compact}
@@ -22,7 +24,7 @@ def answer(source: str) -> "dict[str, Any]":
     try:
         result = scope["run"]()
         outputs = result if isinstance(result, (tuple, list)) else [result]
-        return {"state": "ran", "outputs": [describe(var) for var in outputs]}
+        return {"state": "ran", "outputs": [describe(var, scope.get("VALUES", True)) for var in outputs]}
     except Exception as error:
         return {"state": "raised", "error": f"{type(error).__name__}: {error}"}
 

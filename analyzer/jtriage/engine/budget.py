@@ -35,8 +35,8 @@ def _extent(shape: Iterable[int]) -> int:
 
 def _steps(var: Var) -> int:
     largest = max(_extent(each.shape) for each in (var, *var.operands))
-    if largest > MAX_STEPS:
-        return largest
+    if largest > MAX_STEPS or var.kernel == "unrolled":
+        return MAX_STEPS + largest
     if var.kernel == "reindex":
         return _mapping_steps(var, var.shape)
     if var.kernel == "reindex_reduce":

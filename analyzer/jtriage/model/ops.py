@@ -49,6 +49,9 @@ class Flaw(Enum):
     FEATURES = Text("the feature sizes {a} and {b} differ", "特征维度 {a} 和 {b} 对不上")
     #: A recurrent layer's state or an attention mask: its size, and the one that the input calls for.
     COMPANION = Text("{name} has size {a} where {b} is needed", "{name} 的大小是 {a}，这里需要 {b}")
+    KEYS_AND_VALUES = Text(
+        "the key's size {a} and the value's size {b} differ", "key 的大小 {a} 和 value 的大小 {b} 对不上"
+    )
     INDIVISIBLE = Text("{a} is not a multiple of {b}, as {name} demands", "{name} 要求 {a} 能被 {b} 整除")
     ENLARGED = Text(
         "an input of size {a} cannot be pooled to the larger size {b}", "输入大小 {a} 不能池化到更大的 {b}"

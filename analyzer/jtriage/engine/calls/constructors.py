@@ -11,13 +11,13 @@ from jtriage.engine import attributes
 from jtriage.engine.attributes import flag, integer, integers
 from jtriage.engine.graph import Shape
 from jtriage.engine.meta import require_at_least
+from jtriage.engine.operators.recurrent import GATES
 from jtriage.engine.outcome import RefusedError
 from jtriage.model.ops import Flaw, Operand
 
 Given = Mapping[str, Any]
 Stored = dict[str, Any]
 
-GATES = {"RNN": 1, "GRU": 3, "LSTM": 4}
 _MAX_LAYERS = 256
 
 
@@ -136,7 +136,7 @@ def prelu(given: Given) -> Stored:
 
 
 def dropout(given: Given) -> Stored:
-    _require(0 <= attributes.number(given["p"]) <= 1, given, "p")
+    _require(not isinstance(given["p"], int | float) or 0 <= given["p"] <= 1, given, "p")
     return {}
 
 

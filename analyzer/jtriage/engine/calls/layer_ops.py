@@ -16,7 +16,7 @@ from jtriage.engine import attributes
 from jtriage.engine.calls.applied import Applied, Source
 from jtriage.engine.operators import OPERATORS
 from jtriage.engine.operators.operator import Call
-from jtriage.engine.outcome import UnsupportedError
+from jtriage.engine.outcome import Outcome, UnsupportedError
 from jtriage.engine.tracing import checked, trace
 from jtriage.model.ops import Op, Operand
 
@@ -24,7 +24,7 @@ Given = Mapping[str, Any]
 #: Gives the op's name, and the inputs and attrs that are not simply as given. The first input is `x`.
 Form = Callable[[Given], tuple[str, Given]]
 #: What a form or a constructor raises on a value that it cannot read.
-UNREADABLE = (ValueError, TypeError, LookupError, UnsupportedError)
+UNREADABLE = (ValueError, TypeError, LookupError, ArithmeticError, UnsupportedError)
 
 #: Inputs that Jittor takes under another name, and their places in an LSTM's pair.
 _ARGUMENTS = {"indices": ("id", None), "h?": ("hx", 0), "c?": ("hx", 1)}
@@ -78,15 +78,20 @@ def apply(
             sources.append(Source(places[argument], paired) if argument in places else None)
     if not all(isinstance(each, Operand) and min(each.shape, default=0) >= 0 for each in inputs):
         raise TypeError(name)
-    return _applied(checked(Op(name, tuple(inputs), given)), release)._replace(sources=tuple(sources))
+    call = checked(Op(name, tuple(inputs), given))
+    attrs = {
+        attr: list(value) if isinstance(value, tuple) else value
+        for attr, value in call.attrs
+        if given.get(attr) is not None
+    }
+    outcome = _outcome(call, release)
+    returned = _returned(name, outcome.outputs) if outcome.state == "ran" else None
+    return Applied(Op(name, call.inputs, attrs), outcome, returned, tuple(sources))
 
 
 @lru_cache(maxsize=4096)
-def _applied(call: Call, release: str | None) -> Applied:
-    written = {name: list(value) if isinstance(value, tuple) else value for name, value in call.attrs}
-    op = Op(call.name, call.inputs, {name: value for name, value in written.items() if value is not None})
-    outcome = trace(call, release_of(release)).outcome()
-    return Applied(op, outcome, _returned(call.name, outcome.outputs) if outcome.state == "ran" else None)
+def _outcome(call: Call, release: str | None) -> Outcome:
+    return trace(call, release_of(release)).outcome()
 
 
 def _returned(name: str, outputs: tuple[Operand, ...]) -> object:
@@ -94,9 +99,7 @@ def _returned(name: str, outputs: tuple[Operand, ...]) -> object:
         return outputs[0], outputs[1:]
     if name == "multi_head_attention":
         return (*outputs, None)[:2]
-    if len(outputs) == 1:
-        return outputs[0]
-    return list(outputs) if "pool" in name else outputs
+    return outputs[0] if len(outputs) == 1 else outputs
 
 
 def as_op(name: str, **fixed: object) -> Form:

@@ -12,8 +12,11 @@ from jtriage.catalogue import api
 from jtriage.engine.calls import constructors as stores
 from jtriage.engine.calls import layer_ops as forms
 from jtriage.engine.calls.applied import Applied
+from jtriage.engine.calls.arguments import is_sequence
 from jtriage.engine.calls.functions import call_function
 from jtriage.engine.calls.layer_ops import UNREADABLE, Form, Given, as_op, bound, shape_of
+from jtriage.engine.calls.losses import LOSSES, call_loss
+from jtriage.engine.operators.recurrent import GATES
 from jtriage.engine.outcome import Refusal, RefusedError
 from jtriage.model.ops import Operand
 
@@ -43,6 +46,7 @@ class _Kind(NamedTuple):
 _CHANNELS = {"in_channels": (0, 1)}
 _FEATURES = {"num_features": (0, 1)}
 _STEPS = {"input_size": (0, -1), "hidden_size": (1, -1)}
+_HOMES = {"MultiheadAttention": "jittor.attention", "CTCLoss": "jittor"}
 #: Classes that `jt.make_module` made. Each bears its function's name, and stores `args` and `kw`.
 _MADE = {
     "relu": "Relu",
@@ -112,7 +116,7 @@ _KINDS: dict[str, _Kind] = {
     "UpsamplingNearest2d": _Kind(forms.upsample, partial(stores.upsample, "nearest")),
     "Resize": _Kind(as_op("interpolate"), stores.resize),
     "PixelShuffle": _Kind(as_op("pixel_shuffle"), stores.pixel_shuffle),
-    **{name: kind for mode in stores.GATES for name, kind in _by_gates(mode).items()},
+    **{name: kind for mode in GATES for name, kind in _by_gates(mode).items()},
     "MultiheadAttention": _Kind(
         forms.attention,
         stores.attention,
@@ -128,11 +132,7 @@ _KINDS: dict[str, _Kind] = {
     **{name: _Kind(as_op(name.lower())) for name in ("ELU", "Softplus", "Sigmoid", "Tanh")},
     "Mish": _Kind(as_op("mish"), drops="*"),
     **{name: _Kind(f"jittor.nn.{function}") for function, name in _MADE.items()},
-    "CrossEntropyLoss": _Kind("jittor.nn.cross_entropy_loss"),
-    "MSELoss": _Kind("jittor.nn.mse_loss"),
-    "L1Loss": _Kind("jittor.nn.l1_loss"),
-    "BCELoss": _Kind("jittor.nn.bce_loss"),
-    "BCEWithLogitsLoss": _Kind("jittor.nn.binary_cross_entropy_with_logits"),
+    **{name: _Kind(function) for name, function in LOSSES.items()},
 }
 #: Arguments that a layer keeps only as a size of a parameter, or did in older releases.
 _SIZES = {
@@ -158,7 +158,7 @@ _UNNAMED = frozenset(
 def _find(type: str) -> tuple[str, str, _Kind]:
     """The class's own name, its path and its kind. Raises KeyError."""
     last = type.rpartition(".")[2]
-    path = f"jittor.{'attention' if last == 'MultiheadAttention' else 'nn'}.{_MADE.get(last, last)}"
+    path = f"{_HOMES.get(last, 'jittor.nn')}.{_MADE.get(last, last)}"
     entry = api.lookup(path)
     name = entry.detail.rpartition(".")[2] if entry and entry.kind == "class" else ""
     return name, path, _KINDS[name]
@@ -211,25 +211,28 @@ def call_layer(
 ) -> Applied | None:
     try:
         name, path, kind = _find(type)
-        if not isinstance(kind.form, str):
-            held = _unwrapped(name, path, attrs)
-            return forms.apply(kind.form, held, f"{path}.execute", args, kwargs, release)
-        if name in _MADE.values():
-            args, kwargs = (*args, *attrs["args"]), {**kwargs, **attrs["kw"]}
-        else:
-            own = {each: attrs[each] for each in forms.defaults(path) if each in attrs}
-            kwargs = {**own, **kwargs}
+        if name in LOSSES:
+            return call_loss(name, attrs, args, kwargs, release)
+        if isinstance(kind.form, str):
+            stored = (attrs["args"], attrs["kw"]) if name in _MADE.values() else ((), {})
+            return call_function(kind.form, (*args, *stored[0]), {**kwargs, **stored[1]}, release)
+        return forms.apply(kind.form, _unwrapped(name, path, attrs), f"{path}.execute", args, kwargs, release)
     except UNREADABLE:
         return None
-    return call_function(kind.form, args, kwargs, release)
 
 
-def _plain(value: object) -> object:
+def _plain(value: Any) -> object:
     """As a user writes it: 3 for (3, 3), and 2 for 2.0."""
-    if isinstance(value, tuple | list):
+    if is_sequence(value):
         items = tuple(map(_plain, value))
         return items[0] if items and all(each == items[0] for each in items) else items
     return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _is_literal(value: object) -> bool:
+    if isinstance(value, tuple) and not isinstance(value, Operand):
+        return all(each is None or _is_literal(each) for each in value)
+    return isinstance(value, int | float | str)
 
 
 def settings(type: str, attrs: Given) -> dict[str, object]:
@@ -244,12 +247,12 @@ def settings(type: str, attrs: Given) -> dict[str, object]:
         implied["stride"] = _plain(held.get("kernel_size"))
     named = {}
     for argument, default in forms.defaults(path).items():
-        value = held.get(argument)
-        if isinstance(value, tuple | list) and not isinstance(value, Operand):
+        value: Any = held.get(argument)
+        if is_sequence(value):
             value = tuple(value[:1] if name == "Conv1d" else value)
         if argument != "normalized_shape" or (isinstance(value, tuple) and len(value) == 1):
             value = _plain(value)
-        if argument not in _UNNAMED and value is not None and value != implied.get(argument, default):
+        if argument not in _UNNAMED and _is_literal(value) and value != implied.get(argument, default):
             named[argument] = value
     return named
 

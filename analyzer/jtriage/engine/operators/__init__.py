@@ -2,6 +2,7 @@
 
 from jtriage.engine.operators import (
     activations,
+    attention,
     convolution,
     creation,
     einsum,
@@ -11,9 +12,12 @@ from jtriage.engine.operators import (
     layout,
     losses,
     normalisation,
+    padding,
     pooling,
     products,
+    recurrent,
     reductions,
+    resampling,
     selection,
     tiling,
 )
@@ -32,6 +36,10 @@ FAMILIES = {
     "Pooling": pooling.OPERATORS,
     "Normalisation": normalisation.OPERATORS,
     "Activations": activations.OPERATORS,
+    "Padding": padding.OPERATORS,
+    "Resampling": resampling.OPERATORS,
+    "Recurrent layers": recurrent.OPERATORS,
+    "Embedding and attention": attention.OPERATORS,
     "Losses": losses.OPERATORS,
 }
 OPERATORS = {operator.name: operator for family in FAMILIES.values() for operator in family}

@@ -73,12 +73,12 @@ class Lattice:
             "response": ["i0", f"i1*{filters}+i2", *positions],
         }
 
-    def solve(self, **known: Var) -> Var:
-        """Given two of `image`, `weight` and `response`, the third."""
+    def solve(self, shape: Shape = (), /, **known: Var) -> Var:
+        """Given two of `image`, `weight` and `response`, the third, in its own shape or in `shape`."""
         (wanted,) = self._shapes.keys() - known.keys()
         first, second = (meta.reindex(var, self._loops, self._indexes[role]) for role, var in known.items())
         product = meta.binary("multiply", first, second)
-        return meta.reindex_reduce("add", product, self._shapes[wanted], self._indexes[wanted])
+        return meta.reindex_reduce("add", product, shape or self._shapes[wanted], self._indexes[wanted])
 
 
 def inverse(axes: Shape) -> Shape:
@@ -127,7 +127,10 @@ def _transposed_lattice(
 ) -> tuple[Lattice, Shape]:
     if groups != 1:
         raise UnsupportedError(
-            Text("a transposed convolution with groups is not supported", "不支持分组的转置卷积")
+            Text(
+                "the gradients of a transposed convolution with groups are not supported",
+                "不支持分组转置卷积的梯度",
+            )
         )
     meta.same_size(x, 1, weight, 0, Flaw.CHANNELS)
     for more, stride, dilation in zip(extra, window.stride, window.dilation, strict=True):
@@ -137,6 +140,18 @@ def _transposed_lattice(
     _require_output(x, covered, 0)
     shape = (x.shape[0], weight.shape[1], *covered)
     return Lattice(window, 1, shape, weight.shape, x.shape), shape
+
+
+def _grouped_transpose(x: Var, weight: Var, window: Window, groups: int, extra: Shape) -> Var:
+    """Jittor swaps the two channel counts here, so its values are right only where they are equal."""
+    if x.rank == 5:
+        raise RefusedError(Flaw.ARGUMENT, name="groups", value=groups)
+    _, (batch, filters, *image) = _transposed_lattice(x, weight, window, 1, extra)
+    if x.shape[1] % groups:
+        raise RefusedError(Flaw.INDIVISIBLE, x.shape[1], groups, name="groups", clash=x.at(1))
+    mirrored = (filters * groups, x.shape[1] // groups, *weight.shape[2:])
+    lattice = Lattice(window, groups, (batch, x.shape[1], *image), mirrored, (batch, mirrored[0], *image))
+    return lattice.solve((batch, mirrored[0], *image), response=x, weight=weight)
 
 
 class _Convolution:
@@ -166,6 +181,8 @@ class _Convolution:
 
     def forward(self, x: Var, weight: Var, bias: Var | None = None) -> Var:
         x, weight = self._taken(x, self._axes), self._taken(weight, self._weight_axes)
+        if self._extra is not None and self._groups > 1:
+            return _add_bias(_grouped_transpose(x, weight, self._window, self._groups, self._extra), bias)
         lattice, _ = self._lattice(x, weight)
         return _given(_add_bias(lattice.solve(weight=weight, **{self._input: x}), bias), self._axes)
 

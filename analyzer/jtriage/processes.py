@@ -1,5 +1,6 @@
 """Runs a helper program to its end, or to a time limit, and leaves nothing of it behind."""
 
+import locale
 import os
 import signal
 import subprocess
@@ -45,7 +46,7 @@ def capture(
             if child.poll() is None:
                 _kill_with_children(child)
         output.seek(max(0, output.seek(0, os.SEEK_END) - _TAIL_BYTES))
-        return Finished(status, output.read().decode(errors="replace").replace("\r", "\n"))
+        return Finished(status, output.read().decode(locale.getencoding(), "replace").replace("\r", "\n"))
 
 
 def _kill_with_children(child: subprocess.Popen[bytes]) -> None:

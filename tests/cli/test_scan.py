@@ -77,12 +77,12 @@ def test_the_language_follows_the_flag_and_else_the_locale(locale, arguments, ch
     assert ("代码写法问题" in scan(FAILING, *arguments, env={"LC_ALL": locale}).stdout) is chinese
 
 
-@pytest.mark.parametrize("encoding", ["gbk", "ascii"])
-def test_a_narrow_console_encoding_and_a_pipe(tmp_path, encoding):
+@pytest.mark.parametrize(("encoding", "written"), [("gbk", "gbk"), ("cp1252", "utf-8"), ("ascii", "utf-8")])
+def test_a_pipe_gets_its_chinese_whatever_the_code_page(tmp_path, encoding, written):
     (tmp_path / "🙂.log").write_bytes(FAILING.read_bytes())
     done = process(tmp_path, "--lang", "zh", PYTHONIOENCODING=encoding)
     assert (done.returncode, done.stderr) == (1, b"")
-    assert CAUSE in done.stdout.decode(encoding)
+    assert "代码写法问题" in done.stdout.decode(written)
     assert b"\x1b" not in done.stdout
 
 

@@ -20,10 +20,11 @@ CHOSEN_LANG = "jtriage.lang"
 
 
 def prepare_streams() -> None:
-    """A GBK or ASCII console gets `?` for what it cannot show, not a UnicodeEncodeError."""
+    """A file or a pipe gets UTF-8 where the code page has no Chinese. GBK stays, for PowerShell."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+            keeps = stream.isatty() or STDIN.zh.encode(stream.encoding, "replace").count(b"?") == 0
+            stream.reconfigure(encoding=stream.encoding if keeps else "utf-8", errors="replace")
 
 
 def wants_colour(stream: TextIO) -> bool:

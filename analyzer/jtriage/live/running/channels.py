@@ -156,5 +156,8 @@ def _place(stream: int) -> tuple[int, int] | None:
         return None
     if status.st_ino:
         return status.st_dev, status.st_ino
-    # Windows numbers neither consoles nor pipes.
-    return -1, 0 if os.isatty(stream) else stream
+    # Windows numbers neither consoles nor pipes, and calls NUL a terminal. Only a console has a size.
+    with suppress(OSError):
+        os.get_terminal_size(stream)
+        return -1, 0
+    return -1, stream

@@ -11,8 +11,6 @@ from tools.oracle.programs import ANY, FLOATS, INTEGERS, Dice, Maker
 
 T = TypeVar("T")
 
-#: Random or uninitialised, or not computed by the engine.
-SHAPES_ONLY = ("empty", "random", "rand_like", "randint", "randperm", "ctc_loss")
 NUMBERS = (*FLOATS, "int32", "int64")
 
 

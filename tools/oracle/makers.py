@@ -204,16 +204,20 @@ def batch_norm(dice: Dice) -> Op:
     return dice.op((dice.dtype(FLOATS), shape), num_features=features, is_train=dice.template != 2)
 
 
+_COMPOSED: dict[str, Maker] = {
+    **dict.fromkeys((*FUNCTIONS, "sign", "ones_like", "rand_like"), unary),
+    **dict.fromkeys(("atan2", "hypot"), binary),
+    **dict.fromkeys(("empty", "randint"), filled),
+    "log_softmax": statistic,
+    **FUNCTION_MAKERS,
+}
 MAKERS: dict[str, Maker] = {
     **dict.fromkeys(UNARY, unary),
     **dict.fromkeys(BINARY, binary),
     **dict.fromkeys(("ones", "zeros"), filled),
     **dict.fromkeys(REDUCTIONS, reduction),
-    **dict.fromkeys(("softmax", "log_softmax"), statistic),
-    **dict.fromkeys((*FUNCTIONS, "sign", "ones_like", "rand_like"), unary),
-    **dict.fromkeys(("atan2", "hypot"), binary),
-    **dict.fromkeys(("empty", "randint"), filled),
-    **FUNCTION_MAKERS,
+    "softmax": statistic,
+    **_COMPOSED,
     **LOSS_MAKERS,
     **dict.fromkeys(("argmax", "argmin"), arg_reduce),
     **dict.fromkeys(("concat", "stack"), join),
@@ -227,6 +231,10 @@ MAKERS: dict[str, Maker] = {
 }
 #: Ops that take many kernels. Values are recorded for the first valid program of each template and mode.
 FEW_VALUES = {*LAYER_MAKERS}
+#: Values are recorded for the first template, since the others draw what ends up in a kernel anew each time.
+FIRST_TEMPLATE_VALUES = {*_COMPOSED}
+#: Random or uninitialised, or not computed by the engine.
+NO_VALUES = {"empty", "random", "rand_like", "randint", "randperm", "ctc_loss"}
 
 
 def samples(turns: int) -> list[Op]:

@@ -14,7 +14,7 @@ import click
 
 from jtriage.engine.script import definition
 from tools.oracle import recording, worker
-from tools.oracle.makers import FEW_VALUES, MAKERS
+from tools.oracle.makers import FEW_VALUES, FIRST_TEMPLATE_VALUES, MAKERS, NO_VALUES
 from tools.oracle.programs import TURNS, recipes
 from tools.oracle.recording import Answer, Recorded
 
@@ -67,9 +67,12 @@ def _recorded(jittor: Jittor, name: str, seed: int) -> Iterator[Recorded]:
     for recipe in recipes(seed):
         op = recipe.program(name, MAKERS[name])
         variant = (recipe.template, op.attrs.get("mode"))
-        answer = jittor.ask(
-            f"{definition(op)[0]}\nVALUES = {name not in FEW_VALUES or variant not in valued}"
+        lazy = (
+            name in NO_VALUES
+            or (name in FEW_VALUES and variant in valued)
+            or (name in FIRST_TEMPLATE_VALUES and recipe.template > 0)
         )
+        answer = jittor.ask(f"{definition(op)[0]}\nVALUES = {not lazy}")
         if answer["state"] == "ran":
             valued.add(variant)
         yield Recorded(recipe, op, answer)

@@ -53,22 +53,30 @@ def bind(
 ) -> list[Argument]:
     """The arguments given, in the order of the first overload that takes them. A receiver is `self`."""
     for signature in signatures:
-        given = dict(kwargs)
-        if signature.native and "keepdim" in given:
-            given["keepdims"] = given["keepdim"]
-            del given["keepdim"]
-        if signature.native and any(value is None for value in (*args, *given.values())):
-            continue
+        given = {"keepdims" if signature.native and name == "keepdim" else name: name for name in kwargs}
         if len(args) < method or signature.mismatch(len(args) - method, list(given)):
             continue
         names = ["self"] * method + [each.name for each in signature.positional]
-        bound = [
-            Argument(names[at] if at < len(names) else EXTRA, value, Source(at))
-            for at, value in enumerate(args)
-        ]
         keywords = sorted(given, key=lambda name: names.index(name) if name in names else len(names))
-        return bound + [Argument(name, given[name], Source(name)) for name in keywords]
+        bound = [
+            *(
+                Argument(names[at] if at < len(names) else EXTRA, value, Source(at))
+                for at, value in enumerate(args)
+            ),
+            *(Argument(name, kwargs[given[name]], Source(given[name])) for name in keywords),
+        ]
+        if not signature.native or _converts(signature, bound):
+            return bound
     raise UnreadableError
+
+
+def _converts(signature: Signature, arguments: Sequence[Argument]) -> bool:
+    """C++ takes no None, and tells a number from a tuple: `sum(dim=(1, 2))` is an error."""
+    types = {each.name: each.type for each in signature.positional}
+    return not any(
+        value is None or types.get(name) == ("int" if is_sequence(value) else "tuple")
+        for name, value, _ in arguments
+    )
 
 
 def array_of(value: object, depth: int = 0) -> Operand:

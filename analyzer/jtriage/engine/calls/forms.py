@@ -55,6 +55,17 @@ def plain(op: str, renamed: Mapping[str, str] | None = None, **fixed: object) ->
     return form
 
 
+def demanding(form: Form, **tests: Callable[[object], bool]) -> Form:
+    """For arguments that the op could read, but on which Jittor's Python fails."""
+
+    def checked(arguments: list[Argument]) -> Request:
+        if not all(tests[name](value) for name, value, _ in arguments if name in tests):
+            raise UnreadableError
+        return form(arguments)
+
+    return checked
+
+
 def reflected(form: Form) -> Form:
     return lambda arguments: form(arguments[::-1])
 

@@ -18,8 +18,8 @@ from jtriage.engine.outcome import Outcome
 from jtriage.model.ops import Op, Operand
 
 _VAR = "jittor.Var"
-_OWNERS = ("jittor", _VAR, *(f"jittor.{name}" for name in ("nn", "misc", "contrib", "linalg", "ops")))
-_ELSEWHERE = ("jittor.init.eye",)
+_MODULES = ("nn", "misc", "contrib", "linalg", "ops", "init", "nn.init")
+_OWNERS = ("jittor", _VAR, *(f"jittor.{name}" for name in _MODULES))
 #: Other functions than their names suggest.
 _NOT_IN_PLACE = ("all_", "any_", "array_")
 _ASSIGNING = ("__setitem__", "__imatmul__", "assign", "update")
@@ -48,6 +48,8 @@ def call_function(
     """
     if name in LAYER_FUNCTIONS:
         return call_layer_function(name, args, kwargs, release)
+    if name == _VAR and len(args) == 1:
+        name = "jittor.array"
     owner, _, last = name.rpartition(".")
     try:
         if owner == _VAR and last in OPERATOR_FORMS:
@@ -59,7 +61,7 @@ def call_function(
         if function := _function(name, release):
             request = function.form(bind(function.signatures, args, kwargs, method=function.method))
             return applied(request, release, in_place=function.in_place)
-    except UnreadableError:
+    except (UnreadableError, OverflowError):
         pass
     return None
 
@@ -72,7 +74,7 @@ def is_loss(op: Op) -> bool:
 def _function(name: str, release: str | None) -> _Function | None:
     owner, _, last = name.rpartition(".")
     form = FORMS.get(last) or FORMS.get(last.removesuffix("_"))
-    if form is None or last in _NOT_IN_PLACE or (owner not in _OWNERS and name not in _ELSEWHERE):
+    if form is None or last in _NOT_IN_PLACE or owner not in _OWNERS:
         return None
     signatures = api.signatures(name, release)
     in_place = last.endswith("_") or last in _ASSIGNING

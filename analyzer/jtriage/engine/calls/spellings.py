@@ -18,6 +18,7 @@ from jtriage.engine.calls.arguments import (
 from jtriage.engine.calls.forms import (
     Form,
     Request,
+    demanding,
     named,
     of_list,
     plain,
@@ -105,7 +106,7 @@ def _softmax(arguments: list[Argument]) -> Request:
 
 
 def _to(arguments: list[Argument]) -> Request:
-    """A dtype, or a device."""
+    """A dtype, or a device. Jittor ignores a dtype given as a string, which here cannot be told from one."""
     x, *rest = arguments
     if rest and not isinstance(rest[0].value, str):
         raise UnreadableError
@@ -156,6 +157,27 @@ def _normal(arguments: list[Argument]) -> Request:
     if "size" in named(arguments):
         return plain("random", {"size": "shape"}, type="normal")(arguments)
     return Request("rand_like", [each for each in arguments if isinstance(each.value, Operand)][-1:], {})
+
+
+def _concat(arguments: list[Argument]) -> Request:
+    """Jittor reads each part's shape and dtype before it makes a Var of it."""
+    request = of_list("concat")(arguments)
+    if not all(isinstance(part.value, Operand | NumpyArray) for part in request.inputs):
+        raise UnreadableError
+    return request._replace(inputs=[part._replace(value=array_of(part.value)) for part in request.inputs])
+
+
+def _picking(op: str) -> Form:
+    """`dim` stands between the inputs."""
+    return lambda arguments: plain(op)([arguments[0], *arguments[2:], arguments[1]])
+
+
+def _is_var(value: object) -> bool:
+    return isinstance(value, Operand)
+
+
+def _is_single(value: object) -> bool:
+    return not is_sequence(value)
 
 
 def _einsum(arguments: list[Argument]) -> Request:
@@ -241,7 +263,10 @@ _ALIASES = {
     # These give the Var other values and nothing else.
     **dict.fromkeys(("fill_", "zero_", "one_", "constant_", "random_", "uniform_", "normal_"), "clone"),
     **dict.fromkeys(("gauss_", "trunc_normal_", "xavier_uniform_", "xavier_gauss_"), "clone"),
-    **dict.fromkeys(("kaiming_uniform_", "kaiming_normal_", "relu_invariant_gauss_"), "clone"),
+    **dict.fromkeys(
+        ("eye_", "invariant_uniform_", "kaiming_uniform_", "kaiming_normal_", "relu_invariant_gauss_"),
+        "clone",
+    ),
 }
 
 FORMS: dict[str, Form] = {
@@ -257,6 +282,13 @@ FORMS: dict[str, Form] = {
     "rand": _filled("random"),
     "randn": _filled("random", type="normal"),
     "normal": _normal,
+    "random": demanding(plain("random"), shape=is_sequence),
+    "randint": demanding(plain("randint"), high=_is_single, shape=is_sequence),
+    **dict.fromkeys(("uniform", "invariant_uniform", "xavier_uniform"), plain("random")),
+    **dict.fromkeys(("gauss", "relu_invariant_gauss", "xavier_gauss"), plain("random", type="normal")),
+    "constant": plain("full", {"value": "val"}),
+    "zero": plain("zeros"),
+    "one": plain("ones"),
     "randint_like": lambda arguments: Request("randint", [], var(arguments[0])._asdict()),
     **{f"new_{name}": _new(name) for name in ("ones", "zeros", "empty", "full")},
     "pow": _power,
@@ -266,22 +298,23 @@ FORMS: dict[str, Form] = {
     "argmax": _argmax,
     "arg_reduce": _arg_reduce,
     "softmax": _softmax,
+    "norm": demanding(plain("norm"), dim=lambda dim: dim is not None),
+    "var": demanding(plain("var"), dim=_is_single),
     **dict.fromkeys(("view", "reshape"), with_sizes("reshape")),
     **dict.fromkeys(("transpose", "permute"), _transpose),
     "t": lambda arguments: _swapped(arguments[0], -2, -1),
     "broadcast": _broadcast,
     "expand": with_sizes("expand"),
     "repeat": with_sizes("repeat", "counts"),
-    **dict.fromkeys(("concat", "cat"), of_list("concat")),
+    **dict.fromkeys(("concat", "cat"), _concat),
     "stack": of_list("stack"),
     "meshgrid": lambda arguments: Request("meshgrid", spread(arguments), {}),
     "split": _split,
     "einsum": _einsum,
     "getitem": _getitem,
     "setitem": _setitem,
-    "gather": lambda arguments: plain("gather")([arguments[0], arguments[2], arguments[1]]),
-    "index_select": lambda arguments: plain("index_select")([arguments[0], arguments[2], arguments[1]]),
-    "scatter": lambda arguments: plain("scatter")([arguments[0], *arguments[2:], arguments[1]]),
+    **{name: _picking(name) for name in ("gather", "index_select")},
+    "scatter": demanding(_picking("scatter"), src=_is_var),
     **{name: _averaged(name) for name in ("bce_loss", "binary_cross_entropy_with_logits")},
 }
 

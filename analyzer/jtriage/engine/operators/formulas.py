@@ -42,8 +42,9 @@ def masked_fill(x: Var, mask: Var, value: Var) -> Var:
 def atan2(y: Var, x: Var) -> Var:
     meta.common_shape(y, x)
     x = ternary(binary("not_equal", x, 0.0), x, constant(1e-30))
-    below, above = (binary("bitwise_and", less(x, 0), binary(op, y, 0)) for op in ("less", "greater_equal"))
-    return add(subtract(unary("atan", divide(y, x)), multiply(below, math.pi)), multiply(above, math.pi))
+    angle = unary("atan", divide(y, x))
+    half_turn = ternary(less(y, 0), constant(-math.pi, angle.dtype), constant(math.pi, angle.dtype))
+    return add(angle, multiply(half_turn, less(x, 0)))
 
 
 def hypot(a: Var, b: Var) -> Var:

@@ -12,7 +12,10 @@ from jtriage.engine.subscripts import Indexer, Listed, Span, Subscript
 from jtriage.model.language import Text
 from jtriage.model.ops import Flaw
 
-DEPENDS_ON_VALUES = Text("the size of the result depends on the values", "结果的大小取决于具体的取值")
+DEPENDS_ON_VALUES = Text(
+    "the size of the result depends on values, such as those of a mask",
+    "结果的大小取决于具体的取值，比如掩码的取值",
+)
 _WHOLE_AXIS = Span(None, None, None)
 _NO_INPUT = Text("the index names a missing input, {item}", "下标用到的输入 {item} 不存在")
 

@@ -103,6 +103,11 @@ def test_losses_are_marked():
     assert list(map(is_loss, ops)) == [True, False]
 
 
+def test_an_older_release_is_called_by_its_own_signatures():
+    assert call_function("jittor.zeros", [(2, 3), "bool"], {}, "1.3.5.37").value == var(2, 3, dtype="bool")
+    assert call_function("jittor.Var.sum", [var(2, 3), 1], {"keepdim": True}, "1.3.4.0") is None
+
+
 def test_a_name_is_known_only_where_and_when_jittor_has_it():
     assert call_function("jittor.triu", [var(3, 3)], {}, "1.3.11.0")
     assert call_function("jittor.triu", [var(3, 3)], {}, "1.2.3.0") is None

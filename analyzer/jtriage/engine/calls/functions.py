@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from jtriage.catalogue import api
+from jtriage.catalogue.releases import has_change
 from jtriage.catalogue.signatures import Signature
 from jtriage.engine import infer
 from jtriage.engine.calls.applied import Applied, Source
@@ -59,6 +60,12 @@ def call_function(
             request = form([Argument(EXTRA, value, Source(at)) for at, value in enumerate(args)])
             return applied(request, release, in_place=last in _ASSIGNING)
         if function := _function(name, release):
+            if (
+                "keepdim" in kwargs
+                and function.signatures[0].native
+                and has_change(release, "keepdim") is False
+            ):
+                return None
             request = function.form(bind(function.signatures, args, kwargs, method=function.method))
             return applied(request, release, in_place=function.in_place)
     except (UnreadableError, OverflowError):

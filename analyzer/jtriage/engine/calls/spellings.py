@@ -128,22 +128,19 @@ def _array(arguments: list[Argument]) -> Request:
 
 
 def _filled(op: str, **fixed: object) -> Form:
-    """Sizes one by one or in a list, and perhaps a dtype after them."""
+    """Sizes one by one or in a list, and perhaps a dtype after them. Older releases take one `shape`."""
 
     def form(arguments: list[Argument]) -> Request:
+        if "shape" in named(arguments):
+            return plain(op, **fixed)(arguments)
+        sizes = [each for each in arguments if each.name == EXTRA]
         attrs = {"dtype": dtype} if (dtype := named(arguments).get("dtype")) else {}
-        if (
-            op != "random"
-            and arguments
-            and arguments[-1].name == EXTRA
-            and isinstance(arguments[-1].value, str)
-        ):
-            *arguments, last = arguments
-            attrs = {"dtype": last.value}
-        first = arguments[:1] if arguments and is_sequence(arguments[0].value) else arguments
-        if not any(each.name == EXTRA for each in first):
+        if op != "random" and sizes and isinstance(sizes[-1].value, str):
+            attrs = {"dtype": sizes.pop().value}
+        if not sizes:
             raise UnreadableError
-        return Request(op, [], {"shape": [each.value for each in spread(first)], **attrs, **fixed})
+        shape = sizes[0].value if is_sequence(sizes[0].value) else [each.value for each in sizes]
+        return Request(op, [], {"shape": shape, **attrs, **fixed})
 
     return form
 
@@ -170,6 +167,15 @@ def _concat(arguments: list[Argument]) -> Request:
 def _picking(op: str) -> Form:
     """`dim` stands between the inputs."""
     return lambda arguments: plain(op)([arguments[0], *arguments[2:], arguments[1]])
+
+
+def _reindexing(op: str) -> Form:
+    def form(arguments: list[Argument]) -> Request:
+        extras = [item for each in arguments if each.name == "extras" for item in each.items()]
+        request = plain(op)(arguments)
+        return request._replace(inputs=[*request.inputs, *extras])
+
+    return form
 
 
 def _is_var(value: object) -> bool:
@@ -311,6 +317,7 @@ FORMS: dict[str, Form] = {
     "meshgrid": lambda arguments: Request("meshgrid", spread(arguments), {}),
     "split": _split,
     "einsum": _einsum,
+    **{name: _reindexing(name) for name in ("reindex", "reindex_reduce")},
     "getitem": _getitem,
     "setitem": _setitem,
     **{name: _picking(name) for name in ("gather", "index_select")},

@@ -1,0 +1,152 @@
+"""Repairs of what is handed to what: the wrong variable, the wrong layer, a layer that is never called."""
+
+import ast
+from collections.abc import Iterator
+from itertools import pairwise
+
+from jtriage.replay.trace import Step
+from jtriage.replay.values import Layer, Site, Tensor
+from jtriage.upstream.expressions import Vocabulary
+from jtriage.upstream.problem import Flow, Problem, calls_round
+from jtriage.upstream.proposals import COMMON, FURTHER, RARE, UNLIKELY, USUAL, Proposal
+from jtriage.upstream.sizes import are_kin, called
+
+_NEAR = 3
+_MOST_OTHERS = 6
+
+
+def _near(problem: Problem) -> list[Flow]:
+    return [flow for flow in problem.flows if flow.distance <= _NEAR]
+
+
+def other_variable(problem: Problem) -> Iterator[Proposal]:
+    """Likeliest where a result was computed and then never read."""
+    read = {id(tensor) for step in problem.trace.steps for tensor in step.inputs}
+    for flow in _near(problem):
+        for site in problem.mentions(flow.tensor, flow.reader):
+            if not isinstance(site.node, ast.Name):
+                continue
+            variables = problem.variables(site).items()
+            named = {id(each): (name, each) for name, each in reversed(variables) if isinstance(each, Tensor)}
+            others = [each for each in named.values() if each[1].is_var == flow.tensor.is_var]
+            others = [
+                each
+                for each in others
+                if each[0] in site.scope.variables and each[1].shape != flow.tensor.shape
+            ]
+            for name, other in sorted(others, key=lambda each: id(each[1]) in read)[:_MOST_OTHERS]:
+                is_beside = any(each is other for each in flow.reader.inputs)
+                is_built_for = any(
+                    are_kin(size, clash.expected) for size in other.sizes() for clash in problem.clashes
+                )
+                cost = USUAL - 0.1 if id(other) not in read else RARE + 0.2 * (not is_built_for)
+                cost += 2 * UNLIKELY * is_beside
+                values = {
+                    "name": site.node.id,
+                    "shape": flow.tensor.shape,
+                    "other": name,
+                    "wanted": other.shape,
+                }
+                change = problem.code[site.file].replace(site.node, name)
+                yield Proposal("other-variable", change, cost + 5 * FURTHER * flow.distance, values)
+
+
+def _calls(problem: Problem) -> Iterator[tuple[Step, int]]:
+    """The steps near the failure, and the calls of the layers that they are in."""
+    found: dict[Step, int] = {}
+    for step, distance in problem.steps:
+        for call in (step, *calls_round(step)) if distance <= _NEAR else ():
+            found.setdefault(call, distance)
+    return ((call, distance) for call, distance in found.items() if call.scope.users)
+
+
+def _siblings(problem: Problem, site: Site) -> Iterator[tuple[str, Layer, bool]]:
+    """The layers of `self`, and whether the class ever names each."""
+    owner = site.scope.variables.get("self")
+    for name, layer in owner.attrs.items() if isinstance(owner, Layer) else ():
+        if isinstance(layer, Layer) and name.isidentifier():
+            yield f"self.{name}", layer, bool(problem.code[site.file].reads(f"self.{name}", site.line))
+
+
+def other_layer(problem: Problem) -> Iterator[Proposal]:
+    for step, distance in _calls(problem):
+        node = step.node
+        if step.layer and isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
+            file = problem.code[step.file]
+            for name, layer, is_named in _siblings(problem, step.site):
+                if (
+                    layer is not step.layer
+                    and layer.type == step.layer.type
+                    and node.func.attr == step.layer.key
+                ):
+                    cost = (UNLIKELY + 0.2 if is_named else USUAL) + FURTHER * distance
+                    values = {"name": file.text(node.func), "other": name}
+                    yield Proposal("other-layer", file.replace(node.func, name), cost, values, step)
+
+
+def uncalled_layer(problem: Problem) -> Iterator[Proposal]:
+    """A pooling, a projection or a flatten that was built and then forgotten."""
+    for flow in _near(problem):
+        for site in problem.mentions(flow.tensor, flow.reader)[:2]:
+            for name, layer, is_named in _siblings(problem, site):
+                if not is_named or "Pool" in layer.builtin or "Upsampl" in layer.builtin:
+                    change = problem.code[site.file].wrap(site.node, f"{name}(", ")")
+                    cost = (RARE + 0.2 if is_named else USUAL) + FURTHER * flow.distance
+                    values = {"name": problem.text(site), "other": name}
+                    yield Proposal("uncalled-layer", change, cost, values, flow.tensor.step)
+
+
+def swapped_operands(problem: Problem) -> Iterator[Proposal]:
+    for step, distance in _calls(problem):
+        given = [each for each in step.arguments if isinstance(each.value, Tensor) and each.node]
+        is_ordered = step.layer or step.kind == "module" or called(step) in ("matmul", "bmm", "__matmul__")
+        if not is_ordered and not (step is problem.failure and problem.is_loss):
+            continue
+        for one, other in pairwise(given):
+            if one.node and other.node and one.value.shape != other.value.shape:
+                file = problem.code[step.file]
+                values = {"name": file.text(one.node), "other": file.text(other.node)}
+                yield Proposal(
+                    "swapped-operands",
+                    file.swap(one.node, other.node),
+                    USUAL + 0.1 + FURTHER * distance,
+                    values,
+                )
+
+
+def other_product(problem: Problem) -> Iterator[Proposal]:
+    """`*` for a matrix product."""
+    node = problem.failure.node
+    if isinstance(node, ast.BinOp) and called(problem.failure) in ("__mul__", "__matmul__"):
+        file, sign = problem.code[problem.failure.file], "@" if isinstance(node.op, ast.Mult) else "*"
+        values = {"name": problem.label(problem.failure), "other": sign}
+        yield Proposal("other-function", file.between(node.left, node.right, "*@", sign), RARE - 0.2, values)
+
+
+def shortcut_condition(problem: Problem) -> Iterator[Proposal]:
+    """A block has a projection for its shortcut, but builds it for only one of the two reasons."""
+    block = problem.failure.scope.layer
+    convolutions = [
+        step for step, _ in problem.steps if called(step).startswith("Conv") and step.scope.layer is block
+    ]
+    site = next((step.layer.made for step in convolutions if step.layer and step.layer.made), None)
+    while site and site.scope.function != "__init__":
+        site = site.scope.call
+    if not (block and site and site.scope.node and len(problem.clashes) == 2):
+        return
+    file, words, clash = problem.code[site.file], Vocabulary(problem, site), problem.clashes[0]
+    if clash.axis == 1:
+        names = [words.kin(size) or words.equal(size) for size in (clash.expected, clash.given)]
+    else:
+        names = [next((name.text for name in words.names if "stride" in name.text), None), "1"]
+    for node in ast.walk(site.scope.node) if all(names) else ():
+        if isinstance(node, ast.If | ast.IfExp):
+            builds = any("Conv" in ast.unparse(each) or "conv" in ast.unparse(each) for each in _branch(node))
+            added = f" or {names[0]} != {names[1]}" if builds else f" and {names[0]} == {names[1]}"
+            yield Proposal(
+                "shortcut-condition", file.wrap(node.test, "", added), COMMON, {"name": block.path}
+            )
+
+
+def _branch(node: ast.If | ast.IfExp) -> list[ast.expr] | list[ast.stmt]:
+    return node.body if isinstance(node, ast.If) else [node.body]

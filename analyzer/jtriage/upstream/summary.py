@@ -1,0 +1,86 @@
+"""What is wrong, in the program's own names and numbers."""
+
+from collections.abc import Iterator, Mapping
+from math import prod
+
+from jtriage.model.capture import Saying
+from jtriage.model.ops import Flaw
+from jtriage.replay.values import Tensor
+from jtriage.upstream.problem import RESHAPES, Clash, Problem, written_sizes
+from jtriage.upstream.sizes import JOINS, called, maker_of, origin, sources
+
+_OF_TWO_OPERANDS = {Flaw.INNER_SIZE: "product-sizes", Flaw.CONCAT_SIZE: "join-sizes"}
+
+
+def saying(id: str, values: Mapping[str, object]) -> Saying:
+    """With values that JSON can hold."""
+    return Saying(id, {name: _plain(value) for name, value in values.items()})
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, tuple | list):
+        return [_plain(each) for each in value]
+    return int(value) if isinstance(value, int) else value
+
+
+def summary(problem: Problem, clash: Clash | None) -> tuple[Saying, ...]:
+    """Empty where the general explanation of the cause says as much."""
+    return tuple(saying(*each) for each in (*_fault(problem), *_history(problem, clash)))
+
+
+def _fault(problem: Problem) -> Iterator[tuple[str, Mapping[str, object]]]:
+    failure, clashes = problem.failure, problem.clashes
+    given, name = failure.inputs, problem.label(failure)
+    shapes = [each.shape for each in given]
+    if problem.is_loss and len(given) > 1:
+        yield "loss-shapes", {"name": name, "output": shapes[0], "target": shapes[1]}
+    elif len(clashes) == 2:
+        one, other = (each.tensor.shape for each in clashes)
+        id = _OF_TWO_OPERANDS.get(problem.flaw or Flaw.BROADCAST, "operand-sizes")
+        yield id, {"name": name, "one": one, "other": other, "a": clashes[0].given, "b": clashes[1].given}
+    elif clashes:
+        clash = clashes[0]
+        values = {"name": name, "expected": clash.expected, "given": clash.given, "shape": clash.tensor.shape}
+        yield _takes(problem, clash), {**values, "axis": clash.axis}
+    elif called(failure) in RESHAPES and given:
+        yield (
+            "reshape-sizes",
+            {"name": name, "shape": shapes[0], "count": prod(shapes[0]), "sizes": written_sizes(failure)},
+        )
+    elif failure.callee == "unpack":
+        value, names = (each.value for each in failure.arguments)
+        unpacked = value.shape if isinstance(value, Tensor) else tuple(value)
+        yield "unpacked-rows" if given else "unpacked-shape", {"shape": unpacked, "count": names}
+    elif problem.flaw is Flaw.RANK and len(given) == 1 and problem.refusal:
+        ranks = [each for each in problem.refusal.numbers if each != len(shapes[0])]
+        yield from [("takes-rank", {"name": name, "shape": shapes[0], "expected": ranks[0]})] if ranks else []
+    elif problem.flaw in (Flaw.OUTPUT_SIZE, Flaw.WINDOW) and given:
+        yield "too-small", {"name": name, "shape": shapes[0]}
+
+
+def _takes(problem: Problem, clash: Clash) -> str:
+    if not problem.is_layer or clash.tensor is not problem.failure.inputs[0]:
+        return "takes-size"
+    if called(problem.failure).startswith(("Conv", "BatchNorm", "InstanceNorm", "GroupNorm")):
+        return "takes-channels"
+    return "takes-features" if clash.axis == len(clash.tensor.shape) - 1 else "takes-size"
+
+
+def _history(problem: Problem, clash: Clash | None) -> Iterator[tuple[str, Mapping[str, object]]]:
+    step = maker_of(clash.given) if clash else None
+    if not (clash and step and step.inputs):
+        return
+    parts = sources(origin(clash.given))
+    values = {"size": clash.given, "name": problem.label(step), "shape": step.inputs[0].shape}
+    if called(step) in JOINS and sum(parts) == clash.given:
+        yield "from-join", {**values, "parts": " + ".join(str(int(each)) for each in parts)}
+    elif (
+        called(step) in (*RESHAPES, "flatten", "Flatten")
+        and len(parts) > 1
+        and all(each.axis for each in parts)
+    ):
+        yield "from-flatten", values
+    elif called(step) in ("LSTM", "GRU", "RNN") and len(parts) == 1 and clash.given == 2 * parts[0]:
+        yield "from-both-directions", {**values, "half": parts[0]}
+    elif step.layer and problem.is_layer:
+        yield "from-layer", values

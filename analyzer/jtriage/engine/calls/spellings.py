@@ -132,7 +132,7 @@ def _filled(op: str, **fixed: object) -> Form:
 
     def form(arguments: list[Argument]) -> Request:
         if "shape" in named(arguments):
-            return plain(op, **fixed)(arguments)
+            return plain(op, {}, **fixed)(arguments)
         sizes = [each for each in arguments if each.name == EXTRA]
         attrs = {"dtype": dtype} if (dtype := named(arguments).get("dtype")) else {}
         if op != "random" and sizes and isinstance(sizes[-1].value, str):

@@ -132,7 +132,7 @@ def test_the_clashing_axes_are_named():
 )
 def test_the_smallest_change_that_runs_is_offered(log, change, output):
     (remedy,) = judged(log, "fails").remedies
-    assert remedy.basis == "verified"
+    assert remedy.basis == "untested"
     assert change in remedy.text
     assert f"reference engine, {judged(log).rerun.op.name} then runs and gives {output}" in remedy.text
 
@@ -150,3 +150,24 @@ def test_no_change_is_offered_to_a_var_inside_one_of_jittors_layers():
         check("__mul__", message, inner=[("nn.py", "execute", "w = self.weight * s")]), "fails"
     )
     assert (judgement.rerun.verdict, judgement.remedies) == ("reproduced", ())
+
+
+MISMATCH = " xshape(10) == yshape(16) Shape not match, x:float32[16,10,]  y:float32[16,]"
+
+
+@pytest.mark.parametrize(
+    "where",
+    [
+        {"inner": [("nn.py", "mse_loss", "return (output-target).sqr().mean()")]},
+        {"code": "loss = (out - y).abs()"},
+    ],
+)
+def test_a_loss_is_never_repaired_by_an_unsqueeze(where):
+    (remedy,) = judged(check("__sub__", MISMATCH, **where), "fails").remedies
+    assert "unsqueeze" not in remedy.text
+    assert "cross_entropy_loss" in remedy.text
+
+
+def test_an_index_after_max_is_removed_and_not_patched():
+    (remedy,) = judged(check("__sub__", MISMATCH, code="z = x - y.max(dim=1)[0]"), "fails").remedies
+    assert remedy.text.startswith("Remove the [0]")

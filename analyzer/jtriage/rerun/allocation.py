@@ -6,14 +6,14 @@ from math import prod
 from jtriage.model.language import Lang, Text
 from jtriage.model.ops import Op, Operand
 from jtriage.model.report import Rerun
-from jtriage.rerun.phrasing import sentences
+from jtriage.rerun.phrasing import sentences, shapes_text
 
 _METHOD = Text(
-    "sizes worked out from the logged shapes; nothing allocated", "按 log 里的形状算出大小，没有实际分配"
+    "sizes worked out from the logged shapes; nothing allocated", "按日志里的形状算出大小，没有实际分配"
 )
 _SAME_SIZE = Text(
-    "the output alone takes {outputs}, which Jittor rounds up to the {asked} bytes that it failed to get",
-    "仅这个算子的输出就要 {outputs}，Jittor 向上取整后正好是 log 里申请失败的 {asked} 字节",
+    "the output {shape} alone takes {outputs}, which is just the amount that Jittor failed to get",
+    "仅输出 {shape} 就要占 {outputs}，正好是日志里申请失败的大小",
 )
 _NEED = Text(
     "The op's inputs and outputs take {total}; workspace and other live Vars are not counted",
@@ -46,8 +46,11 @@ def judge_memory(op: Op, message: str, on_op: Rerun, lang: Lang) -> Rerun | None
     requests = [-(-size // _LARGE_BLOCK) * _LARGE_BLOCK for size in made if size]
     asked = re.search(r"memory for size (\d{1,30})", message)
     if asked and int(asked[1]) in requests:
-        detail = sentences(lang, _SAME_SIZE.say(lang, outputs=size_text(outputs), asked=asked[1]))
+        detail = sentences(
+            lang, _SAME_SIZE.say(lang, shape=shapes_text(op.outputs, lang), outputs=size_text(outputs))
+        )
         return on_op._replace(verdict="reproduced", method=_METHOD.say(lang), detail=detail)
     total = _NEED.say(lang, total=size_text(inputs + outputs))
     method = on_op.method if on_op.verdict == "cleared" else _METHOD.say(lang)
-    return on_op._replace(method=method, detail=sentences(lang, on_op.detail, total))
+    run = on_op.detail if on_op.verdict == "cleared" else ""
+    return on_op._replace(method=method, detail=sentences(lang, run, total))

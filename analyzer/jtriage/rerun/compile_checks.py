@@ -15,8 +15,8 @@ _METHOD = Text(
     "编译探测：用 {compiler} 编译了 jtriage 自带的 kernel，没有计算数值",
 )
 _SAME_MESSAGE = Text(
-    "our own kernel with {subject} fails for sm_{arch} with the log's compiler message",
-    "我们用到 {subject} 的 kernel 在 sm_{arch} 上编译失败，编译器的报错和 log 里一样",
+    "a test kernel that uses {subject} fails for sm_{arch} with the log's compiler message",
+    "用一段含 {subject} 的测试 kernel 按 sm_{arch} 编译，得到了和日志里一样的报错",
 )
 _CONTRAST = Text("{said}, and compiles for {contrast}", "{said}；换成 {contrast} 就能编译通过")
 _MECHANISM = Text(
@@ -24,16 +24,16 @@ _MECHANISM = Text(
     "这说明了出错的机制，但不能说明哪些 CUDA 版本有这个问题",
 )
 _COMPILES = Text(
-    "our own kernel with {subject} compiles for sm_{arch}, so that is not what this card lacks",
-    "我们用到 {subject} 的 kernel 在 sm_{arch} 上能编译通过，所以不是这张显卡不支持它",
+    "a test kernel that uses {subject} compiles for sm_{arch}, so that is not what this card lacks",
+    "一段含 {subject} 的测试 kernel 按 sm_{arch} 能编译通过，所以不是这张显卡不支持它",
 )
 _UNMATCHED = Text(
-    "Our own kernel with {subject} fails for sm_{arch}, but the log does not show that compiler message",
-    "我们用到 {subject} 的 kernel 在 sm_{arch} 上编译失败，但 log 里没有同样的编译器报错",
+    "A test kernel that uses {subject} fails for sm_{arch}, but the log does not show that compiler message",
+    "一段含 {subject} 的测试 kernel 按 sm_{arch} 编译失败，但日志里没有同样的编译器报错",
 )
 _UNDECIDED = Text(
     "The compile probe could not try the log's own card and toolkit",
-    "编译探测无法使用和 log 里相同的显卡架构和 CUDA 版本",
+    "编译探测无法使用和日志里相同的显卡架构和 CUDA 版本",
 )
 _INCONCLUSIVE = {
     "not-installed": Text(

@@ -15,7 +15,7 @@ from jtriage.rerun.phrasing import assumption_name
 
 _NO_OP = Text(
     "No failure in this log involves an op, so there is nothing to rerun.",
-    "这段 log 里没有涉及算子的报错，没有可以重跑的内容。",
+    "这段日志里没有涉及算子的报错，没有可以重跑的内容。",
 )
 _HEADING = Text("Line {line}, {cause}: {verdict}", "第 {line} 行，{cause}：{verdict}")
 _UNEXPLAINED = Text("no known cause", "原因不明")

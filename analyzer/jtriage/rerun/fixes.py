@@ -1,5 +1,6 @@
-"""Small changes that may make a refused op run, smallest first. One is offered only after it has run."""
+"""Small changes that may make a refused op run, the likeliest intent first. One is offered if it runs."""
 
+import re
 from collections.abc import Callable, Iterator
 from math import prod
 
@@ -11,9 +12,9 @@ from jtriage.model.language import Lang, Text
 from jtriage.model.ops import Flaw, Op
 from jtriage.model.report import Remedy
 from jtriage.rerun.phrasing import shape_text, shapes_text
-from jtriage.rerun.rebuild.traces import Rebuilt
+from jtriage.rerun.rebuild.traces import Rebuilt, Traces
 
-_VERIFIED = Text(
+_RAN = Text(
     "{advice} On jtriage's reference engine, {name} then runs and gives {out}.",
     "{advice}这样改之后，{name} 在 jtriage 的参考引擎上能运行，输出 {out}。",
 )
@@ -29,6 +30,18 @@ _FROM_NHWC = Text(
 )
 _BUILD = Text("Build the layer with {code}.", "创建这一层时改用 {code}。")
 _REFIT = Text("Give the weight the shape {shape}.", "把权重的形状改成 {shape}。")
+_AS_LABELS = Text(
+    "The target {target} has one value for each row of the prediction {prediction}. If those are class labels, use "
+    "nn.cross_entropy_loss(prediction, target). If they are values to predict, give the model one output and "
+    "compare prediction.squeeze(-1) with them.",
+    "目标 {target} 对预测 {prediction} 的每一行只有一个值。如果它们是类别标签，请改用 "
+    "nn.cross_entropy_loss(prediction, target)；如果是要回归的数值，请让模型只输出一个值，"
+    "再用 prediction.squeeze(-1) 和它比较。",
+)
+_NO_TUPLE = Text(
+    "Remove the [0] after {name}(...). Jittor's {name} returns the values alone, so [0] takes their first row.",
+    "去掉 {name}(...) 后面的 [0]。Jittor 的 {name} 只返回最值本身，再加 [0] 取到的是它的第一行。",
+)
 _PASS = Text("Pass {code}.", "改成传入 {code}。")
 
 Shape = tuple[int, ...]
@@ -79,6 +92,19 @@ def _aligned(op: Op, which: int) -> Iterator[Change]:
 def _elementwise(op: Op) -> Iterator[Change]:
     for which in (1, 0):
         yield from _aligned(op, which)
+    yield from _reordered(op)
+
+
+def _loss(op: Op) -> Iterator[Change]:
+    """Never an unsqueeze: it runs, and compares every output with the one label."""
+    target, prediction = sorted(op.inputs, key=lambda operand: len(operand.shape))
+    if len(prediction.shape) == 2 and target.shape == prediction.shape[:1]:
+        advice = _AS_LABELS.filled(target=shape_text(target.shape), prediction=shape_text(prediction.shape))
+        yield Change(advice, Op("cross_entropy_loss", (prediction, target._replace(dtype="int32"))))
+    yield from _reordered(op)
+
+
+def _reordered(op: Op) -> Iterator[Change]:
     for way in (_transposed, _from_nhwc):
         for which in (1, 0):
             for change in way(op, which):
@@ -123,7 +149,8 @@ def _convolution(op: Op) -> Iterator[Change]:
 
 
 def _batch_norm(op: Op) -> Iterator[Change]:
-    yield from _from_nhwc(op, 0)
+    if op.inputs[0].shape[-1] == op.attrs["num_features"]:
+        yield from _from_nhwc(op, 0)
     channels = op.inputs[0].shape[1]
     yield _passing(op, _BUILD, f"num_features={channels}", num_features=channels)
 
@@ -159,17 +186,20 @@ _CHANGES: dict[str, Callable[[Op], Iterator[Change]]] = {
 }
 
 
-def verified_remedy(rebuilt: Rebuilt, run: Callable[[Op], Outcome], lang: Lang) -> Remedy | None:
-    """The first change that `run` accepts."""
+def remedy_for(rebuilt: Rebuilt, traces: Traces, run: Callable[[Op], Outcome], lang: Lang) -> Remedy | None:
+    """The first change that `run` accepts. It is `untested`, since Jittor itself has not run it."""
     op = rebuilt.op
-    elementwise = rebuilt.flaws == (Flaw.BROADCAST,) and len(op.inputs) == 2
-    changes = _elementwise if elementwise else _CHANGES.get(op.name)
+    changes = _CHANGES.get(op.name)
+    if rebuilt.flaws == (Flaw.BROADCAST,) and len(op.inputs) == 2:
+        if habit := re.search(r"\.(max|min)\((?:dim=)?-?\d[^()]*\)\[0\]", traces.last_code):
+            return Remedy(_NO_TUPLE.say(lang, name=habit[1]), None, "fix", "untested", None)
+        changes = _loss if traces.in_a_loss else _elementwise
     if rebuilt.stand_in or changes is None:
         return None
     for change in changes(op):
         outcome = run(change.op)
         if outcome.state == "ran":
             out = shapes_text(outcome.outputs, lang)
-            text = _VERIFIED.say(lang, advice=change.advice.say(lang), name=op.name, out=out)
-            return Remedy(text, None, "fix", "verified", _CAUTION.say(lang))
+            text = _RAN.say(lang, advice=change.advice.say(lang), name=change.op.name, out=out)
+            return Remedy(text, None, "fix", "untested", _CAUTION.say(lang))
     return None

@@ -1,40 +1,164 @@
-"""Shapes that the engine accepts, as Jittor does, but that cuDNN and cuBLAS refuse."""
+"""Holds an op block to rules/facts/gpu-limits.toml: what Jittor accepts, but cuDNN and cuBLAS refuse."""
 
+import re
+from collections.abc import Callable
+from math import prod
+from typing import NamedTuple
+
+from jtriage.catalogue.tables import table
 from jtriage.model.events import Check, GpuError, OpBlock
 from jtriage.model.language import Lang, Text
 from jtriage.model.observed import Failure
-from jtriage.model.ops import Op, largest_operand
-from jtriage.model.report import Rerun
-from jtriage.rerun.phrasing import not_run, sentences, shapes_text
+from jtriage.model.ops import Op
+from jtriage.model.report import Rerun, Verdict
+from jtriage.rerun.phrasing import not_run, sentences, shape_text
+from jtriage.rerun.rebuild.contractions import family_of
+from jtriage.rules.records import Expectation
 
 _MOST_ELEMENTS = 2**31 - 1
+_LIBRARIES = {"cudnn": "cuDNN", "cublas": "cuBLAS", "cuda": "CUDA"}
+_REFUSALS = "BAD_PARAM|NOT_SUPPORTED|INVALID_VALUE|InvalidValue|InvalidConfiguration"
+_METHOD = Text(
+    "the logged shapes and dtypes checked against the GPU libraries' limits; nothing was run",
+    "用 GPU 库的限制核对了日志里的形状和 dtype，没有实际运行",
+)
 _EMPTY = Text(
-    "{shape} has a size of zero or less, which the GPU's libraries refuse; the engine does not model them",
-    "{shape} 有一维的大小是 0 或负数，GPU 的库不接受；参考引擎不模拟这些库",
+    "The shape {shape} has a size of zero or less, which may be the problem",
+    "形状 {shape} 里有一维是 0 或负数，问题可能就出在这里",
 )
 _TOO_LARGE = Text(
-    "{shape} has {elements} elements, and the GPU's libraries count them in 32 bits; "
-    "the engine does not model them",
-    "{shape} 有 {elements} 个元素，而 GPU 的库用 32 位整数计数；参考引擎不模拟这些库",
+    "The shape {shape} has {elements} elements, too many for a 32-bit count, which may be the problem",
+    "形状 {shape} 有 {elements} 个元素，超出了 32 位整数的范围，问题可能就出在这里",
 )
 
+Fields = dict[str, object] | None
 
-def judge_gpu_limits(op: Op, failure: Failure, lang: Lang) -> Rerun | None:
-    """None unless a GPU call failed on such a shape."""
-    if not any(map(_is_gpu_refusal, failure.events)):
+
+class _Refused(NamedTuple):
+    block: OpBlock
+    library: str
+    call: str
+
+
+def judge_gpu_limits(
+    op: Op, block: OpBlock, failure: Failure, expects: Expectation, lang: Lang
+) -> Rerun | None:
+    """None unless a GPU library refused the op, and the op breaks one of that library's limits."""
+    refused = _refusal(block, failure)
+    if refused is None:
         return None
-    blocks = (event for event in failure.events if isinstance(event, OpBlock))
-    for operand in (operand for block in blocks for operand in block.outputs + block.inputs):
-        elements = largest_operand((operand,))
-        empty = min(operand.shape, default=1) <= 0
-        if empty or elements > _MOST_ELEMENTS:
-            text = _EMPTY if empty else _TOO_LARGE
-            said = text.say(lang, shape=shapes_text((operand,), lang), elements=f"{elements:,}")
-            return not_run(sentences(lang, said), lang, op)
+    for limit in table("gpu-limits")["limit"]:
+        fields = _TESTS[limit["test"]](refused) if refused.library in limit["libraries"] else None
+        if fields is None:
+            continue
+        said = Text(**limit["text"]).say(lang, library=_LIBRARIES[refused.library], **fields)
+        if not limit.get("decisive", True):
+            return not_run(said, lang, Op("+".join(block.ops), block.inputs))
+        verdict: Verdict = "contradicted" if expects.op == "memory" else "reproduced"
+        return Rerun(verdict, _METHOD.say(lang), sentences(lang, said), op, op.assumed)
     return None
 
 
-def _is_gpu_refusal(event: object) -> bool:
-    if isinstance(event, GpuError):
-        return "alloc" not in event.name.lower()
-    return isinstance(event, Check) and "best_algo_idx" in event.condition
+def doubtful_size(block: OpBlock, expects: Expectation, lang: Lang) -> str:
+    """A sentence on a size that keeps the op from being cleared, whatever the error is; or ""."""
+    for _, shape in block.inputs + block.outputs:
+        if min(shape, default=1) <= 0:
+            return _EMPTY.say(lang, shape=shape_text(shape))
+        if prod(shape) > _MOST_ELEMENTS and expects.op != "memory":
+            return _TOO_LARGE.say(lang, shape=shape_text(shape), elements=f"{prod(shape):,}")
+    return ""
+
+
+def _refusal(block: OpBlock, failure: Failure) -> _Refused | None:
+    if "Unable to alloc" in failure.message:
+        return None
+    for event in failure.events:
+        if isinstance(event, GpuError) and re.search(_REFUSALS, event.name):
+            return _Refused(block, event.library, event.call or "")
+        if isinstance(event, Check) and "best_algo_idx" in event.condition:
+            return _Refused(block, "cudnn", "")
+        if isinstance(event, Check) and "LastError" in event.condition:
+            return _Refused(block, "cuda", "")
+    return None
+
+
+def _empty_input(refused: _Refused) -> Fields:
+    empty = (shape for _, shape in refused.block.inputs if 0 in shape)
+    return next(({"shape": shape_text(shape), "axis": shape.index(0)} for shape in empty), None)
+
+
+def _no_output(refused: _Refused, family: str) -> tuple[int, dict[str, object]] | None:
+    """The first spatial axis on which an op of this family gives nothing."""
+    block = refused.block
+    if family_of(block) != family or len(block.inputs) != 2 or not block.outputs:
+        return None
+    shape = block.outputs[0].shape
+    axis = next((axis for axis, size in enumerate(shape) if size <= 0 and axis >= 2), None)
+    if axis is None or any(len(operand.shape) != len(shape) for operand in block.inputs):
+        return None
+    return axis, {"shape": shape_text(shape), "axis": axis, "size": shape[axis]}
+
+
+def _cropped_away(refused: _Refused) -> Fields:
+    found = _no_output(refused, "conv_backward_x")
+    return found[1] if found else None
+
+
+def _image_and_weight(block: OpBlock) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    first, second = (operand.shape for operand in block.inputs)
+    return (second, first) if block.ops[0] == "broadcast_to" else (first, second)
+
+
+def _window(refused: _Refused, *, fits: bool) -> Fields:
+    if (found := _no_output(refused, "conv")) is None:
+        return None
+    axis, fields = found
+    image, weight = _image_and_weight(refused.block)
+    if (weight[axis] <= image[axis]) != fits or _bad_settings(refused) is not None:
+        return None
+    return fields | {"input": shape_text(image), "extent": image[axis], "window": weight[axis]}
+
+
+def _too_many_elements(refused: _Refused) -> Fields:
+    shapes = (shape for _, shape in refused.block.outputs + refused.block.inputs)
+    large = next((shape for shape in shapes if prod(shape) > _MOST_ELEMENTS), None)
+    return {"shape": shape_text(large), "elements": f"{prod(large):,}"} if large else None
+
+
+def _mixed_dtypes(refused: _Refused) -> Fields:
+    dtypes = [operand.dtype for operand in refused.block.inputs]
+    mixed = family_of(refused.block) and len(dtypes) == len(set(dtypes)) == 2
+    return {"first": dtypes[0], "second": dtypes[1]} if mixed else None
+
+
+def _float64(refused: _Refused) -> Fields:
+    return {} if {operand.dtype for operand in refused.block.inputs} == {"float64"} else None
+
+
+def _uneven_groups(refused: _Refused) -> Fields:
+    block = refused.block
+    # Only cuDNN's own op lists its operands in a known order and layout.
+    if block.ops != ("cudnn_conv3d",) or [len(operand.shape) for operand in block.inputs] != [5, 5]:
+        return None
+    image, weight = _image_and_weight(block)
+    groups = image[1] // weight[1] if weight[1] > 0 else 0
+    if groups < 2 or weight[0] % groups == 0:
+        return None
+    return {"shape": shape_text(weight), "filters": weight[0], "groups": groups}
+
+
+def _bad_settings(refused: _Refused) -> Fields:
+    return {} if re.match(r"cudnnSetConvolution(?:Nd|2d)Descriptor", refused.call) else None
+
+
+_TESTS: dict[str, Callable[[_Refused], Fields]] = {
+    "empty-input": _empty_input,
+    "cropped-away": _cropped_away,
+    "window-too-large": lambda refused: _window(refused, fits=False),
+    "window-dilated": lambda refused: _window(refused, fits=True),
+    "too-many-elements": _too_many_elements,
+    "mixed-dtypes": _mixed_dtypes,
+    "float64": _float64,
+    "uneven-groups": _uneven_groups,
+    "bad-settings": _bad_settings,
+}

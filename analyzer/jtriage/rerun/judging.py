@@ -6,19 +6,21 @@ Each kind of rerun is imported where it starts: importing the engine takes longe
 from collections.abc import Sequence
 from functools import partial
 
-from jtriage.model.events import Mismatch
+from jtriage.model.events import Mismatch, OpBlock
 from jtriage.model.language import Lang, Text
 from jtriage.model.observed import Failure, Run
+from jtriage.model.report import Rerun
 from jtriage.rerun import Judgement, RerunEntry
-from jtriage.rerun.phrasing import not_run
-from jtriage.rerun.rebuild import rebuild_op
-from jtriage.rerun.rebuild.traces import Lack
+from jtriage.rerun.naming import naming_sentence
+from jtriage.rerun.phrasing import not_run, sentences
+from jtriage.rerun.rebuild import block_of, rebuild_op
+from jtriage.rerun.rebuild.traces import Lack, Rebuilt, Traces
 from jtriage.rules.records import Candidate, Expectation
 
 _MOST_FAILURES = 20
 _NO_OP = Text(
     "the log does not give the op's operands in a form that jtriage reads, or that line is cut short",
-    "log 里没有 jtriage 能识别的算子输入，或者那一行被截断了",
+    "日志里没有 jtriage 能识别的算子输入，或者那一行被截断了",
 )
 
 
@@ -30,11 +32,14 @@ def rerun(failure: Failure, run: Run, expects: Expectation, *, lang: Lang, value
 
         return Judgement(judge_mismatch(failure, mismatch, lang))
     judgement = _run_op(failure, run, expects, lang, values)
-    if expects.probe is None:
-        return judgement
-    from jtriage.rerun.compile_checks import judge_probe
+    verdict = judgement.rerun
+    if expects.probe is not None:
+        from jtriage.rerun.compile_checks import judge_probe
 
-    return judgement._replace(rerun=judge_probe(expects.probe, failure, run, judgement.rerun, lang))
+        verdict = judge_probe(expects.probe, failure, run, verdict, lang)
+    if verdict and (block := block_of(failure)):
+        verdict = verdict._replace(detail=sentences(lang, naming_sentence(block, lang), verdict.detail))
+    return judgement._replace(rerun=verdict)
 
 
 def rerun_all(runs: Sequence[Run], candidates: Sequence[Candidate], *, lang: Lang) -> list[RerunEntry]:
@@ -59,25 +64,40 @@ def _run_op(failure: Failure, run: Run, expects: Expectation, lang: Lang, values
         return Judgement(not_run(_NO_OP.say(lang), lang) if expects.op == "fails" else None)
     if isinstance(rebuilt, Lack):
         return Judgement(not_run(rebuilt.text.say(lang), lang))
-    from jtriage.rerun.gpu_limits import judge_gpu_limits
-
-    if refused := judge_gpu_limits(rebuilt.op, failure, lang):
+    block = block_of(failure)
+    if block and (refused := _judge_sizes(rebuilt, block, failure, expects, lang)):
         return Judgement(refused)
     from jtriage import engine
     from jtriage.rerun.verdicts import judge_op
 
     execute = partial(engine.compute if values else engine.infer, release=run.environment.jittor)
-    op = rebuilt.op
-    outcome = execute(op)
+    if rebuilt.group:
+        from jtriage.rerun.groups import run_group
+
+        outcome = run_group(rebuilt.group, run.environment.jittor)
+    else:
+        outcome = execute(rebuilt.op)
     verdict = judge_op(rebuilt, outcome, expects, lang)
     if expects.op == "memory":
         from jtriage.rerun.allocation import judge_memory
 
-        if sized := judge_memory(op, failure.message, verdict, lang):
+        if sized := judge_memory(rebuilt.op, failure.message, verdict, lang):
             return Judgement(sized)
     if verdict.verdict != "reproduced":
         return Judgement(verdict)
-    from jtriage.rerun.fixes import verified_remedy
+    from jtriage.rerun.fixes import remedy_for
 
-    remedy = verified_remedy(rebuilt, execute, lang)
+    remedy = remedy_for(rebuilt, Traces(failure, run), execute, lang)
     return Judgement(verdict, (remedy,) if remedy else ())
+
+
+def _judge_sizes(
+    rebuilt: Rebuilt, block: OpBlock, failure: Failure, expects: Expectation, lang: Lang
+) -> Rerun | None:
+    """The engine accepts an empty or a huge operand, as Jittor does, so it must not be the one to clear it."""
+    from jtriage.rerun.gpu_limits import doubtful_size, judge_gpu_limits
+
+    if refused := judge_gpu_limits(rebuilt.op, block, failure, expects, lang):
+        return refused
+    doubt = "" if rebuilt.flaws else doubtful_size(block, expects, lang)
+    return not_run(doubt, lang, rebuilt.op) if doubt else None

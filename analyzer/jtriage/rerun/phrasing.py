@@ -1,5 +1,6 @@
 """Ops, shapes and assumptions in words."""
 
+import re
 from collections.abc import Iterable
 
 from jtriage.model.language import Lang, Text, listed, paragraph
@@ -7,10 +8,14 @@ from jtriage.model.ops import Op, Operand
 from jtriage.model.report import Rerun
 
 _NOTHING_RUN = Text("nothing was run", "没有重跑")
-_OF = Text("{name} of {inputs}", "{inputs} 的 {name}")
+_OF = Text("{name} of {inputs}", "{name}（输入为 {inputs}）")
 _STOP = Text(".", "。")
 _AND = Text(" and ", " 和 ")
-_ASSUMED = Text("Assumed: {names}", "假设了：{names}")
+_ASSUMED = Text(
+    "The rerun assumes what the log does not give: {names}",
+    "日志里没有这些信息，试算时做了假设：{names}",
+)
+_GROUP = Text("the fused group", "融合算子")
 _SHOWN = ("index", "shape", "axes", "dim", "dims", "end_dim", "num_features", "kernel_size")
 _ASSUMPTIONS = (
     Text("axes", "维度顺序"),
@@ -26,6 +31,9 @@ _ASSUMPTIONS = (
     Text("shape", "形状"),
     Text("target shape", "目标形状"),
     Text("test", "是哪个测试"),
+    Text("transposed operand", "其中一个输入经过转置"),
+    Text("window", "窗口大小"),
+    Text("wiring", "各算子之间的连接方式"),
     Text("case", "是哪组参数"),
 )
 
@@ -45,7 +53,7 @@ def shapes_text(operands: Iterable[Operand], lang: Lang) -> str:
 def describe(op: Op, lang: Lang) -> str:
     """`reshape(shape=[5,5]) of float32 [2,3,4]`. A dtype that was assumed is left out."""
     shown = ", ".join(f"{key}={_value(op.attrs[key])}" for key in _SHOWN if key in op.attrs)
-    name = f"{op.name}({shown})" if shown else op.name
+    name = f"{op.name}({shown})" if shown else _GROUP.say(lang) if "+" in op.name else op.name
     dtypes = {operand.dtype for operand in op.inputs}
     if not op.inputs:
         return name
@@ -76,7 +84,12 @@ def assumptions(op: Op, lang: Lang) -> str:
 
 
 def sentences(lang: Lang, *parts: str) -> str:
-    return paragraph((part.strip().rstrip(".。") + _STOP.say(lang) for part in parts if part), lang)
+    whole = [part.strip().rstrip(".。") + _STOP.say(lang) for part in parts if part]
+    # A sentence that opens with an op's name keeps that name's spelling.
+    return paragraph(
+        (re.sub(r"^(?:the|this|a|no|on|our) ", lambda word: word[0].capitalize(), each) for each in whole),
+        lang,
+    )
 
 
 def not_run(detail: str, lang: Lang, op: Op | None = None) -> Rerun:

@@ -33,7 +33,7 @@ _TIMED_OUT = Text(
     "运行超过 {seconds} 秒，已终止。第一次 import 要编译几分钟，可以调大 --timeout。",
 )
 _NO_SCRIPT = Text("no script can be written: {reason}", "无法生成脚本：{reason}")
-_NO_OP = Text("no failure in this log involves an op", "这段 log 里没有涉及算子的报错")
+_NO_OP = Text("no failure in this log involves an op", "这段日志里没有涉及算子的报错")
 _NOT_RUNNABLE = Text("cannot be run: {why}", "无法运行：{why}")
 
 

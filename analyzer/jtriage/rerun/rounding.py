@@ -14,11 +14,11 @@ if TYPE_CHECKING:
 
 _NO_FIGURES = Text(
     "the log does not give the element count, the tolerances and the largest errors",
-    "log 没有给全元素个数、容差和最大误差",
+    "日志没有给全元素个数、容差和最大误差",
 )
 _NO_TEST = Text(
     "the log does not show which op was compared, or on what inputs",
-    "log 看不出比较的是哪个算子、用的什么输入",
+    "日志看不出比较的是哪个算子、用的什么输入",
 )
 
 _METHOD = Text(
@@ -30,34 +30,37 @@ _PRECISIONS = {
     "tf32": Text("TF32 inputs with an fp32 result", "TF32 输入、fp32 结果"),
     "11-bit": Text(
         "11 significant bits (fp16, or TF32 with a rounded result)",
-        "11 位有效数字（fp16，或结果也被舍入的 TF32）",
+        "11 位二进制有效位（fp16，或结果也被舍入的 TF32）",
     ),
-    "bf16": Text("8 significant bits (bf16)", "8 位有效数字（bf16）"),
+    "bf16": Text("8 significant bits (bf16)", "8 位二进制有效位（bf16）"),
 }
 _WITHIN = Text(
-    "{op} gives the logged errors at {precision}", "{op} 能算出和 log 一致的误差，所用精度是 {precision}"
+    "{op} gives the logged errors at {precision}", "{op}能算出和日志一致的误差，所用精度是 {precision}"
 )
 _NEAR = Text(
     "the logged errors are near those of {op} at {precision}, but outside their range",
-    "log 里的误差接近 {op} 的舍入误差，但不在其范围内；所用精度是 {precision}",
+    "日志里的误差接近 {op}的舍入误差，但不在其范围内；所用精度是 {precision}",
 )
 _LARGER = Text(
     "no precision explains the logged errors of {op}: they exceed even those at {precision}, "
     "so this looks like a real bug",
-    "没有哪种精度能解释 {op} 在 log 里的误差：它像是真正的 bug，因为误差超过了最低的精度 {precision}",
+    "没有哪种精度能解释 {op}在日志里的误差：它像是真正的 bug，因为误差超过了最低的精度 {precision}",
 )
 _APART = Text(
     "no precision explains the logged errors of {op}; the nearest is {precision}",
-    "没有哪种精度能解释 {op} 在 log 里的误差；最接近的是 {precision}",
+    "没有哪种精度能解释 {op}在日志里的误差；最接近的是 {precision}",
 )
-_RANGES = Text(
-    "Log, and the range of {draws} seeded draws: {ranges}", "log 的数值和 {draws} 次随机试验的范围：{ranges}"
+_COUNT = Text(
+    "The log has {value:.0f} mismatches, and {draws} simulations give {low:.0f} to {high:.0f}",
+    "日志里有 {value:.0f} 个元素不一致，模拟 {draws} 次的结果是 {low:.0f}～{high:.0f} 个",
 )
-_SEMICOLON = Text("; ", "；")
-_FIGURES = (
-    Text("mismatched", "不一致元素"),
-    Text("max abs", "最大绝对误差"),
-    Text("max rel", "最大相对误差"),
+_ABSOLUTE = Text(
+    "The largest absolute error is {value:.3g} in the log, and {low:.3g} to {high:.3g} when simulated",
+    "最大绝对误差在日志里是 {value:.3g}，模拟的结果是 {low:.3g}～{high:.3g}",
+)
+_RELATIVE = Text(
+    "The largest relative error is {value:.3g} in the log, and {low:.3g} to {high:.3g} when simulated",
+    "最大相对误差在日志里是 {value:.3g}，模拟的结果是 {low:.3g}～{high:.3g}",
 )
 _FITS: dict[str, tuple[Verdict, Text]] = {
     "within": ("reproduced", _WITHIN),
@@ -68,14 +71,13 @@ _FITS: dict[str, tuple[Verdict, Text]] = {
 
 
 def _ranges(logged: "Discrepancy", spread: "Spread", lang: Lang) -> str:
-    ranges = [
-        f"{name.say(lang)} {value:{style}} [{low:{style}}, {high:{style}}]"
-        for name, style, value, low, high in zip(
-            _FIGURES, (".0f", ".3g", ".3g"), logged, spread.low, spread.high, strict=True
-        )
+    figures = zip((_COUNT, _ABSOLUTE, _RELATIVE), logged, spread.low, spread.high, strict=True)
+    said = [
+        text.say(lang, value=value, low=low, high=high, draws=spread.draws)
+        for text, value, low, high in figures
         if value is not None
     ]
-    return _RANGES.say(lang, draws=spread.draws, ranges=_SEMICOLON.say(lang).join(ranges))
+    return sentences(lang, *said)
 
 
 def judge_mismatch(failure: Failure, mismatch: Mismatch | None, lang: Lang) -> Rerun:

@@ -1,5 +1,6 @@
 """The verdict on an op that the engine accepted or refused."""
 
+from jtriage.engine.operators import OPERATORS
 from jtriage.engine.outcome import Outcome, Refusal
 from jtriage.model.language import Lang, Text
 from jtriage.model.report import Rerun, Verdict
@@ -19,41 +20,44 @@ _SHRUNK = Text(
     "参考引擎：检查了形状和 dtype，在缩小后的输入上计算了数值",
 )
 
-_SAME_ERROR = Text("{op} fails as in the log: {why}", "{op} 和 log 里一样报错：{why}")
+_SAME_ERROR = Text("{op} fails as in the log: {why}", "重跑 {op}，得到了和日志里一样的报错：{why}")
 _FAULTY = Text(
     "{op} is refused, though the diagnosis says that the op is sound: {why}",
-    "诊断认为算子本身没问题，但 {op} 重跑时报错了：{why}",
+    "诊断认为算子本身没问题，但重跑 {op}时报错了：{why}",
 )
 _OTHER_ERROR = Text(
     "the log does not pin the op down: {op} is refused for a reason that the log does not show ({why})",
-    "log 不足以确定算子：{op} 报错的原因在 log 里没有出现（{why}）",
+    "日志不足以确定算子：{op}报错的原因在日志里没有出现（{why}）",
 )
 _FITS = Text(
     "{op} runs and gives {out}, so these operands cannot cause this error",
-    "{op} 能正常运行，输出 {out}，所以这样的输入不会导致这个报错",
+    "{op}能正常运行，输出 {out}，所以这样的输入不会导致这个报错",
 )
 _UNDECIDED = Text(
     "the log does not give what made the op fail: as far as it is shown, {op} runs and gives {out}",
-    "log 没有给出导致报错的信息：按 log 里能看到的部分，{op} 能正常运行，输出 {out}",
+    "日志没有给出导致报错的信息：按日志里能看到的部分，{op}能正常运行，输出 {out}",
 )
 _OTHER_OUTPUT = Text(
     "the log does not pin the op down: {op} gives {out}, but the log shows {logged}",
-    "log 不足以确定算子：{op} 输出 {out}，而 log 里是 {logged}",
+    "日志不足以确定算子：{op}输出 {out}，而日志里是 {logged}",
 )
 _FIGURES = Text(
     "On seeded inputs its {elements} values run from {minimum:.4g} to {maximum:.4g}, with mean {mean:.4g}",
     "用固定种子的输入算出 {elements} 个值，最小 {minimum:.4g}，最大 {maximum:.4g}，均值 {mean:.4g}",
 )
-_CLEARED = Text("{op} gives {out} as logged", "{op} 输出 {out}，和 log 一致")
-_NO_PROOF = Text(
-    "The shapes are fine; this alone does not prove the cause", "形状没问题；仅凭这一点不能证明原因"
+_CLEARED = Text("{op} gives {out}, as in the log", "{op}的输出是 {out}，和日志一致")
+_VALID = Text("These shapes are valid, so they are not the problem", "这些形状是合法的，问题不在形状上")
+_NO_INDICES = Text(
+    "this fused group picks its elements by index expressions that the log does not give",
+    "这组融合算子按下标表达式取元素，而日志里没有这些表达式",
 )
 
 
 def judge_op(rebuilt: Rebuilt, outcome: Outcome, expects: Expectation, lang: Lang) -> Rerun:
     op = rebuilt.op
     if outcome.state == "unsupported":
-        return not_run(outcome.note.say(lang) if outcome.note else "", lang, op)
+        note = _NO_INDICES if "reindex" in op.name and op.name not in OPERATORS else outcome.note
+        return not_run(note.say(lang) if note else "", lang, op)
     refusal = outcome.refusal
     verdict, text = _refused(rebuilt, refusal, expects) if refusal else _accepted(rebuilt, outcome, expects)
     said = text.say(
@@ -63,7 +67,7 @@ def judge_op(rebuilt: Rebuilt, outcome: Outcome, expects: Expectation, lang: Lan
         logged=shapes_text(op.outputs, lang),
         why=refusal.message.say(lang).rstrip(".。") if refusal else "",
     )
-    caveat = _NO_PROOF.say(lang) if verdict == "cleared" else ""
+    caveat = _VALID.say(lang) if verdict == "cleared" and expects.op != "memory" else ""
     detail = sentences(lang, said, assumptions(op, lang), _values(outcome, lang), caveat)
     method = _SHRUNK if outcome.shrunk else _COMPUTED if outcome.computed else _CHECKED
     return Rerun(verdict, method.say(lang), detail, op, op.assumed, refusal.clash if refusal else ())

@@ -14,6 +14,7 @@ _READERS: tuple[Callable[[Traces], Rebuilt | Lack | None], ...] = (
     modules.batch_norm,
     modules.conv_function,
     modules.conv_module,
+    modules.cudnn_conv,
     modules.pool,
     algebra.elementwise,
     algebra.ternary,
@@ -21,6 +22,7 @@ _READERS: tuple[Callable[[Traces], Rebuilt | Lack | None], ...] = (
     algebra.broadcast,
     algebra.matmul,
     algebra.cublas_matmul,
+    algebra.cublas_batches,
     algebra.linear,
     subscripting.integer_index,
     subscripting.slice_start,
@@ -42,15 +44,19 @@ _NO_INDEX_VALUES = Text(
 _NO_SIZES = Text("a crash in a kernel gives no shapes", "kernel 里的崩溃不会给出形状")
 
 
+def block_of(failure: Failure) -> OpBlock | None:
+    blocks = [event for event in failure.events if isinstance(event, OpBlock)]
+    return next((block for block in blocks if block.outputs), blocks[0] if blocks else None)
+
+
 def rebuild_op(failure: Failure, run: Run) -> Rebuilt | Lack | None:
     """None when the failure shows no op at all."""
     traces = Traces(failure, run)
     for read in _READERS:
         if found := read(traces):
             return found
-    blocks = [event for event in failure.events if isinstance(event, OpBlock)]
-    if blocks:
-        return from_block(next((block for block in blocks if block.outputs), blocks[0]))
+    if block := block_of(failure):
+        return from_block(block)
     frames = [frame for event in failure.events if isinstance(event, Signal) for frame in event.frames]
     native = " ".join(f"{frame.function} {frame.file}" for frame in frames).lower()
     if "jit_run" not in native:

@@ -32,6 +32,10 @@ _NO_SECOND_SHAPE = Text(
     "this release prints the first operand's shape in place of the second's",
     "这个版本会把第一个操作数的形状当成第二个的打印出来",
 )
+_NO_BATCH_BROADCAST = Text(
+    "the batch sizes are {a} and {b}. On a CPU and on the engine they broadcast, but in cuBLAS they must be equal",
+    "两边的 batch 大小是 {a} 和 {b}。在 CPU 和参考引擎上它们可以广播，但 cuBLAS 要求两者相等",
+)
 
 
 def _operator(binding: str) -> str | None:
@@ -108,6 +112,17 @@ def cublas_matmul(traces: Traces) -> Rebuilt | None:
     inputs = (floats(1, 1, int(found[1])), floats(1, int(found[2]), 1))
     op = Op("matmul", inputs, assumed=("other sizes", "dtype"))
     return Rebuilt(op, (Flaw.INNER_SIZE,), firm=True, stand_in=True)
+
+
+def cublas_batches(traces: Traces) -> Rebuilt | Lack | None:
+    found = traces.find("a->shape[i]", rf"a->shape\[i\]\({NUMBER}\) == b->shape\[i\]\({NUMBER}\)")
+    if not found:
+        return None
+    a, b = int(found[1]), int(found[2])
+    if 1 in (a, b):
+        return Lack(_NO_BATCH_BROADCAST.filled(a=a, b=b))
+    op = Op("matmul", (floats(a, 1, 1), floats(b, 1, 1)), assumed=("other sizes", "dtype"))
+    return Rebuilt(op, (Flaw.BATCH_SIZE,), firm=True, stand_in=True)
 
 
 def linear(traces: Traces) -> Rebuilt | None:

@@ -83,6 +83,19 @@ def conv_function(traces: Traces) -> Rebuilt | None:
     return Rebuilt(Op(f"conv{rank}d", inputs, {"stride": 1, "padding": 0}, assumed), flaws)
 
 
+def cudnn_conv(traces: Traces) -> Rebuilt | None:
+    """On a GPU, a convolution in three dimensions is checked in C++, which prints the two numbers compared."""
+    if found := traces.find("wci", rf"wci \* groups\({NUMBER}\) == xc\({NUMBER}\)"):
+        inputs, flaw = (floats(1, int(found[2]), 1, 1, 1), floats(1, int(found[1]), 1, 1, 1)), Flaw.CHANNELS
+    elif traces.binding == "cudnn_conv3d" and (
+        found := traces.find("x->shape", r"\bx->shape\.size\(\)\((\d)\) == 5")
+    ):
+        inputs, flaw = (floats(*[1] * int(found[1])), floats(1, 1, 1, 1, 1)), Flaw.RANK
+    else:
+        return None
+    return Rebuilt(Op("conv3d", inputs, {"module": True}, ("other sizes", "dtype")), (flaw,), stand_in=True)
+
+
 def pool(traces: Traces) -> Rebuilt | Lack | None:
     if "should be larger than kernel_size" not in traces.said:
         return None

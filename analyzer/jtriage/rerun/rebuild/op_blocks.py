@@ -1,22 +1,25 @@
 """Rebuilds the op of an `Execute fused operator` or `Compile operator` block."""
 
 from itertools import combinations
+from math import prod
+from typing import Any
+
+from msgspec.structs import replace
 
 from jtriage.model.events import OpBlock
 from jtriage.model.language import Text
 from jtriage.model.ops import Flaw, Op, Operand
-from jtriage.rerun.rebuild.contractions import contraction, is_conv, is_matmul
+from jtriage.rerun.rebuild.contractions import contraction
 from jtriage.rerun.rebuild.jit_names import JitName, read_jit_name
 from jtriage.rerun.rebuild.traces import SHAPE, Lack, Rebuilt, Traces, sizes
 
 _NO_SHAPES = Text("this error block gives no shapes", "这段报错没有给出形状")
-_NO_SHAPES_OF = Text(
-    "this error block shows a {op} but gives no shapes", "这段报错里是一个 {op}，但没有给出形状"
-)
+_WIRED = ("array", "broadcast_to", "unary", "binary", "ternary", "reduce")
 _FEEDERS = ("array", "broadcast_to")
 _INTEGER_ONLY = ("bitwise_and", "bitwise_or", "bitwise_xor", "left_shift", "right_shift")
-_REDUCTIONS = {"add": "sum", "mean": "mean", "maximum": "max", "minimum": "min", "multiply": "prod"}
+REDUCTIONS = {"add": "sum", "mean": "mean", "maximum": "max", "minimum": "min", "multiply": "prod"}
 _LARGEST_RANK = 10
+_MOST_INPUTS = 64
 
 
 def from_block(block: OpBlock) -> Rebuilt | Lack:
@@ -26,14 +29,23 @@ def from_block(block: OpBlock) -> Rebuilt | Lack:
     if family == "binary" and member in _INTEGER_ONLY and (rebuilt := _integer_only(member, block, name)):
         return rebuilt
     if not block.outputs:
-        kind = "matmul" if is_matmul(block) else "convolution" if is_conv(block) else None
-        return Lack(_NO_SHAPES_OF.filled(op=kind) if kind else _NO_SHAPES)
+        return Lack(_NO_SHAPES)
     op = contraction(block, name)
     if op is None and len(block.outputs) == 1 and len(block.outputs[0].shape) <= _LARGEST_RANK:
         op = _binary(member, block) if family == "binary" else _single(family, member, block)
-    # The engine will call this one unsupported, but its shapes still tell how much memory it needs.
+    # Even where the engine cannot run it, its shapes tell how much memory it needs.
     listed = Op("+".join(block.ops[:8]) or "?", block.inputs, outputs=block.outputs)
+    if op is None and _is_determined(block):
+        flaws = (Flaw.DTYPE,) if any(name.partition(".")[2] in _INTEGER_ONLY for name in work) else ()
+        return Rebuilt(replace(listed, assumed=("wiring",)), flaws, stand_in=True, group=block)
     return Rebuilt(op or listed)
+
+
+def _is_determined(block: OpBlock) -> bool:
+    """The inputs decide the outputs. Not so with a reindex, or where only numbers are broadcast."""
+    sized = any(prod(operand.shape) > 1 for operand in block.inputs) or "broadcast_to" not in block.ops
+    known = all(op.partition(".")[0] in _WIRED for op in block.ops)
+    return len(block.ops) > 1 and 0 < len(block.inputs) <= _MOST_INPUTS and sized and known
 
 
 def allocation(traces: Traces) -> Rebuilt | None:
@@ -75,8 +87,8 @@ def _single(family: str, member: str, block: OpBlock) -> Op | None:
     attrs: dict[str, object] | None = None
     if family == "unary":
         name, attrs = member, {"dtype": out.dtype} if member == "cast" else {}
-    elif family == "reduce" and member in _REDUCTIONS:
-        name, attrs, assumed = _REDUCTIONS[member], _reduced(shape, out.shape), "dims"
+    elif family == "reduce" and member in REDUCTIONS:
+        name, attrs, assumed = REDUCTIONS[member], reduced_axes(shape, out.shape), "dims"
     elif family.endswith("transpose") and sorted(shape) == sorted(out.shape):
         name, attrs, assumed = "transpose", {"axes": _axes(shape, out.shape)}, "axes"
     elif family == "getitem" and (index := _index(block.inputs, out.shape)):
@@ -86,7 +98,7 @@ def _single(family: str, member: str, block: OpBlock) -> Op | None:
     return Op(name, block.inputs, attrs, (assumed,) if assumed else (), block.outputs)
 
 
-def _reduced(shape: tuple[int, ...], out: tuple[int, ...]) -> dict[str, object] | None:
+def reduced_axes(shape: tuple[int, ...], out: tuple[int, ...]) -> dict[str, Any] | None:
     if len(shape) == len(out):
         return {"dims": [axis for axis, size in enumerate(out) if size == 1], "keepdims": True}
     for kept in combinations(range(len(shape)), len(out)):

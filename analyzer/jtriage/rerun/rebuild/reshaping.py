@@ -17,11 +17,11 @@ from jtriage.rerun.rebuild.traces import NUMBER, SHAPE, Lack, Rebuilt, Traces, f
 
 _NO_TARGET = Text(
     "the log gives the input's element count but not the shape that was asked for",
-    "log 只给了输入的元素个数，没有给出目标形状",
+    "日志只给了输入的元素个数，没有给出目标形状",
 )
 _NO_RANK = Text(
     "the log gives the dims that were asked for but not how many axes the Var has",
-    "log 只给了指定的维度，没有给出这个 Var 有几维",
+    "日志只给了指定的维度，没有给出这个 Var 有几维",
 )
 _REDUCTIONS = ("sum", "mean", "max", "min", "prod")
 _RANK = r"(\d\d?)"

@@ -8,7 +8,7 @@ from jtriage.rerun.rebuild.traces import NUMBER, SHAPE, Lack, Rebuilt, Traces, f
 
 _NO_AXIS_SIZE = Text(
     "the log gives the slice after clamping but not the size of the axis",
-    "log 只给了截断后的切片范围，没有给出这一维的长度",
+    "日志只给了截断后的切片范围，没有给出这一维的长度",
 )
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from msgspec import Struct
 
 from jtriage.catalogue.owners import jittor_module
-from jtriage.model.events import Check, Frame, Traceback
+from jtriage.model.events import Check, Frame, OpBlock, Traceback
 from jtriage.model.language import Text
 from jtriage.model.observed import Failure, Run
 from jtriage.model.ops import Flaw, Op, Operand
@@ -30,6 +30,8 @@ class Rebuilt(Struct, frozen=True):
     firm: bool = False
     #: The operands stand in for the user's own Vars, so no fix can be read from them.
     stand_in: bool = False
+    #: `op` only lists the ops of this fused group, which the engine runs one by one.
+    group: OpBlock | None = None
 
 
 class Lack(Struct, frozen=True):
@@ -76,6 +78,13 @@ class Traces:
         """The op was written in Jittor's own Python, on Vars that the user never sees."""
         last = self.frames[-1] if self.frames else None
         return bool(last and jittor_module(last).count("/") == 1 and not last.function.endswith("loss"))
+
+    @property
+    def in_a_loss(self) -> bool:
+        """The op is written in a loss function, or on a line that computes a loss."""
+        return any(
+            re.search(r"(?i)loss|criterion", f"{each.function} {each.code}") for each in self.frames[-1:]
+        )
 
     def passed_through(self, function: str) -> bool:
         return any(frame.function == function for frame in self.frames[-4:])

@@ -23,7 +23,7 @@ def test_the_precision_that_gives_the_figures_is_named(figures, precision):
     rerun = judged(self_test(*figures), "rounding").rerun
     assert (rerun.verdict, rerun.op.name, rerun.assumed) == ("reproduced", "conv3d_backward_w", ())
     assert precision in rerun.detail
-    assert f"mismatched {figures[0]} [" in rerun.detail
+    assert f"The log has {figures[0]} mismatches" in rerun.detail
 
 
 def test_errors_that_no_precision_gives_look_like_a_bug():

@@ -10,7 +10,6 @@ import re
 
 import jittor as jt
 import numpy as np
-from jittor import nn
 
 NAMED = {
     "bilinear-resize": [
@@ -57,7 +56,9 @@ PLAIN = [
     "nn.pad(x, (1, 1, 1, 1))",
 ]
 MODELS = {
-    "normalisation relu max-pool": "nn.max_pool2d(nn.relu(layer(nn.BatchNorm(4))(layer(nn.Conv(4, 4, 1))(x)) + x), 2)",
+    "normalisation relu max-pool": (
+        "nn.max_pool2d(nn.relu(layer(nn.BatchNorm(4))(layer(nn.Conv(4, 4, 1))(x)) + x), 2)"
+    ),
     "normalisation gelu": "nn.gelu(layer(nn.LayerNorm(6))(x * 2 + x))",
     "bilinear-resize relu": "nn.relu(nn.interpolate(x + 1, scale_factor=2, mode='bilinear'))",
     "": "((x * 3 - 1).tanh() * x.sigmoid() / (x.abs() + 1)).sum(1).sqrt()",
@@ -104,7 +105,7 @@ def groups(outputs):
 
 def record(kind, name, expression):
     del _made[:]
-    y = eval(expression, {**globals(), "x": made(2, 4, 6, 6)})
+    y = eval(expression, {**globals(), "nn": jt.nn, "x": made(2, 4, 6, 6)})
     found = [("forward", ops) for ops in groups([y])]
     if not y.is_stop_grad():
         wanted = [var for var in _made if var.dtype == "float32"]

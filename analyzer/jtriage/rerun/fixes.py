@@ -31,15 +31,16 @@ _FROM_NHWC = Text(
 _BUILD = Text("Build the layer with {code}.", "创建这一层时改用 {code}。")
 _REFIT = Text("Give the weight the shape {shape}.", "把权重的形状改成 {shape}。")
 _AS_LABELS = Text(
-    "The target {target} has one value for each row of the prediction {prediction}. If those are class labels, use "
-    "nn.cross_entropy_loss(prediction, target). If they are values to predict, give the model one output and "
+    "The target {target} has one value for each row of the prediction {prediction}. "
+    "If those are class labels, use nn.cross_entropy_loss(prediction, target). "
+    "If they are values to predict, give the model one output and "
     "compare prediction.squeeze(-1) with them.",
     "目标 {target} 对预测 {prediction} 的每一行只有一个值。如果它们是类别标签，请改用 "
     "nn.cross_entropy_loss(prediction, target)；如果是要回归的数值，请让模型只输出一个值，"
     "再用 prediction.squeeze(-1) 和它比较。",
 )
 _NO_TUPLE = Text(
-    "Remove the [0] after {name}(...). Jittor's {name} returns the values alone, so [0] takes their first row.",
+    "Remove the [0] after {name}(...). Jittor's {name} returns only values, so [0] takes their first row.",
     "去掉 {name}(...) 后面的 [0]。Jittor 的 {name} 只返回最值本身，再加 [0] 取到的是它的第一行。",
 )
 _PASS = Text("Pass {code}.", "改成传入 {code}。")

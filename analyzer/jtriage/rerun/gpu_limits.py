@@ -59,12 +59,12 @@ def judge_gpu_limits(
     return None
 
 
-def doubtful_size(block: OpBlock, expects: Expectation, lang: Lang) -> str:
+def doubtful_size(block: OpBlock, lang: Lang, *, counted_in_32_bits: bool) -> str:
     """A sentence on a size that keeps the op from being cleared, whatever the error is; or ""."""
     for _, shape in block.inputs + block.outputs:
         if min(shape, default=1) <= 0:
             return _EMPTY.say(lang, shape=shape_text(shape))
-        if prod(shape) > _MOST_ELEMENTS and expects.op != "memory":
+        if prod(shape) > _MOST_ELEMENTS and counted_in_32_bits:
             return _TOO_LARGE.say(lang, shape=shape_text(shape), elements=f"{prod(shape):,}")
     return ""
 

@@ -1,7 +1,7 @@
 """Runs a fused group of elementwise ops and reductions. A log lists its ops, but not how they are wired.
 
-All of a group's ops share one loop. Its shape is worked out from the inputs alone, and each op is tried on every
-dtype that the ops before it can give. So the logged outputs are a test of the result, and no part of it.
+All of a group's ops share one loop. Its shape is worked out from the inputs alone, and each op is tried on
+every dtype that the ops before it can give. So the logged outputs are a test of the result.
 """
 
 from collections.abc import Iterator

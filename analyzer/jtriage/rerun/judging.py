@@ -6,7 +6,7 @@ Each kind of rerun is imported where it starts: importing the engine takes longe
 from collections.abc import Sequence
 from functools import partial
 
-from jtriage.model.events import Mismatch, OpBlock
+from jtriage.model.events import GpuError, Mismatch, OpBlock
 from jtriage.model.language import Lang, Text
 from jtriage.model.observed import Failure, Run
 from jtriage.model.report import Rerun
@@ -65,7 +65,7 @@ def _run_op(failure: Failure, run: Run, expects: Expectation, lang: Lang, values
     if isinstance(rebuilt, Lack):
         return Judgement(not_run(rebuilt.text.say(lang), lang))
     block = block_of(failure)
-    if block and (refused := _judge_sizes(rebuilt, block, failure, expects, lang)):
+    if block and (refused := _judge_sizes(rebuilt, block, failure, run, expects, lang)):
         return Judgement(refused)
     from jtriage import engine
     from jtriage.rerun.verdicts import judge_op
@@ -92,12 +92,14 @@ def _run_op(failure: Failure, run: Run, expects: Expectation, lang: Lang, values
 
 
 def _judge_sizes(
-    rebuilt: Rebuilt, block: OpBlock, failure: Failure, expects: Expectation, lang: Lang
+    rebuilt: Rebuilt, block: OpBlock, failure: Failure, run: Run, expects: Expectation, lang: Lang
 ) -> Rerun | None:
-    """The engine accepts an empty or a huge operand, as Jittor does, so it must not be the one to clear it."""
+    """The engine accepts an empty or a huge operand, as Jittor does, so it must not clear one."""
     from jtriage.rerun.gpu_limits import doubtful_size, judge_gpu_limits
 
     if refused := judge_gpu_limits(rebuilt.op, block, failure, expects, lang):
         return refused
-    doubt = "" if rebuilt.flaws else doubtful_size(block, expects, lang)
+    on_gpu = run.environment.cuda_enabled or any(isinstance(event, GpuError) for event in failure.events)
+    counted = bool(on_gpu) and expects.op != "memory"
+    doubt = "" if rebuilt.flaws else doubtful_size(block, lang, counted_in_32_bits=counted)
     return not_run(doubt, lang, rebuilt.op) if doubt else None

@@ -33,7 +33,8 @@ _NO_SECOND_SHAPE = Text(
     "这个版本会把第一个操作数的形状当成第二个的打印出来",
 )
 _NO_BATCH_BROADCAST = Text(
-    "the batch sizes are {a} and {b}. On a CPU and on the engine they broadcast, but in cuBLAS they must be equal",
+    "the batch sizes are {a} and {b}. On a CPU and on the engine they broadcast, "
+    "but in cuBLAS they must be equal",
     "两边的 batch 大小是 {a} 和 {b}。在 CPU 和参考引擎上它们可以广播，但 cuBLAS 要求两者相等",
 )
 

@@ -84,7 +84,7 @@ def conv_function(traces: Traces) -> Rebuilt | None:
 
 
 def cudnn_conv(traces: Traces) -> Rebuilt | None:
-    """On a GPU, a convolution in three dimensions is checked in C++, which prints the two numbers compared."""
+    """On a GPU, Conv3d is checked in C++, which prints the two numbers compared."""
     if found := traces.find("wci", rf"wci \* groups\({NUMBER}\) == xc\({NUMBER}\)"):
         inputs, flaw = (floats(1, int(found[2]), 1, 1, 1), floats(1, int(found[1]), 1, 1, 1)), Flaw.CHANNELS
     elif traces.binding == "cudnn_conv3d" and (

@@ -1,0 +1,120 @@
+"""Layers that take part in training, and never learn."""
+
+from __future__ import annotations
+
+from collections import deque
+from functools import partial
+from typing import Any
+
+from .ledger import Held, number_of
+from .watcher import Call, Site, Watcher
+
+#: A weight that has had no gradient by then is reported, so that a long run need not end first.
+_PATIENCE = 256
+_MOST_LAYERS = 4096
+_REBUILT = 3
+
+
+class Learning:
+    def __init__(self, watcher: Watcher) -> None:
+        self._watcher = watcher
+        #: The first call of each layer.
+        self._calls: dict[int, Call] = {}
+        self._targets: dict[int, Any] = {}
+        self._moved: set[int] = set()
+        self._still: dict[int, Site] = {}
+        #: The lines that took a value out of the graph, each with the number of its Var.
+        self._reads: deque[tuple[Site, int]] = deque(maxlen=32)
+        self._cuts: dict[Site, int] = {}
+
+    def layer(self, call: Call, _: Any, output: Any) -> None:
+        key, watcher = id(call.layer), self._watcher
+        if key not in self._calls and len(self._calls) < _MOST_LAYERS and not watcher.jittor.flags.no_grad:
+            self._calls[key] = call
+
+    def _trainable(self, layer: Any) -> list[Any]:
+        weights = self._watcher.weights_of(layer).values()
+        return [each for each in weights if not each.is_stop_grad() and each.dtype.is_float()]
+
+    def read(self, var: Any, _: Any) -> None:
+        if self._watcher.steps < _REBUILT and self._calls and not var.is_stop_grad():
+            self._reads.append((self._watcher.site(), number_of(var)))
+
+    def differentiated(self, loss: Any, targets: Any, gradients: Any) -> None:
+        watcher, site = self._watcher, self._watcher.site()
+        if watcher.steps <= _PATIENCE:
+            self._targets.update((id(each), each) for each in targets)
+        if watcher.steps <= _REBUILT:
+            self._cuts.update(each for each in self._reads if each[1] < number_of(loss))
+            self._reads.clear()
+        if watcher.steps <= _PATIENCE and watcher.is_due(("learning", site)):
+            pairs = zip(targets, gradients)
+            held = [
+                (id(each), watcher.ledger.hold(grad)) for each, grad in pairs if id(each) not in self._moved
+            ]
+            if held:
+                check = partial(self._check, held, site)
+                watcher.ledger.when_reached(max(each.number for _, each in held), check)
+        if watcher.steps == _PATIENCE:
+            self.conclude()
+
+    def _check(self, gradients: list[tuple[int, Held]], site: Site) -> None:
+        for key, held in gradients:
+            values = self._watcher.ledger.values(held)
+            if values is not None and values.any():
+                self._moved.add(key)
+            elif values is not None:
+                self._still[key] = site
+
+    def conclude(self) -> None:
+        watcher = self._watcher
+        if not self._targets or watcher.steps > _PATIENCE:
+            return
+        still = {key: site for key, site in self._still.items() if key not in self._moved}
+        calls = [(call, list(map(id, self._trainable(call.layer)))) for call in self._calls.values()]
+        calls = [(call, keys) for call, keys in calls if keys]
+        cut = [(call, keys) for call, keys in calls if all(key in still for key in keys)]
+        if cut:
+            call, keys = cut[-1]
+            reads = [list(site) for site in self._cuts][:8]
+            figures = {"layers": len(cut), "everything": not self._moved, "reads": reads}
+            watcher.report("no-gradient", still[keys[0]], call, **figures)
+        used = {key for _, keys in calls for key in keys}
+        left_out = [call for call, keys in calls if self._targets.keys().isdisjoint(keys)]
+        stale = [self._targets[key] for key in still if key not in used]
+        for call in left_out:
+            if type(call.layer).__module__.startswith("jittor") and self._left_out(call, left_out, stale):
+                return
+
+    def _left_out(self, call: Call, others: list[Call], stale: list[Any]) -> bool:
+        """Training only some of a model's layers is how it is fine-tuned, so more is asked than that."""
+        watcher = self._watcher
+        layers = {id(layer): (layer, container) for _, layer, container in watcher.layers_in(call.root)}
+        own = {id(var) for layer, _ in layers.values() for var in vars(layer).values()}
+        if own.isdisjoint(self._targets):
+            return False
+        if id(call.layer) not in layers:
+            if sum(each.site == call.site and each.root is call.root for each in others) < min(
+                _REBUILT, watcher.steps
+            ):
+                return False
+            is_anew = any(each.site == call.site and each.parent is not call.parent for each in others)
+            if is_anew:
+                watcher.report("rebuilt", call.site, call)
+            return is_anew
+        container = layers[id(call.layer)][1]
+        if container:
+            watcher.report("plain-container", call.site, call, container=container)
+        elif any(id(each) not in own for each in stale):
+            watcher.report("stale-optimizer", call.site, call)
+        else:
+            return False
+        return True
+
+
+def install(watcher: Watcher) -> None:
+    learning = Learning(watcher)
+    watcher.on_layer.append(learning.layer)
+    watcher.on_read.append(learning.read)
+    watcher.on_gradient.append(learning.differentiated)
+    watcher.on_exit.append(learning.conclude)

@@ -13,6 +13,7 @@ from jtriage.upstream.code import Code, ReadSource
 from jtriage.upstream.failing import Recorded, built_at, users_frame
 from jtriage.upstream.problem import Clash, Problem, written_sizes
 from jtriage.upstream.search import Candidate, Search
+from jtriage.upstream.silent import explain
 from jtriage.upstream.sizes import ancestry, called, is_feature
 from jtriage.upstream.summary import summary
 from jtriage.upstream.trail import trail
@@ -32,6 +33,8 @@ _MOST_INPUTS = 8
 
 
 def investigate(snapshot: Snapshot, read_source: ReadSource) -> Capture:
+    if snapshot.observation:
+        return explain(snapshot, read_source)
     capture = _as_recorded(snapshot)
     if snapshot.error in _OTHER_ERRORS or _is_out_of_memory(snapshot):
         return capture

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from jtriage.model.capture import Capture
 from jtriage.model.report import SourceLine
 from jtriage.upstream.code import Change
-from jtriage.upstream.silent.sighting import Explainers, Sighting, name_of, only
+from jtriage.upstream.silent.sighting import Explainers, Sighting, only
 
 _UNTRAINED, _MODE = "layer-not-trained", "wrong-train-mode"
 _MAKES_VAR = ("array", "Var", "float32", "float")

@@ -9,9 +9,10 @@ from __future__ import annotations
 from collections import deque
 from functools import partial
 from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 
 from .ledger import Held, is_computed, number_of, shape_of
-from .watcher import Call, Site, Watcher
+from .watcher import NOWHERE, Call, Site, Watcher
 
 _FUNCTIONS = ("log", "sqrt", "exp", "pow", "acos", "asin", "arccos", "arcsin", "std", "mean")
 _OPERATORS = {"__truediv__": "/", "__rtruediv__": "/", "__pow__": "**"}
@@ -45,14 +46,14 @@ class Finite:
         self._checked = 0  # the number of the last output that needs no gradient
         self._losses: dict[Site, tuple[float, float]] = {}  # the first and the last
         self._gradients: deque[tuple[int, Site, Any, list[Held]]] = deque(maxlen=3)
-        self._models: dict[int, Call] = {}
+        self._models: WeakValueDictionary[int, Any] = WeakValueDictionary()
+        self._is_large: dict[Site, bool] = {}
         self._found = False
 
     def layer(self, call: Call, args: Any, output: Any) -> None:
         step = self._note("", call.site, call, args, output)
         if step and call.parent is None:
-            if len(self._models) < _MOST_STEPS:
-                self._models.setdefault(id(call.layer), call)
+            self._models[id(call.layer)] = call.layer
             is_due = self._watcher.is_due(("output", call.site))
             self._ledger.when_reached(step.output.number, partial(self._check_output, step, is_due))
 
@@ -73,7 +74,9 @@ class Finite:
         steps = self._steps
         while steps and (self._size + size > _MOST_ELEMENTS or len(steps) >= _MOST_STEPS):
             if steps[0].output.number > self._ledger.reached and steps[0].output.var is not None:
-                return None
+                if function or (call and call.parent):
+                    return None
+                break  # a model's own output is always kept
             self._size -= steps.popleft().size
         inputs = [hold(each) for each in args if type(each) is var]
         steps.append(_Step(function, site, call, inputs, hold(output), size, self._watcher.steps))
@@ -142,6 +145,10 @@ class Finite:
         watcher, update = self._watcher, self._watcher.steps
         site, held, earlier = watcher.site(), Held(loss, number_of(loss)), self._claimed
         self._claimed = held.number
+        if site not in self._is_large:
+            self._is_large[site] = sum(each.numel() for each in targets) > _MOST_ELEMENTS // 4
+        if self._is_large[site]:  # the optimizer keeps the latest anyway
+            self._gradients.clear()
         kept = (update, site, list(targets), [self._ledger.hold(each) for each in gradients])
         self._gradients.append(kept)
         self._ledger.when_reached(held.number, partial(self._check_loss, held, site, update, earlier))
@@ -257,10 +264,10 @@ class Finite:
                     return
 
     def _owner(self, weight: Any) -> Call | None:
-        for model in self._models.values():
-            for _, layer, _ in self._watcher.layers_in(model.layer):
+        for model in list(self._models.values()):
+            for _, layer, _ in self._watcher.layers_in(model):
                 if any(each is weight for each in vars(layer).values()):
-                    return Call(layer, model, model.site)
+                    return Call(layer, Call(model, None, NOWHERE), NOWHERE)
         return None
 
     def _report(self, kind: str, site: Site, call: Call | None, **figures: Any) -> None:

@@ -18,7 +18,7 @@ _REBUILT = 3
 class Learning:
     def __init__(self, watcher: Watcher) -> None:
         self._watcher = watcher
-        #: The first call of each layer.
+        #: The first call of each layer that has weights to train.
         self._calls: dict[int, Call] = {}
         self._targets: dict[int, Any] = {}
         self._moved: set[int] = set()
@@ -29,7 +29,9 @@ class Learning:
 
     def layer(self, call: Call, _: Any, output: Any) -> None:
         key, watcher = id(call.layer), self._watcher
-        if key not in self._calls and len(self._calls) < _MOST_LAYERS and not watcher.jittor.flags.no_grad:
+        if key in self._calls or watcher.steps >= _PATIENCE or len(self._calls) >= _MOST_LAYERS:
+            return
+        if not watcher.jittor.flags.no_grad and self._trainable(call.layer):
             self._calls[key] = call
 
     def _trainable(self, layer: Any) -> list[Any]:
@@ -57,6 +59,7 @@ class Learning:
                 watcher.ledger.when_reached(max(each.number for _, each in held), check)
         if watcher.steps == _PATIENCE:
             self.conclude()
+            self._calls, self._targets = {}, {}  # or a model that the program drops would stay in memory
 
     def _check(self, gradients: list[tuple[int, Held]], site: Site) -> None:
         for key, held in gradients:
@@ -68,7 +71,7 @@ class Learning:
 
     def conclude(self) -> None:
         watcher = self._watcher
-        if not self._targets or watcher.steps > _PATIENCE:
+        if not self._targets:
             return
         still = {key: site for key, site in self._still.items() if key not in self._moved}
         calls = [(call, list(map(id, self._trainable(call.layer)))) for call in self._calls.values()]

@@ -5,11 +5,14 @@ from __future__ import annotations
 import re
 import sys
 from typing import Any
+from weakref import WeakValueDictionary
 
 from ..frames import is_users, stack
 from .ledger import number_of
 from .watcher import Call, Watcher
 
+#: A suspect is kept to the end, and with it its model.
+_MOST_MODELS = 2
 _EVALUATING = re.compile(r"eval|test|valid|infer|predict|accuracy", re.IGNORECASE)
 
 
@@ -23,7 +26,7 @@ class Modes:
         self._norms = tuple(getattr(nn, name) for name in ("BatchNorm", "BatchNorm1d") if hasattr(nn, name))
         self._evaluated: set[int] = set()
         self._trained: set[int] = set()
-        self._restored: dict[int, Any] = {}
+        self._restored: WeakValueDictionary[int, Any] = WeakValueDictionary()
         self._idle: dict[int, Call] = {}  # dropouts that are off, by their model
         self._learning: dict[int, Call] = {}  # those whose model is being trained
         self._inner: Call | None = None  # a layer of the open pass that is in training mode
@@ -43,13 +46,15 @@ class Modes:
         if call.layer.is_train:
             self._inner = self._inner or call
         elif isinstance(call.layer, self._dropouts) and id(call.root) not in self._idle:
-            has_gradients = not self._watcher.jittor.flags.no_grad
-            if has_gradients and self._is_member(call):
+            may_train = not (self._watcher.jittor.flags.no_grad or id(call.layer) in self._evaluated)
+            if may_train and len(self._idle) < _MOST_MODELS and self._is_member(call):
                 self._idle[id(call.root)] = call
 
     def _passed(self, root: Call, inner: Call, output: Any) -> None:
         key = id(root.layer)
         if key in self._unswitched or key in self._evaluated or not self._is_member(inner):
+            return
+        if len(self._unswitched) >= _MOST_MODELS:
             return
         if key in self._restored and isinstance(inner.layer, self._norms) and not self._watcher.steps:
             self._unswitched[key] = root, inner
@@ -67,7 +72,7 @@ class Modes:
         )
 
     def chosen(self, _: Any, var: Any, *__: Any, **___: Any) -> None:
-        if self._last and self._last[0] == number_of(var):
+        if self._last and self._last[0] == number_of(var) and len(self._unswitched) < _MOST_MODELS:
             self._unswitched.setdefault(id(self._last[1].layer), self._last[1:])
 
     def evaluated(self, _: Any, model: Any) -> None:

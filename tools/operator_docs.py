@@ -12,7 +12,7 @@ from jtriage.catalogue.releases import Release, since
 from jtriage.engine.attributes import REQUIRED, Attr
 from jtriage.engine.operators import FAMILIES, OPERATORS
 from jtriage.engine.operators.operator import Operator
-from tools.oracle import recording
+from tools.oracle import layer_calls, recording
 from tools.oracle.replay import differences
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -61,6 +61,21 @@ def _known_differences() -> str:
     return "\n".join(f"| {' | '.join(map(str, row))} |" for row in rows)
 
 
+def _layer_agreement(release: str, seed: int) -> str:
+    recorded = layer_calls.load(release, seed)
+    valid = sum("value" in answer for _, answer in recorded)
+    agreed = len(recorded) - sum(layer_calls.known_differences(release, seed).values())
+    shares = " | ".join(f"{count} ({count / len(recorded):.1%})" for count in (valid, agreed))
+    return f"| {release} | Seed {seed}, {SEEDS[seed]} | {len(recorded)} | {shares} |"
+
+
+def _layer_differences() -> str:
+    return "\n".join(
+        f"| `{each['name']}` | {each['what']} | {sum(each['programs'].values())} | {each['why']} |"
+        for each in layer_calls.explanations()
+    )
+
+
 def page() -> str:
     programs = recording.of_seed(0, OPERATORS)
     seen: set[str] = set()
@@ -70,6 +85,8 @@ def page() -> str:
         ),
         agreement="\n".join(_agreement(seed, seen) for seed in SEEDS),
         differences=_known_differences(),
+        layer_agreement="\n".join(_layer_agreement(*each) for each in layer_calls.RECORDED),
+        layer_differences=_layer_differences(),
         **{change: since(change) for change in Release._fields},
     )
 

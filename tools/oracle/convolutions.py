@@ -13,7 +13,7 @@ def _attrs(dice: Dice, count: int, transposed: bool) -> dict[str, Any]:
         "stride": stride,
         "padding": [dice.pick(0, 1) for _ in range(count)],
         "dilation": dice.pick(1, 1, 2),
-        "groups": 2 if dice.template == 2 and not transposed else 1,
+        "groups": 2 if dice.template == 2 and (not transposed or dice.name == "conv_transpose2d") else 1,
     }
     if transposed:
         attrs["output_padding"] = [dice.pick(0, step - 1) for step in stride]
@@ -45,7 +45,9 @@ def convolution(dice: Dice) -> Op:
     ]
     # With groups, Jittor writes the channel counts into the kernel.
     inward, outward = (4, 4) if groups > 1 else (dice.size(2, 3), dice.size(2, 3))
-    pair = [inward, outward] if transposed else [outward, inward // groups]
+    if transposed and groups > 1:
+        outward = dice.free.choice((4, 6))
+    pair = [inward, outward // groups] if transposed else [outward, inward // groups]
     layout, weight_layout = attrs.get("layout", "nchw"), attrs.get("weight_layout", "oihw")
     x, dy = _arranged([2, inward, *image], layout, "nchw"), _arranged([2, outward, *response], layout, "nchw")
     weight = _arranged([*pair, *kernel], weight_layout, "oihw")

@@ -19,7 +19,7 @@ from tools.oracle import layer_worker
 from tools.oracle.layer_programs import Program, programs
 from tools.oracle.recording import RECORDINGS, Answer
 
-RECORDED = (("1.3.11.0", 0), ("1.3.5.37", 0))
+RECORDED = (("1.3.11.0", 0), ("1.3.11.0", 1), ("1.3.5.37", 0))
 #: Jittor's bookkeeping, which no shape depends on.
 _UNMODELLED = {"real_padding", "is_depthwise_conv", "_conv", "group", "_qkv_same_embed_dim"}
 

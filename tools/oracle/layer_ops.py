@@ -127,6 +127,13 @@ def grid_sample(dice: Dice) -> Op:
     )
 
 
+def affine_grid(dice: Dice) -> Op:
+    count, batch = 3 if dice.template == 2 else 2, dice.size()
+    theta = [_rarely(dice, batch, 1, batch + 1), _rarely(dice, count, count + 1), count + 1]
+    size = [batch, 3, *(dice.size() for _ in range(count - 1)), _rarely(dice, dice.size(), 1, 0)]
+    return dice.op(("float32", theta), size=size, align_corners=dice.template == 1)
+
+
 def pixel_shuffle(dice: Dice) -> Op:
     side = dice.size(2, 3)
     channels = side * _rarely(dice, side, 1, 5) * dice.size(1, 2)
@@ -229,6 +236,6 @@ LAYER_MAKERS: dict[str, Maker] = {
     **dict.fromkeys(("unfold", "fold"), blocks),
     **{mode + part: recurrent for mode in ("rnn", "gru", "lstm") for part in ("", "_cell")},
     **{maker.__name__: maker for maker in (prelu, pad, interpolate, grid_sample, pixel_shuffle)},
-    **{maker.__name__: maker for maker in (embedding, bilinear, multi_head_attention)},
+    **{maker.__name__: maker for maker in (affine_grid, embedding, bilinear, multi_head_attention)},
     "scaled_dot_product_attention": scaled_attention,
 }

@@ -126,6 +126,8 @@ def _attention(draw: _Draw) -> _Use:
     heads, batch, targets = draw.n(1, 3), draw.n(), draw.n()
     size, sources = heads * draw.n() + (draw.random() < 0.1), draw.one(targets, targets, draw.n())
     options = draw.some(batch_first=True, bias=False, dropout=0.1) | draw.one({}, {}, {"kdim": 5, "vdim": 5})
+    plain = draw.random() < 0.4
+    options = {} if plain else options
     order = 1 if "batch_first" in options else -1
     query = draw.var(*(batch, targets)[::order], size)
     key = draw.var(*(batch, sources)[::order], options.get("kdim", size))
@@ -133,7 +135,9 @@ def _attention(draw: _Draw) -> _Use:
         "key_padding_mask": draw.var(batch, sources, dtype="bool"),
         "attn_mask": draw.var(targets, sources, dtype=draw.one("bool", "float32")),
     }
-    return _given(size, heads, **options), _given(query, key, key, **draw.some(need_weights=False, **masks))
+    return _given(size, heads, **options), _given(
+        query, key, key, **draw.some(need_weights=False, **{} if plain else masks)
+    )
 
 
 def _loss(draw: _Draw) -> _Use:
@@ -208,6 +212,7 @@ USES: dict[str, Callable[[_Draw], _Use]] = {
         lambda d: _given(**d.one({"size": d.each(2, 2, 9)}, {"scale_factor": d.n()}), **_mode(d))
     ),
     "grid_sample": lambda d: (None, _given(d.var(2, 3, 5, 6), d.var(2, d.n(), d.n(), 2), **_mode(d))),
+    "affine_grid": lambda d: (None, _given(d.var(2, 2, 3), (2, 3, d.n(), d.n()))),
     "PixelShuffle": _on_image(lambda d: _given(d.one(2, 2, 3)), channels=12),
     "unfold": _of_image(lambda d: _given(d.each(2, 1, 3), **d.some(stride=2, padding=1))),
     "fold": lambda d: (None, _given(d.var(2, 12, 9), (d.n(4, 6), 4), 2, **d.some(stride=2, padding=1))),

@@ -215,9 +215,19 @@ def recurrent(name: str, given: Given) -> tuple[str, Given]:
     return name, {"h": h, "c": c}
 
 
+def _is_plain_attention(given: Given) -> bool:
+    """Where the class of older releases does what the later one does."""
+    options = ("self_attention", "encoder_decoder_attention", "key_padding_mask", "attn_mask")
+    query, key, value = (shape_of(given[name]) for name in ("query", "key", "value"))
+    batched = len(query) == len(key) == len(value) == 3 and query[1] == key[1] == value[1]
+    return batched and not any(given[name] for name in options)
+
+
 def attention(given: Given) -> tuple[str, Given]:
-    if "q_proj" in given or given["bias_k"] or given["add_zero_attn"]:
-        raise ValueError("neither the older layer nor added keys are modelled")
+    if "q_proj" in given and not _is_plain_attention(given):
+        raise ValueError("older releases have another class of this name")
+    if given["bias_k"] or given["add_zero_attn"]:
+        raise ValueError("added keys are not modelled")
     if given["is_causal"] and given["attn_mask"] is None:
         raise ValueError("Jittor wants a mask with is_causal")
     return "multi_head_attention", {"padded": given["key_padding_mask"] is not None}
@@ -226,7 +236,7 @@ def attention(given: Given) -> tuple[str, Given]:
 _SAME_NAME = (
     *("conv3d", "conv_transpose3d", "linear", "bilinear", "embedding", "pad", "unfold", "fold"),
     *("relu", "leaky_relu", "relu6", "elu", "gelu", "silu", "mish", "softplus", "hardtanh", "log_sigmoid"),
-    *("dropout", "dropout2d", "grid_sample"),
+    *("dropout", "dropout2d", "grid_sample", "affine_grid"),
 )
 _POOLING: dict[str, Form] = {
     **dict.fromkeys(("pool", "pool2d"), partial(pool, 2, None)),

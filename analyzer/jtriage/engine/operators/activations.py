@@ -60,11 +60,11 @@ def log_sigmoid(x: Var) -> Var:
 
 
 def prelu(x: Var, weight: Var) -> Var:
-    """With a slope for each channel, Jittor lays the slopes out for an image whatever the input's rank."""
+    """Jittor lays out the channels' slopes for an image, unless the input has two axes."""
     if weight.size != 1:
         meta.same_size(x, meta.axis_of(1, x.rank), weight, 0, Flaw.CHANNELS)
         try:
-            weight = meta.broadcast(weight, x.shape, [0, 2, 3])
+            weight = meta.broadcast(weight, x.shape, [0] if x.rank == 2 else [0, 2, 3])
         except RefusedError:
             raise RefusedError(Flaw.RANK, x.rank, 4) from None
     return binary("add", binary("maximum", 0, x), binary("multiply", weight, binary("minimum", 0, x)))

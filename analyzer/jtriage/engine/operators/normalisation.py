@@ -73,7 +73,9 @@ def group_norm(x: Var, *, num_groups: int, num_channels: int, affine: bool, modu
     if x.size % max(x.shape[0] * channels, 1) or (affine and num_channels % num_groups):
         raise RefusedError(Flaw.CHANNELS, x.shape[axis], num_channels, clash=x.at(axis))
     grouped = reshape(x, (x.shape[0], num_groups, channels // num_groups, -1))
-    weights = _filled([1, num_groups, num_channels // num_groups], affine)
+    weights = _filled([num_channels], affine)
+    if affine:
+        weights = reshape(weights[0], (1, num_groups, -1)), reshape(weights[1], (1, num_groups, -1))
     if 1 not in (grouped.shape[2], weights[0].shape[-1]) and channels != num_channels:
         raise RefusedError(Flaw.CHANNELS, channels, num_channels, clash=x.at(axis))
     mean, variance = (reshape(each, (x.shape[0], num_groups, 1)) for each in _moments(grouped, [2, 3]))

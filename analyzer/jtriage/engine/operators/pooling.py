@@ -122,7 +122,9 @@ def unpool(
         place = "i2"
         for axis in axes[1:]:
             place = f"({place})*yshape{axis}+i{axis}"
-        elsewhere = parse(f"{place}!=@e0({','.join(source)})")
+        # Past the end of `x` the result is 0 whatever the index, so any one will do there.
+        within = (f"{index}%{max(size, 1)}" for index, size in zip(source, x.shape, strict=True))
+        elsewhere = parse(f"{place}!=@e0({','.join(within)})")
         return meta.reindex(x, shape, source, 0, [elsewhere], [indices])
     place = f"@e0({','.join(f'i{axis}' for axis in range(x.rank))})"
     target = [

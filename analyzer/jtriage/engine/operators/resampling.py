@@ -159,6 +159,29 @@ def grid_sample(x: Var, grid: Var, *, mode: str, padding_mode: str, align_corner
     return _blended(x, (*x.shape[:2], *shape[2:]), taps, [",".join(["i0", "0", *loops[1:]])] * count)
 
 
+def affine_grid(theta: Var, *, size: Shape, align_corners: bool) -> Var:
+    """Jittor makes no coordinates for an axis of size 1."""
+    if theta.dtype not in ("float32", "float64"):
+        raise RefusedError(Flaw.DTYPE, op="affine_grid", dtype=theta.dtype)
+    if len(size) not in (4, 5) or min(size) < 1 or min(size[2:]) < 2:
+        raise RefusedError(Flaw.ARGUMENT, name="size", value=list(size[:10]))
+    require_rank(theta, 3)
+    batch, image = size[0], size[2:]
+    for axis, wanted in enumerate((batch, len(image), len(image) + 1)):
+        if theta.shape[axis] != wanted and (axis or theta.shape[0] != 1):
+            raise RefusedError(Flaw.COMPANION, theta.shape[axis], wanted, name="theta", clash=theta.at(axis))
+    shape, row = (batch, *image, len(image)), f"i{len(image) + 1}"
+    grid, *columns = (
+        meta.reindex(theta, shape, [f"i0%{theta.shape[0]}", row, str(column)])
+        for column in range(len(image), -1, -1)
+    )
+    for axis, (count, column) in enumerate(zip(image, columns, strict=True), 1):
+        steps = meta.reindex(Var("arange", "int32", [count]), shape, [f"i{axis}"])
+        place = _multiply(_subtract(steps, (count - 1) / 2), 2 / (count - align_corners))
+        grid = _add(grid, _multiply(place, column))
+    return grid
+
+
 def pixel_shuffle(x: Var, *, upscale_factor: int) -> Var:
     require_at_least(1, upscale_factor=[side := upscale_factor])
     require_rank(x, 4)
@@ -247,6 +270,13 @@ OPERATORS = (
         "x grid",
         "nn.grid_sample(x0, x1, {mode}, {padding_mode}, {align_corners})",
         _GRID,
+    ),
+    Operator(
+        "affine_grid",
+        affine_grid,
+        "theta",
+        "nn.affine_grid(x0, {size}, {align_corners})",
+        (SHAPE._replace(name="size"), _ALIGNED),
     ),
     Operator(
         "pixel_shuffle",

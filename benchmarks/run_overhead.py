@@ -1,14 +1,19 @@
 """What `jtriage run` adds to a command: time at 1,000 lines a second, and memory as the output grows.
 
     python benchmarks/run_overhead.py [SECONDS]
+    python benchmarks/run_overhead.py --python JITTOR_PYTHON
 
 The peer is the same command without jtriage. Both write to a pipe that is read at once.
+With `--python`, it measures the capture hook in real Jittor instead: see capture_cost.py.
 """
 
+import argparse
 import json
+import shlex
 import subprocess
 import sys
 import time
+from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
@@ -76,5 +81,16 @@ def _peak_mb(output_mb: int) -> float | None:
     return round(int(done.stderr) / 1024, 1)
 
 
+def capture_cost(python: str) -> str:
+    from jtriage.live.running.mailbox import HOOK
+
+    command = [*shlex.split(python), Path(__file__).with_name("capture_cost.py"), HOOK]
+    return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout.splitlines()[-1]
+
+
 if __name__ == "__main__":
-    print(json.dumps(measure(*map(int, sys.argv[1:2]))._asdict()))
+    parser = argparse.ArgumentParser()
+    parser.add_argument("seconds", nargs="?", type=int, default=10)
+    parser.add_argument("--python", help="the command of a Python that has Jittor")
+    options = parser.parse_args()
+    print(capture_cost(options.python) if options.python else json.dumps(measure(options.seconds)._asdict()))

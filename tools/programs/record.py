@@ -22,7 +22,7 @@ _PLACES = (
     (r"""/[^\s"':=,]*/site-packages/""", "/usr/lib/python3/site-packages/"),
     (r"""/[^\s"':=,]*/lib/python3\.\d+/""", "/usr/lib/python3/"),
     (r"""/[^\s"':=,]*/\.cache/jittor/(?:jt[^\s"']*?/default\b)?""", "/home/user/.cache/jittor/default"),
-    (r"""/[^\s"':=,]*/(?=bin/python)""", "/usr/"),
+    (r"""/[^\s"':=,]*/(?=bin/python|lib/libpython)""", "/usr/"),
 )
 
 
@@ -46,7 +46,7 @@ def record(case: Row, python: list[str]) -> Row:
                 timeout=SECONDS,
             )
         output = done.stdout.decode(errors="replace")
-        snapshots = msgspec.to_builtins(collect(mailbox.folder, output, done.returncode != 0))
+        snapshots = msgspec.to_builtins(collect(mailbox.folder, output, done.returncode))
     finally:
         mailbox.remove()
     found = {"output": output, "status": done.returncode, "snapshots": snapshots}

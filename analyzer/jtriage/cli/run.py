@@ -26,7 +26,12 @@ _WILL_NOT_SAVE = Text("{path} will not be saved", "将无法保存 {path}")
 _NOT_SAVED = Text("{path} was not saved", "没能保存 {path}")
 _NOT_DIAGNOSED = Text("the output could not be analyzed", "没能分析这次的输出")
 _NOT_PASSED_ON = Text("the output could not all be passed on", "有一部分输出没能转发")
-_NO_CAPTURE = Text("the failing call will not be captured", "将无法捕获出错的调用")
+_NO_CAPTURE = Text("nothing could be captured from the program", "没能从程序里捕获任何信息")
+_HANGS = Text(
+    "the program has failed, but the command has not ended and prints nothing. "
+    "If it hangs, stop it with Ctrl-C.",
+    "程序已经出错，但命令既没有结束，也不再输出。如果它卡住了，请按 Ctrl-C 停止。",
+)
 _WATCH_NEEDS_CAPTURE = Text(
     "--watch needs the hook that --no-capture leaves out. Give only one of them.",
     "--watch 需要用到钩子，而 --no-capture 会去掉它。两者只能选一个。",
@@ -75,17 +80,17 @@ def command(
     save, report = (_if_writable(path, lang) if path else None for path in (save, report))
     mailbox = Mailbox(watch)
     if not no_capture:
-        with _excused(_NO_CAPTURE.say(lang)):
-            mailbox.open()
+        mailbox.open()
+    answer = _Answer(arguments, mailbox, save, report, lang)
     try:
-        ending = run_command(arguments, mailbox.variables())
+        ending = run_command(arguments, mailbox, answer.give)
     except OSError as error:
         mailbox.remove()
         missing = error.errno == errno.ENOENT or not arguments[0]
         complain(f"{arguments[0]}: {_NO_COMMAND.say(lang) if missing else error.strerror}")
         sys.exit(NOT_FOUND if missing else CANNOT_RUN)
     try:
-        _conclude(ending, arguments, mailbox, save, report, lang)
+        answer.give(ending)
     finally:
         mailbox.remove()
         end_like(ending.status)
@@ -103,37 +108,54 @@ def _if_writable(path: Path, lang: Lang) -> Path | None:
     return None
 
 
-def _conclude(
-    ending: "Ending",
-    arguments: tuple[str, ...],
-    mailbox: "Mailbox",
-    log_file: Path | None,
-    report_file: Path | None,
-    lang: Lang,
-) -> None:
-    for fault in ending.faults:
-        _excuse(_NOT_PASSED_ON.say(lang), fault)
-    failed = ending.status != 0 and not ending.stopped
-    watched = mailbox.watch and mailbox.has_snapshots()
-    if not (failed or watched or log_file or report_file):
-        return
-    unsaved = _NOT_SAVED.say(lang, path=log_file or report_file)
-    with _excused(_NOT_DIAGNOSED.say(lang) if failed or watched else unsaved):
+class _Answer:
+    def __init__(
+        self,
+        arguments: tuple[str, ...],
+        mailbox: "Mailbox",
+        log_file: Path | None,
+        report_file: Path | None,
+        lang: Lang,
+    ) -> None:
+        self._arguments, self._mailbox, self._lang = arguments, mailbox, lang
+        self._log_file, self._report_file = log_file, report_file
+        self._shown_causes: list[str] | None = None
+
+    def give(self, ending: "Ending") -> None:
+        """When the command ends, and before that if it hangs."""
+        lang, mailbox = self._lang, self._mailbox
+        for fault in ending.faults:
+            _excuse(_NOT_PASSED_ON.say(lang), fault)
+        failed = ending.status != 0 and not ending.stopped
+        if mailbox.fault and (failed or mailbox.watch):
+            _excuse(_NO_CAPTURE.say(lang), mailbox.fault)
+        to_show = failed or (mailbox.watch and mailbox.has_snapshots())
+        if file := self._log_file or self._report_file or to_show:
+            with _excused(_NOT_DIAGNOSED.say(lang) if to_show else _NOT_SAVED.say(lang, path=file)):
+                self._conclude(ending, failed)
+        if ending.hangs:
+            with suppress(OSError):
+                complain(_HANGS.say(lang))
+
+    def _conclude(self, ending: "Ending", failed: bool) -> None:
         from jtriage.live.running.diagnosis import EndedCommand
         from jtriage.render import render
 
-        ended = EndedCommand(ending, arguments, mailbox.folder)
+        lang = self._lang
+        ended = EndedCommand(ending, self._arguments, self._mailbox.folder)
         watched = any(snapshot.observation for snapshot in ended.snapshots)
-        if log_file:
-            with _excused(_NOT_SAVED.say(lang, path=log_file)):
-                ended.save(log_file)
-        if not (failed or watched or report_file):
+        if self._log_file:
+            with _excused(_NOT_SAVED.say(lang, path=self._log_file)):
+                ended.save(self._log_file)
+        if not (failed or watched or self._report_file):
             return
         report = ended.diagnose(lang)
-        if report_file:
-            with _excused(_NOT_SAVED.say(lang, path=report_file)):
-                report_file.write_text(render(report, "json") + "\n", "utf-8")
-        if failed or (watched and report.findings):
+        if self._report_file:
+            with _excused(_NOT_SAVED.say(lang, path=self._report_file)):
+                self._report_file.write_text(render(report, "json") + "\n", "utf-8")
+        causes = [finding.cause for finding in report.findings]
+        if (failed or (watched and causes)) and causes != self._shown_causes:
+            self._shown_causes = causes
             _show(report, ending, lang)
 
 
@@ -145,7 +167,7 @@ def _show(report: "Report", ending: "Ending", lang: Lang) -> None:
     if says_something(report):
         click.echo(err=True)
         show_report(report, "text", sys.stderr)
-    else:
+    elif not ending.hangs:
         complain(_NO_FAILURE.say(lang, status=ending.status if ending.status > 0 else 128 - ending.status))
 
 

@@ -25,7 +25,7 @@ def keep_stack(path: Callable[[], str]) -> None:
         faulthandler.unregister(signal.SIGURG)
         with suppress(OSError):
             file = os.open(path(), os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
-            faulthandler.register(signal.SIGURG, file, all_threads=True)
+            faulthandler.register(signal.SIGURG, file, all_threads=True, chain=True)
 
     open_file()
     os.register_at_fork(after_in_child=open_file)

@@ -1,8 +1,8 @@
 """Decides when a snapshot is taken, and leaves it in the folder that `run` reads.
 
-A process has up to three files there, named after its id:
-`.jsonl` has a line for each snapshot, `.calls` the latest pass of new shapes, and `.stack` the Python
-stack at a crash. The last two are made ready beforehand, as no Python can run safely after a crash.
+A process's files there are named after its id. `.jsonl` has a line for each snapshot, and `.failed` says
+that it ought to end soon. No Python can run safely after a crash, so two more are made ready beforehand:
+`.calls` has the latest pass of new shapes, and `.stack` is for the Python stack.
 """
 
 from __future__ import annotations
@@ -67,6 +67,8 @@ class Hook:
         if not isinstance(error, Exception) or error.__traceback__ is None:
             return
         stack = places(error.__traceback__.tb_frame.f_back, error.__traceback__)
+        if fate == "printed" and error.__traceback__.tb_frame.f_code.co_name == "_worker_main":
+            fate = "exited"  # a Dataset's worker goes on to stop the program with a signal
         name, final = type(error).__name__, fate in ("ended", "exited")
         key = (final or fate, name, *_lines(stack))
         if key in self._reported:
@@ -78,6 +80,7 @@ class Hook:
             self._append(fate, self._snapshot(occasion, stack, error=name, message=_message(error)))
 
         if final:
+            open(self.path(".failed"), "wb").close()
             write()
         else:
             self._for_caught.spend(write)

@@ -6,8 +6,9 @@ import ast
 import sys
 import weakref
 from collections import deque
-from itertools import count
+from itertools import count, islice
 from threading import get_ident
+from time import monotonic
 from types import FrameType, FunctionType
 from typing import Any, Callable
 
@@ -17,16 +18,20 @@ from .values import LONGEST_TEXT, MOST_ITEMS, Describer, class_names
 LAST_CALLS = 400
 #: A line that builds more layers than this does so in a loop of the training, where time counts.
 _BUILDS_OF_A_LINE = 400
+_FIRST_PASSES = 3
+#: Where the shapes never settle, a call is followed for each millisecond that has passed.
+_CALLS_AT_FIRST, _SECONDS_FOR_A_CALL = 10_000, 0.001
 _SCALARS = frozenset((int, float, bool, type(None)))
-#: Where a frame of `_CALL` holds its call.
+#: Where a frame of `_CALL` holds its call, if that is followed.
 CALL_VARIABLE = "_call"
 #: A call is a list of these. A lone Var is a tuple of its dtype and shape, which is quickest to make.
 BIRTH, INPUTS, KEYWORDS, THREAD, OUTPUT = range(5)
 
 _PLAIN_CALL = "def __call__(self, *args, **kw): return self.execute(*args, **kw)"
 _CALL = """
-def make(begin, end, fail, Exception):
+def make(skipping, begin, end, fail, Exception):
     def __call__(self, *args, **kw):
+        if skipping: return self.execute(*args, **kw)
         try: _call = begin(self, args, kw)
         except Exception: _call = None
         try: _output = self.execute(*args, **kw)
@@ -44,14 +49,27 @@ def make(begin, end, fail, Exception):
 class Birth:
     """Stands for a layer, which it does not keep alive."""
 
-    __slots__ = ("arguments", "built", "keywords", "last_inputs", "layer", "names", "number")
+    __slots__ = (
+        "arguments",
+        "built",
+        "keywords",
+        "last_pass",
+        "layer",
+        "names",
+        "number",
+        "passes",
+        "within",
+    )
 
     def __init__(self, number: int, layer: Callable[[], Any], names: tuple[str, str, str]) -> None:
         self.number, self.layer, self.names = number, layer, names
         self.arguments: list[Any] = []
         self.keywords: dict[str, Any] = {}
         self.built: list[dict[str, Any]] = []
-        self.last_inputs: Any = None
+        #: As an outermost layer: how many passes were followed, the last one, and the calls within it.
+        self.passes = 0
+        self.last_pass: list[Any] = []
+        self.within: list[Any] = []
 
 
 class Layers:
@@ -136,50 +154,80 @@ class Layers:
         return found
 
     def follow_calls(self, failed: Callable[[], None], passed: Callable[[], bool]) -> None:
-        """`failed` is called as an exception leaves the outermost layer. `passed` is called when that
-        layer returns from inputs of new shapes, and after each pass from then on until it gives True."""
-        var, births, birth_of, remember = self.jittor.Var, self._births, self.birth, self.calls.append
-        describer = self.describer
-        depth, news = 0, False
-
-        def brief(value: Any) -> Any:
-            cls = type(value)
-            if cls is var:
-                return value.dtype, value.uncertain_shape
-            return value if cls in _SCALARS else describer(64)(value, 2)
-
-        def begin(layer: Any, args: Any, keywords: dict[str, Any]) -> list[Any]:
-            nonlocal depth
-            depth += 1
-            if len(args) == 1 and type(args[0]) is var:
-                inputs = [(args[0].dtype, args[0].uncertain_shape)]
-            else:
-                inputs = list(map(brief, args))
-            named = {name: brief(value) for name, value in keywords.items()} if keywords else None
-            call = [births.get(id(layer)) or birth_of(layer), inputs, named, get_ident()]
-            remember(call)
-            return call
-
-        def end(call: list[Any], output: Any) -> None:
-            nonlocal depth, news
-            depth -= 1
-            call.append((output.dtype, output.uncertain_shape) if type(output) is var else brief(output))
-            if not depth:
-                shapes = [each[1] for each in call[INPUTS] if type(each) is tuple]
-                if news or shapes != call[BIRTH].last_inputs:
-                    call[BIRTH].last_inputs = shapes
-                    news = not passed()
-
-        def fail() -> None:
-            nonlocal depth
-            depth -= 1
-            if not depth:
-                failed()
-
-        call = _in_place_of(self.jittor.Module.__call__, begin, end, fail)
+        passes = _Passes(self, failed, passed)
+        original = self.jittor.Module.__call__
+        call = _in_place_of(original, passes.skipping, passes.begin, passes.end, passes.fail)
         if call:
             self.call_code = call.__code__
             self.jittor.Module.__call__ = call
+
+    def brief(self, value: Any) -> Any:
+        cls = type(value)
+        if cls is self.jittor.Var:
+            return value.dtype, value.uncertain_shape
+        return value if cls in _SCALARS else self.describer(64)(value, 2)
+
+    def call(self, layer: Any, args: Any, keywords: dict[str, Any]) -> list[Any]:
+        birth = self._births.get(id(layer)) or self.birth(layer)
+        named = {name: self.brief(value) for name, value in keywords.items()} if keywords else None
+        return [birth, list(map(self.brief, args)), named, get_ident()]
+
+
+class _Passes:
+    """A pass is a call of an outermost layer. Following each call within it costs 7% with small layers.
+
+    So one with the inputs of that layer's last pass is not followed. If it gives the same output too, the
+    calls of that pass stand for its own. `failed` is called as an exception ends a pass. `passed` is
+    called after a pass with other inputs, and after each one from then on until it gives True.
+    """
+
+    def __init__(self, layers: Layers, failed: Callable[[], None], passed: Callable[[], bool]) -> None:
+        self.skipping: list[Any] = []  # in a pass that is not followed, holds whether it repeats the last
+        self._layers, self._calls = layers, layers.calls
+        self._failed, self._passed = failed, passed
+        self._depth = self._followed = 0
+        self._has_news = False
+        self._affordable_from = monotonic() - _CALLS_AT_FIRST * _SECONDS_FOR_A_CALL
+
+    def begin(self, layer: Any, args: Any, keywords: dict[str, Any]) -> list[Any]:
+        call = self._layers.call(layer, args, keywords)
+        self._calls.append(call)
+        self._depth += 1
+        if self._depth > 1:
+            self._followed += 1
+            return call
+        birth = call[BIRTH]
+        repeats = birth.passes >= _FIRST_PASSES and birth.last_pass[INPUTS:THREAD] == call[INPUTS:THREAD]
+        if repeats or monotonic() < self._affordable_from:
+            self.skipping.append(repeats)
+        self._followed = 0
+        return call
+
+    def end(self, call: list[Any], output: Any) -> None:
+        self._depth -= 1
+        repeats = self.skipping.pop() if self.skipping and not self._depth else None
+        call.append(self._layers.brief(output))
+        if self._depth:
+            return
+        birth = call[BIRTH]
+        if repeats is None:
+            self._has_news |= birth.last_pass[INPUTS:THREAD] != call[INPUTS:THREAD]
+            self._affordable_from += (self._followed + 1) * _SECONDS_FOR_A_CALL
+            birth.passes += 1
+            birth.last_pass = call
+            birth.within = list(islice(reversed(self._calls), self._followed))[::-1]
+        elif repeats and birth.last_pass[OUTPUT] == call[OUTPUT]:
+            self._calls.extend(birth.within)
+        else:
+            birth.passes = 0
+        if self._has_news:
+            self._has_news = not self._passed()
+
+    def fail(self) -> None:
+        self._depth -= 1
+        if not self._depth:
+            self.skipping.clear()
+            self._failed()
 
 
 def _in_place_of(original: Any, *helpers: Any) -> Any:

@@ -40,6 +40,7 @@ class Snapshot:
         self._layers, self._fields = layers, fields
         self._room = _ROOM_OF_ALL
         self._open_calls: list[list[Any]] = []
+        self._unfollowed: list[list[Any]] = []
         self._met: set[int] = set()
         self._waiting: deque[Birth] = deque()
 
@@ -49,13 +50,8 @@ class Snapshot:
     def add_globals(self) -> None:
         found = self._fields["globals"] = {}
         for module in list(sys.modules.values()):
-            file = vars(module).get("__file__") if type(module) is type(sys) else None
-            if (
-                type(file) is str
-                and file.endswith(".py")
-                and frames.is_users(file)
-                and len(found) < _MOST_MODULES
-            ):
+            file = values.module_file(module) if type(module) is type(sys) else ""
+            if file.endswith(".py") and frames.is_users(file) and len(found) < _MOST_MODULES:
                 found[file] = self._named(vars(module))
 
     def add_observation(self, kind: str, figures: dict[str, Any], layer: Any, inputs: Iterable[Any]) -> None:
@@ -99,7 +95,12 @@ class Snapshot:
         wanted = users or (module.startswith("jittor") and code.co_name != "<module>")
         variables = frames.variables(frame) if wanted else {}
         if code is self._layers.call_code:
-            self._open_calls += filter(None, [variables.get(CALL_VARIABLE)])
+            if variables.get(CALL_VARIABLE):
+                self._open_calls.append(variables[CALL_VARIABLE])
+            else:
+                self._unfollowed.append(
+                    self._layers.call(variables["self"], variables["args"], variables["kw"])
+                )
             variables = {name: variables.get(name) for name in ("self", "args", "kw")}
         return {
             "file": code.co_filename,
@@ -124,7 +125,7 @@ class Snapshot:
                 "output": _full(call[OUTPUT]) if call[OUTPUT:] else None,
                 "returned": bool(call[OUTPUT:]),
             }
-            for call in calls
+            for call in calls + self._unfollowed
         ]
 
     def _layer(self, birth: Birth, in_full: bool) -> dict[str, Any]:

@@ -43,8 +43,15 @@ def var(dtype: Any, shape: Any) -> dict[str, Any]:
 def class_names(cls: type) -> tuple[str, str, str]:
     """Its module, its name and its file."""
     module = str(type.__getattribute__(cls, "__module__"))
-    file = own_attributes(sys.modules.get(module)).get("__file__")
-    return module, type.__getattribute__(cls, "__name__"), file if type(file) is str else ""
+    return module, type.__getattribute__(cls, "__name__"), module_file(sys.modules.get(module))
+
+
+def module_file(module: Any) -> str:
+    members = vars(module) if type(module) is ModuleType else own_attributes(module)
+    file = members.get("__file__")
+    if file is None and members.get("__name__") == "__main__":  # Python deletes it when the script ends
+        file = own_attributes(members.get("__loader__")).get("path")
+    return file if type(file) is str else ""
 
 
 def own_attributes(value: Any) -> dict[str, Any]:

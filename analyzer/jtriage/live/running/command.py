@@ -3,11 +3,13 @@
 import os
 import subprocess
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from jtriage.live.running.channels import STDERR, STDOUT, Channel, open_channels
+from jtriage.live.running.hangs import Watchdog
+from jtriage.live.running.mailbox import Mailbox
 from jtriage.live.running.signals import Relay
 from jtriage.live.running.transcript import Transcript
 
@@ -19,10 +21,12 @@ class Ending(NamedTuple):
     transcript: Transcript
     #: Why some of its output could not be delivered, or could not be watched.
     faults: tuple[OSError, ...] = ()
+    #: It has crashed but not ended, so `status` is only what it is expected to be.
+    hangs: bool = False
 
 
-def run_command(arguments: Sequence[str], added: Mapping[str, str]) -> Ending:
-    """Raises OSError only if the command cannot be started. `added` are environment variables."""
+def run_command(arguments: Sequence[str], mailbox: Mailbox, hung: Callable[[Ending], None]) -> Ending:
+    """Raises OSError only if the command cannot be started. Another thread may call `hung`, once."""
     transcript, faults = Transcript(), []
     try:
         streams = open_channels(transcript)
@@ -33,14 +37,16 @@ def run_command(arguments: Sequence[str], added: Mapping[str, str]) -> Ending:
         [_program(arguments[0]), *arguments[1:]],
         stdout=streams[STDOUT].inlet if STDOUT in streams else None,
         stderr=streams[STDERR].inlet if STDERR in streams else None,
-        env={**_variables(), **added},
+        env={**_variables(), **mailbox.variables()},
         # The shell may have opened more for it, as for <(...). Nothing that we open is inherited.
         close_fds=sys.platform == "win32",
     )
-    status = relay.wait(child, lambda: _start(channels), lambda: _resize(channels))
+    watchdog = Watchdog(transcript, mailbox, lambda: hung(Ending(1, False, transcript, hangs=True)))
+    status = relay.wait(child, lambda: _start(channels, watchdog), lambda: _resize(channels))
     stopped = relay.explains(status)
     try:
         relay.release()
+        watchdog.stop()
         for channel in channels:
             channel.finish()
     except KeyboardInterrupt:
@@ -50,7 +56,8 @@ def run_command(arguments: Sequence[str], added: Mapping[str, str]) -> Ending:
     return Ending(status, stopped, transcript, tuple(faults))
 
 
-def _start(channels: Iterable[Channel]) -> None:
+def _start(channels: Iterable[Channel], watchdog: Watchdog) -> None:
+    watchdog.start()
     for channel in channels:
         channel.start()
 

@@ -27,11 +27,11 @@ _ESCAPES = re.compile(r"\x1b(?:\[[0-?]{0,40}[ -/]?[@-~]|\][^\x07\x1b\n]{0,2000}(
 
 class EndedCommand:
     def __init__(self, ending: Ending, arguments: Sequence[str], mailbox: Path | None = None) -> None:
-        self._status = ending.status
-        self._excerpts = ending.transcript.excerpts()
+        self._status = None if ending.hangs else ending.status
+        self._excerpts = ending.transcript.so_far() if ending.hangs else ending.transcript.excerpts()
         self._output = output_text(self._excerpts)
         #: What `--watch` saw, then what explains the failure.
-        self.snapshots = collect(mailbox, self._output, ending.status != 0) if mailbox else []
+        self.snapshots = collect(mailbox, self._output, self._status) if mailbox else []
         python = interpreter_of(arguments, self._output)
         versions = (
             {"python": python.version, "jittor": python.jittor, "numpy": python.numpy} if python else {}
@@ -40,7 +40,8 @@ class EndedCommand:
 
     def save(self, path: Path) -> None:
         """What only the live machine knows is added in words that a scan reads."""
-        closing = [parsing.exit_in_words(self._status)] + [
+        closing = [] if self._status is None else [parsing.exit_in_words(self._status)]
+        closing += [
             f"Python {version}" if name == "python" else f"{name}=={version}"
             for name, version in self._versions.items()
         ]

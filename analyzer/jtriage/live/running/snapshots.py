@@ -1,6 +1,7 @@
 """Reads what the hook left in the mailbox, and keeps the snapshots that matter."""
 
 import json
+import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -10,10 +11,13 @@ from typing import Literal
 import msgspec
 from msgspec.structs import replace
 
+from jtriage.live.running.mailbox import HOOK
 from jtriage.model.snapshot import LiveFrame, Snapshot
 
 #: Of failures that differ, as those of a script's several programs do.
 _MOST_FAILURES = 3
+_KILLED_IN_A_SHELL = range(129, 160)
+_WINDOWS_CRASH = 0xC0000000
 _DUMPED_FRAME = re.compile(r'^  File "(.*)", line (\d+) in (.*)$', re.MULTILINE)
 _DUMPED_THREAD = re.compile(r"^(Current thread|Thread) 0x.*\n((?:  .*\n)*)", re.MULTILINE)
 
@@ -24,25 +28,31 @@ class _Entry(msgspec.Struct):
     snapshot: Snapshot
 
 
-def collect(folder: Path, output: str, failed: bool) -> list[Snapshot]:
-    """What `--watch` saw, then what explains the failure, each in the order in which it happened."""
+def collect(folder: Path, output: str, status: int | None) -> list[Snapshot]:
+    """What `--watch` saw, then what explains the failure, each in the order in which it happened.
+
+    A command that hangs has no status.
+    """
     entries = sorted(_entries(folder), key=lambda entry: entry.time)
     watched = _distinct(entry.snapshot for entry in entries if entry.fate == "watched")
-    return watched + (_failures(folder, entries, output) if failed else [])
+    return watched + (_failures(folder, entries, output, status) if status != 0 else [])
 
 
-def _failures(folder: Path, entries: list[_Entry], output: str) -> list[Snapshot]:
+def _failures(folder: Path, entries: list[_Entry], output: str, status: int | None) -> list[Snapshot]:
+    blank = Snapshot("hang" if status is None else "crash")
+    found = _distinct(entry.snapshot for entry in entries if entry.fate in ("ended", "exited"))
+    if found := found or _distinct(_crashes(folder, blank)):
+        return found[-_MOST_FAILURES:]
+    if status is None or status < 0 or status in _KILLED_IN_A_SHELL or status >= _WINDOWS_CRASH:
+        # It did not choose to exit, so an exception that it caught is not what ended it.
+        latest = sorted(folder.glob("*.calls"), key=os.path.getmtime)[-1:]
+        return [_with_calls(blank, file) for file in latest]
     shown = [
-        entry
+        entry.snapshot
         for entry in entries
         if entry.fate == "printed" or (entry.fate == "left" and _is_quoted(entry.snapshot, output))
     ]
-    # A Dataset's worker prints its exception, and stops the program with a signal.
-    fatal = [entry for entry in entries if entry.fate in ("ended", "exited")]
-    fatal += [entry for entry in shown if any(f.function == "_worker_main" for f in entry.snapshot.frames)]
-    fatal.sort(key=lambda entry: entry.time)
-    found = _distinct(entry.snapshot for entry in fatal) or _distinct(_crashes(folder))
-    return found[-_MOST_FAILURES:] or [entry.snapshot for entry in shown[-1:]]
+    return shown[-1:]
 
 
 def _is_quoted(snapshot: Snapshot, output: str) -> bool:
@@ -72,13 +82,18 @@ def read_snapshot(fields: object) -> Snapshot:
     return msgspec.convert(fields, Snapshot, str_keys=True)
 
 
-def _crashes(folder: Path) -> Iterator[Snapshot]:
-    for file in sorted(folder.glob("*.stack")):
+def _crashes(folder: Path, blank: Snapshot) -> Iterator[Snapshot]:
+    for file in sorted(folder.glob("*.stack"), key=os.path.getmtime):
         if frames := _dumped_frames(file.read_text("ascii", "replace")):
-            snapshot = Snapshot("crash")
-            with suppress(OSError, ValueError):
-                snapshot = read_snapshot(json.loads(file.with_suffix(".calls").read_bytes()))
-            yield replace(snapshot, frames=frames)
+            in_worker = any(frame.function == "_worker_main" for frame in frames)
+            yield replace(_with_calls(blank, file.with_suffix(".calls")), frames=frames, in_worker=in_worker)
+
+
+def _with_calls(blank: Snapshot, file: Path) -> Snapshot:
+    try:
+        return replace(read_snapshot(json.loads(file.read_bytes())), occasion=blank.occasion)
+    except (OSError, ValueError):
+        return blank
 
 
 def _dumped_frames(dump: str) -> tuple[LiveFrame, ...]:
@@ -88,7 +103,7 @@ def _dumped_frames(dump: str) -> tuple[LiveFrame, ...]:
     return tuple(
         LiveFrame(_unescaped(file), int(line), _unescaped(function), "")
         for file, line, function in reversed(_DUMPED_FRAME.findall(stacks[-1] if stacks else ""))
-        if Path(_unescaped(file)).parent != Path(__file__).parents[1] / "capture"
+        if Path(_unescaped(file)).parent != HOOK
     )
 
 

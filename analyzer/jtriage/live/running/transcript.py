@@ -1,6 +1,7 @@
 """What is remembered of a command's output, in constant memory."""
 
 import threading
+import time
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -10,6 +11,7 @@ if TYPE_CHECKING:
 #: Most commands print less than this, and so never pay for importing the sieve.
 _UNSIFTED_BYTES = 512 * 1024
 _LONGEST_UNFINISHED_LINE = 64 * 1024
+_CRASH, _BANNER = b"Caught segfault at address", b"] Jittor("
 
 
 class Transcript:
@@ -23,11 +25,15 @@ class Transcript:
         self._fault: Exception | None = None
         self._closed = False
         self.ends_in_newline = True
+        #: Jittor has reported a crash, and has not been started again since.
+        self.ends_in_crash = False
+        self.last_output = time.monotonic()
 
     def add(self, stream: int, data: bytes) -> None:
         """A line waits for its end, so that the other stream cannot land in the middle of it."""
         with self._lock:
             self.ends_in_newline = data.endswith(b"\n")
+            self.last_output = time.monotonic()
             if self._fault or self._closed:
                 return
             try:
@@ -44,7 +50,14 @@ class Transcript:
             self._unsifted += b"\n".join(filter(None, self._unfinished.values()))
             return self._sift().finish()
 
+    def so_far(self) -> list["Excerpt"]:
+        """What was kept of the whole lines, while the command goes on."""
+        with self._lock:
+            return self._sift().finish()
+
     def _take(self, stream: int, data: bytes) -> None:
+        if _CRASH in data or (self.ends_in_crash and _BANNER in data):
+            self.ends_in_crash = data.rfind(_CRASH) > data.rfind(_BANNER)
         end = data.rfind(b"\n") + 1
         if len(data) - end > _LONGEST_UNFINISHED_LINE:
             end = len(data)

@@ -103,7 +103,7 @@ def _dumped_frames(dump: str) -> tuple[LiveFrame, ...]:
     return tuple(
         LiveFrame(_unescaped(file), int(line), _unescaped(function), "")
         for file, line, function in reversed(_DUMPED_FRAME.findall(stacks[-1] if stacks else ""))
-        if Path(_unescaped(file)).parent != HOOK
+        if not Path(_unescaped(file)).is_relative_to(HOOK)
     )
 
 

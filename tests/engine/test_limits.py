@@ -36,6 +36,10 @@ HUGE = 10**18
         op("batch_norm", [HUGE, HUGE, 7], num_features=HUGE),
         op("cross_entropy_loss", [HUGE, HUGE], ("int32", [HUGE])),
         op("concat", *[[HUGE]] * 50),
+        op("repeat", [3, 4], counts=[HUGE, HUGE]),
+        op("arange", start=HUGE),
+        op("topk", [HUGE, HUGE], k=HUGE // 2),
+        op("einsum", [HUGE, HUGE], [HUGE, 3], equation="ij,jk->ik"),
     ],
     ids=lambda large: large.name,
 )
@@ -51,6 +55,13 @@ def test_a_large_op_keeps_its_shapes_and_takes_its_values_from_a_smaller_case(la
     assert outcome.figures[0].elements > 0
     assert str(list(infer(outcome.shrunk).outputs[0].shape)) in outcome.note.en
     assert "shrunken" in outcome.note.en
+
+
+@pytest.mark.parametrize(
+    "many", [op("unbind", [HUGE]), op("split", [HUGE], split_size=2)], ids=["unbind", "split"]
+)
+def test_too_many_parts_are_counted_and_not_made(many):
+    assert "000 parts" in infer(many).note.en
 
 
 def test_an_op_with_no_smaller_case_says_that_it_has_no_values():

@@ -24,8 +24,8 @@ def scaled(op: Op) -> Iterator[Op]:
         )
         grown = {
             name: [size * factor for size in op.attrs[name]]
-            for name in ("shape", "input_size")
-            if name in op.attrs
+            for name in ("shape", "input_size", "size", "normalized_shape")
+            if isinstance(op.attrs.get(name), list)
         }
         yield replace(op, inputs=inputs, attrs={**op.attrs, **grown})
 

@@ -10,7 +10,14 @@ from jtriage.replay.values import SOME_FLOAT, SOME_INT, UNKNOWN, External, Serie
 
 Sizes = tuple[int, ...]
 
-_NAMES = {"float": "float64", "double": "float64", "int": "int64", "long": "int64", "bool_": "bool"}
+_NAMES = {
+    "float": "float64",
+    "double": "float64",
+    "int": "int64",
+    "long": "int64",
+    "l": "int64",
+    "bool_": "bool",
+}
 
 
 class MismatchError(Exception):

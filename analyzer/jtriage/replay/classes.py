@@ -23,10 +23,15 @@ def linearised(bases: list[Class | External | Unknown]) -> tuple[Class | Externa
 
 def definer(cls: Class | External, name: str, after: Class | None = None) -> Class | None:
     """The first of the program's classes in the lineage that defines the name."""
+    if isinstance(cls, External):
+        return None
     ancestors = lineage(cls)
-    if after in ancestors:
+    if after and after in ancestors:
         ancestors = ancestors[ancestors.index(after) + 1 :]
-    return next((each for each in ancestors if isinstance(each, Class) and name in each.attrs), None)
+    for each in ancestors:
+        if isinstance(each, Class) and name in each.attrs:
+            return each
+    return None
 
 
 def own_method(value: Value, name: str) -> Method | None:
@@ -36,5 +41,7 @@ def own_method(value: Value, name: str) -> Method | None:
     return Method(value, function) if isinstance(function, Function) else None
 
 
-def foreign_bases(cls: Class | External) -> list[str]:
-    return [ancestor.name for ancestor in lineage(cls) if isinstance(ancestor, External)]
+def foreign_bases(cls: Class | External) -> tuple[str, ...]:
+    if isinstance(cls, External):
+        return (cls.name,)
+    return tuple(ancestor.name for ancestor in cls.ancestors if isinstance(ancestor, External))

@@ -69,7 +69,7 @@ def _member(run: Run, holder: External | Scope, name: str) -> Value:
     return UNKNOWN if is_state else standard.CONSTANTS.get(found.name, found)
 
 
-_STATE = frozenset({"has_cuda", "in_mpi", "mpi", "rank", "world_size", "__version__", "platform"})
+_STATE = frozenset({"has_cuda", "world_size", "__version__", "platform"})
 
 
 def _array_attribute(run: Run, array: Tensor, name: str, site: Site) -> Value:
@@ -181,6 +181,6 @@ def _jittor(run: Run, function: External, name: str, given: Call) -> Value:
     if name.startswith("jittor.transform."):
         transform = Instance(function, made=given.site, arguments=given.arguments)
         return pictures.transformed(run, transform, given) if short.islower() else transform
-    if name.startswith(("jittor.optim.", "jittor.lr_scheduler.")):
+    if name.startswith(("jittor.optim.", "jittor.lr_scheduler.")) or short in layers.OPTIMIZERS:
         return UNKNOWN
     return variables.function(run, name, given)

@@ -14,6 +14,9 @@ from jtriage.replay.values import UNKNOWN, External, Number, Tensor, Unknown, Va
 NARROWED = {"float64": "float32", "int64": "int32"}
 
 
+_ATOMS = frozenset({bool, int, float, str, type(None), type(...)})
+
+
 class NotPlainError(ValueError):
     """The value holds something that the engine cannot take."""
 
@@ -21,12 +24,12 @@ class NotPlainError(ValueError):
 def plain(value: Value, depth: int = 4) -> Value:
     """The value as the engine takes it."""
     kind = type(value)
+    if kind in _ATOMS:
+        return value
     if kind is Tensor:
         return value.operand if value.is_var else NumpyArray(value.dtype, value.shape)
     if kind is Number:
         return int(value)
-    if value is None or value is ... or kind in (bool, int, float, str):
-        return value
     if isinstance(value, list | tuple | range) and depth and len(value) <= LISTED:
         items = [plain(item, depth - 1) for item in value]
         return tuple(items) if isinstance(value, tuple) else items
@@ -50,6 +53,8 @@ def plain_arguments(
 
 def lifted(value: Value) -> Value:
     """The engine's value, as the replay holds it."""
+    if type(value) in _ATOMS:
+        return value
     if isinstance(value, Operand):
         return Tensor(value.dtype, value.shape)
     if type(value) in (list, tuple):

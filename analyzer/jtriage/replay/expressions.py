@@ -45,7 +45,9 @@ def _name(run: Run, node: ast.Name, scope: Scope) -> Value:
             found = imports.global_value(run, scope, name)
             if found is not UNKNOWN:
                 return found
-            return External(f"builtins.{name}") if name in _BUILTINS else imports.starred_name(scope, name)
+            return (
+                External(f"builtins.{name}") if name in _BUILTINS else imports.starred_name(run, scope, name)
+            )
         scope = scope.outer
     return scope.variables[name]
 

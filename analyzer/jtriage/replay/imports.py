@@ -3,11 +3,8 @@
 import ast
 
 from jtriage.replay.run import Run
-from jtriage.replay.sources import in_zoo
+from jtriage.replay.sources import ZOO, in_zoo
 from jtriage.replay.values import UNKNOWN, External, Scope, Value
-
-#: The name under which a scope keeps the modules of its `import *`.
-STARRED = "*"
 
 
 def load(run: Run, file: str, name: str = "") -> Value:
@@ -24,45 +21,52 @@ def load(run: Run, file: str, name: str = "") -> Value:
 
 
 def module(run: Run, name: str) -> Value:
-    file = run.sources.locate(name)
+    file = None if name == ZOO else run.sources.locate(name)
     return load(run, file, name) if file else External(name)
 
 
 def member(run: Run, holder: Scope | External, name: str) -> Value:
     """An attribute of a module, which may be a module below it."""
     if isinstance(holder, External):
+        if holder.name == ZOO and (file := run.sources.zoo_file(name)):
+            return member(run, load(run, file), name)
         dotted = f"{holder.name}.{name}"
-        is_library = dotted.startswith(("numpy.", "builtins.", "jittor.")) and dotted != "jittor.models"
+        is_library = dotted.startswith(("numpy.", "builtins.", "jittor.")) and holder.name != ZOO
         return External(dotted) if is_library else module(run, dotted)
     found = global_value(run, holder, name)
-    if (
-        found is UNKNOWN
-        and holder.file.endswith("__init__.py")
-        and (file := run.sources.beside(holder.file, 1, name))
-    ):
-        return load(run, file)
+    if found is UNKNOWN and holder.file.endswith("__init__.py"):
+        return load(run, file) if (file := run.sources.beside(holder.file, 1, name)) else UNKNOWN
     return found
 
 
-def global_value(run: Run, scope: Scope, name: str, depth: int = 4) -> Value:
-    if name in scope.variables:
-        return scope.variables[name]
-    for source in reversed(scope.variables.get(STARRED, ()) if depth else ()):
-        if isinstance(source, Scope) and (found := global_value(run, source, name, depth - 1)) is not UNKNOWN:
-            return found
+def global_value(run: Run, scope: Scope, name: str) -> Value:
     recorded = run.record.snapshot.globals.get(scope.file, {})
-    if name in recorded:
+    if name not in scope.variables and name in recorded:
         scope.variables[name] = UNKNOWN  # while it is looked for, as it may be defined by this very name
         scope.variables[name] = run.revive(recorded[name])
-        return scope.variables[name]
-    return UNKNOWN
+    return scope.variables.get(name, UNKNOWN)
 
 
-def starred_name(scope: Scope, name: str) -> Value:
+def starred_name(run: Run, scope: Scope, name: str) -> Value:
     """A name that may have come by `import *` from one of Jittor's modules."""
-    sources = [source for source in scope.variables.get(STARRED, ()) if isinstance(source, External)]
-    ours = [source for source in sources if source.name.startswith(("jittor", "numpy", "math"))]
-    return External(f"{ours[-1].name}.{name}") if ours else UNKNOWN
+    sources = [
+        each for each in run.starred.get(scope.file, ()) if each.name.startswith(("jittor", "numpy", "math"))
+    ]
+    return member(run, sources[-1], name) if sources else UNKNOWN
+
+
+def _import_all(run: Run, source: Value, scope: Scope) -> None:
+    starred = run.starred.setdefault(scope.file, [])
+    if isinstance(source, External):
+        starred.append(source)
+    elif isinstance(source, Scope):
+        starred += run.starred.get(source.file, []) if source is not scope else []
+        public = source.variables.get("__all__")
+        scope.variables |= {
+            name: value
+            for name, value in source.variables.items()
+            if (name in public if isinstance(public, list | tuple) else not name.startswith("_"))
+        }
 
 
 def run_import(run: Run, node: ast.Import, scope: Scope) -> None:
@@ -83,7 +87,7 @@ def run_import_from(run: Run, node: ast.ImportFrom, scope: Scope) -> None:
         source = module(run, name)
     for alias in node.names:
         if alias.name == "*":
-            scope.variables[STARRED] = [*scope.variables.get(STARRED, ()), source]
+            _import_all(run, source, scope)
             continue
         value = member(run, source, alias.name) if isinstance(source, Scope | External) else UNKNOWN
         if value is UNKNOWN and node.level:

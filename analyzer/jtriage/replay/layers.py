@@ -3,28 +3,35 @@
 import ast
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
-from jtriage.engine.calls.layers import build_layer, call_layer
+from jtriage.engine.calls.layers import build_layer, call_layer, refusal_to_build
 from jtriage.replay import twins
 from jtriage.replay.classes import foreign_bases, own_method
 from jtriage.replay.engine_calls import NotPlainError, concluded, lifted, plain, plain_arguments, remembered
 from jtriage.replay.run import Call, Run
 from jtriage.replay.sequences import listed
 from jtriage.replay.trace import Argument
-from jtriage.replay.values import UNKNOWN, Class, External, Layer, Tensor, Value, leaves, tensors
+from jtriage.replay.values import UNKNOWN, Class, External, Layer, Number, Tensor, Value
 
 _LAYER = re.compile(
     r"jittor\.(?:(?:nn|pool|attention|depthwise_conv|einops\.layers\.jittor|loss3d(?:\.\w+)?)"
     r"\.([A-Z]\w*)|(Module|Function))"
 )
-_NOT_LAYERS = frozenset({"Parameter", "SGD", "Adam", "AdamW", "Adan", "RMSprop", "Optimizer", "OrderedDict"})
+OPTIMIZERS = frozenset({"SGD", "Adam", "AdamW", "Adan", "RMSprop", "Optimizer"})
+_NOT_LAYERS = OPTIMIZERS | {"Parameter", "OrderedDict"}
 _BASES = frozenset({"Module", "Function"})
 _CONTAINERS = frozenset({"Sequential", "ModuleList", "ParameterList", "ParameterDict"})
 
 
 def builtin_of(cls: Class | External) -> str | None:
     """The layer of Jittor's that the class is or extends. Empty for a bare `Module`; None for no layer."""
-    for name in foreign_bases(cls):
+    return _builtin_among(foreign_bases(cls))
+
+
+@lru_cache(maxsize=256)
+def _builtin_among(bases: tuple[str, ...]) -> str | None:
+    for name in bases:
         if (match := _LAYER.fullmatch(name)) and (kind := match[1] or match[2]) not in _NOT_LAYERS:
             return "" if kind in _BASES else "Sequential" if kind in _CONTAINERS else kind
     return None
@@ -41,17 +48,15 @@ def initialise(run: Run, layer: Layer, call: Call) -> None:
             run, ("build", layer.builtin, repr(arguments)), lambda: build_layer(layer.builtin, *arguments)
         )
         if attrs is None:
+            if arguments and refusal_to_build(layer.builtin, *arguments):
+                run.fail(run.step("build", layer.type, call, layer))
             twins.copy_attributes(run, layer)
             return
-        written = {
-            value: value
-            for value in leaves([*call.args, *call.kwargs.values()])
-            if isinstance(value, int) and not isinstance(value, bool)
-        }
+        written = {value: value for value in (*call.args, *call.kwargs.values()) if type(value) is Number}
         for name, value in attrs.items():
-            layer.attrs[name] = written.get(value, value) if type(value) is int else lifted(value)
-        for parameter in tensors(layer.attrs):
-            parameter.owner = layer
+            held = layer.attrs[name] = written.get(value, value) if type(value) is int else lifted(value)
+            if type(held) is Tensor:
+                held.owner = layer
 
 
 def _extend(run: Run, layer: Layer, given: Value, call: Call) -> None:

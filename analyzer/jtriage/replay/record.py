@@ -116,7 +116,7 @@ class Record:
         """Whether the program failed there, on those shapes."""
         if step.file != self.point[0] or not self._holds_point(step):
             return False
-        return self.is_moment(step.site, step.variables, step if step.layer else step.within)
+        return self.is_moment(step.site, step.variables, step if step.kind == "layer" else step.within)
 
     def _holds_point(self, step: Step) -> bool:
         """Pythons differ in which line of a long statement they blame."""

@@ -52,6 +52,9 @@ def _items(run: Run, value: seen.ItemsValue) -> Value:
     if value.length > len(items):
         rest = vague(items[0]) if items and not isinstance(items[0], Layer) else UNKNOWN
         return Series(value.length, lambda index: items[index] if index < len(items) else rest)
+    if value.names:
+        cls = Class("tuple", "", {}, fields=value.names, is_record=True)
+        return Instance(cls, dict(zip(value.names, items, strict=False)))
     return items if value.kind == "list" else tuple(items) if value.kind == "tuple" else Shape(items)
 
 

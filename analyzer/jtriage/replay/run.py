@@ -14,7 +14,7 @@ from jtriage.model import snapshot as seen
 from jtriage.replay.record import Record
 from jtriage.replay.sources import Sources
 from jtriage.replay.trace import Argument, Kind, Step
-from jtriage.replay.values import UNKNOWN, Layer, Scope, Site, Value, tensors
+from jtriage.replay.values import UNKNOWN, External, Layer, Scope, Site, Value, tensors
 
 FUEL = 300_000  # statements and calls
 MAX_DEPTH = 48  # of calls
@@ -115,6 +115,7 @@ class Run(ABC):
     rebuilds: bool = True
 
     imported: dict[str, Scope] = field(default_factory=dict)  # by file
+    starred: dict[str, list[External]] = field(default_factory=dict)  # by the file that imports `*`
     latest: dict[tuple[str, str], Scope] = field(default_factory=dict)  # by file and function
     twins: dict[int, Layer] = field(default_factory=dict)  # by their key in the snapshot
     ordinals: Counter[Hashable] = field(default_factory=Counter)

@@ -1,6 +1,7 @@
 """The program's files as syntax trees, with or without edits, and which file a module's name means."""
 
 import ast
+import re
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -11,6 +12,7 @@ from jtriage.model.report import Edit
 from jtriage.model.snapshot import Snapshot
 
 ReadSource = Callable[[str], str | None]
+ZOO = "jittor.models"
 
 
 def is_jittors(module: str) -> bool:
@@ -19,7 +21,7 @@ def is_jittors(module: str) -> bool:
 
 def is_zoo(module: str) -> bool:
     """Jittor's ready-made models are followed like the user's own."""
-    return f"{module}.".startswith("jittor.models.")
+    return f"{module}.".startswith(f"{ZOO}.")
 
 
 class Sources:
@@ -74,6 +76,18 @@ class Sources:
         if level > len(parents):
             return None
         return next(filter(self.text_exists, self._files(parents[level - 1], module)), None)
+
+    def zoo_file(self, name: str) -> str | None:
+        """The file that defines one of Jittor's models, found without following all of them."""
+        index = self.locate(ZOO)
+        defines = re.compile(rf"^(?:def |class )?{re.escape(name)} ?[(=]", re.MULTILINE)
+        for module in (
+            re.findall(r"^from \.(\w+) import", self.text(index) or "", re.MULTILINE) if index else ()
+        ):
+            file = self.locate(f"{ZOO}.{module}")
+            if file and defines.search(self.text(file) or ""):
+                return file
+        return None
 
     def text_exists(self, file: str) -> bool:
         return self.text(file) is not None

@@ -37,6 +37,10 @@ CONSTANTS = {
         f"{module}.{name}": getattr(math, name) for module in ("math", "numpy") for name in ("pi", "e", "inf")
     },
     "numpy.newaxis": None,
+    # One process stands for all.
+    "jittor.in_mpi": False,
+    "jittor.mpi": None,
+    "jittor.rank": 0,
 }
 _TYPES: dict[str, type | tuple[type, ...]] = {
     **{f"builtins.{kind.__name__}": kind for kind in (bool, int, float, str, list, tuple, dict, set, slice)},

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from jtriage.replay.trace import Argument, Step
 
 Value = Any
+_CONTAINERS = (list, tuple, dict)
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -190,13 +191,17 @@ class Series:
     position: int = 0  # how many `next` has taken
 
 
-def leaves(value: Value, depth: int = 4) -> Iterator[Value]:
+def leaves(value: Value, depth: int = 4) -> list[Value]:
     """The value, or what its lists, tuples and dicts hold."""
-    if not isinstance(value, list | tuple | dict):
-        yield value
-    elif depth:
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from leaves(item, depth - 1)
+    if not isinstance(value, _CONTAINERS):
+        return [value]
+    found = []
+    for item in value.values() if isinstance(value, dict) else value:
+        if not isinstance(item, _CONTAINERS):
+            found.append(item)
+        elif depth > 1:
+            found += leaves(item, depth - 1)
+    return found
 
 
 def tensors(value: Value) -> list[Tensor]:

@@ -1,5 +1,6 @@
 """Vars: their attributes and methods, and Jittor's functions."""
 
+from collections.abc import Callable
 from math import prod
 
 from jtriage.engine.calls.functions import call_function
@@ -60,6 +61,8 @@ def function(run: Run, name: str, call: Call) -> Value:
         return given
     if short in _CONVERTERS and not (short in BITS and isinstance(given, Tensor) and given.is_var):
         return _converted(run, name, call)
+    if stated := _STATED.get(short):
+        return run.give(run.step("function", name, call), stated(call))
     args = call.args
     if short.startswith("__"):
         args = [_stand_in(arg) for arg in args]
@@ -70,7 +73,41 @@ def function(run: Run, name: str, call: Call) -> Value:
     applied = remembered(run, (name, repr(arguments)), lambda: call_function(name, *arguments, release))
     if applied is None and not tensors(call.args):
         return UNKNOWN
-    return concluded(run, run.step("function", name, call), applied)
+    result = concluded(run, run.step("function", name, call), applied)
+    if applied and applied.in_place and isinstance(result, Tensor) and result.shape != given.shape:
+        given.shape, given.step = result.shape, None
+    return result
+
+
+def _var(dtype: Value, shape: Value) -> Value:
+    is_known = isinstance(shape, list | tuple) and all(isinstance(size, int) and size >= 0 for size in shape)
+    return Tensor(dtype_named(dtype), tuple(map(int, shape))) if is_known else UNKNOWN
+
+
+def _code(call: Call) -> Value:
+    shape, dtype = (
+        call.get(0, "shape", call.kwargs.get("shapes")),
+        call.get(1, "dtype", call.kwargs.get("dtypes")),
+    )
+    if tensors(shape):
+        return _copies(dtype)  # the form that is given its inputs and its outputs
+    return list(map(_var, dtype, shape)) if isinstance(dtype, list | tuple) else _var(dtype, shape)
+
+
+def _copies(value: Value) -> Value:
+    if isinstance(value, list | tuple):
+        return list(map(_copies, value))
+    return Tensor(value.dtype, value.shape) if isinstance(value, Tensor) else UNKNOWN
+
+
+#: Calls that state the shapes of their results, and whose own code the engine does not check.
+_STATED: dict[str, Callable[[Call], Value]] = {
+    "code": _code,
+    "numpy_code": _code,
+    "grad": lambda call: _copies(call.get(1, "targets")),
+    "reindex": lambda call: _var(call.args[0].dtype, call.get(1, "shape")),
+    "reindex_reduce": lambda call: _var(call.args[0].dtype, call.get(2, "shape")),
+}
 
 
 def _stand_in(operand: Value) -> Value:

@@ -221,6 +221,15 @@ _METHODS = frozenset({"__init__", "__call__", "execute", "add_module", "register
 _CONTAINER_METHODS = frozenset({"append", "extend", "__getitem__", "__setitem__", *_CONTAINER_LISTINGS})
 
 
+def attribute(layer: Layer, name: str) -> Value:
+    """Those that Jittor gives a layer."""
+    if name in ("training", "is_train"):
+        return layer.attrs.get("is_train", True)
+    if name == "layers" and layer.builtin == "Sequential":
+        return {key: layer.attrs[key] for key in layer.children}
+    return _children(layer) if name == "_modules" else UNKNOWN
+
+
 def has_method(layer: Layer, name: str) -> bool:
     return name in _METHODS or (layer.builtin == "Sequential" and name in _CONTAINER_METHODS)
 

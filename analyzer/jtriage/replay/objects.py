@@ -113,8 +113,8 @@ def attribute(run: Run, instance: Instance, name: str, site: Site, after: Class 
         return Method(instance, name)
     if not name.startswith("__") and (fallback := own_method(instance, "__getattr__")):
         return run.call(fallback, Call.of(site, name))
-    if isinstance(instance, Layer) and name in ("training", "is_train"):
-        return instance.attrs.get("is_train", True)
+    if isinstance(instance, Layer) and (known := layers.attribute(instance, name)) is not UNKNOWN:
+        return known
     return _recorded(run, instance, name)
 
 

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from jtriage.replay import layers, objects, twins
+from jtriage.replay import imports, layers, objects, twins
 from jtriage.replay.classes import Super, definer, lineage
 from jtriage.replay.record import differs
 from jtriage.replay.run import Call, Halt, Run
@@ -313,6 +313,7 @@ FUNCTIONS: dict[str, Builtin] = {
     "dataclasses.field": _field,
     "functools.partial": lambda run, call: Partial(call.args[0], call.arguments[1:]),
     "functools.reduce": _reduce,
+    "importlib.import_module": lambda run, call: imports.module(run, call.args[0]),
     "itertools.repeat": lambda run, call: Series(call.get(1), lambda _: call.args[0]),
     "math.prod": lambda run, call: _folded(run, call, "mul", 1),
     "operator.mul": lambda run, call: run.operate("mul", call),

@@ -107,11 +107,11 @@ def _batches(run: Run, dataset: Instance, site: Site) -> Series:
 
 
 def _batch(run: Run, dataset: Instance, indices: range, size: int, site: Site) -> Value:
-    """The first sample and the last speak for all."""
+    """The first sample and the last speak for all, unless it was in stacking them that the program failed."""
     getter = run.attribute(dataset, "__getitem__", site)
-    samples = [
-        run.call(getter, Call.of(site, number(index, None))) for index in sorted({indices[0], indices[-1]})
-    ]
+    is_ragged = any(frame.function == "collate_batch" for frame in run.record.snapshot.frames)
+    chosen = indices if is_ragged else sorted({indices[0], indices[-1]})
+    samples = [run.call(getter, Call.of(site, number(index, None))) for index in chosen]
     if collate := own_method(dataset, "collate_batch"):
         made = run.call(collate, Call.of(site, [*[samples[0]] * (size - 1), samples[-1]]))
         return _collated(run, dataset, [made], None, site)
@@ -126,13 +126,14 @@ def _collated(run: Run, dataset: Instance, samples: list[Value], size: int | Non
     if isinstance(first, list | tuple):
         return [_collated(run, dataset, list(field), size, site) for field in zip(*samples, strict=False)]
     fields = [as_array(run, each.pixels() if isinstance(each, Picture) else each) for each in samples]
-    if fields[0] is None or fields[-1] is None or (size is None and not fields[0].shape):
+    known = [field for field in fields if field is not None]
+    if len(known) < len(fields) or (size is None and not known[0].shape):
         return first if size is None else UNKNOWN
-    step = run.step("batch", "jittor.dataset.Dataset", Call(site, map(Argument, (dataset, fields[0], size))))
-    if fields[0].shape != fields[-1].shape:
-        step.arguments += (Argument(fields[-1]),)
+    odd = [field for field in known if field.shape != known[0].shape][:1]
+    step = run.step("batch", "jittor.dataset.Dataset", Call.of(site, dataset, known[0], size, *odd))
+    if odd:
         return run.fail(step)
-    batch = array(fields[0].dtype, fields[0].shape if size is None else (size, *fields[0].shape))
+    batch = array(known[0].dtype, known[0].shape if size is None else (size, *known[0].shape))
     if dataset.attrs.get("keep_numpy_array") is not True:
         batch.dtype, batch.is_var = NARROWED.get(batch.dtype, batch.dtype), True
     return run.give(step, batch)

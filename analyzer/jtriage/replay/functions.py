@@ -2,7 +2,7 @@
 
 import ast
 
-from jtriage.replay.run import MAX_DEPTH, Call, Returned, Run
+from jtriage.replay.run import FUEL, MAX_DEPTH, Call, Returned, Run
 from jtriage.replay.sources import is_generator
 from jtriage.replay.values import UNKNOWN, Function, Layer, Scope, Unknown, Value
 
@@ -22,6 +22,7 @@ def define(run: Run, node: ast.FunctionDef | ast.Lambda, scope: Scope) -> Functi
 
 def invoke(run: Run, function: Function, call: Call) -> Value:
     if run.depth >= MAX_DEPTH:
+        run.spend(FUEL // 50)
         return UNKNOWN
     node, outer = function.node, function.scope
     name = node.name if isinstance(node, ast.FunctionDef) else "<lambda>"

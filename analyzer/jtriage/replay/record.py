@@ -27,8 +27,8 @@ class Record:
             self.calls[call.layer].append(call)
         self.built_at: dict[Place, list[int]] = defaultdict(list)
         for key, layer in sorted(snapshot.layers.items()):
-            if layer.built:
-                self.built_at[layer.built[-1].file, layer.built[-1].line].append(key)
+            for frame in [frame for frame in layer.built if not in_zoo(frame.file)][-1:]:
+                self.built_at[frame.file, frame.line].append(key)
         building = [frame for layer in snapshot.layers.values() for frame in layer.built]
         #: The lines that are known to have run, by file.
         self.ran: dict[str, set[int]] = defaultdict(set)

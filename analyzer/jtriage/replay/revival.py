@@ -62,7 +62,8 @@ def _object(run: Run, value: seen.ObjectValue) -> Value:
     if value.type == "module":
         return imports.load(run, value.file) if value.file else imports.module(run, value.name)
     if value.type in ("function", "class"):
-        return _defined(run, value.file, value.name) if value.file else External(value.name)
+        file = value.file or (is_zoo(value.name) and run.sources.locate(value.name.rpartition(".")[0]))
+        return _defined(run, file, value.name) if file else External(value.name)
     cls = _defined(run, value.file, value.type) if value.file else None
     attrs = {name: revive(run, attr) for name, attr in value.attrs.items()}
     return Instance(cls if isinstance(cls, Class) else External(value.type), attrs)
@@ -140,6 +141,9 @@ def _rebuilt(run: Run, key: int, cls: Class) -> Value:
     else:
         call = Call(Site(placeholder(frame.line), scope), _arguments(run, recorded))
     objects.construct(run, layer, call)
+    for name, child, is_own in twins.recorded_children(run, layer):
+        if not is_own:  # it was put there afterwards, as a new head is
+            layers.add_child(layer, name, _layer(run, child))
     return layer
 
 

@@ -16,7 +16,7 @@ from jtriage.replay.sources import Sources
 from jtriage.replay.trace import Argument, Kind, Step
 from jtriage.replay.values import UNKNOWN, External, Layer, Scope, Site, Value, tensors
 
-FUEL = 300_000  # statements and calls
+FUEL = 50_000  # statements and calls; DenseNet-121 takes 4,000
 MAX_DEPTH = 48  # of calls
 MAX_ITEMS = 100_000  # of a list or a string
 
@@ -118,6 +118,7 @@ class Run(ABC):
     starred: dict[str, list[External]] = field(default_factory=dict)  # by the file that imports `*`
     latest: dict[tuple[str, str], Scope] = field(default_factory=dict)  # by file and function
     twins: dict[int, Layer] = field(default_factory=dict)  # by their key in the snapshot
+    paired: set[int] = field(default_factory=set)  # the keys that a layer yet to be built cannot have
     ordinals: Counter[Hashable] = field(default_factory=Counter)
     data_loops: int = 0
     #: Each list or dict that grew, and by what, so that a loop which is cut short can make up the rest.

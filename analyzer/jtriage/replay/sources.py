@@ -97,14 +97,15 @@ class Sources:
         if top in sys.stdlib_module_names or top == "numpy" or (is_jittors(module) and not is_zoo(module)):
             return
         yield from (file for file, name in self.modules.items() if name == module and self._followed(file))
-        for root in self._roots:
-            yield from filter(self._followed, self._files(root, module))
+        rooted = [file for root in self._roots for file in self._files(root, module) if self._followed(file)]
+        yield from (file for file in rooted if PurePath(file) in self._spellings)
         # The program may have added any folder to `sys.path`.
         parts = tuple(module.split("."))
         for path in self._users:
             named = path.parent.parts if path.stem == "__init__" else (*path.parent.parts, path.stem)
             if named[-len(parts) :] == parts:
                 yield self._spellings[path]
+        yield from rooted
 
     def _followed(self, file: str) -> bool:
         path = PurePath(file)

@@ -93,6 +93,7 @@ def _prepare(run: Run, rebuilds: bool) -> None:
             imports.load(run, frame.file)
         run.fuel = FUEL
     run.is_muted, run.rebuilds = False, rebuilds
+    run.paired.clear()
     if not rebuilds:
         run.twins.clear()
         run.layers.clear()

@@ -28,7 +28,8 @@ Ending = Literal["failed", "moved", "finished", "lost"]
 #: - build: the constructor of one of Jittor's layers, where it refuses its arguments. It has no `Applied`.
 #: - function: "jittor.concat", "jittor.Var.view", "jittor.Var.__add__", "jittor.Var.__getitem__".
 #: - array: "numpy.zeros", "numpy.ndarray.transpose", "jittor.transform.Resize". It has no `Applied`.
-#: - batch: a Dataset stacks its samples. Its arguments: the dataset, a sample's field, the batch's size.
+#: - batch: a Dataset stacks its samples. Its arguments: the dataset, a sample's field, the batch's size,
+#:   and where it fails, the same field of a sample of another shape.
 #: - python: "unpack" (the value, the number of names), "index" (a shape or list, the index), "assert" or
 #:   "raise" (the values that the test compared). It is a step only when it fails, or unpacks a Var.
 Kind = Literal["layer", "module", "build", "function", "array", "batch", "python"]

@@ -1,7 +1,7 @@
 """Pairs a replayed layer with its twin in the snapshot, and takes from that what the source cannot tell."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from jtriage.model import snapshot as seen
 from jtriage.replay.record import differs, is_incomplete
@@ -27,6 +27,7 @@ def pair(run: Run, layer: Layer, call: Call) -> Call:
 
 def bind(run: Run, layer: Layer, key: int) -> None:
     layer.recorded, run.twins[key] = key, layer
+    run.paired.add(key)
 
 
 def _callers(site: Site | None) -> list[Site]:
@@ -38,14 +39,14 @@ def _callers(site: Site | None) -> list[Site]:
 
 
 def _search(run: Run, layer: Layer, call: Call) -> int | None:
-    node, layers = call.site.node, run.record.snapshot.layers
-    lines = range(node.lineno, (node.end_lineno or node.lineno) + 1)
+    layers = run.record.snapshot.layers
     callers = [site for site in _callers(call.site) if site.scope.users]
     free = [
         key
-        for line in lines
-        for key in run.record.built_at.get((call.site.file, line), ())
-        if key not in run.twins
+        for site in callers[:1]
+        for line in range(site.line, (site.node.end_lineno or site.line) + 1)
+        for key in run.record.built_at.get((site.file, line), ())
+        if key not in run.paired
         and family(layers[key].type) == family(layer.type)
         and _is_built_by(layers[key].built, callers)
     ]
@@ -98,18 +99,25 @@ def _lacks(value: Value) -> bool:
 
 def pair_children(run: Run, layer: Layer) -> None:
     """A child's name tells its twin more surely than the line that built it."""
-    if layer.recorded is None:
-        return
-    for name, recorded in run.record.snapshot.layers[layer.recorded].attrs.items():
+    for name, key, is_own in recorded_children(run, layer):
         child = layer.attrs.get(name)
-        if not isinstance(recorded, seen.LayerValue) or recorded.layer not in run.record.snapshot.layers:
-            continue
         if child is UNKNOWN:
-            child = layer.attrs[name] = run.revive(recorded)
+            child = layer.attrs[name] = run.revive(seen.LayerValue(key))
             child.parent, child.key = layer, name
-        elif isinstance(child, Layer) and child.parent is layer and child.recorded != recorded.layer:
-            bind(run, child, recorded.layer)
+        elif is_own and isinstance(child, Layer) and child.parent is layer and child.recorded != key:
+            bind(run, child, key)
             pair_children(run, child)
+
+
+def recorded_children(run: Run, layer: Layer) -> Iterator[tuple[str, int, bool]]:
+    """The name and key of each of its twin's children, and whether the same call built both."""
+    layers = run.record.snapshot.layers
+    if layer.recorded is not None:
+        own = [(frame.file, frame.line) for frame in layers[layer.recorded].built]
+        for name, child in layers[layer.recorded].attrs.items():
+            if isinstance(child, seen.LayerValue) and child.layer in layers:
+                built = [(frame.file, frame.line) for frame in layers[child.layer].built]
+                yield name, child.layer, built[: len(own)] == own
 
 
 def attribute(run: Run, layer: Layer, name: str) -> Value:

@@ -6,7 +6,6 @@ from jtriage.replay.engine_calls import NARROWED
 from jtriage.replay.pictures import Picture
 from jtriage.replay.run import Call, Run
 from jtriage.replay.sequences import derived
-from jtriage.replay.trace import Argument
 from jtriage.replay.values import (
     SOME_INT,
     UNKNOWN,

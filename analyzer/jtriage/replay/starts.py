@@ -93,7 +93,6 @@ def _prepare(run: Run, rebuilds: bool) -> None:
             imports.load(run, frame.file)
         run.fuel = FUEL
     run.is_muted, run.rebuilds = False, rebuilds
-    run.paired.clear()
     if not rebuilds:
         run.twins.clear()
         run.layers.clear()
@@ -104,6 +103,7 @@ def _resume(frame: LiveFrame, line: int, rebuilds: bool, run: Run) -> None:
     _revive_top(run)
     scope = frame_scope(run, frame)
     run.layer = scope.layer
+    run.paired.clear()  # the statements that follow may build them again
     if isinstance(scope.node, ast.FunctionDef | ast.Module):
         statements.resume(run, scope.node.body, scope, line)
 

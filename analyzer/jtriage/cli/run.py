@@ -25,6 +25,7 @@ _NO_COMMAND = Text("command not found", "找不到这个命令")
 _WILL_NOT_SAVE = Text("{path} will not be saved", "将无法保存 {path}")
 _NOT_SAVED = Text("{path} was not saved", "没能保存 {path}")
 _NOT_DIAGNOSED = Text("the output could not be analyzed", "没能分析这次的输出")
+_NOT_TRACED = Text("the failing call could not be traced", "没能追查出错的调用")
 _NOT_PASSED_ON = Text("the output could not all be passed on", "有一部分输出没能转发")
 _NO_CAPTURE = Text("nothing could be captured from the program", "没能从程序里捕获任何信息")
 _HANGS = Text(
@@ -143,6 +144,8 @@ class _Answer:
 
         lang = self._lang
         ended = EndedCommand(ending, self._arguments, self._mailbox.folder)
+        for fault in ended.faults:
+            _excuse(_NOT_TRACED.say(lang), fault)
         watched = any(snapshot.observation for snapshot in ended.snapshots)
         if self._log_file:
             with _excused(_NOT_SAVED.say(lang, path=self._log_file)):

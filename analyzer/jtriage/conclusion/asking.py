@@ -35,6 +35,8 @@ def choose_ask(
     index = headline.run if headline else max(range(len(runs)), key=lambda each: _worth(runs[each]))
     run, known = runs[index], facts[index]
     for name in _wishes(headline, run, questions):
+        if name == "failing-code" and (saw_all_output or run.captures):
+            name = "failing-lines"
         if name in questions and not _answered(questions[name], run, known):
             return () if saw_all_output and name in _FOR_OUTPUT else (_put(questions[name], known, lang),)
     return ()

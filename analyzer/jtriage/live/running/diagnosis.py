@@ -10,16 +10,19 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from jtriage import intake, parsing, pipeline
+from jtriage.captured.records import to_json
 from jtriage.intake.encoding import decode
 from jtriage.intake.excerpts import Excerpt
-from jtriage.intake.redaction import redact
+from jtriage.intake.redaction import Masker
 from jtriage.live import interpreter
 from jtriage.live.interpreter import Interpreter
 from jtriage.live.running.command import Ending
 from jtriage.live.running.snapshots import collect
+from jtriage.model.capture import Capture
 from jtriage.model.language import Lang, verbatim
 from jtriage.model.observed import Measurement
 from jtriage.model.report import Report
+from jtriage.model.snapshot import Snapshot
 
 LARGEST_SOURCE = 1 << 20
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]{0,40}[ -/]?[@-~]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|\([0-B])")
@@ -32,6 +35,9 @@ class EndedCommand:
         self._output = output_text(self._excerpts)
         #: What `--watch` saw, then what explains the failure.
         self.snapshots = collect(mailbox, self._output, self._status) if mailbox else []
+        #: What went wrong on our side while they were looked into. The output is diagnosed all the same.
+        self.faults: list[Exception] = []
+        self._captures = [capture for snapshot in self.snapshots if (capture := self._investigated(snapshot))]
         python = interpreter_of(arguments, self._output)
         versions = (
             {"python": python.version, "jittor": python.jittor, "numpy": python.numpy} if python else {}
@@ -45,7 +51,10 @@ class EndedCommand:
             f"Python {version}" if name == "python" else f"{name}=={version}"
             for name, version in self._versions.items()
         ]
-        path.write_bytes(redact(self._output + "\n".join(closing) + "\n").encode(errors="replace"))
+        mask = Masker()
+        log = mask(self._output + "\n".join(closing) + "\n")
+        block = parsing.write_block(to_json(mask.within(self._captures))) if self._captures else ""
+        path.write_bytes((log + block).encode(errors="replace"))
 
     def diagnose(self, lang: Lang) -> Report:
         observed = pipeline.observe(intake.read_sieved(self._excerpts), exit_status=self._status)
@@ -54,7 +63,20 @@ class EndedCommand:
             for name, version in self._versions.items()
         )
         observed = replace(observed, measurements=measurements, source="jtriage", read_source=read_source)
+        if self._captures:
+            last = replace(observed.runs[-1], captures=(to_json(self._captures),))
+            observed = replace(observed, runs=(*observed.runs[:-1], last))
         return pipeline.diagnose(observed, pipeline.Options(lang))
+
+    def _investigated(self, snapshot: Snapshot) -> Capture | None:
+        from jtriage.upstream.investigation import investigate
+
+        try:
+            capture = investigate(snapshot, read_source)
+        except Exception as fault:
+            self.faults.append(fault)
+            return None
+        return capture if capture.call or capture.trail or capture.cause else None
 
 
 def read_source(file: str) -> str | None:

@@ -52,7 +52,9 @@ def initialise(run: Run, layer: Layer, call: Call) -> None:
                 run.fail(run.step("build", layer.type, call, layer))
             twins.copy_attributes(run, layer)
             return
-        written = {value: value for value in (*call.args, *call.kwargs.values()) if type(value) is Number}
+        written: dict[int, int] = {
+            value: value for value in (*call.args, *call.kwargs.values()) if type(value) is Number
+        }
         for name, value in attrs.items():
             held = layer.attrs[name] = written.get(value, value) if type(value) is int else lifted(value)
             if type(held) is Tensor:

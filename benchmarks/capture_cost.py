@@ -15,7 +15,7 @@ from time import process_time
 import jittor as jt
 from jittor import models, nn
 
-TURNS, STEPS = 150, 4
+TURNS, STEPS = 300, 4
 
 
 def seconds(work, *args):

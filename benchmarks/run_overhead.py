@@ -9,6 +9,7 @@ With `--python`, it measures the capture hook in real Jittor instead: see captur
 
 import argparse
 import json
+import os
 import shlex
 import subprocess
 import sys
@@ -85,7 +86,9 @@ def capture_cost(python: str) -> str:
     from jtriage.live.running.mailbox import HOOK
 
     command = [*shlex.split(python), Path(__file__).with_name("capture_cost.py"), HOOK]
-    return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout.splitlines()[-1]
+    # Idle OpenMP threads spin, which would add to the CPU time of both sides.
+    variables = os.environ | {"OMP_NUM_THREADS": "1"}
+    return subprocess.check_output(command, env=variables, text=True).splitlines()[-1]
 
 
 if __name__ == "__main__":

@@ -29,17 +29,17 @@ BIRTH, INPUTS, KEYWORDS, THREAD, OUTPUT = range(5)
 
 _PLAIN_CALL = "def __call__(self, *args, **kw): return self.execute(*args, **kw)"
 _CALL = """
-def make(skipping, begin, end, fail, Exception):
+def make(passes):
     def __call__(self, *args, **kw):
-        if skipping: return self.execute(*args, **kw)
-        try: _call = begin(self, args, kw)
+        if passes.skipping: return self.execute(*args, **kw)
+        try: _call = passes.begin(self, args, kw)
         except Exception: _call = None
         try: _output = self.execute(*args, **kw)
         except:
-            try: fail()
+            try: passes.fail(_call)
             except Exception: pass
             raise
-        try: end(_call, _output)
+        try: passes.end(_call, _output)
         except Exception: pass
         return _output
     return __call__
@@ -57,8 +57,9 @@ class Birth:
         "layer",
         "names",
         "number",
+        "output_shape",
         "passes",
-        "within",
+        "shapes",
     )
 
     def __init__(self, number: int, layer: Callable[[], Any], names: tuple[str, str, str]) -> None:
@@ -66,10 +67,12 @@ class Birth:
         self.arguments: list[Any] = []
         self.keywords: dict[str, Any] = {}
         self.built: list[dict[str, Any]] = []
-        #: As an outermost layer: how many passes were followed, the last one, and the calls within it.
+        #: As an outermost layer: how many passes were followed, and the calls of the last, its own first.
         self.passes = 0
         self.last_pass: list[Any] = []
-        self.within: list[Any] = []
+        #: Of that pass's inputs, if they are all Vars and the next like it need not be followed.
+        self.shapes: list[Any] = []
+        self.output_shape: Any = None
 
 
 class Layers:
@@ -77,7 +80,7 @@ class Layers:
         self.jittor = jittor
         self.calls: deque[list[Any]] = deque(maxlen=LAST_CALLS)
         self.call_code: Any = None
-        self._births: dict[int, Birth] = {}
+        self.births: dict[int, Birth] = {}
         self._numbers = count()
         self._builds: dict[Any, int] = {}
 
@@ -85,7 +88,7 @@ class Layers:
         return Describer(self.jittor, self.birth, room)
 
     def birth(self, layer: Any) -> Birth:
-        key, births = id(layer), self._births
+        key, births = id(layer), self.births
         if key not in births:
             reference = weakref.ref(layer, lambda _: births.pop(key, None))
             births[key] = Birth(next(self._numbers), reference, class_names(type(layer)))
@@ -111,7 +114,7 @@ class Layers:
     def _note_built(self, layer: Any, args: Any, keywords: dict[str, Any], caller: FrameType) -> None:
         birth = self.birth(layer)
         if caller.f_code.co_name == "__newobj__" and caller.f_back:
-            original = self._births.get(id(frames.variables(caller.f_back).get("x")))
+            original = self.births.get(id(frames.variables(caller.f_back).get("x")))
             if original:  # of `copy.deepcopy`
                 birth.arguments, birth.keywords = original.arguments, original.keywords
                 birth.built = original.built
@@ -149,14 +152,14 @@ class Layers:
                         "items": value[:],
                         "length": len(value),
                     }
-            elif name == "self" and id(value) in self._births:
-                found[name] = self._births[id(value)]
+            elif name == "self" and id(value) in self.births:
+                found[name] = self.births[id(value)]
         return found
 
     def follow_calls(self, failed: Callable[[], None], passed: Callable[[], bool]) -> None:
         passes = _Passes(self, failed, passed)
         original = self.jittor.Module.__call__
-        call = _in_place_of(original, passes.skipping, passes.begin, passes.end, passes.fail)
+        call = _in_place_of(original, passes)
         if call:
             self.call_code = call.__code__
             self.jittor.Module.__call__ = call
@@ -168,7 +171,7 @@ class Layers:
         return value if cls in _SCALARS else self.describer(64)(value, 2)
 
     def call(self, layer: Any, args: Any, keywords: dict[str, Any]) -> list[Any]:
-        birth = self._births.get(id(layer)) or self.birth(layer)
+        birth = self.births.get(id(layer)) or self.birth(layer)
         named = {name: self.brief(value) for name, value in keywords.items()} if keywords else None
         return [birth, list(map(self.brief, args)), named, get_ident()]
 
@@ -182,55 +185,92 @@ class _Passes:
     """
 
     def __init__(self, layers: Layers, failed: Callable[[], None], passed: Callable[[], bool]) -> None:
-        self.skipping: list[Any] = []  # in a pass that is not followed, holds whether it repeats the last
-        self._layers, self._calls = layers, layers.calls
+        self.skipping = False
+        self._layers, self._calls, self._births, self._var = (
+            layers,
+            layers.calls,
+            layers.births,
+            layers.jittor.Var,
+        )
         self._failed, self._passed = failed, passed
         self._depth = self._followed = 0
         self._has_news = False
         self._affordable_from = monotonic() - _CALLS_AT_FIRST * _SECONDS_FOR_A_CALL
 
-    def begin(self, layer: Any, args: Any, keywords: dict[str, Any]) -> list[Any]:
+    def begin(self, layer: Any, args: Any, keywords: dict[str, Any]) -> Any:
+        """The call, or the layer's `Birth` if it repeats its last pass."""
+        birth = self._births.get(id(layer))
+        if birth and birth.shapes and not (self._depth or keywords):
+            # Each step leaves the processor's caches cold, so the usual case does as little as it can.
+            shapes = []
+            for each in args:
+                if type(each) is not self._var:
+                    break
+                shapes.append(each.uncertain_shape)
+            else:
+                if shapes == birth.shapes:
+                    self.skipping = True
+                    return birth
         call = self._layers.call(layer, args, keywords)
+        if not self._depth:
+            birth, self._followed = call[BIRTH], 0
+            if birth.passes >= _FIRST_PASSES and birth.last_pass[0][:THREAD] == call[:THREAD]:
+                self.skipping = True
+                return birth
+            self.skipping = monotonic() < self._affordable_from
         self._calls.append(call)
         self._depth += 1
-        if self._depth > 1:
-            self._followed += 1
-            return call
-        birth = call[BIRTH]
-        repeats = birth.passes >= _FIRST_PASSES and birth.last_pass[INPUTS:THREAD] == call[INPUTS:THREAD]
-        if repeats or monotonic() < self._affordable_from:
-            self.skipping.append(repeats)
-        self._followed = 0
+        self._followed += 1
         return call
 
-    def end(self, call: list[Any], output: Any) -> None:
-        self._depth -= 1
-        repeats = self.skipping.pop() if self.skipping and not self._depth else None
-        call.append(self._layers.brief(output))
-        if self._depth:
-            return
-        birth = call[BIRTH]
-        if repeats is None:
-            self._has_news |= birth.last_pass[INPUTS:THREAD] != call[INPUTS:THREAD]
-            self._affordable_from += (self._followed + 1) * _SECONDS_FOR_A_CALL
-            birth.passes += 1
-            birth.last_pass = call
-            birth.within = list(islice(reversed(self._calls), self._followed))[::-1]
-        elif repeats and birth.last_pass[OUTPUT] == call[OUTPUT]:
-            self._calls.extend(birth.within)
-        else:
-            birth.passes = 0
+    def end(self, call: Any, output: Any) -> None:
+        if type(call) is Birth:
+            self.skipping = False
+            shape = call.output_shape
+            if shape is not None and type(output) is self._var and output.uncertain_shape == shape:
+                self._calls.extend(call.last_pass)
+            else:
+                self._end_repeat(call, self._layers.brief(output))
+        elif call:
+            self._depth -= 1
+            call.append(self._layers.brief(output))
+            if self._depth:
+                return
+            self._end_pass(call)
         if self._has_news:
             self._has_news = not self._passed()
 
-    def fail(self) -> None:
-        self._depth -= 1
+    def _end_repeat(self, birth: Birth, output: Any) -> None:
+        last = birth.last_pass[0]
+        if output == last[OUTPUT]:
+            self._calls.extend(birth.last_pass)
+        else:
+            self._calls.append([*last[:THREAD], get_ident(), output])
+            birth.passes, birth.shapes = 0, []
+
+    def _end_pass(self, call: list[Any]) -> None:
+        skipped, self.skipping = self.skipping, False
+        if not skipped:
+            birth = call[BIRTH]
+            self._has_news |= not birth.last_pass or birth.last_pass[0][:THREAD] != call[:THREAD]
+            self._affordable_from += self._followed * _SECONDS_FOR_A_CALL
+            within = list(islice(reversed(self._calls), self._followed - 1))
+            birth.last_pass = [call, *reversed(within)]
+            birth.passes += 1
+            only_vars = not call[KEYWORDS] and all(type(each) is tuple for each in call[INPUTS])
+            settled = only_vars and birth.passes >= _FIRST_PASSES
+            birth.shapes = [shape for _, shape in call[INPUTS]] if settled else []
+            birth.output_shape = call[OUTPUT][1] if type(call[OUTPUT]) is tuple else None
+
+    def fail(self, call: Any) -> None:
+        if type(call) is list:
+            self._depth -= 1
         if not self._depth:
-            self.skipping.clear()
+            self.skipping = False
             self._failed()
 
 
-def _in_place_of(original: Any, *helpers: Any) -> Any:
+def _in_place_of(original: Any, passes: _Passes) -> Any:
     """`_CALL`, with the file, line and columns of Jittor's `__call__`, so that no traceback changes.
 
     None if Jittor's does more than call `execute`.
@@ -250,7 +290,7 @@ def _in_place_of(original: Any, *helpers: Any) -> Any:
         at = code.co_firstlineno if isinstance(node, ast.FunctionDef) else line
         vars(node).update(lineno=at, end_lineno=line, col_offset=column, end_col_offset=end_column)
     exec(compile(tree, code.co_filename, "exec", dont_inherit=True), scope)
-    made = scope["make"](*helpers, Exception)
+    made = scope["make"](passes)
     call = FunctionType(made.__code__, original.__globals__, "__call__", None, made.__closure__)
     call.__qualname__, call.__doc__ = original.__qualname__, original.__doc__
     return call

@@ -95,7 +95,7 @@ class Snapshot:
         wanted = users or (module.startswith("jittor") and code.co_name != "<module>")
         variables = frames.variables(frame) if wanted else {}
         if code is self._layers.call_code:
-            if variables.get(CALL_VARIABLE):
+            if type(variables.get(CALL_VARIABLE)) is list:
                 self._open_calls.append(variables[CALL_VARIABLE])
             else:
                 self._unfollowed.append(

@@ -37,7 +37,13 @@ class Vocabulary:
         self._variables = problem.variables(site)
         self._quote = "'" if re.search(r"\['\w+'\]", "".join(problem.code[site.file].lines)) else '"'
         self._uses_size = any(".size(" in line for line in problem.code[site.file].lines)
-        found = [name for text, value in self._variables.items() for name in self._names(text, value, 2)]
+        # A function does not reach for the script's data.
+        named = [
+            each
+            for each in self._variables.items()
+            if each[0] in site.scope.variables or not isinstance(each[1], Tensor)
+        ]
+        found = [name for text, value in named for name in self._names(text, value, 2)]
         self.names = sorted(found, key=lambda name: self._remoteness(name.text))
 
     def _remoteness(self, text: str) -> tuple[bool, int]:

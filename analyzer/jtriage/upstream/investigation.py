@@ -9,6 +9,7 @@ from jtriage.model.snapshot import Snapshot
 from jtriage.replay.replayer import Replayer
 from jtriage.replay.trace import Step, Trace
 from jtriage.upstream.advice import advise
+from jtriage.upstream.building import restore_origins, untried_repairs
 from jtriage.upstream.code import Code, ReadSource
 from jtriage.upstream.failing import Recorded, built_at, users_frame
 from jtriage.upstream.problem import Clash, Problem, written_sizes
@@ -44,6 +45,9 @@ def investigate(snapshot: Snapshot, read_source: ReadSource) -> Capture:
         return capture
     problem = Problem(trace, trace.failure, Code(read_source))
     ranked = Search(replayer.run).repairs(problem)
+    if (found := Recorded(snapshot).open_call()) and restore_origins(problem, snapshot):
+        problem = Problem(trace, trace.failure, problem.code)
+        ranked = sorted([*ranked, *untried_repairs(problem, found, snapshot)], key=lambda each: each.cost)
     return _explained(_with_call(capture, trace, trace.failure), problem, ranked)
 
 

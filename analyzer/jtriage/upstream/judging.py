@@ -13,7 +13,7 @@ from jtriage.upstream.code import Code, references
 from jtriage.upstream.problem import RESHAPES, Problem, integers, is_in_model
 from jtriage.upstream.proposals import RARE, UNLIKELY, USUAL, Proposal
 from jtriage.upstream.repairs.losses import takes_classes
-from jtriage.upstream.sizes import called
+from jtriage.upstream.sizes import RECURRENT, called
 
 _ARITHMETIC = frozenset(
     f"__{i}{name}__" for name in ("add", "sub", "mul", "truediv", "eq") for i in ("", "i")
@@ -47,9 +47,8 @@ def cost_of_effects(problem: Problem, proposal: Proposal, after: Trace) -> float
         cost += 0.3 if changed and changed <= set(_FILLED) else 3 * USUAL * bool(changed)
     ran = {(step.file, step.line) for step in before.steps if not step.failed and _silences(step)}
     edited = {splice[:2] for splice in proposal.change} | {(problem.failure.file, problem.failure.line)}
-    return cost + 2 * UNLIKELY * any(
-        _silences(step) for step in after.steps if (step.file, step.line) in edited - ran
-    )
+    touched = [step for step in after.steps if (step.file, step.line) in edited - ran]
+    return cost + 2 * UNLIKELY * any(map(_silences, touched))
 
 
 def _line(layer: Layer) -> Hashable:
@@ -79,6 +78,8 @@ def _silences(step: Step) -> bool:
         if takes_classes(step):
             return prod(given[0]) != prod(given[1]) * given[0][min(1, len(given[0]) - 1)]
         return given[0] != given[1]
+    if called(step) in RECURRENT:
+        return any(len(shape) != len(given[0]) for shape in given)
     if called(step) in _ARITHMETIC:
         return prod(gave[0]) > max(map(prod, given))
     if called(step) in RESHAPES:
@@ -116,5 +117,5 @@ def _outer(trace: Trace) -> Iterator[tuple[Hashable, float]]:
 
 def outline(trace: Trace) -> Hashable:
     """Two edits with the same outline are one repair, made in two places."""
-    steps = [step for step in trace.steps if step.layer]
+    steps = [step for step in trace.steps if step.layer or len(step.inputs) > 1]
     return tuple((step.callee, *(each.shape for each in (*step.inputs, *step.outputs))) for step in steps)

@@ -81,7 +81,10 @@ class Search:
         rest = Problem(start.trace, start.trace.failure, Code(problem.code.read_source, start.edits))
         found = [
             start._replace(
-                edits=each.edits, trace=each.trace, cost=start.cost + 0.7 * each.cost, parts=start.parts + 1
+                edits=each.edits,
+                trace=each.trace,
+                cost=start.cost + _share(start, each) * each.cost,
+                parts=start.parts + 1,
             )
             for each in self._tried(rest, start.edits, _TRIES_OF_A_PART)
         ]
@@ -90,6 +93,12 @@ class Search:
         if finished or not unfinished or start.parts + 1 == _MOST_PARTS:
             return finished
         return self._completed(problem, min(unfinished, key=lambda each: each.cost))
+
+
+def _share(start: Candidate, rest: Candidate) -> float:
+    """The same slip again is likely; a second one is as unlikely as the first, and more."""
+    kinds = {start.proposal.kind, rest.proposal.kind}
+    return 0.5 if len(kinds) == 1 or kinds == {"reshape-size", "layer-size"} else 1.2
 
 
 def _gets_further(problem: Problem, trace: Trace) -> bool:

@@ -12,6 +12,7 @@ from jtriage.replay.trace import Step
 from jtriage.replay.values import Number, Tensor
 
 JOINS = ("concat", "cat", "concatenate")
+RECURRENT = ("LSTM", "GRU", "RNN")
 _DEEPEST = 30
 _MOST_LINKS = 2000
 _SMALL = 64
@@ -106,9 +107,18 @@ def is_feature(size: int) -> bool:
     return False
 
 
+def is_parameter(step: Step | None) -> bool:
+    """It makes a Var in a layer's constructor."""
+    return step is not None and step.scope.function == "__init__" and step.scope.layer is not None
+
+
 def _is_learned(tensor: Tensor) -> bool:
     step = tensor.step
-    return step is None or (step.layer is not None and not called(step).startswith(("Adaptive", "Resize")))
+    if step is None:
+        return tensor.owner is not None
+    if is_parameter(step):
+        return True
+    return step.layer is not None and not called(step).startswith(("Adaptive", "Resize"))
 
 
 class Term(NamedTuple):
@@ -154,6 +164,11 @@ def product(sizes: Iterable[int]) -> Term:
     return parts[0] if len(parts) == 1 else Term(prod(part.size for part in parts), "*", parts)
 
 
+def apply_operator(operator: ast.operator, values: list[int]) -> int | None:
+    sign = _OPERATORS.get(type(operator))
+    return int(_APPLY[sign](values)) if sign else None
+
+
 def _relation(size: Number, found: tuple[Number, ...]) -> tuple[str, tuple[int, ...]]:
     node, step = size.site and size.site.node, size.axis[0].step if size.axis else None
     if isinstance(node, ast.BinOp | ast.AugAssign) and len(found) == 2:
@@ -165,7 +180,7 @@ def _relation(size: Number, found: tuple[Number, ...]) -> tuple[str, tuple[int, 
         return "+", found
     if prod(found) == size:
         return "*", found
-    if called(step) in ("LSTM", "GRU", "RNN") and size == 2 * found[0]:
+    if called(step) in RECURRENT and size == 2 * found[0]:
         return "*", (found[0], 2)
     if (
         len(found) == 1

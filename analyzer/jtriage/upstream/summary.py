@@ -7,7 +7,7 @@ from jtriage.model.capture import Saying
 from jtriage.model.ops import Flaw
 from jtriage.replay.values import Tensor
 from jtriage.upstream.problem import RESHAPES, Clash, Problem, written_sizes
-from jtriage.upstream.sizes import JOINS, called, maker_of, origin, sources
+from jtriage.upstream.sizes import JOINS, RECURRENT, called, maker_of, origin, sources
 
 _OF_TWO_OPERANDS = {Flaw.INNER_SIZE: "product-sizes", Flaw.CONCAT_SIZE: "join-sizes"}
 
@@ -80,7 +80,7 @@ def _history(problem: Problem, clash: Clash | None) -> Iterator[tuple[str, Mappi
         and all(each.axis for each in parts)
     ):
         yield "from-flatten", values
-    elif called(step) in ("LSTM", "GRU", "RNN") and len(parts) == 1 and clash.given == 2 * parts[0]:
+    elif called(step) in RECURRENT and len(parts) == 1 and clash.given == 2 * parts[0]:
         yield "from-both-directions", {**values, "half": parts[0]}
     elif step.layer and problem.is_layer:
         yield "from-layer", values

@@ -213,6 +213,10 @@ REPAIRS = {
         "Give the output and the target one shape. They have as many elements as each other.",
         "把输出和目标变成同一个形状，它们的元素个数是一样的。",
     ),
+    "same-selection": Text(
+        "Pick the same rows from {name} as from the other side of the loss.",
+        "{name} 也要按同样的下标来选，和损失的另一边保持一致。",
+    ),
     "one-step": Text(
         "Add {code} to {name}: there is one target for each sequence, but an output for each of its steps.",
         "给 {name} 加上 {code}：每个序列只有一个目标，而现在每个时间步都有输出。",

@@ -37,5 +37,6 @@ PROPOSERS: tuple[Callable[[Problem], Iterable[Proposal]], ...] = (
     wiring.shortcut_condition,
     losses.label_form,
     losses.matching_shapes,
+    losses.same_selection,
     losses.one_step,
 )

@@ -9,7 +9,7 @@ from jtriage.replay.values import Tensor
 from jtriage.upstream.code import Change, File
 from jtriage.upstream.problem import Problem, integers, written_sizes
 from jtriage.upstream.proposals import CERTAIN, COMMON, FURTHER, RARE, UNLIKELY, USUAL, Proposal
-from jtriage.upstream.sizes import JOINS, called
+from jtriage.upstream.sizes import JOINS, RECURRENT, called
 
 REDUCTIONS = ("sum", "mean", "max", "min", "prod", "norm", "std", "var", "argmax", "argmin")
 _REORDERINGS = ("permute", "transpose", "swapaxes")
@@ -203,7 +203,7 @@ def other_subscript(problem: Problem) -> Iterator[Proposal]:
     """`out[-1]` for `out[:, -1]`, `w[None]` for `w[:, None]`, and the like."""
     for step, file, cost in _near(problem, ("__getitem__",)):
         node = step.node
-        if not isinstance(node, ast.Subscript) or _values_only(step.inputs[0]):
+        if not isinstance(node, ast.Subscript) or _values_only(step.inputs[0]) or len(step.inputs) > 1:
             continue
         items = [
             file.text(each)
@@ -235,7 +235,7 @@ def _subscripts(items: list[str], rank: int) -> Iterator[str]:
 def batch_first(problem: Problem) -> Iterator[Proposal]:
     for step, _ in problem.steps:
         layer = step.layer
-        if layer and layer.made and layer.builtin in ("LSTM", "GRU", "RNN", "MultiheadAttention"):
+        if layer and layer.made and layer.builtin in (*RECURRENT, "MultiheadAttention"):
             call = layer.made.node
             if isinstance(call, ast.Call) and all(each.keyword != "batch_first" for each in layer.arguments):
                 change = problem.code[layer.made.file].add_argument(call, "batch_first=True")

@@ -11,10 +11,21 @@ from jtriage.replay.values import Number, Site, Tensor
 from jtriage.upstream.expressions import Vocabulary
 from jtriage.upstream.problem import RESHAPES, Clash, Problem, changes_shape, is_in_model
 from jtriage.upstream.proposals import COMMON, FURTHER, RARE, UNLIKELY, USUAL, Proposal
-from jtriage.upstream.sizes import JOINS, ancestry, are_kin, called, history, is_feature
+from jtriage.upstream.sizes import (
+    JOINS,
+    RECURRENT,
+    ancestry,
+    are_kin,
+    called,
+    history,
+    is_feature,
+    is_parameter,
+    origin,
+    sources,
+)
 
 _PRODUCTS = ("matmul", "bmm", "__matmul__")
-_RECURRENT = ("LSTM", "GRU", "RNN")
+
 _IMAGE_CHANNELS = (1, 3, 4)
 _NEAR = 4
 _AXES_OF_DATA: dict[tuple[int, ...], str] = {(0,): "batch-axis", (1,): "channel-axis"}
@@ -72,7 +83,7 @@ def missing_transpose(problem: Problem) -> Iterator[Proposal]:
     """The size that is needed stands on another axis, here or earlier."""
     readers = {id(flow.tensor): flow for flow in problem.flows}
     for position, clash in enumerate(problem.clashes):
-        links = [link for link in history(clash.given) if link.axis and not link.site]
+        links = _since_reordered(clash.given)
         for link in links:
             assert link.axis
             (tensor, axis), flow = link.axis, readers.get(id(link.axis[0]))
@@ -81,8 +92,20 @@ def missing_transpose(problem: Problem) -> Iterator[Proposal]:
             for source, size in enumerate(tensor.sizes()):
                 if size == clash.expected and source != axis:
                     cost = _cost_of_moving(problem, clash, position, link, size) + FURTHER * flow.distance
+                    cost += 0.45 * (link is not links[0] and not _is_data(tensor))
                     yield from _transposed(problem, flow.tensor, flow.reader, source, axis, cost)
     yield from _transposed_upstream(problem)
+
+
+def _since_reordered(size: int) -> list[Number]:
+    """The axes that had that size, back to a transpose. That one is better changed than undone."""
+    found = []
+    for link in history(size):
+        if link.axis and not link.site:
+            found.append(link)
+            if called(link.axis[0].step) in ("transpose", "permute"):
+                break
+    return found
 
 
 def _cost_of_moving(problem: Problem, clash: Clash, position: int, present: Number, size: Number) -> float:
@@ -91,7 +114,7 @@ def _cost_of_moving(problem: Problem, clash: Clash, position: int, present: Numb
     (tensor, axis), source = present.axis, size.axis[1]
     if called(problem.failure) in _PRODUCTS:
         is_last_two = {axis, source} == {len(tensor.shape) - 2, len(tensor.shape) - 1}
-        is_weight = tensor.step is None or tensor.step.scope.function == "__init__"
+        is_weight = tensor.owner is not None or is_parameter(tensor.step)
         return (COMMON + 0.2 if position else RARE) + 0.4 * is_weight + 0.6 * (not is_last_two)
     if is_feature(present) and (problem.is_layer or not is_feature(size)):
         return UNLIKELY if is_feature(size) else 2 * UNLIKELY
@@ -99,13 +122,18 @@ def _cost_of_moving(problem: Problem, clash: Clash, position: int, present: Numb
     if (
         0 in (axis, source)
         and problem.holds_batch(tensor.size(0))
-        and called(problem.failure) not in _RECURRENT
+        and not _takes_steps_first(problem.failure)
     ):
         cost += USUAL if problem.is_layer else 0.3
     if problem.is_layer and len(tensor.shape) > 3 and called(problem.failure) != "Linear":
         is_channels_last = source == len(tensor.shape) - 1 and (size in _IMAGE_CHANNELS or is_feature(size))
         cost += 0 if is_channels_last or (source == 2 and size in _IMAGE_CHANNELS) else UNLIKELY
     return cost
+
+
+def _takes_steps_first(step: Step) -> bool:
+    is_recurrent = called(step) in (*RECURRENT, "MultiheadAttention")
+    return is_recurrent and step.layer is not None and not step.layer.attrs.get("batch_first")
 
 
 def _transposed(
@@ -120,7 +148,8 @@ def _transposed(
     suffix = _reordering(tensor, order)
     if tensor.is_var and is_image and _sample(tensor):
         proposal = proposal._replace(cost=cost + 0.15)
-    if reader is failure and problem.is_layer and isinstance(failure.node, ast.Call):
+    is_plain = called(failure).endswith(("Linear", "Norm", "Norm1d", "Norm2d", "Conv1d"))
+    if reader is failure and is_plain and isinstance(failure.node, ast.Call):
         back = _reordering(tensor, [order.index(axis) for axis in range(rank)])
         sites = problem.mentions(tensor, reader)[:1]
         for site in (site for site in sites if site.node is failure.arguments[0].node):
@@ -230,7 +259,7 @@ def missing_repeat(problem: Problem) -> Iterator[Proposal]:
 def spare_axis(problem: Problem) -> Iterator[Proposal]:
     for flow in problem.flows:
         tensor = flow.tensor
-        if flow.reader is problem.failure or called(tensor.step) in _RECURRENT:
+        if flow.reader is problem.failure or called(tensor.step) in RECURRENT:
             for axis in (
                 axis for axis, size in enumerate(tensor.shape) if size == 1 and len(tensor.shape) > 1
             ):
@@ -270,11 +299,11 @@ def _layer_before(problem: Problem, proposal: Proposal, layer: str, tensor: Tens
 
 def missing_slice(problem: Problem) -> Iterator[Proposal]:
     """A table that is built for the longest input is cut to the length of this one."""
-    for clash in problem.clashes if not problem.is_layer else ():
+    for clash in problem.clashes if problem.flaw is Flaw.BROADCAST and not problem.is_layer else ():
         table, size = clash.tensor, Vocabulary(problem, problem.failure.site).kin(clash.expected)
         makers = [link.axis[0].step for link in history(clash.given) if link.axis]
         is_table = all(step is None or step.layer is None for step in makers) and any(
-            step is None or step.scope.function == "__init__" for step in makers
+            step is None or is_parameter(step) for step in makers
         )
         if is_table and size and clash.given > clash.expected and not is_feature(clash.expected):
             cut = [
@@ -284,10 +313,7 @@ def missing_slice(problem: Problem) -> Iterator[Proposal]:
             ]
             for axes in dict.fromkeys([(clash.axis,), tuple(cut)]):
                 index = ", ".join(f":{size}" if axis in axes else ":" for axis in range(axes[-1] + 1))
-                cost = (
-                    COMMON
-                    + 0.1
-                    + USUAL * (clash.given == clash.expected + 1 or problem.holds_batch(clash.expected))
-                )
+                is_computed = bool(sources(origin(clash.given)))  # so it was meant to be exact
+                cost = COMMON + 0.1 + USUAL * (is_computed or problem.holds_batch(clash.expected))
                 proposal = Proposal("missing-slice", (), cost, {"had": clash.given, "wanted": clash.expected})
                 yield from _after(problem, table, problem.failure, f"[{index}]", proposal)

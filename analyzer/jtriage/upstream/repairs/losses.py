@@ -9,7 +9,7 @@ from jtriage.replay.values import Tensor
 from jtriage.upstream.expressions import Vocabulary
 from jtriage.upstream.problem import Problem
 from jtriage.upstream.proposals import COMMON, RARE, USUAL, Proposal
-from jtriage.upstream.sizes import called, formula, is_feature
+from jtriage.upstream.sizes import RECURRENT, called, formula, is_feature
 
 
 def takes_classes(step: Step) -> bool:
@@ -75,13 +75,23 @@ def matching_shapes(problem: Problem) -> Iterator[Proposal]:
                 yield from _on(problem, tensor, "same-shape", cost, ".flatten(1)")
 
 
+def same_selection(problem: Problem) -> Iterator[Proposal]:
+    """Some rows are picked from the output and not from the target, or the reverse."""
+    pair = _pair(problem)
+    for picked, whole in (pair, pair[::-1]) if pair else ():
+        step = picked.step
+        if step and isinstance(step.node, ast.Subscript) and step.inputs[0].shape[:1] == whole.shape[:1]:
+            index = problem.code[step.file].text(step.node.slice)
+            yield from _on(problem, whole, "same-selection", COMMON, f"[{index}]")
+
+
 def one_step(problem: Problem) -> Iterator[Proposal]:
     """There is one target for each sequence, and an output for each of its steps."""
     pair = _pair(problem)
     if not pair or len(pair[0].shape) != 3 or len(pair[1].shape) > 2 or not is_feature(pair[0].size(2)):
         return
     axis = next((1 - axis for axis in (0, 1) if pair[0].shape[axis] == pair[1].shape[0]), None)
-    is_recurrent = any(called(step) in ("LSTM", "GRU", "RNN") for step, _ in problem.steps)
+    is_recurrent = any(called(step) in RECURRENT for step, _ in problem.steps)
     heads = [step for step, _ in problem.steps if called(step) == "Linear"]
     if axis is None or not heads:
         return

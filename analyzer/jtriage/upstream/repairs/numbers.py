@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from itertools import pairwise
 from math import prod
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from jtriage.replay.trace import Step
 from jtriage.replay.values import Number, Site, Tensor
 from jtriage.upstream.code import Change, binding, bracketed
 from jtriage.upstream.expressions import Name, Vocabulary, is_measured
-from jtriage.upstream.problem import RESHAPES, Clash, Problem, written_sizes
+from jtriage.upstream.problem import RESHAPES, Clash, Problem, is_in_model, written_sizes
 from jtriage.upstream.proposals import COMMON, FURTHER, RARE, UNLIKELY, USUAL, Proposal
 from jtriage.upstream.sizes import (
     Term,
@@ -30,6 +30,7 @@ from jtriage.upstream.sizes import (
 _BATCH = re.compile(r"batch|\bbsz?\b", re.IGNORECASE)
 _BARE = 2.6
 _MOST_NAMES = 4
+_COSTS_OF_SIGNS = {"*": 1.3, "//": 1.3, "+": 1.35, "-": 1.5}
 _IMAGE_CHANNELS = (1, 3, 4)
 
 
@@ -80,7 +81,7 @@ def produced_size(problem: Problem) -> Iterator[Proposal]:
             cost += 0.1 * (maker.index < other.index)
         if maker and maker.layer and problem.holds_batch(clash.expected):
             cost += 2 * UNLIKELY
-        elif is_feature(clash.given) and not is_feature(clash.expected) and clash.given in _beside(clash):
+        elif maker and maker.layer and not is_feature(clash.expected) and clash.given in _beside(clash):
             cost += UNLIKELY
         values = {"name": problem.label(maker) if maker else "", "had": clash.given, "wanted": clash.expected}
         goal = Goal(formula(clash.given), formula(clash.expected), "produced-size", cost, values, maker)
@@ -153,30 +154,62 @@ def asserted_size(problem: Problem) -> Iterator[Proposal]:
 def reach(problem: Problem, goal: Goal) -> Iterator[Proposal]:
     """An edit at each place that the size passed through."""
     terms = [(term, depth) for term, depth in goal.had.walk() if _site(term)]
-    shared = {key(link) for link in ancestry(*(term.size for term, _ in goal.wanted.walk()))}
-    factors = [part.size for part in _unwrapped(goal.wanted).parts]
-    right = {key(each.size) for part in _factors(goal.had) if part.size in factors for each, _ in part.walk()}
+    parts = _Parts(problem, goal)
     for term, depth in {key(term.size): (term, depth) for term, depth in reversed(terms)}.values():
-        if key(term.size) in shared:
+        if key(term.size) in parts.shared:
             continue
         is_whole = any(term is each for each in _spine(goal.had))
-        is_right = not is_whole and (key(term.size) in right or key(origin(term.size)) in shared)
-        cost = goal.cost + 0.02 * depth + USUAL * is_right
-        values = [goal.wanted.size] if is_whole else _solutions(goal, [term])
-        for value in values:
+        for value in [goal.wanted.size] if is_whole else _solutions(goal, [term]):
             wanted = goal.wanted if is_whole else _like(value, goal.wanted)
-            changed = frozenset([key(term.size)])
-            is_explained = not is_whole and all(
-                part.value(changed, value) in factors
-                or key(origin(part.size)) in shared
-                or part.size == term.size
-                for part in _factors(goal.had)
-            )
-            for change, more, kind in _rewritings(problem, term, wanted, goal):
-                more -= 0.17 * is_explained
-                deliberate = kind == "follow-batch"
-                yield Proposal(kind, change, cost + more, goal.values, goal.culprit, deliberate)
+            for change, cost, kind in _rewritings(problem, term, wanted, goal):
+                cost += goal.cost + 0.02 * depth + (0 if is_whole else parts.cost(term, value, change))
+                yield Proposal(kind, change, cost, goal.values, goal.culprit, kind == "follow-batch")
     yield from _twins(problem, goal, [term for term, _ in terms])
+
+
+class _Parts:
+    """Which part of a formula is the wrong one, to judge by how the wanted size came about."""
+
+    def __init__(self, problem: Problem, goal: Goal) -> None:
+        self._problem, self._had = problem, goal.had
+        links = ancestry(*(term.size for term, _ in goal.wanted.walk()))
+        self.shared = set(map(key, links))
+        self._of_data = {int(link) for link in links if link.axis and not is_in_model(link.axis[0].step)}
+        self._wanted = [part.size for part in _unwrapped(goal.wanted).parts]
+        self._right: set[Hashable] = set()
+        whole = _unwrapped(goal.had)
+        named = [term for term, _ in whole.walk() if term is not whole and self._is_shared(term)]
+        for part in (*named, *_factors(goal.had)):
+            if part.size in self._wanted and key(part.size) not in self._right:
+                self._wanted.remove(part.size)
+                self._right |= {key(each.size) for each, _ in part.walk()}
+
+    def _is_shared(self, term: Term) -> bool:
+        """It is a number of the wanted size's own making, or a multiple of one."""
+        whole = _unwrapped(term)
+        if whole.operator == "*" and not all(part.parts for part in whole.parts):
+            return any(map(self._is_shared, whole.parts))
+        return key(origin(term.size)) in self.shared
+
+    def cost(self, term: Term, value: int, change: Change) -> float:
+        site = _site(term)
+        assert site
+        parent = self._problem.code[site.file].parent(site.node)
+        is_kept = bool(change) and self._problem.text(site) in change[0].text
+        is_right = key(term.size) in self._right or key(origin(term.size)) in self.shared
+        cost = (
+            USUAL * (is_right and not is_kept) + 0.8 * (value == 1) + 0.2 * isinstance(site.node, ast.BinOp)
+        )
+        if term.parts:
+            return cost
+        if isinstance(parent, ast.BinOp):
+            is_exponent = isinstance(parent.op, ast.Pow) and parent.right.col_offset == site.node.col_offset
+            cost += USUAL * is_exponent
+        elif not any(term is each for each in self._had.parts) and value not in self._of_data:
+            cost += 0.8  # a setting is not bent until a formula happens to fit
+        changed = frozenset([key(term.size)])
+        factors = [(part.size, part.value(changed, value)) for part in _factors(self._had)]
+        return cost - 0.25 * any(old != new and new in self._wanted for old, new in factors)
 
 
 def _site(term: Term) -> Site | None:
@@ -239,7 +272,7 @@ def _rewritings(
     follows = site.scope.function != "__init__" and problem.holds_batch(wanted.size)
     follows = follows and not any(link.axis for link in ancestry(term.size))
     follows = follows and (problem.ran_before or _is_named_batch(problem, term))
-    for text, cost in _spellings(problem, site, term, wanted, words):
+    for text, cost in _spellings(problem, term, wanted, words, goal):
         if text != old:
             if follows and _measures(words, text):
                 yield file.replace(site.node, text), COMMON - 0.2, "follow-batch"
@@ -261,14 +294,16 @@ def _measures(words: Vocabulary, text: str) -> bool:
 
 
 def _spellings(
-    problem: Problem, site: Site, term: Term, wanted: Term, words: Vocabulary
+    problem: Problem, term: Term, wanted: Term, words: Vocabulary, goal: Goal
 ) -> Iterator[tuple[str, float]]:
+    site = _site(term)
+    assert site
     value, phrase = int(wanted.size), words.phrase(wanted)
     is_named = not re.fullmatch(r"[\d\s*+/()-]+", phrase.text)
     equal = [name.text for name in words.names if name.value == value][:_MOST_NAMES]
     if isinstance(site.node, ast.Constant):
         is_operand = isinstance(problem.code[site.file].parent(site.node), ast.BinOp)
-        yield str(value), USUAL + 0.1 * is_operand + 0.5 * (is_operand and (value > 16 or value == 1))
+        yield str(value), USUAL + 0.1 * is_operand + 0.5 * (is_operand and value > 16)
         if is_named and not phrase.bare and not (is_measured(phrase.text) and site.scope.call is None):
             yield phrase.text, RARE if is_operand else USUAL - 0.1
         elif "*" in phrase.text and not is_operand:
@@ -280,28 +315,44 @@ def _spellings(
     for text in equal:
         is_other_axis = text[:-2] == old[:-2] and is_measured(text)
         yield text, COMMON + 0.1 if is_other_axis else RARE + 0.1
-    yield from _reworkings(problem, site, term, value, words.names)
+    involved = {
+        key(link)
+        for link in ancestry(*(each.size for side in (goal.had, goal.wanted) for each, _ in side.walk()))
+    }
+    yield from _with_operand(
+        problem, site, term, value, [(name, key(origin(name.value)) in involved) for name in words.names]
+    )
+    yield from _with_operator(problem, site, term, value)
     yield str(value), _BARE
 
 
-def _reworkings(
-    problem: Problem, site: Site, term: Term, value: int, names: list[Name]
-) -> Iterator[tuple[str, float]]:
-    """The same expression with an operand more or less, or another operator."""
-    old, had, node = problem.text(site), int(term.size), site.node
+def _with_operand(
+    problem: Problem, site: Site, term: Term, value: int, names: list[tuple[Name, bool]]
+) -> list[tuple[str, float]]:
+    """The same expression and one operand more. Each name comes with whether it has a part in either size."""
+    old, had = problem.text(site), int(term.size)
     operands = [
-        *(name for name in names if not is_measured(name.text)),
-        *(Name(str(n), n) for n in (1, 2, 3, 4)),
+        (name, 0.6 * (not has_part)) for name, has_part in names if name.value > 1 and name.text != old
     ]
+    operands = [each for each in operands if not is_measured(each[0].text)]
     found = []
-    for text, by in operands:
-        signs = {"*": had * by, "+": had + by, "//": had / by if by else 0, "-": had - by}
-        for sign in (sign for sign, result in signs.items() if result == value):
-            if not text.isdigit() or (sign in "+-") == (by == 1):
-                found.append(
-                    (f"{bracketed(old, 1 if sign in '+-' else 2)} {sign} {text}", RARE - 0.1 * (sign != "-"))
-                )
-    yield from found[:_MOST_NAMES]
+    for (text, by), cost in (
+        *operands,
+        (Name("1", 1), 0),
+        (Name("2", 2), 0.05),
+        (Name("3", 3), 0.1),
+        (Name("4", 4), 0.2),
+    ):
+        for sign, result in {"*": had * by, "+": had + by, "//": had / by, "-": had - by}.items():
+            if result == value and (not text.isdigit() or (sign in "+-") == (by == 1)):
+                more = _COSTS_OF_SIGNS[sign] + 0.1 * (by > 1 and _is_assigned(problem, term))
+                found.append((f"{bracketed(old, 1 if sign in '+-' else 2)} {sign} {text}", cost + more))
+    return sorted(found, key=lambda each: each[1])[:_MOST_NAMES]
+
+
+def _with_operator(problem: Problem, site: Site, term: Term, value: int) -> Iterator[tuple[str, float]]:
+    """One of its two operands alone, or both with another operator."""
+    node = site.node
     if isinstance(node, ast.BinOp) and len(term.parts) == 2:
         left, right = (problem.code[site.file].text(each) for each in (node.left, node.right))
         a, b = (int(part.size) for part in term.parts)
@@ -310,6 +361,12 @@ def _reworkings(
         for sign, result in {"+": a + b, "*": a * b, "//": a / b if b else 0}.items():
             if result == value and min(binding(node.left), binding(node.right)) > 2:
                 yield f"{left} {sign} {right}", RARE - 0.1
+
+
+def _is_assigned(problem: Problem, term: Term) -> bool:
+    """It names what an assignment computed, and a slip is likelier there."""
+    source = _site(term.parts[0]) if term.operator == "=" else None
+    return bool(source and isinstance(problem.code[source.file].parent(source.node), ast.Assign))
 
 
 def _passed(problem: Problem, site: Site, term: Term, wanted: Term) -> Iterator[tuple[Change, float]]:

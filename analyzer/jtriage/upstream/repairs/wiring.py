@@ -35,7 +35,11 @@ def other_variable(problem: Problem) -> Iterator[Proposal]:
                 if each[0] in site.scope.variables and each[1].shape != flow.tensor.shape
             ]
             for name, other in sorted(others, key=lambda each: id(each[1]) in read)[:_MOST_OTHERS]:
-                is_beside = any(each is other for each in flow.reader.inputs)
+                calls = [
+                    flow.reader,
+                    *(call for call in calls_round(flow.reader) if call.scope is site.scope),
+                ]
+                is_beside = any(each is other for call in calls for each in call.inputs)
                 is_built_for = any(
                     are_kin(size, clash.expected) for size in other.sizes() for clash in problem.clashes
                 )

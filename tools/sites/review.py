@@ -79,7 +79,7 @@ def answers(file: str, lang: Lang) -> Iterator[str]:
                 yield f"  {found.title}\n  {found.explanation}{fixes}"
         else:
             sighting = Sighting((site,), "<message>", tuple(f"<v{n}>" for n in range(1, 10)), located=True)
-            advice = advise(meaning, family_of(site, meaning.family), sighting, None, verified=False)
+            advice = advise(meaning, family_of(site, meaning.family), sighting, None)
             texts = (advice.title, advice.explanation, advice.remedies[0].text)
             yield "\n  ".join([f"{key} [not reached]", *(text.say(lang) for text in texts)])
 

@@ -50,7 +50,9 @@ def _remedy(remedy: RemedyRule, lang: Lang) -> Remedy:
         command = "export " + " ".join(f'{name}="{value}"' for name, value in remedy.env.items())
     caution = RISKS[remedy.risk].say(lang) if remedy.risk else None
     text = templates.fill(remedy.text.say(lang), {})
-    return Remedy(text, command and templates.fill(command, {}), remedy.kind, remedy.basis, caution)
+    return Remedy(
+        text, command and templates.fill(command, {}), remedy.kind, remedy.basis, caution, trial=remedy.trial
+    )
 
 
 def find_rule(cause: str) -> Rule:

@@ -42,7 +42,9 @@ def remedies_for(
             command, powershell = _setting(remedy.env, facts, values)
             cautions += [POWERSHELL.say(lang, command=powershell)] if powershell else []
         text = templates.fill(remedy.text.say(lang), values)
-        yield Remedy(text, command, remedy.kind, remedy.basis, paragraph(cautions, lang) or None)
+        yield Remedy(
+            text, command, remedy.kind, remedy.basis, paragraph(cautions, lang) or None, trial=remedy.trial
+        )
 
 
 def _fits(remedy: RemedyRule, candidate: Candidate, facts: Facts) -> bool:

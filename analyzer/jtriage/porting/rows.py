@@ -72,6 +72,10 @@ class Row(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     rewrites: tuple[Rewrite, ...] = field(name="rewrite", default=())
     verified: bool = False
 
+    @property
+    def trial(self) -> str | None:
+        return f"porting:{self.name}" if self.verified else None
+
 
 def describe(row: Row) -> Text:
     """The whole row in words, for someone who asks about the name."""

@@ -18,13 +18,16 @@ if TYPE_CHECKING:
     from jtriage.model.capture import Capture
 
 STRENGTH: Mapping[Confidence, int] = {"possible": 0, "likely": 1, "certain": 2}
-KEYED_TABLES = ("porting", "sites")  # bundled folders that hold no rules, and are opened on need
+#: Bundled folders that hold no rules, and are opened on need.
+KEYED_TABLES = ("porting", "sites", "trials")
 #: Marks a field that is worked out when the file is read, and is no key of it.
 DERIVED = "derived"
 #: The area of the user's own rules. No look-up takes their place.
 YOURS = "yours"
 
 System = Literal["linux", "windows", "macos"]
+#: Why a remedy can have no trial. docs/trials.md says what each means.
+Obstacle = Literal["windows", "macos", "gpu", "driver", "download", "machine", "no-step"]
 Versions = Annotated[str, "a range of versions"]
 Conditions = Annotated[Mapping[str, Any], "tests by fact"]
 StatedFacts = Annotated[Mapping[str, Any], "values by fact"]
@@ -87,6 +90,8 @@ class RemedyRule(_Table, frozen=True):
     text: Text
     kind: Literal["fix", "workaround"]
     basis: Literal["verified", "reported", "untested"]
+    trial: str | None = None
+    untried: Obstacle | None = None
     verified_on: System | None = None
     command: Command | None = None
     env: Mapping[str, str] = {}
@@ -162,10 +167,13 @@ class Suggestion(NamedTuple):
     command: str | None = None
     caution: Text | None = None
     edits: tuple[Edit, ...] = ()
+    trial: str | None = None
 
     def said(self, lang: Lang) -> Remedy:
         caution = self.caution.say(lang) if self.caution else None
-        return Remedy(self.text.say(lang), self.command, self.kind, self.basis, caution, self.edits)
+        return Remedy(
+            self.text.say(lang), self.command, self.kind, self.basis, caution, self.edits, self.trial
+        )
 
 
 class Advice(NamedTuple):

@@ -46,7 +46,11 @@ _UNKNOWN_KEY = Text(
 _MISSING = Text("{key!r} is missing", "缺少 {key!r}")
 _BAD_PATTERN = Text("bad pattern: {error}", "正则表达式有误：{error}")
 _NO_AFFECTS = Text('jittor = "affected" needs `affects`', '用 jittor = "affected" 时必须写 `affects`')
-_NOT_TRIED = Text("a verified remedy needs verified_on", "验证过的办法必须写 verified_on")
+_NOT_TRIED = Text("a verified remedy needs trial or verified_on", "验证过的办法必须写 trial 或 verified_on")
+_NOT_VERIFIED = Text(
+    'a remedy with a trial needs basis = "verified", and cannot be untried',
+    '写了 trial 的办法必须是 basis = "verified"，而且不能再写 untried',
+)
 _NO_TAG = Text("no match has the tag {tag}", "没有哪个 match 带有 tag {tag}")
 _NOT_CAPTURED = Text(
     "not every match captures {{{name}}}: put it in [? ?]",
@@ -79,7 +83,17 @@ def parse_rule(name: str, source: str, area: str = YOURS) -> Rule:
     check_id(name)
     rule: Rule = _struct(Rule, tomllib.loads(source), id=name, area=area)
     _check_across_keys(rule)
-    return rule
+    return msgspec.structs.replace(rule, remedies=tuple(_as_shown(each, area) for each in rule.remedies))
+
+
+def _as_shown(remedy: records.RemedyRule, area: str) -> records.RemedyRule:
+    """Only a bundled remedy is held to the record of its trial. Any other rests on its author's word."""
+    if remedy.basis != "verified":
+        return remedy
+    remedy = msgspec.structs.replace(remedy, verified_on=remedy.verified_on or "linux")
+    if remedy.trial and area != YOURS:
+        return remedy
+    return msgspec.structs.replace(remedy, basis="reported", trial=None)
 
 
 def parse_herring(name: str, source: str) -> Herring:
@@ -295,7 +309,8 @@ def _check_across_keys(rule: Rule) -> None:
     conditions += [each for remedy in rule.remedies for each in (remedy.when, remedy.given)]
     _require(rule.affects or all(each.get("jittor") != "affected" for each in conditions), _NO_AFFECTS)
     for remedy in rule.remedies:
-        _require(remedy.basis != "verified" or remedy.verified_on, _NOT_TRIED)
+        _require(remedy.basis != "verified" or remedy.trial or remedy.verified_on, _NOT_TRIED)
+        _require(not remedy.trial or (remedy.basis == "verified" and not remedy.untried), _NOT_VERIFIED)
         for tag in remedy.tags or ():
             _require(any(match.tag == tag for match in rule.matches), _NO_TAG, tag=tag)
     captured = [set(re.findall(r"\(\?P?<(\w+)>", " ".join(_patterns(m, *m.also)))) for m in rule.matches]

@@ -65,8 +65,8 @@ def _settled(
         if agreeing.failures[0] is not failure:
             return candidates
         found = agreeing if agreeing.strength > found.strength else agreeing._replace(confidence=confidence)
-    verified = bool(trial and meaning.fixed and trial.fixed == meaning.fixed)
-    advice = advise(meaning, family, sighting, sites.public_call(failure), verified=verified)
+    fixed = trial and meaning.fixed and trial.fixed == meaning.fixed
+    advice = advise(meaning, family, sighting, sites.public_call(failure), f"site:{site}" if fixed else None)
     beaten = [each for each in rivals if each.failures[:1] == (failure,) or each.rule.id == rule.id]
     return [found._replace(advice=advice, unknown=()), *(each for each in candidates if each not in beaten)]
 
@@ -89,7 +89,7 @@ def _shared_meaning(sighting: Sighting) -> tuple[str, Meaning]:
 
 
 def advise(
-    meaning: Meaning, family: Family, sighting: Sighting, entered: str | None, *, verified: bool
+    meaning: Meaning, family: Family, sighting: Sighting, entered: str | None, trial: str | None = None
 ) -> Advice:
     printed = {f"v{n}": value.replace(",]", "]") for n, value in enumerate(sighting.values, 1) if value}
     if meaning.got and templates.names(meaning.got) <= printed.keys():
@@ -101,7 +101,7 @@ def advise(
         call = meaning.call or entered
         return Text(*(_worded(texts, meaning.must, call, values, lang) for lang in LANGUAGES))
 
-    fix = Suggestion(said(meaning.fix or family.fix), "verified" if verified else "untested")
+    fix = Suggestion(said(meaning.fix or family.fix), "verified" if trial else "untested", trial=trial)
     title, explanation = said(meaning.title or family.title), said(family.explanation, meaning.why)
     return Advice(title, explanation, (fix,), meaning.fault or family.fault)
 

@@ -51,7 +51,7 @@ class Change(NamedTuple):
     message: Text
     splices: Sequence[Splice] = ()
     imports: Sequence[str] = ()
-    verified: bool = False
+    trial: str | None = None
     safe: bool = True
 
 
@@ -112,11 +112,12 @@ class Case:
             cautions.append(YOUR_OPTIMIZER if SOME_OPTIMIZER in _names(edited) - _names(code) else None)
         too_new = self._too_new(code, edited)
         cautions += too_new
-        verified = (
-            change.verified and not too_new and all(each.row.verified and each.splices for each in further)
-        )
+        all_tried = not too_new and all(each.row.verified and each.splices for each in further)
+        trial = change.trial if all_tried else None
         caution = sentences(cautions) if edits and any(cautions) else None
-        return Suggestion(text, "verified" if verified else "untested", caution=caution, edits=edits)
+        return Suggestion(
+            text, "verified" if trial else "untested", caution=caution, edits=edits, trial=trial
+        )
 
     def _too_new(self, before: Code, after: Code) -> list[Text]:
         """Rows are tried on the latest release, and the user's may lack what an edit brings in."""
@@ -158,7 +159,7 @@ def change_of(findings: Sequence[Finding]) -> Change:
         findings[0].message,
         taken if findings[0].splices else (),
         [statement for each in findings for statement in each.imports],
-        all(each.row.verified for each in findings),
+        findings[0].row.trial if all(each.row.verified for each in findings) else None,
         all(each.safe for each in findings if each.splices),
     )
 

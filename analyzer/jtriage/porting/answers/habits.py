@@ -37,7 +37,7 @@ def title_of(row: Row, rewrite: Rewrite | None = None) -> Text:
 
 def row_answer(row: Row, explanation: Text, confidence: Confidence) -> Answer:
     """For a failure whose line is not known, or is of a form that the row has no edit for."""
-    remedy = Suggestion(describe(row), "verified" if row.verified else "untested")
+    remedy = Suggestion(describe(row), "verified" if row.verified else "untested", trial=row.trial)
     return Answer(HABIT, confidence, Advice(title_of(row), explanation, (remedy,)))
 
 

@@ -140,10 +140,10 @@ def _weigh(observed: Observed, options: Options, rulebook: Rulebook, lang: Lang)
 
 
 def _judge(best: Candidate, runs: Sequence[Run], lang: Lang) -> Judgement:
-    if best.capture and best.capture.op:
+    if best.capture:
         from jtriage.rerun.captured import rerun_captured
 
-        if judgement := rerun_captured(best.capture.op, runs[best.run], lang):
+        if judgement := rerun_captured(best.capture, runs[best.run], lang):
             return judgement
     if not (best.expects and best.failures):
         return Judgement(None)

@@ -121,7 +121,7 @@ def test_an_upgrade_is_offered_only_to_a_later_release_that_has_the_name():
     assert api.has("Var.index_select", since)
     assert api.added_after("Var.index_select", since) is None
     assert api.added_after("nn.functional", "1.3.5.37") is None
-    assert api.added_after("Var.sum", "1.3.4.0", ["keepdim"]) == "1.3.5.7"
+    assert api.added_after("Var.sum", "1.3.4.0", ["keepdim"]) == "1.3.8.0"
 
 
 @pytest.mark.parametrize(

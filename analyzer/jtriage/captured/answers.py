@@ -15,6 +15,7 @@ from jtriage.rules.records import YOURS, Candidate, Rule
 
 Resolve = Callable[[str], Rule | None]
 
+REFUSED_BY_PYTHON = "input-shapes-disagree"
 UNREADABLE = Remark(
     "capture-unreadable",
     Text(
@@ -106,12 +107,11 @@ def _cause(
     """The log's own cause stays where it is sure, so that a log gets one id with or without its capture."""
     if capture.cause:
         return resolve(capture.cause)
-    if not (refusal or capture.repairs):
+    if not (refusal or capture.replayed or capture.repairs):
         return None
     if best and best.confidence != "possible" and best.rule.area == "shapes":
         return best.rule
-    by_flaw = resolve(tables.row("refusals", refusal.flaw.name)) if refusal else None
-    return by_flaw or (best and best.rule)
+    return resolve(tables.row("refusals", refusal.flaw.name) if refusal else REFUSED_BY_PYTHON)
 
 
 def _outranks(rival: Candidate, capture: Capture) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from jtriage.captured.sayings import SAYINGS
+from jtriage.captured.sayings import SAYINGS, TITLES
 from jtriage.catalogue import tables
 from jtriage.model.capture import Capture, Repair, Saying
 from jtriage.model.language import Lang, Text, listed, paragraph
@@ -59,9 +59,11 @@ def with_capture(finding: Finding, capture: Capture, lang: Lang) -> Finding:
     summary = sentences(capture.summary, lang)
     general = finding.explanation if capture.occasion == "watched" or not summary else None
     repairs = tuple(_remedies(capture, lang))
+    title = TITLES.get(capture.summary[0].id) if summary else None
     place = Location(*capture.at, forced=False) if capture.at else None
     return replace(
         finding,
+        title=title.say(lang) if title else finding.title,
         explanation=paragraph([summary, general], lang),
         location=finding.location or place,
         edit_at=capture.edit_at or finding.edit_at,
@@ -88,9 +90,9 @@ def _trail(capture: Capture, lang: Lang) -> Iterator[TrailStep]:
 def _remedies(capture: Capture, lang: Lang) -> Iterator[Remedy]:
     for repair in capture.repairs[:MOST_REPAIRS]:
         if said(repair.saying, lang):
-            text, trial = sentences((repair.saying, repair.choice), lang), _trial_of(repair)
+            text, trial = sentences((repair.saying, repair.choice, repair.tried), lang), _trial_of(repair)
             basis: Basis = "verified" if trial else "untested"
-            yield Remedy(text, None, "fix", basis, said(repair.tried, lang), repair.edits, trial)
+            yield Remedy(text, None, "fix", basis, None, repair.edits, trial)
 
 
 def _trial_of(repair: Repair) -> str | None:

@@ -47,6 +47,8 @@ class Capture(Struct, frozen=True, omit_defaults=True):
     at: SourceLine | None = None  # the user's line that made the call
     built: SourceLine | None = None  # the line that built the layer
     op: Op | None = None  # the call, as the engine takes it
+    #: Python refused a shape, as in an unpacking or an assert, and does so too when the source is replayed.
+    replayed: bool = False
     #: The cause, where the program's own output cannot show it or the investigation knows better.
     cause: str | None = None
     #: Of that cause. A call that the engine refuses is certain in any case.

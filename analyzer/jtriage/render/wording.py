@@ -79,7 +79,7 @@ FORCED = Text(
     "{place}；Jittor 是惰性执行的，出错的算子可能写在更前面",
 )
 RUN = Text("Run {number}, lines {first}-{last}", "第 {number} 次运行，第 {first}-{last} 行")
-LONGEST_LABEL = 32
+LONGEST_LABEL = 41
 TIMES = Text(", {count} times", "，出现 {count} 次")
 
 
@@ -189,11 +189,18 @@ def trail_rows(trail: Sequence[TrailStep]) -> list[tuple[str, str]]:
         f"{'<-' if step.role == 'failing' else '->'} {' '.join(map(shape_text, step.shapes))}"
         for step in trail
     ]
-    width = min(LONGEST_LABEL, max((columns(step.label) for step in trail), default=0))
+    labels = [_without_middle(step.label) for step in trail]
+    width = max(map(columns, labels), default=0)
     return [
-        (f"{pad(step.label, width)}  {flow}", (step.note or "").replace("`", ""))
-        for step, flow in zip(trail, flows, strict=True)
+        (f"{pad(label, width)}  {flow}", (step.note or "").replace("`", ""))
+        for step, label, flow in zip(trail, labels, flows, strict=True)
     ]
+
+
+def _without_middle(label: str) -> str:
+    """A path is told by its end, and a call by its start."""
+    half = (LONGEST_LABEL - 3) // 2
+    return label if len(label) <= LONGEST_LABEL else f"{label[:half]}...{label[-half:]}"
 
 
 def trail_lines(trail: Sequence[TrailStep]) -> list[str]:

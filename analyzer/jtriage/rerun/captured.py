@@ -1,17 +1,31 @@
 """Reruns a call that was captured inside the program, so that nothing about it has to be assumed."""
 
 from jtriage import engine
-from jtriage.model.language import Lang
+from jtriage.model.capture import Capture
+from jtriage.model.language import Lang, Text
 from jtriage.model.observed import Run
-from jtriage.model.ops import Op
+from jtriage.model.report import Rerun
 from jtriage.rerun import Judgement
 from jtriage.rerun.rebuild.traces import Rebuilt
 from jtriage.rerun.verdicts import judge_op
 from jtriage.rules.records import Expectation
 
+_REPLAYED = Text(
+    "reference engine: the program's source followed over shapes when it failed, no values computed",
+    "参考引擎：程序出错时，按源码推演了各步的形状，没有计算数值",
+)
+_SAME_LINE = Text(
+    "Followed shape by shape on our reference engine, the program fails on the same line.",
+    "在参考引擎上逐步推演形状，程序在同一行出错。",
+)
 
-def rerun_captured(op: Op, run: Run, lang: Lang) -> Judgement | None:
+
+def rerun_captured(capture: Capture, run: Run, lang: Lang) -> Judgement | None:
     """None if the engine accepts it: the call then only forced an error, which the log may show better."""
+    op = capture.op
+    if op is None:
+        verdict = Rerun("reproduced", _REPLAYED.say(lang), _SAME_LINE.say(lang))
+        return Judgement(verdict) if capture.replayed else None
     outcome = engine.infer(op, run.environment.jittor)
     if not outcome.refusal:
         return None

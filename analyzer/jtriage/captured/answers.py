@@ -58,13 +58,18 @@ def _with_observation(
 def _failure_of(capture: Capture, runs: Sequence[Run]) -> tuple[int, Failure] | None:
     """The block stands at the log's end, and the ranks of one job may count as several runs."""
     failures = [(index, failure) for index, run in enumerate(runs) for failure in run.failures]
-    stopped = [(index, failure) for index, failure in failures if index == len(runs) - 1]
     for index, failure in reversed(failures):
-        raised = (event.exception or "" for event in failure.events if isinstance(event, Traceback))
-        if capture.error in (name.rpartition(".")[2] for name in raised) and _passes(failure, capture):
+        if capture.error in _raised(failure) and _passes(failure, capture):
             return index, failure
-    # A program that catches an exception may print anything of it, or nothing.
-    return stopped[0] if stopped and (capture.occasion != "raised" or len(stopped) == 1) else None
+    # A crash names no exception, and a program that catches one may print anything of it, or nothing.
+    is_crash = capture.occasion in ("crash", "hang")
+    last = ((index, failure) for index, failure in failures if index == len(runs) - 1)
+    return next((each for each in last if is_crash or not _raised(each[1])), None)
+
+
+def _raised(failure: Failure) -> list[str]:
+    names = (event.exception for event in failure.events if isinstance(event, Traceback))
+    return [name.rpartition(".")[2] for name in names if name]
 
 
 def _passes(failure: Failure, capture: Capture) -> bool:

@@ -55,16 +55,15 @@ def sentences(sayings: Iterable[Saying | None], lang: Lang) -> str:
 
 
 def with_capture(finding: Finding, capture: Capture, lang: Lang) -> Finding:
-    """What is known of this program replaces what would be said of any. A wrong result needs both."""
+    """What is known of this program replaces what would be said of any."""
     summary = sentences(capture.summary, lang)
-    general = finding.explanation if capture.occasion == "watched" or not summary else None
     repairs = tuple(_remedies(capture, lang))
     title = TITLES.get(capture.summary[0].id) if summary else None
     place = Location(*capture.at, forced=False) if capture.at else None
     return replace(
         finding,
         title=title.say(lang) if title else finding.title,
-        explanation=paragraph([summary, general], lang),
+        explanation=summary or finding.explanation,
         location=finding.location or place,
         edit_at=capture.edit_at or finding.edit_at,
         call=capture.call,

@@ -172,10 +172,14 @@ def diff_of(remedy: Remedy) -> list[str]:
 
 
 def edit_place(finding: Finding) -> str | None:
-    """The line to change, where no edit shows it already."""
+    """The line to change, unless an edit shows it, or it is the line that failed."""
     place = finding.edit_at
     shown = {(edit.file, edit.line) for remedy in finding.remedies[:1] for edit in remedy.edits}
-    return f"{base_name(place.file)}:{place.line}" if place and place not in shown else None
+    if finding.location:
+        shown.add((finding.location.file, finding.location.line or 0))
+    if not place or (base_name(place.file), place.line) in {(base_name(file), line) for file, line in shown}:
+        return None
+    return f"{base_name(place.file)}:{place.line}"
 
 
 def shape_text(shape: Sequence[int]) -> str:

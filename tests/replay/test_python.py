@@ -128,3 +128,8 @@ def test_nothing_is_executed(tmp_path):
 def test_odd_code_ends_without_a_verdict(source):
     trace = replayer(source).run()
     assert (trace.ending, trace.agrees, trace.failure) == ("lost", False, None)
+
+
+def test_an_endless_loop_whose_exit_is_unknown_runs_once():
+    trace = replayer("import os\nwhile True:\n    while True:\n        jt.zeros(1)\n        if os.read():\n            break\n    if os.read():\n        break\njt.zeros(2)").run()
+    assert [step.result.shape for step in trace.steps] == [(1,), (2,)]

@@ -124,12 +124,13 @@ def run_while(run: Run, node: ast.While, scope: Scope) -> Flow:
         holds = truth(run, run.evaluate(node.test, scope))
         if holds is False:
             return run.execute(node.orelse, scope)
-        iteration = _Iteration(run, scope)
+        iteration, guesses = _Iteration(run, scope), run.guesses
         flow = run.execute(node.body, scope)
         if flow is Jump.BREAK or isinstance(flow, Returned):
             return flow if isinstance(flow, Returned) else None
         is_training = run.layer is None and done > 1 and bool(iteration.signature())
-        if holds is None or done == _MOST or iteration.was_epoch or is_training:
+        may_end = holds is None or (isinstance(node.test, ast.Constant) and run.guesses > guesses)
+        if may_end or done == _MOST or iteration.was_epoch or is_training:
             iteration.stand_for(None)
             break
     return None

@@ -107,6 +107,7 @@ class Run(ABC):
     fuel: int = FUEL
     depth: int = 0
     unknowns: int = 0  # how many expressions gave nothing known
+    guesses: int = 0  # how many tests of an `if` were unknown
     doubt: int = 0  # how many of the open branches may not be taken
     handlers: int = 0  # open `try` blocks
     #: Layers are built but not called, and nothing is a step.

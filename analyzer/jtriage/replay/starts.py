@@ -89,9 +89,10 @@ def _prepare(run: Run, rebuilds: bool) -> None:
     """Runs up to the failure without calling a layer, for the definitions, the settings and the models."""
     run.is_muted = True
     for frame in run.record.frames:
+        run.fuel = FUEL // 4
         with suppress(Halt, OutOfBudgetError):
             imports.load(run, frame.file)
-        run.fuel = FUEL
+    run.fuel = FUEL
     run.is_muted, run.rebuilds = False, rebuilds
     if not rebuilds:
         run.twins.clear()

@@ -94,6 +94,7 @@ def _augment(run: Run, node: ast.AugAssign, scope: Scope) -> None:
 def _if(run: Run, node: ast.If, scope: Scope) -> Flow:
     holds = truth(run, run.evaluate(node.test, scope))
     if holds is None:
+        run.guesses += 1
         holds = _likely(run, node, scope)
     if holds is not None:
         return execute(run, node.body if holds else node.orelse, scope)

@@ -20,6 +20,7 @@ Reach = Literal["program", "step", "model", "layer", "statement"]
 #: - failed: at the call where the program did, though perhaps with other shapes.
 #: - moved: it failed elsewhere; `Trace.passed` says whether that was later.
 #: - finished: it passed the failing point, and nothing failed up to the end of its reach.
+#:   Where the unedited run does not fail either, this says only that the edit broke nothing.
 #: - lost: nothing failed, but the failing point was not seen to pass, or the budget ran out.
 Ending = Literal["failed", "moved", "finished", "lost"]
 

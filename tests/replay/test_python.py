@@ -131,5 +131,7 @@ def test_odd_code_ends_without_a_verdict(source):
 
 
 def test_an_endless_loop_whose_exit_is_unknown_runs_once():
-    trace = replayer("import os\nwhile True:\n    while True:\n        jt.zeros(1)\n        if os.read():\n            break\n    if os.read():\n        break\njt.zeros(2)").run()
+    trace = replayer(
+        "import os\nwhile True:\n    while True:\n        jt.zeros(1)\n        if os.read():\n            break\n    if os.read():\n        break\njt.zeros(2)"
+    ).run()
     assert [step.result.shape for step in trace.steps] == [(1,), (2,)]

@@ -41,9 +41,12 @@ class Replayer:
         return self._sources.tree(file)
 
     def _search(self) -> tuple[Start, Run, bool]:
-        tried = []
+        tried, exhausted = [], 0
         for start in starts(self._record, self._sources):
+            if exhausted >= 2 and start.reach != "statement":
+                continue
             run = self._afresh(start)
+            exhausted += run.fuel < 0
             if run.failure:
                 return start, run, True
             tried.append((start, _sight(run)))

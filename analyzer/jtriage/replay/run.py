@@ -16,7 +16,7 @@ from jtriage.replay.sources import Sources
 from jtriage.replay.trace import Argument, Kind, Step
 from jtriage.replay.values import UNKNOWN, External, Layer, Scope, Site, Value, tensors
 
-FUEL = 50_000  # statements and calls; DenseNet-121 takes 4,000
+FUEL = 30_000  # statements and calls; DenseNet-121 takes 4,000
 MAX_DEPTH = 48  # of calls
 MAX_ITEMS = 100_000  # of a list or a string
 

@@ -87,12 +87,12 @@ def _start_lines(sources: Sources, frame: LiveFrame) -> list[int]:
 
 def _prepare(run: Run, rebuilds: bool) -> None:
     """Runs up to the failure without calling a layer, for the definitions, the settings and the models."""
-    run.is_muted = True
+    run.is_muted, fuel = True, run.fuel
     for frame in run.record.frames:
-        run.fuel = FUEL // 4
+        run.fuel = FUEL // 3
         with suppress(Halt, OutOfBudgetError):
             imports.load(run, frame.file)
-    run.fuel = FUEL
+    run.fuel = fuel
     run.is_muted, run.rebuilds = False, rebuilds
     if not rebuilds:
         run.twins.clear()

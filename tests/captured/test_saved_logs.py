@@ -22,7 +22,7 @@ from jtriage.model.ops import Flaw, Op, Operand
 from jtriage.render import render
 from jtriage.rules import load_rulebook
 from tests.captured.saved import captures, recorded, saved_log
-from tests.web.fixtures import client, make_app, submit  # noqa: F401
+from tests.web.fixtures import client, make_app, post  # noqa: F401
 
 NESTED = "unet06"
 
@@ -135,7 +135,7 @@ def test_what_a_pasted_capture_says_stays_text(client):  # noqa: F811
     )
     log = saved_log(NESTED, capture)
     assert scan(log).headline.explanation == "The 3 comes from `'</code><script>x</script> @admin '''`."
-    page = submit(client, log).text
+    page = post(client, "/scan", log=log).text
     assert 'class="trail"' in page
     assert "<script>x" not in page
 

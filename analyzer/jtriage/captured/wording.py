@@ -95,5 +95,9 @@ def _remedies(capture: Capture, lang: Lang) -> Iterator[Remedy]:
 
 
 def _trial_of(repair: Repair) -> str | None:
-    """The recorded program that an edit of this kind repaired in real Jittor."""
-    return (tables.row("repairs", repair.saying.id) or None) if repair.edits else None
+    """The recorded program that an edit of this kind repaired in real Jittor.
+
+    It vouches for nothing where the user has a choice to make, or the replay did not reach the program's end.
+    """
+    is_settled = repair.edits and not repair.choice and repair.tried and repair.tried.id == "tried-program"
+    return (tables.row("repairs", repair.saying.id) or None) if is_settled else None

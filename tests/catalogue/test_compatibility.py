@@ -3,7 +3,7 @@ import pytest
 from jtriage.catalogue.cards import arch_of_card
 from jtriage.catalogue.compatibility import Compatibility, Setup, values
 from jtriage.catalogue.releases import download_for
-from jtriage.catalogue.tables import table
+from jtriage.catalogue.tables import document
 from jtriage.model.observed import Environment
 from jtriage.rules.rulebook import bundled_rulebook
 
@@ -75,7 +75,7 @@ def test_the_setup_of_a_run():
 
 def test_every_axis_has_values_and_every_cell_a_known_cause():
     assert all(len(values(axis)) > 1 for axis in Setup._fields)
-    assert {cell["cause"] for cell in table("matrix")["cell"] if "cause" in cell} <= set(
+    assert {cell["cause"] for cell in document("matrix")["cell"] if "cause" in cell} <= set(
         bundled_rulebook().rules
     )
 

@@ -101,3 +101,16 @@ def test_a_mark_of_no_known_release_gives_no_range():
         environment(record("f", "executor.cc:99999", "") + record("f", "log.cc:608", "no")).jittor_range
         is None
     )
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "| NVIDIA-SMI 610.43.02      KMD Version: 610.43.02     CUDA UMD Version: 13.3     |",
+        "Driver Version      : 610.43.02\nCUDA Version        : 13.3",
+        "Driver Version   : 610.43.02 [Deprecated; use KMD Version]\nCUDA Version     : 13.3 [Deprecated]",
+    ],
+)
+def test_each_form_in_which_a_driver_states_its_cuda(output):
+    found = environment(f"{output}\n{ERROR}")
+    assert (found.driver_cuda, found.nvcc) == ("13.3", None)

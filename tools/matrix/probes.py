@@ -59,9 +59,9 @@ class Bench:
     def cuda_flags(self, setup: Setup) -> list[str]:
         return ["-DHAS_CUDA", "-DIS_CUDA", f"-I{self.tools.nvcc(setup['nvcc']).parents[1] / 'include'}"]
 
-    def python_flag(self, setup: Setup) -> str:
+    def python_flags(self, setup: Setup) -> list[str]:
         headers = (self.tools.python(setup["python"]).parents[1] / "include").glob("python3*")
-        return f"-I{next(headers)}"
+        return [f"-I{next(headers)}", f"-I{self.tools.crypt_header()}"]
 
     def run(self, *command: str | Path) -> str:
         """The output of a command that failed, or ""."""
@@ -116,17 +116,20 @@ def _bindings(bench: Bench, setup: Setup) -> Iterator[str]:
     modules = [*package.glob("*.py"), *package.glob("dataset/*.py"), *package.glob("../jittor_utils/*.py")]
     parse = "import ast, sys\nfor name in sys.argv[1:]: ast.parse(open(name, 'rb').read(), name)"
     yield bench.run(bench.tools.python(setup["python"]), "-c", parse, *modules)
-    yield bench.host(setup, OURS / "bindings.cc", bench.python_flag(setup))
+    yield bench.host(setup, OURS / "bindings.cc", *bench.python_flags(setup))
 
 
 def _array_layout(bench: Bench, setup: Setup) -> Iterator[str]:
     headers = next(bench.tools.requirements(setup["python"], setup["numpy"]).glob("numpy/*core/include"))
-    yield bench.host(setup, OURS / "array_layout.cc", bench.python_flag(setup), f"-I{headers}")
+    yield bench.host(setup, OURS / "array_layout.cc", *bench.python_flags(setup), f"-I{headers}")
 
 
 def _host_headers(bench: Bench, setup: Setup) -> Iterator[str]:
-    # No release builds with CUDA 13, so there the slow pass through the host compiler is left out.
-    yield bench.device(setup, OURS / "standard_headers.cu", "-c" if setup["nvcc"] < "13" else "-ptx")
+    source = OURS / "standard_headers.cu"
+    yield bench.device(setup, source, "-ptx")
+    # The pass through the host compiler is slow, so only a pair that nvcc does not vouch for gets it.
+    if "NVCC_APPEND_FLAGS" in setup:
+        yield bench.device(setup, source, "-c")
 
 
 def _toolkit(bench: Bench, setup: Setup) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Writes toolkits.toml, releases.toml and matrix.toml of rules/facts/ from the record and known.toml."""
+"""Writes toolkits.toml, releases.toml and matrix.json of rules/facts/ from the record and known.toml."""
 
 import json
 import tomllib
@@ -44,8 +44,11 @@ def texts(known: Row, rows: list[Row], labels: Mapping[str, str]) -> dict[str, s
         "cell": [*_cells(rows, labels), *known["cell"]],
     }
     releases = {"release": [_release(row, tried) for row in known["release"]]}
-    tables = {"toolkits": toolkits, "releases": releases, "matrix": matrix}
-    return {f"{name}.toml": HEADER + "".join(_entries(table)) for name, table in tables.items()}
+    return {
+        "toolkits.toml": HEADER + "".join(_entries(toolkits)),
+        "releases.toml": HEADER + "".join(_entries(releases)),
+        "matrix.json": _json(matrix),
+    }
 
 
 def _outcomes(tried: list[Row], axis: str, versions: str, other: str) -> list[tuple[str, bool]]:
@@ -67,8 +70,10 @@ def _confirmed(outcomes: list[tuple[str, bool]], limit: str, whose: str) -> bool
 
 def _toolkit(known: Row, tried: list[Row]) -> Row:
     version, read = known["version"], known.get("read", ())
+    gaps = [(str(arch), False) for arch in known.get("lacks", ())]
+    archs = [each for each in _outcomes(tried, "nvcc", version, "arch") if each not in gaps]
     columns = {
-        "arch": (_outcomes(tried, "nvcc", version, "arch"), ">={min_arch},<={max_arch}"),
+        "arch": (archs, ">={min_arch},<={max_arch}"),
         "max_gcc": (_of_gcc(_outcomes(tried, "nvcc", version, "compiler")), "<={max_gcc}"),
     }
     basis = {name: "source" if name in read else "reported" for name in (*columns, "driver")}
@@ -144,6 +149,16 @@ def _entries(table: Row) -> Iterator[str]:
             yield f"\n{key} = [\n{''.join(f'  {_toml(row)},{chr(10)}' for row in value)}]\n"
         else:
             yield f"\n{key} = {_toml(value)}\n"
+
+
+def _json(table: Row) -> str:
+    """With a line for each row, so that a change is easy to review."""
+
+    def lines(value: Any) -> str:
+        is_rows = isinstance(value, list)
+        return "[\n" + ",\n".join(map(json.dumps, value)) + "\n]" if is_rows else json.dumps(value)
+
+    return "{\n" + ",\n".join(f'"{key}": {lines(value)}' for key, value in table.items()) + "\n}\n"
 
 
 def _toml(value: Any) -> str:

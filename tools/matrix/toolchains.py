@@ -37,6 +37,10 @@ class Toolchains:
         """With pip and nothing else. Make a venv of it to install more."""
         return self._conda(f"python-{version}", f"python={version}", "pip") / "bin" / "python"
 
+    def crypt_header(self) -> Path:
+        """A folder with crypt.h. Python.h includes it up to 3.8, and conda-forge's compilers come without."""
+        return self._conda("libxcrypt", "libxcrypt") / "include"
+
     def jittor(self, version: str) -> Path:
         """A folder for PYTHONPATH, without Jittor's requirements."""
         return self._pip(f"jittor-{version}", self.python("3.11"), "--no-deps", f"jittor=={version}")
@@ -73,6 +77,7 @@ class Toolchains:
             "PATH": f"{self.python(python).parent}:/usr/bin:/bin",
             "PYTHONPATH": f"{self.jittor(jittor)}:{self.requirements(python, numpy)}",
             "LD_LIBRARY_PATH": ":".join(map(str, libraries)),
+            "CPATH": str(self.crypt_header()),
             "cc_path": str(cc_path),
             "nvcc_path": str(nvcc or ""),
         }

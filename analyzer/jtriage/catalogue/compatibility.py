@@ -4,7 +4,7 @@
     known.obstacles(Setup(os="linux", jittor="1.3.11.0", compiler="g++ 15"))
 
 The rules say which conditions stop Jittor. The tables of rules/facts/ settle those conditions, and the cells
-of matrix.toml say which combinations were tried.
+of matrix.json say which combinations were tried.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -15,7 +15,7 @@ from typing import Any, Literal, NamedTuple, Protocol
 import msgspec
 
 from jtriage.catalogue.support import TABLE_FACTS, Row, holds, looked_up, releases_of, toolkit_of
-from jtriage.catalogue.tables import table
+from jtriage.catalogue.tables import document, table
 from jtriage.model.observed import Environment
 from jtriage.model.versions import satisfies
 
@@ -85,7 +85,7 @@ class Obstacle(NamedTuple):
 
 
 class Cell(msgspec.Struct, frozen=True):
-    """A row of matrix.toml. With no cause, the combination works."""
+    """A row of matrix.json. With no cause, the combination works."""
 
     given: dict[str, Any]
     basis: Basis
@@ -167,18 +167,18 @@ def values(axis: str) -> tuple[Any, ...]:
         "driver_cuda": toolkits,
         "arch": tuple(map(int, table("gpus")["arch"])),
     }
-    return derived.get(axis) or tuple(table("matrix")["axes"][axis])
+    return derived.get(axis) or tuple(document("matrix")["axes"][axis])
 
 
 def numpy_for(python: str) -> str | None:
     """The newest NumPy 1 that has a wheel for this Python."""
-    wheels = table("matrix")["numpy1"].items()
+    wheels = document("matrix")["numpy1"].items()
     return next((numpy for version, numpy in wheels if satisfies(python, version)), None)
 
 
 def whole_builds() -> list[tuple[Setup, Mapping[str, str]]]:
     """The set-ups, with their variables, in which Jittor was built and passed its self-test."""
-    return [(Setup(**row["setup"]), row.get("variables", {})) for row in table("matrix").get("build", ())]
+    return [(Setup(**row["setup"]), row.get("variables", {})) for row in document("matrix")["build"]]
 
 
 _CUDA_AXES = ("nvcc", "cudnn", "arch", "driver_cuda")
@@ -270,7 +270,7 @@ def _sets(variables: Mapping[str, str], wanted: Mapping[str, str]) -> bool:
 @cache
 def _cells_by_facts() -> dict[tuple[str, ...], list[Cell]]:
     grouped: dict[tuple[str, ...], list[Cell]] = {}
-    for cell in msgspec.convert(table("matrix")["cell"], list[Cell]):
+    for cell in msgspec.convert(document("matrix")["cell"], list[Cell]):
         grouped.setdefault(tuple(cell.given), []).append(cell)
     return grouped
 

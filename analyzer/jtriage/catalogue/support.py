@@ -105,7 +105,9 @@ def _toolkit_facts(stated: Row, toolkit: Row, releases: list[Row]) -> dict[str, 
 def _builds_for(stated: Row, toolkit: Row, release: Row) -> bool:
     """Jittor asks nvcc for an older architecture than the card's when the card is above its cap."""
     caps = [cap["arch"] for cap in release["arch_caps"] if satisfies(stated["nvcc"], cap.get("nvcc", ">=0"))]
-    return all(toolkit["min_arch"] <= min([arch, *caps]) <= toolkit["max_arch"] for arch in stated["arch"])
+    asked = {min([arch, *caps]) for arch in stated["arch"]}
+    in_range = toolkit["min_arch"] <= min(asked) and max(asked) <= toolkit["max_arch"]
+    return in_range and asked.isdisjoint(toolkit.get("lacks", ()))
 
 
 def _targets(stated: Row, release: Row) -> bool:

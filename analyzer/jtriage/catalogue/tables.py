@@ -7,6 +7,8 @@ or is copied into the rules' prebuilt JSON.
 from functools import cache, lru_cache
 from typing import Any
 
+import msgspec
+
 from jtriage.paths import bundled
 
 
@@ -21,6 +23,12 @@ def table(name: str) -> dict[str, Any]:
     import tomllib
 
     return tomllib.loads(_bytes(f"{name}.toml").decode())
+
+
+@cache
+def document(name: str) -> dict[str, Any]:
+    """A generated table that is too large to be read as TOML."""
+    return msgspec.json.decode(_bytes(f"{name}.json"), type=dict[str, Any])
 
 
 @cache

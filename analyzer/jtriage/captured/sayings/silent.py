@@ -139,6 +139,20 @@ SAYINGS: dict[str, Text] = {
         "{name} is built inside `execute`, so it has fresh random weights in every call.",
         "{name} 是在 `execute` 里构建的，每次调用都是新的随机权重。",
     ),
+    "no-step": Text(
+        "Line {line} computed gradients {passes} times, and the weights never changed.",
+        "第 {line} 行计算了 {passes} 次梯度，权重却一直没有变化。",
+    ),
+    "hidden-weight": Text(
+        "The {weight} of {name} is no parameter to Jittor, which passes over plain lists and names that"
+        " start with an underscore.",
+        "{name} 的 {weight} 在 Jittor 看来不是参数：普通的 list 和以下划线开头的名字都会被跳过。",
+    ),
+    "trained-buffer": Text(
+        "The optimizer trains the buffer {weight} of {name}. Unlike PyTorch's, Jittor's `parameters()`"
+        " includes buffers.",
+        "优化器在训练 {name} 的 buffer {weight}。和 PyTorch 不同，Jittor 的 `parameters()` 包含 buffer。",
+    ),
     "all-frozen": Text(
         "At line {line} every weight has its gradient stopped, so the step changes nothing.",
         "执行到第 {line} 行时，所有权重都停止了梯度，这一步什么也不会更新。",
@@ -363,6 +377,18 @@ SAYINGS: dict[str, Text] = {
     "start-gradients": Text(
         "Call `start_grad()` on the weights that should learn, and give those to the optimizer.",
         "对需要训练的权重调用 `start_grad()`，并把它们交给优化器。",
+    ),
+    "call-step": Text(
+        "Call `step()` on the optimizer after `backward`, or use `optimizer.step(loss)` for both.",
+        "在 `backward` 之后调用优化器的 `step()`，或者直接用 `optimizer.step(loss)` 完成这两步。",
+    ),
+    "show-weight": Text(
+        "Give it a name with no leading underscore, and keep several in an `nn.ParameterList`.",
+        "给它起一个不以下划线开头的名字；有多个时放进 `nn.ParameterList`。",
+    ),
+    "stop-buffer": Text(
+        "Call `.stop_grad()` on the buffer.",
+        "对这个 buffer 调用 `.stop_grad()`。",
     ),
     "call-train": Text(
         "Call `train()` on the model at the start of each epoch's training.",

@@ -48,14 +48,16 @@ def _is_summed_up(seen: Sighting, node: ast.AST, hops: int = _MOST_HOPS) -> bool
     for outer in seen.file.ancestors(node):
         match outer:
             case ast.Call(args=args, keywords=keywords) if name_of(outer) in ("mean", "sum"):
-                return not keywords and len(args) == (node in args)
+                # Outer sums and products are usual, and count only inside a loss.
+                is_error = seen["operator"] != "+" and (seen["operator"] != "*" or hops == _MOST_HOPS)
+                return is_error and not keywords and len(args) == (node in args)
             case ast.Call() if _LOSS.search(name_of(outer)):
                 return True
             case ast.Attribute(attr=name) if name in _ELEMENTWISE or name in ("mean", "sum"):
                 pass
             case ast.Call() if name_of(outer) in _ELEMENTWISE:
                 pass
-            case ast.BinOp(op=op) | ast.UnaryOp(op=op) if not isinstance(op, ast.MatMult):
+            case ast.BinOp() | ast.UnaryOp() if not re.search("@|matmul", ast.unparse(outer)):
                 pass
             case ast.Assign(targets=[ast.Name(id=name)]) if hops:
                 uses = (each for each in ast.walk(seen.scope(seen.at)) if isinstance(each, ast.Name))
@@ -63,7 +65,9 @@ def _is_summed_up(seen: Sighting, node: ast.AST, hops: int = _MOST_HOPS) -> bool
                 reads = [each for each in later if isinstance(each.ctx, ast.Load)]
                 return bool(reads) and _is_summed_up(seen, min(reads, key=lambda each: each.lineno), hops - 1)
             case ast.Return():
-                return bool(_LOSS.search(getattr(seen.scope(seen.at), "name", "")))
+                return seen["operator"] != "+" and bool(
+                    _LOSS.search(getattr(seen.scope(seen.at), "name", ""))
+                )
             case _:
                 return False
         node = outer

@@ -100,6 +100,20 @@ def _rebuilt(seen: Sighting) -> Capture | None:
     return seen.capture(_UNTRAINED, [seen.say(seen.kind)], seen.repair("build-once"), edit_at=seen.built)
 
 
+def _no_step(seen: Sighting) -> Capture:
+    return seen.capture(_UNTRAINED, [seen.say(seen.kind)], seen.repair("call-step"))
+
+
+def _hidden_weight(seen: Sighting) -> Capture:
+    return seen.capture(_UNTRAINED, [seen.say(seen.kind)], seen.repair("show-weight"))
+
+
+def _trained_buffer(seen: Sighting) -> Capture:
+    call = seen.call_of("register_buffer")
+    change = seen.file.follow(call.args[1], ".stop_grad()") if call and len(call.args) > 1 else ()
+    return seen.capture("pytorch-habit", [seen.say(seen.kind)], seen.repair("stop-buffer", change))
+
+
 def _all_frozen(seen: Sighting) -> Capture:
     if seen["evaluated"]:
         return seen.capture(
@@ -123,6 +137,9 @@ EXPLAINERS: Explainers = {
     "plain-container": _plain_container,
     "stale-optimizer": _stale_optimizer,
     "rebuilt": _rebuilt,
+    "no-step": _no_step,
+    "hidden-weight": _hidden_weight,
+    "trained-buffer": _trained_buffer,
     "all-frozen": _all_frozen,
     "dropout-off": _dropout_off,
     "train-mode": _train_mode,

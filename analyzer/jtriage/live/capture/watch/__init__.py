@@ -11,6 +11,6 @@ from .watcher import Watcher
 
 def install(jittor: Any, report: Callable[..., None]) -> None:
     watcher = Watcher(jittor, report)
-    for part in (indices, losses, misreading, loading, modes, finite, learning):
+    for part in (indices, misreading, losses, loading, modes, finite, learning):
         with suppress(Exception):
             part.install(watcher)

@@ -8,17 +8,19 @@ from __future__ import annotations
 
 from collections import deque
 from functools import partial
+from math import isfinite
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
 from .ledger import Held, is_computed, number_of, shape_of
-from .watcher import NOWHERE, Call, Site, Watcher
+from .watcher import NOWHERE, Call, Site, Watcher, is_direct
 
 _FUNCTIONS = ("log", "sqrt", "exp", "pow", "acos", "asin", "arccos", "arcsin", "std", "mean")
 _OPERATORS = {"__truediv__": "/", "__rtruediv__": "/", "__pow__": "**"}
 _LOSSES = ("cross_entropy_loss", "nll_loss", "bce_loss", "softmax")
 #: Each has a finite value and an infinite slope at 0.
 _STEEP = ("sqrt", "**", "pow", "acos", "asin", "arccos", "arcsin")
+_RATIOS = ("/", "mean", "std", "cross_entropy_loss", "nll_loss")
 _MOST_STEPS = 2048
 _MOST_ELEMENTS = 1 << 26
 _SMALL = 1 << 16
@@ -41,6 +43,8 @@ class Finite:
     def __init__(self, watcher: Watcher) -> None:
         self._watcher, self._ledger, self._np = watcher, watcher.ledger, watcher.jittor.np
         self._steps: deque[_Step] = deque()
+        nn = watcher.jittor.nn
+        self._harmless = {nn.ReLU, nn.LeakyReLU, nn.Dropout, nn.Identity, nn.Sequential}  # they make no NaN
         self._size = 0
         self._claimed = 0  # the number of the last loss
         self._checked = 0  # the number of the last output that needs no gradient
@@ -48,9 +52,12 @@ class Finite:
         self._gradients: deque[tuple[int, Site, Any, list[Held]]] = deque(maxlen=3)
         self._models: WeakValueDictionary[int, Any] = WeakValueDictionary()
         self._is_large: dict[Site, bool] = {}
+        self._excused: deque[int] = deque(maxlen=256)
         self._found = False
 
     def layer(self, call: Call, args: Any, output: Any) -> None:
+        if call.parent and type(call.layer) in self._harmless:
+            return
         step = self._note("", call.site, call, args, output)
         if step and call.parent is None:
             self._models[id(call.layer)] = call.layer
@@ -59,7 +66,7 @@ class Finite:
 
     def computed(self, function: str, result: Any, *args: Any, **_: Any) -> None:
         # A mean is NaN only over nothing.
-        if self._watcher.is_direct() and (function != "mean" or min(shape_of(args[0])) <= 0):
+        if function != "mean" or min(shape_of(args[0])) <= 0:
             self._note(function, self._watcher.site(), self._watcher.call, args, result)
 
     def _note(self, function: str, site: Site, call: Call | None, args: Any, output: Any) -> _Step | None:
@@ -68,9 +75,9 @@ class Finite:
             output = output[0]
         if self._found or type(output) is not var or not output.dtype.is_float():
             return None
-        size = 1
-        for each in shape_of(output):
-            size *= abs(each)
+        size, shape = 1, output.uncertain_shape
+        for axis in range(len(shape)):
+            size *= abs(shape[axis])
         steps = self._steps
         while steps and (self._size + size > _MOST_ELEMENTS or len(steps) >= _MOST_STEPS):
             if steps[0].output.number > self._ledger.reached and steps[0].output.var is not None:
@@ -100,10 +107,9 @@ class Finite:
         var = step.output.unchanged()
         if self._found or var is None or step.output.number <= self._claimed:
             return
-        if (is_due or (step.size <= _SMALL and is_computed(var))) and self._flaw(
-            self._ledger.values(step.output)
-        ):
-            self._trace(step.site, step.output.number, "output")
+        if (is_due or (step.size <= _SMALL and is_computed(var))) and self._is_flawed(step.output):
+            if not self._excuse(step, ()):
+                self._trace(step.site, step.output.number, "output")
         elif is_due:
             self._check_inputs(step.output.number)
         # Without gradients no loss will come to release the earlier passes.
@@ -126,18 +132,23 @@ class Finite:
         return bool(self._watcher.weights_of(step.call.layer))
 
     def read(self, var: Any, result: Any) -> None:
-        """A NaN that only a division made may be a metric of an empty class, and is let be."""
         if self._found or not self._steps or getattr(result, "size", 1) > _SMALL:
             return
-        values = self._np.asarray(result)
-        if self._flaw(values, negative_too=values.size == 1):
-            first = self._first(number_of(var), values.size == 1)
-            if (
-                first
-                and first[0].function not in ("/", "mean", "std")
-                and first[0].update == self._watcher.steps
-            ):
+        if (type(result) is not float or not isfinite(result)) and self._flaw(self._np.asarray(result)):
+            first = self._first(number_of(var))
+            if first and first[0].update == self._watcher.steps and not self._excuse(first[0], _RATIOS):
                 self._trace(self._watcher.site(), number_of(var), "output")
+
+    def _excuse(self, step: _Step, functions: tuple[str, ...]) -> bool:
+        """0/0 is the metric of an empty class, or a loss that is skipped. Training on it is a fault."""
+        is_loss = step.call and not step.function and type(step.call.layer).__name__ == "CrossEntropyLoss"
+        if (is_loss or step.function in functions) and not any(map(self._is_flawed, step.inputs)):
+            self._excused.append(step.output.number)
+            return True
+        return False
+
+    def _is_flawed(self, held: Held) -> bool:
+        return bool(self._flaw(self._ledger.values(held)))
 
     def differentiated(self, loss: Any, targets: Any, gradients: Any) -> None:
         if self._found:
@@ -149,7 +160,11 @@ class Finite:
             self._is_large[site] = sum(each.numel() for each in targets) > _MOST_ELEMENTS // 4
         if self._is_large[site]:  # the optimizer keeps the latest anyway
             self._gradients.clear()
-        kept = (update, site, list(targets), [self._ledger.hold(each) for each in gradients])
+        # The program cannot drop what an optimizer keeps.
+        if watcher.callers()[:1] == ["backward"]:
+            kept = (update, site, list(targets), [Held(each, number_of(each)) for each in gradients])
+        else:
+            kept = (update, site, list(targets), [self._ledger.hold(each) for each in gradients])
         self._gradients.append(kept)
         self._ledger.when_reached(held.number, partial(self._check_loss, held, site, update, earlier))
         if len(gradients) and watcher.is_due(("gradients", site)):
@@ -159,10 +174,10 @@ class Finite:
         values = None if self._found else self._ledger.values(held)
         if values is None:
             return
-        if self._flaw(values, negative_too=True):
+        size = abs(float(values.flat[0] if values.size == 1 else values.max()))
+        if not isfinite(size):
             self._trace(site, held.number, "loss", update)
         else:
-            size = abs(float(values.flat[0]))
             self._losses[site] = (self._losses.get(site, (size,))[0], size)
             self._forget(earlier)
 
@@ -174,14 +189,16 @@ class Finite:
         if self._watcher.steps:
             self._check_training()
 
-    def _first(self, number: int, negative_too: bool, update: int = 0) -> tuple[_Step, str] | None:
-        steps = [each for each in self._steps if each.output.number <= number and each.update >= update]
-        for step in steps:
-            values = self._ledger.values(step.output)
-            flaw = self._flaw(values, negative_too=negative_too and step.function in ("log", "/"))
-            if flaw:
-                return step, flaw
-        return None
+    def _first(self, number: int, update: int = 0) -> tuple[_Step, str] | None:
+        """A step that was excused is blamed only if no later one made a flaw of its own."""
+        excused = None
+        for step in [each for each in self._steps if each.output.number <= number and each.update >= update]:
+            flaw = self._flaw(self._ledger.values(step.output), negative_too=step.function in ("log", "/"))
+            if flaw and step.output.number in self._excused:
+                excused = step, flaw
+            elif flaw:
+                return excused if excused and any(map(self._is_flawed, step.inputs)) else (step, flaw)
+        return excused
 
     def _trace(self, site: Site, number: int, seen_in: str, update: int | None = None) -> None:
         update = self._watcher.steps + 1 if update is None else update
@@ -193,7 +210,7 @@ class Finite:
             return
         if self._blame_gradient(update):
             return
-        first = self._first(number, True, max(0, update - len(self._losses) - 1))
+        first = self._first(number, max(0, update - len(self._losses) - 1))
         if first:
             self._blame_step(*first, update if self._watcher.steps else 0)
         else:
@@ -210,7 +227,7 @@ class Finite:
             bad = next(held for held, each in zip(step.inputs, inputs) if self._flaw(each, True))
             for outer in self._steps:
                 is_model = outer.call and not (outer.call.parent or outer.function)
-                if is_model and any(self._flaw(self._ledger.values(each)) for each in outer.inputs):
+                if is_model and any(map(self._is_flawed, outer.inputs)):
                     origin, site = "data", outer.site
                     break
             values = self._ledger.values(bad)
@@ -285,13 +302,13 @@ def _rounded(value: Any) -> float:
 def install(watcher: Watcher) -> None:
     finite = Finite(watcher)
     for name in _FUNCTIONS:
-        watcher.after_both(name, partial(finite.computed, name))
+        watcher.after_both(name, partial(finite.computed, name), is_direct)
     for name, operator in _OPERATORS.items():
-        watcher.after(watcher.Var, name, partial(finite.computed, operator))
+        watcher.after(watcher.Var, name, partial(finite.computed, operator), is_direct)
     for name in _LOSSES:
-        watcher.after(watcher.jittor.nn, name, partial(finite.computed, name))
-    watcher.after(watcher.Var, "softmax", partial(finite.computed, "softmax"))
-    watcher.on_layer.append(finite.layer)
+        watcher.after(watcher.jittor.nn, name, partial(finite.computed, name), is_direct)
+    watcher.after(watcher.Var, "softmax", partial(finite.computed, "softmax"), is_direct)
+    watcher.after_layer(finite.layer)
     watcher.on_read.append(finite.read)
     watcher.on_gradient.append(finite.differentiated)
     watcher.on_exit.append(finite.exiting)

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections import deque
 from functools import partial
 from typing import Any
+from weakref import WeakValueDictionary, ref
 
 from .ledger import Held, number_of
-from .watcher import Call, Site, Watcher
+from .watcher import Call, Site, Watcher, is_direct
 
 #: A weight that has had no gradient by then is reported, so that a long run need not end first.
 _PATIENCE = 256
@@ -20,19 +21,49 @@ class Learning:
         self._watcher = watcher
         #: The first call of each layer that has weights to train.
         self._calls: dict[int, Call] = {}
+        self._plain: WeakValueDictionary[int, Any] = WeakValueDictionary()  # the layers that have none
         self._targets: dict[int, Any] = {}
         self._moved: set[int] = set()
         self._still: dict[int, Site] = {}
         #: The lines that took a value out of the graph, each with the number of its Var.
         self._reads: deque[tuple[Site, int]] = deque(maxlen=32)
         self._cuts: dict[Site, int] = {}
+        self._listed: WeakValueDictionary[int, Any] = WeakValueDictionary()  # the models saved or loaded
+        self._declared: dict[int, Site] = {}  # what `nn.Parameter` gave, by its number
+        self._buffers: dict[int, tuple[Site, str, Any]] = {}
+        #: The first weight of an optimizer, its number then, and the backward passes since.
+        self._unstepped: dict[int, tuple[Site, int, int]] = {}
+
+    def listed(self, _: Any, model: Any, *__: Any, **___: Any) -> None:
+        self._listed[id(model)] = model
+
+    def declared(self, var: Any, *_: Any, **__: Any) -> None:
+        if not var.is_stop_grad() and len(self._declared) < _MOST_LAYERS:
+            self._declared[number_of(var)] = self._watcher.site()
+
+    def buffered(self, _: Any, layer: Any, name: str, var: Any, *__: Any, **___: Any) -> None:
+        self._buffers[id(var)] = self._watcher.site(), name, ref(layer)
 
     def layer(self, call: Call, _: Any, output: Any) -> None:
         key, watcher = id(call.layer), self._watcher
-        if key in self._calls or watcher.steps >= _PATIENCE or len(self._calls) >= _MOST_LAYERS:
+        if watcher.steps >= _PATIENCE or key in self._calls or self._plain.get(key) is call.layer:
             return
-        if not watcher.jittor.flags.no_grad and self._trainable(call.layer):
+        if len(self._calls) >= _MOST_LAYERS:
+            return
+        if not watcher.jittor.flags.no_grad and (
+            self._trainable(call.layer) or self._hidden_weight(call.layer)
+        ):
             self._calls[key] = call
+        elif not watcher.jittor.flags.no_grad and not watcher.weights_of(call.layer):
+            self._plain[key] = call.layer
+
+    def _hidden_weight(self, layer: Any) -> tuple[str, Any] | None:
+        """An `nn.Parameter` whose name starts with an underscore, or that is in a plain list."""
+        for name, value in vars(layer).items() if self._declared else ():
+            for each in value[:1] if type(value) in (list, tuple) else [value] if name[0] == "_" else ():
+                if type(each) is self._watcher.Var and number_of(each) in self._declared:
+                    return name, each
+        return None
 
     def _trainable(self, layer: Any) -> list[Any]:
         weights = self._watcher.weights_of(layer).values()
@@ -46,6 +77,9 @@ class Learning:
         watcher, site = self._watcher, self._watcher.site()
         if watcher.steps <= _PATIENCE:
             self._targets.update((id(each), each) for each in targets)
+            if len(targets) and watcher.callers() == ["backward"]:
+                first = self._unstepped.get(id(targets[0]), (site, number_of(targets[0]), 0))
+                self._unstepped[id(targets[0])] = (first[0], first[1], first[2] + 1)
         if watcher.steps <= _REBUILT:
             self._cuts.update(each for each in self._reads if each[1] < number_of(loss))
             self._reads.clear()
@@ -71,8 +105,7 @@ class Learning:
 
     def conclude(self) -> None:
         watcher = self._watcher
-        if not self._targets:
-            return
+        self._conclude_of_weights()
         still = {key: site for key, site in self._still.items() if key not in self._moved}
         calls = [(call, list(map(id, self._trainable(call.layer)))) for call in self._calls.values()]
         calls = [(call, keys) for call, keys in calls if keys]
@@ -89,12 +122,36 @@ class Learning:
             if type(call.layer).__module__.startswith("jittor") and self._left_out(call, left_out, stale):
                 return
 
+    def _conclude_of_weights(self) -> None:
+        watcher = self._watcher
+        for key, (site, number, passes) in self._unstepped.items():
+            if passes > _REBUILT and key in self._targets and number_of(self._targets[key]) == number:
+                watcher.report("no-step", site, passes=passes)
+        for call in self._calls.values():
+            name, var = self._hidden_weight(call.layer) or ("", None)
+            if name and id(var) not in self._targets and self._is_tended(call.root):
+                watcher.report("hidden-weight", self._declared[number_of(var)], call, weight=name)
+        for key, (site, name, layer) in self._buffers.items():
+            call = self._calls.get(id(layer()))
+            if (
+                call
+                and key in self._moved
+                and key in self._targets
+                and vars(call.layer).get(name) is self._targets[key]
+            ):
+                watcher.report("trained-buffer", site, call, weight=name)
+
+    def _is_tended(self, model: Any) -> bool:
+        """Whether its weights are trained, saved or loaded, so that one left out is missed."""
+        own = {id(var) for _, layer, _ in self._watcher.layers_in(model) for var in vars(layer).values()}
+        return id(model) in self._listed or not own.isdisjoint(self._targets)
+
     def _left_out(self, call: Call, others: list[Call], stale: list[Any]) -> bool:
         """Training only some of a model's layers is how it is fine-tuned, so more is asked than that."""
         watcher = self._watcher
         layers = {id(layer): (layer, container) for _, layer, container in watcher.layers_in(call.root)}
         own = {id(var) for layer, _ in layers.values() for var in vars(layer).values()}
-        if own.isdisjoint(self._targets):
+        if own.isdisjoint(self._targets) and id(call.root) not in self._listed:
             return False
         if id(call.layer) not in layers:
             if sum(each.site == call.site and each.root is call.root for each in others) < min(
@@ -117,7 +174,13 @@ class Learning:
 
 def install(watcher: Watcher) -> None:
     learning = Learning(watcher)
-    watcher.on_layer.append(learning.layer)
+    module = watcher.jittor.Module
+    watcher.after_layer(learning.layer)
+    watcher.after(watcher.jittor.nn, "Parameter", learning.declared)
+    watcher.after(module, "register_buffer", learning.buffered)
+    for name in ("state_dict", "load_parameters"):
+        watcher.after(module, name, learning.listed)
+    watcher.after(module, "parameters", learning.listed, is_direct)
     watcher.on_read.append(learning.read)
     watcher.on_gradient.append(learning.differentiated)
     watcher.on_exit.append(learning.conclude)

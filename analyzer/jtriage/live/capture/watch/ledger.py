@@ -16,13 +16,19 @@ _MOST_WAITING = 4096
 
 
 def number_of(var: Any) -> int:
-    """Vars are numbered as they are made. In older releases only this text has the number."""
-    text = var.debug_msg()
-    return int(text[4 : text.index(":")])
+    """Vars are numbered as they are made. Older releases tell this, and the next, only in a text."""
+    try:
+        return var.id  # type: ignore[no-any-return]
+    except AttributeError:
+        text = var.debug_msg()
+        return int(text[4 : text.index(":")])
 
 
 def is_computed(var: Any) -> bool:
-    return ":s1" in var.debug_msg()
+    try:
+        return var.location() != "none"  # type: ignore[no-any-return]
+    except AttributeError:
+        return ":s1" in var.debug_msg()
 
 
 def shape_of(var: Any) -> list[int]:

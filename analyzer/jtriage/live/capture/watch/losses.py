@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, Callable, NamedTuple
 
 from .ledger import number_of, shape_of
-from .watcher import Call, Site, Watcher
+from .watcher import Call, Site, Watcher, is_direct
 
 _ELEMENTWISE = ("mse_loss", "l1_loss", "smooth_l1_loss", "bce_loss")
 _OPERATORS = {
@@ -15,7 +15,6 @@ _OPERATORS = {
     "__mul__": "*",
     "__eq__": "==",
     "__ne__": "!=",
-    "equal": "equal",
 }
 _REMEMBERED = 64
 _SLACK = 1e-3
@@ -56,14 +55,13 @@ class Losses:
         if _spreads(one, other):
             self._watcher.report("loss-broadcast", *self._where(), function=function, left=one, right=other)
 
-    def differ_in_rank(self, args: Any) -> bool:
-        var = self._watcher.Var
-        return len(args) == 2 and type(args[0]) is type(args[1]) is var and args[0].ndim != args[1].ndim
-
     def operated(self, operator: str, _: Any, left: Any, right: Any) -> None:
-        one, other = shape_of(left), shape_of(right)
-        if _crosses(one, other) and self._watcher.is_direct():
-            self._watcher.report("broadcast", self._watcher.site(), operator=operator, left=one, right=other)
+        if left.ndim != right.ndim:
+            one, other = shape_of(left), shape_of(right)
+            if _crosses(one, other):
+                self._watcher.report(
+                    "broadcast", self._watcher.site(), operator=operator, left=one, right=other
+                )
 
     def softmax(self, result: Any, x: Any, dim: Any = None, log: bool = False) -> None:
         callers = self._watcher.callers()
@@ -79,8 +77,7 @@ class Losses:
             self._remember(output, _Squashed("sigmoid", call.site, call, None))
 
     def sigmoid(self, result: Any, *_: Any, **__: Any) -> None:
-        if self._watcher.is_direct():
-            self._remember(result, _Squashed("sigmoid", self._watcher.site(), None, None))
+        self._remember(result, _Squashed("sigmoid", self._watcher.site(), None, None))
 
     def _normalised(self, result: Any, dim: Any, log: bool, site: Site, call: Call | None) -> None:
         shape, function = shape_of(result), "log_softmax" if log else "softmax"
@@ -162,20 +159,20 @@ def _is_target(low: float, high: float) -> bool:
 
 
 def install(watcher: Watcher) -> None:
-    losses, jittor, nn = Losses(watcher), watcher.jittor, watcher.jittor.nn
+    losses, nn = Losses(watcher), watcher.jittor.nn
     for name in _ELEMENTWISE:
         watcher.after(nn, name, partial(losses.elementwise, name))
     for name, operator in _OPERATORS.items():
-        watcher.after(watcher.Var, name, partial(losses.operated, operator), losses.differ_in_rank)
-    watcher.after(jittor, "equal", partial(losses.operated, "equal"), losses.differ_in_rank)
+        watcher.after_operator(name, partial(losses.operated, operator))
+    watcher.after_both("equal", partial(losses.operated, "equal"), is_direct)
     for name in ("cross_entropy_loss", "nll_loss"):
         watcher.after(nn, name, partial(losses.classified, name))
     watcher.after(nn, "binary_cross_entropy_with_logits", losses.with_logits)
     watcher.after(nn, "bce_loss", losses.binary)
     watcher.after(nn, "softmax", losses.softmax)
     watcher.after(watcher.Var, "softmax", losses.softmax)
-    watcher.after_both("sigmoid", losses.sigmoid)
+    watcher.after_both("sigmoid", losses.sigmoid, is_direct)
     for name in ("reshape", "view"):
         watcher.after(watcher.Var, name, losses.reshaped, losses.has_marks)
-    watcher.on_layer.append(losses.layer)
+    watcher.after_layer(losses.layer, nn.Softmax, nn.Sigmoid)
     watcher.on_exit.append(losses.exiting)

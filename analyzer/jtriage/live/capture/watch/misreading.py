@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from .ledger import number_of, shape_of
-from .watcher import Call, Site, Watcher
+from .watcher import Call, Site, Watcher, is_direct
 
 _WHOLE = slice(None)
 _LARGEST_BYTE = 255
@@ -21,18 +21,19 @@ class Misreading:
         #: The values that came second, after their indices.
         self._seconds: deque[tuple[int, str, Site]] = deque(maxlen=16)
 
-    def layer(self, call: Call, args: Any, output: Any) -> None:
-        nn, layer, var = self._watcher.jittor.nn, call.layer, self._watcher.Var
-        if isinstance(layer, nn.RNNBase):
-            given, made = shape_of(args[0]), shape_of(output[0])
-            # A release that gives the batch first is told by its shapes, where they differ.
-            if not layer.batch_first or made[:2] == given[1::-1]:
-                self._sequences.append((number_of(output[0]), call))
-        elif not args or type(args[0]) is not var:
-            return
-        elif isinstance(layer, (nn.Linear, nn.Dropout, nn.LayerNorm)) and self._sequence(args[0]):
-            self._sequences.append((number_of(output), self._sequence(args[0]) or call))
-        if isinstance(layer, (nn.Conv, nn.Linear)) and args[0].dtype == "uint8":
+    def recurred(self, call: Call, args: Any, output: Any) -> None:
+        given, made = shape_of(args[0]), shape_of(output[0])
+        # A release that gives the batch first is told by its shapes, where they differ.
+        if not call.layer.batch_first or made[:2] == given[1::-1]:
+            self._sequences.append((number_of(output[0]), call))
+
+    def passed_on(self, _: Call, args: Any, output: Any) -> None:
+        source = self._sequence(args[0]) if self._sequences else None
+        if source:
+            self._sequences.append((number_of(output), source))
+
+    def weighed(self, call: Call, args: Any, _: Any) -> None:
+        if args[0].dtype == "uint8":
             self._bytes_into(call, args[0])
 
     def _bytes_into(self, call: Call, var: Any) -> None:
@@ -60,8 +61,6 @@ class Misreading:
         self, function: str, result: Any, var: Any, dim: Any = None, *_: Any, **keywords: Any
     ) -> None:
         watcher = self._watcher
-        if not watcher.is_direct():
-            return
         call, site = self._sequence(var), watcher.site()
         if call and type(dim) is int and dim == 1:
             self._along_batch(call, var, function)
@@ -104,10 +103,13 @@ class Misreading:
 
 def install(watcher: Watcher) -> None:
     misreading, var = Misreading(watcher), watcher.Var
-    watcher.on_layer.append(misreading.layer)
+    nn = watcher.jittor.nn
+    watcher.after_layer(misreading.recurred, nn.RNNBase)
+    watcher.after_layer(misreading.passed_on, nn.Linear, nn.Dropout, nn.LayerNorm)
+    watcher.after_layer(misreading.weighed, nn.Linear, nn.Conv)
     watcher.after(var, "getitem", misreading.last_of_second, misreading.takes_last_of_second)
     for name in ("mean", "sum", "max"):
-        watcher.after_both(name, partial(misreading.reduced, name))
+        watcher.after_both(name, partial(misreading.reduced, name), is_direct)
     for name in ("arg_reduce", "argsort"):
         watcher.after_both(name, partial(misreading.paired, name))
     for name in ("__eq__", "__ne__", "equal"):

@@ -22,8 +22,8 @@ class Modes:
     def __init__(self, watcher: Watcher) -> None:
         self._watcher = watcher
         nn = watcher.jittor.nn
-        self._dropouts = tuple(getattr(nn, name) for name in ("Dropout", "Dropout2d") if hasattr(nn, name))
-        self._norms = tuple(getattr(nn, name) for name in ("BatchNorm", "BatchNorm1d") if hasattr(nn, name))
+        self.dropouts = tuple(getattr(nn, name) for name in ("Dropout", "Dropout2d") if hasattr(nn, name))
+        self.norms = tuple(getattr(nn, name) for name in ("BatchNorm", "BatchNorm1d") if hasattr(nn, name))
         self._evaluated: set[int] = set()
         self._trained: set[int] = set()
         self._restored: WeakValueDictionary[int, Any] = WeakValueDictionary()
@@ -34,18 +34,17 @@ class Modes:
         self._last: tuple[int, Call, Call] | None = None
 
     def layer(self, call: Call, _: Any, output: Any) -> None:
-        layer = call.layer
-        if isinstance(layer, self._norms) or (isinstance(layer, self._dropouts) and layer.p > 0):
-            self._moded(call)
         if call.parent is None:
             inner, self._inner = self._inner, None
             if inner and inner is not call:
                 self._passed(call, inner, output)
 
-    def _moded(self, call: Call) -> None:
+    def moded(self, call: Call, *_: Any) -> None:
+        if isinstance(call.layer, self.dropouts) and not call.layer.p:
+            return
         if call.layer.is_train:
             self._inner = self._inner or call
-        elif isinstance(call.layer, self._dropouts) and id(call.root) not in self._idle:
+        elif isinstance(call.layer, self.dropouts) and id(call.root) not in self._idle:
             may_train = not (self._watcher.jittor.flags.no_grad or id(call.layer) in self._evaluated)
             if may_train and len(self._idle) < _MOST_MODELS and self._is_member(call):
                 self._idle[id(call.root)] = call
@@ -56,7 +55,7 @@ class Modes:
             return
         if len(self._unswitched) >= _MOST_MODELS:
             return
-        if key in self._restored and isinstance(inner.layer, self._norms) and not self._watcher.steps:
+        if key in self._restored and isinstance(inner.layer, self.norms) and not self._watcher.steps:
             self._unswitched[key] = root, inner
         elif self._watcher.jittor.flags.no_grad and type(output) is self._watcher.Var:
             self._last = number_of(output), root, inner
@@ -105,7 +104,7 @@ class Modes:
                 self._watcher.report("dropout-off", _outermost(call).site, call, p=call.layer.p)
         for root, inner in self._unswitched.values():
             if id(inner.layer) not in self._evaluated and inner.layer.is_train:
-                is_norm = isinstance(inner.layer, self._norms)
+                is_norm = isinstance(inner.layer, self.norms)
                 # Dropout is left on to sample from a model, and is off unless the program turned it on.
                 if is_norm or self._watcher.steps:
                     self._watcher.report("train-mode", root.site, inner, is_norm=is_norm)
@@ -123,6 +122,7 @@ def install(watcher: Watcher) -> None:
     watcher.after(module, "train", modes.trained)
     watcher.after(module, "load_parameters", modes.restored)
     watcher.after_both("arg_reduce", modes.chosen)
-    watcher.on_layer.append(modes.layer)
+    watcher.after_layer(modes.moded, *modes.dropouts, *modes.norms)
+    watcher.after_layer(modes.layer)
     watcher.on_gradient.append(modes.differentiated)
     watcher.on_exit.append(modes.exiting)

@@ -7,19 +7,26 @@ import os
 import sys
 from collections import Counter
 from contextlib import suppress
-from functools import update_wrapper
+from functools import partial, update_wrapper
 from threading import get_ident
 from types import BuiltinFunctionType, FrameType
 from typing import Any, Callable, Iterator, Tuple
 
 from ..frames import is_ours, is_users
-from .ledger import Ledger, number_of
+from .ledger import Ledger, is_computed, number_of
 
 #: A file and a line of the user's.
 Site = Tuple[str, int]
 Notice = Callable[..., None]
+Filter = Callable[[Any], Any]
 NOWHERE = ("", 0)
 _DENSE, _SPARSE = 4, 128
+
+
+def is_direct(_: Any) -> bool:
+    """A filter: whether the user's own code made the call."""
+    caller = sys._getframe(1).f_back
+    return caller is not None and is_users(caller.f_code.co_filename)
 
 
 class Call:
@@ -32,17 +39,16 @@ class Call:
         self.root: Any = parent.root if parent else layer
 
 
-class _Unbound:
+class _Unbound(partial):  # type: ignore[type-arg]
     """Like the built-in function that it stands for, it is no method in a class, and is pickled by name."""
 
-    def __init__(self, function: Callable[..., Any], name: str) -> None:
-        self._function, self._name = function, name
+    __name__: str
 
-    def __call__(self, *args: Any, **keywords: Any) -> Any:
-        return self._function(*args, **keywords)
+    def __get__(self, *_: Any) -> Any:
+        return self
 
     def __reduce__(self) -> str:
-        return self._name
+        return self.__name__
 
 
 class Watcher:
@@ -52,13 +58,13 @@ class Watcher:
         self.call: Call | None = None
         self.steps = 0  # the times that gradients were asked for
         self.reported: set[tuple[str, Site]] = set()
-        #: Each is given the call, its arguments and its output.
-        self.on_layer: list[Notice] = []
         #: The loss, the Vars that it is differentiated by, and their gradients.
         self.on_gradient: list[Notice] = []
         #: The Var that the program read, and what it got.
         self.on_read: list[Notice] = []
         self.on_exit: list[Notice] = []
+        self._on_layer: list[tuple[Notice, tuple[type, ...]]] = []
+        self._notices: dict[tuple[Any, str], list[tuple[Notice, Filter | None]]] = {}
         self._report = report
         self._counts: Counter[Any] = Counter()
         #: The thread that is watched; None while a check or the graph runs.
@@ -97,13 +103,6 @@ class Watcher:
                 names.append(frame.f_code.co_name)
             frame = frame.f_back
         return names
-
-    def is_direct(self) -> bool:
-        """Whether the user's own code made the wrapped call."""
-        frame: FrameType | None = sys._getframe(1)
-        while frame and is_ours(frame.f_code.co_filename):
-            frame = frame.f_back
-        return frame is not None and is_users(frame.f_code.co_filename)
 
     def weights_of(self, layer: Any) -> dict[str, Any]:
         """Its own, without its children's. `parameters()` would rename them."""
@@ -146,43 +145,77 @@ class Watcher:
         finally:
             self._thread = thread
 
-    def after(self, owner: Any, name: str, notice: Notice, only: Callable[..., Any] | None = None) -> None:
+    def after(self, owner: Any, name: str, notice: Notice, only: Filter | None = None) -> None:
         """`notice` is given the result, then the arguments. `only` picks calls by theirs, and is quick."""
-        original = getattr(owner, name, None)
+        notices = self._notices.setdefault((owner, name), [])
+        notices.append((notice, only))
+        original: Any = getattr(owner, name, None)
 
         def watched(*args: Any, **keywords: Any) -> Any:
-            result = original(*args, **keywords)  # type: ignore[misc]
-            if (only is None or only(args)) and self._thread == get_ident():
-                self.tell(notice, result, *args, **keywords)
+            result = original(*args, **keywords)
+            for notice, only in notices:
+                if (only is None or only(args)) and self._thread == get_ident():
+                    self.tell(notice, result, *args, **keywords)
             return result
 
-        if original is not None:
+        if original is not None and len(notices) == 1:
             self._replace(owner, name, original, watched)
 
-    def after_both(self, name: str, notice: Notice, only: Callable[..., Any] | None = None) -> None:
+    def after_both(self, name: str, notice: Notice, only: Filter | None = None) -> None:
         """`jt.name(x)` and `x.name()`."""
         self.after(self.jittor, name, notice, only)
         self.after(self.Var, name, notice, only)
 
+    def after_operator(self, name: str, notice: Notice) -> None:
+        """Only where the user's code has a Var on each side. An optimizer runs many of these.
+
+        It looks at its caller, so nothing may wrap the operator later.
+        """
+        original, var, caller = getattr(self.Var, name), self.Var, sys._getframe
+
+        def operator(left: Any, right: Any) -> Any:
+            result = original(left, right)
+            if type(right) is var and is_users(caller(1).f_code.co_filename) and self._thread == get_ident():
+                self.tell(notice, result, left, right)
+            return result
+
+        self._replace(self.Var, name, original, operator)
+
+    def after_layer(self, notice: Notice, *classes: type) -> None:
+        """`notice` is given the call, its arguments and its output. With no classes, of every layer."""
+        self._on_layer.append((notice, classes or (object,)))
+
     def _replace(self, owner: Any, name: str, original: Any, watched: Any) -> None:
         is_builtin = isinstance(original, (BuiltinFunctionType, _Unbound))
-        made = update_wrapper(_Unbound(watched, name) if is_builtin else watched, original, updated=())
+        made = update_wrapper(_Unbound(watched) if is_builtin else watched, original, updated=())
         if is_builtin:
             made.__module__ = owner.__name__
         setattr(owner, name, made)
 
     def _follow_layers(self) -> None:
-        original = self.jittor.Module.__call__
+        original, sequential = self.jittor.Module.__call__, self.jittor.nn.Sequential
 
         def called(*args: Any, **keywords: Any) -> Any:
-            if self._thread != get_ident():
+            thread, parent = self._thread, self.call
+            if thread != get_ident():
                 return original(*args, **keywords)
-            self.call = call = Call(args[0], self.call, self.site())
+            layer = args[0]
+            site = parent.site if parent and type(parent.layer) is sequential else self.site()
+            self.call = call = Call(layer, parent, site)
             try:
                 output = original(*args, **keywords)
             finally:
-                self.call = call.parent
-            self.tell(self._tell_all, self.on_layer, call, args[1:], output)
+                self.call = parent
+            self._thread, args, cls = None, args[1:], type(layer)
+            try:
+                for notice, classes in self._on_layer:
+                    if issubclass(cls, classes):
+                        try:
+                            notice(call, args, output)
+                        except Exception:
+                            continue
+            finally:
+                self._thread = thread
             return output
 
         self._replace(self.jittor.Module, "__call__", original, called)
@@ -216,8 +249,10 @@ class Watcher:
                 return original(*args, **keywords)
             number, self._thread = 0, None
             try:
-                with suppress(Exception):
+                try:
                     number = self._about_to_force(args, keywords)
+                except Exception:
+                    pass
                 result = original(*args, **keywords)
                 with suppress(Exception):
                     if number:
@@ -235,8 +270,8 @@ class Watcher:
         if not args or isinstance(args[0], int):  # `sync_all`
             self.ledger.let_go_of_dropped()
             return number_of(self.jittor.array(0))
-        texts = [each.debug_msg() for each in ([args[0]] if type(args[0]) is self.Var else args[0])]
-        numbers = [int(text[4 : text.index(":")]) for text in texts if ":s0" in text]
+        forced = [args[0]] if type(args[0]) is self.Var else args[0]
+        numbers = [number_of(each) for each in forced if not is_computed(each)]
         if not numbers or not keywords.get("weak_sync", args[2] if len(args) > 2 else True):
             return 0
         self.ledger.let_go_of_dropped()

@@ -40,13 +40,13 @@ def trainer():
     return train
 
 
-def start_hook(startup, folder):
+def start_hook(startup, folder, watch=False):
     """All that the hook does before the program's first line, and when Jittor is imported."""
     sys.modules["sitecustomize"] = sys
     source = (startup / "sitecustomize.py").read_text().rpartition("\nimport sitecustomize")[0]
     scope = {"__file__": str(startup / "sitecustomize.py")}
     exec(source, scope)
-    scope["_load_hook"](jt, folder, False)
+    scope["_load_hook"](jt, folder, watch)
 
 
 def main(folder):

@@ -4,7 +4,8 @@
     python benchmarks/run_overhead.py --python JITTOR_PYTHON
 
 The peer is the same command without jtriage. Both write to a pipe that is read at once.
-With `--python`, it measures the capture hook in real Jittor instead: see capture_cost.py.
+With `--python`, it measures the capture hook in real Jittor instead: see capture_cost.py and
+watch_cost.py.
 """
 
 import argparse
@@ -82,10 +83,10 @@ def _peak_mb(output_mb: int) -> float | None:
     return round(int(done.stderr) / 1024, 1)
 
 
-def capture_cost(python: str) -> str:
+def capture_cost(python: str, script: str) -> str:
     from jtriage.live.running.mailbox import HOOK
 
-    command = [*shlex.split(python), Path(__file__).with_name("capture_cost.py"), HOOK]
+    command = [*shlex.split(python), Path(__file__).with_name(script), HOOK]
     # Idle OpenMP threads spin, which would add to the CPU time of both sides.
     variables = os.environ | {"OMP_NUM_THREADS": "1"}
     return subprocess.check_output(command, env=variables, text=True).splitlines()[-1]
@@ -96,4 +97,9 @@ if __name__ == "__main__":
     parser.add_argument("seconds", nargs="?", type=int, default=10)
     parser.add_argument("--python", help="the command of a Python that has Jittor")
     options = parser.parse_args()
-    print(capture_cost(options.python) if options.python else json.dumps(measure(options.seconds)._asdict()))
+    if options.python:
+        print(
+            *(capture_cost(options.python, each) for each in ("capture_cost.py", "watch_cost.py")), sep="\n"
+        )
+    else:
+        print(json.dumps(measure(options.seconds)._asdict()))

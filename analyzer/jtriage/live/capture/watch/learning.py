@@ -132,14 +132,9 @@ class Learning:
             if name and id(var) not in self._targets and self._is_tended(call.root):
                 watcher.report("hidden-weight", self._declared[number_of(var)], call, weight=name)
         for key, (site, name, layer) in self._buffers.items():
-            call = self._calls.get(id(layer()))
-            if (
-                call
-                and key in self._moved
-                and key in self._targets
-                and vars(call.layer).get(name) is self._targets[key]
-            ):
-                watcher.report("trained-buffer", site, call, weight=name)
+            owner = self._calls.get(id(layer()))
+            if owner and key in self._moved and id(vars(owner.layer).get(name)) == key:
+                watcher.report("trained-buffer", site, owner, weight=name)
 
     def _is_tended(self, model: Any) -> bool:
         """Whether its weights are trained, saved or loaded, so that one left out is missed."""

@@ -1,0 +1,91 @@
+"""What `run --watch` says of programs that were recorded in real Jittor."""
+
+import pytest
+
+from jtriage.captured.sayings.silent import SAYINGS, fields_of
+from jtriage.captured.wording import said
+from jtriage.model.capture import Capture
+from jtriage.model.language import LANGUAGES
+from jtriage.rules import load_rulebook
+from jtriage.upstream.investigation import investigate
+from tools import programs
+
+RECORDED = {each.case["id"]: each for each in programs.load("silent", "healthy")}
+CAUSES = {
+    "index-out-of-range": "tokens-from-one long-position negative-id gather-action edge-list ratings-model",
+    "label-out-of-range": "labels-from-one too-few-classes signed-labels",
+    "unintended-broadcast": "mse-column own-mse-column accuracy-column mask-channel q-target",
+    "nan-or-inf": "log-of-relu missing-value late-empty-row high-rate distance-to-self masked-row own-bce constant-feature",
+    "load-parameters-mismatch": "whole-checkpoint filtered-to-nothing renamed-layer wrapped-model",
+    "parameter-without-gradient": "through-numpy",
+    "layer-not-trained": "plain-list head-after-optimizer layer-in-execute dict-of-heads summed-items forgotten-step private-weight",
+    "wrong-train-mode": "left-in-eval norm-in-test dropout-never-on",
+    "wrong-loss-input": "double-softmax logits-to-bce logits-to-nll softmax-of-one softmax-of-batch",
+    "pytorch-habit": "gru-mean softmax-without-axis argmax-swapped bool-mean byte-sum byte-image sorted-swapped trained-buffer",
+}
+CAUSE_OF = {f"silent-{name}": cause for cause, names in CAUSES.items() for name in names.split()}
+#: Their first edit is the very one that the program's row has.
+REPAIRED = (
+    *(
+        "tokens-from-one",
+        "mse-column",
+        "own-mse-column",
+        "accuracy-column",
+        "mask-channel",
+        "whole-checkpoint",
+    ),
+    *("plain-list", "double-softmax", "softmax-of-batch", "argmax-swapped", "bool-mean", "byte-sum"),
+    *("sorted-swapped", "trained-buffer"),
+)
+
+
+def captures(name: str) -> list[Capture]:
+    recorded = RECORDED[name]
+    found = [investigate(snapshot, recorded.read_source) for snapshot in recorded.snapshots]
+    return [each for each in found if each.cause]
+
+
+def test_only_what_check_finds_is_left_out():
+    assert {name for name in RECORDED if name.startswith("silent")} - CAUSE_OF.keys() == {"silent-max-first"}
+
+
+@pytest.mark.parametrize("name", CAUSE_OF)
+def test_a_silent_fault_gets_its_cause_and_layer_in_both_languages(name):
+    (capture,) = captures(name)
+    assert RECORDED[name].status == 0
+    assert capture.cause == CAUSE_OF[name]
+    assert load_rulebook().resolve(capture.cause)
+    if layer := RECORDED[name].case["layer"]:
+        assert capture.call.layer == layer
+    sayings = [*capture.summary, *(each.saying for each in capture.repairs)]
+    assert capture.summary
+    assert capture.repairs
+    for saying in sayings:
+        assert None not in saying.values.values()
+        assert all(said(saying, lang) for lang in LANGUAGES)
+
+
+@pytest.mark.parametrize("name", REPAIRED)
+def test_the_edit_is_the_one_that_was_meant(name):
+    (edit,) = captures(f"silent-{name}")[0].repairs[0].edits
+    meant = RECORDED[f"silent-{name}"].case["edit"]
+    assert (edit.old, edit.new) == (meant["old"], meant["new"])
+
+
+@pytest.mark.parametrize("name", [name for name in RECORDED if name.startswith("healthy")])
+def test_a_healthy_program_gets_no_word_and_its_own_result(name):
+    assert captures(name) == []
+    assert RECORDED[name].case["result"] in RECORDED[name].output.splitlines()
+
+
+def test_a_late_nan_is_traced_to_its_step_and_line():
+    (capture,) = captures("silent-late-empty-row")
+    words = " ".join(said(saying, "en") for saying in capture.summary)
+    assert "the division at line 11, whose divisor ran from 0" in words
+    assert "training step 150" in words
+
+
+def test_both_languages_of_a_sentence_have_the_same_fields():
+    for name, text in SAYINGS.items():
+        assert all(f"{{{field}}}" in text.zh for field in fields_of(name)), name
+        assert text.zh.count("{") == text.en.count("{"), name

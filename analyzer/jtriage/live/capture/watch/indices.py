@@ -12,6 +12,15 @@ from .watcher import Site, Watcher
 _PASSING = frozenset(("getitem", "setitem", "gather", "scatter", "scatter_", "index_select", "embedding"))
 #: What segmentation data marks unlabelled pixels with.
 _VOID = 255
+#: Python finds the bounds of so many sooner than NumPy starts.
+_FEW = 128
+
+
+def _bounds(values: Any) -> tuple[int, int]:
+    if values.size > _FEW:
+        return int(values.min()), int(values.max())
+    few = values.ravel().tolist()
+    return int(min(few)), int(max(few))
 
 
 class Indices:
@@ -26,12 +35,12 @@ class Indices:
         if isinstance(data, (self._array, list)) and not var.dtype.is_float():
             self._fresh.append(number_of(var))
 
-    def _with_values(self, index: Any, check: Callable[[Any], None]) -> None:
+    def _with_values(self, index: Any, site: Site, check: Callable[[Any], None]) -> None:
         if type(index) is not self._watcher.Var:
             check(self._watcher.jittor.np.asarray(index))
             return
         # An index far outside crashes the process. An array that was just made depends on nothing.
-        if number_of(index) in self._fresh:
+        if number_of(index) in self._fresh and self._watcher.is_due(("fresh", site)):
             index.sync(False, False)
         self._watcher.ledger.with_values(index, check)
 
@@ -44,9 +53,10 @@ class Indices:
 
     def indexed(self, _: Any, var: Any, slices: Any, *__: Any, **___: Any) -> None:
         watcher = self._watcher
-        callers, call = watcher.callers(), watcher.call
-        in_table = call is not None and isinstance(call.layer, watcher.jittor.nn.Embedding)
-        in_table = in_table and "execute" in callers
+        call, table = watcher.call, watcher.jittor.nn.Embedding
+        in_table = call is not None and type(call.layer) is table
+        callers = [] if in_table else watcher.callers()
+        in_table = in_table or ("execute" in callers and call is not None and isinstance(call.layer, table))
         if not (in_table or _PASSING.issuperset(callers)):
             return
         shape = shape_of(var)
@@ -65,13 +75,13 @@ class Indices:
 
         def check(values: Any) -> None:
             if values.size and values.dtype.kind in "iu" and size >= 0:
-                low, high = int(values.min()), int(values.max())
+                low, high = _bounds(values)
                 low = self._lowest[site] = min(low, self._lowest.get(site, low))
                 if high >= size or low < lowest:
                     kind = "embedding-index" if is_table else "index"
                     watcher.report(kind, site, call, low=low, high=high, size=size, axis=axis, shape=shape)
 
-        self._with_values(index, check)
+        self._with_values(index, site, check)
 
     def cross_entropy(
         self,
@@ -105,7 +115,8 @@ class Indices:
     def _labelled(self, function: str, labels: Any, classes: int, ignored: Any, drops: bool) -> None:
         """`drops` if the function leaves out what is no class, so that padding needs no `ignore_index`."""
         watcher = self._watcher
-        site, call = watcher.site(), watcher.call if "execute" in watcher.callers() else None
+        site, call = watcher.site(), watcher.call
+        call = call if call and call.site == site else None
 
         def check(values: Any) -> None:
             if classes == 2 and function != "one_hot" and values.ndim == 1:
@@ -114,10 +125,10 @@ class Indices:
                 values = values[values != ignored]
             if not values.size:
                 return
-            low, high = int(values.min()), int(values.max())
+            low, high = _bounds(values)
             if drops and (low < 0 or high == _VOID >= classes):
                 values = values[(values >= 0) & (values != _VOID)]
-                low, high = (int(values.min()), int(values.max())) if values.size else (classes - 1, 0)
+                low, high = _bounds(values) if values.size else (classes - 1, 0)
             low = self._lowest[site] = min(low, self._lowest.get(site, low))
             if high >= classes or low < 0:
                 figures = {"low": low, "high": high, "classes": classes, "drops": drops}
@@ -125,7 +136,7 @@ class Indices:
 
         if ignored is not None and ignored < 0:
             self._labels.setdefault(site, ({0}, call))
-        self._with_values(labels, check)
+        watcher.ledger.with_values(labels, check)
 
     def exiting(self) -> None:
         for site, (seen, call) in self._labels.items():

@@ -46,7 +46,7 @@ class Learning:
 
     def layer(self, call: Call, _: Any, output: Any) -> None:
         key, watcher = id(call.layer), self._watcher
-        if watcher.steps >= _PATIENCE or key in self._calls or self._plain.get(key) is call.layer:
+        if key in self._calls or watcher.steps >= _PATIENCE or self._plain.get(key) is call.layer:
             return
         if len(self._calls) >= _MOST_LAYERS:
             return
@@ -74,16 +74,17 @@ class Learning:
             self._reads.append((self._watcher.site(), number_of(var)))
 
     def differentiated(self, loss: Any, targets: Any, gradients: Any) -> None:
+        if self._watcher.steps > _PATIENCE:
+            return
         watcher, site = self._watcher, self._watcher.site()
-        if watcher.steps <= _PATIENCE:
-            self._targets.update((id(each), each) for each in targets)
-            if len(targets) and watcher.callers() == ["backward"]:
-                first = self._unstepped.get(id(targets[0]), (site, number_of(targets[0]), 0))
-                self._unstepped[id(targets[0])] = (first[0], first[1], first[2] + 1)
+        self._targets.update((id(each), each) for each in targets)
+        if len(targets) and watcher.callers() == ["backward"]:
+            first = self._unstepped.get(id(targets[0]), (site, number_of(targets[0]), 0))
+            self._unstepped[id(targets[0])] = (first[0], first[1], first[2] + 1)
         if watcher.steps <= _REBUILT:
             self._cuts.update(each for each in self._reads if each[1] < number_of(loss))
             self._reads.clear()
-        if watcher.steps <= _PATIENCE and watcher.is_due(("learning", site)):
+        if watcher.is_due(("learning", site)):
             pairs = zip(targets, gradients)
             held = [
                 (id(each), watcher.ledger.hold(grad)) for each, grad in pairs if id(each) not in self._moved

@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import sys
 from collections import deque
-from contextlib import suppress
 from typing import Any, Callable
 
 _MOST_WAITING = 4096
@@ -106,5 +105,7 @@ class Ledger:
         if due:
             self._waiting = deque((each for each in self._waiting if each[0] > reached), _MOST_WAITING)
         for check in due:
-            with suppress(Exception):
+            try:
                 check()
+            except Exception:
+                continue

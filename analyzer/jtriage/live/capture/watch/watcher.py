@@ -5,8 +5,6 @@ from __future__ import annotations
 import atexit
 import os
 import sys
-from collections import Counter
-from contextlib import suppress
 from functools import partial, update_wrapper
 from threading import get_ident
 from types import BuiltinFunctionType, FrameType
@@ -66,7 +64,7 @@ class Watcher:
         self._on_layer: list[tuple[Notice, tuple[type, ...]]] = []
         self._notices: dict[tuple[Any, str], list[tuple[Notice, Filter | None]]] = {}
         self._report = report
-        self._counts: Counter[Any] = Counter()
+        self._counts: dict[Any, int] = {}
         #: The thread that is watched; None while a check or the graph runs.
         self._thread: int | None = get_ident()
         self._follow_layers()
@@ -85,7 +83,7 @@ class Watcher:
 
     def is_due(self, key: Any) -> bool:
         """For what is too dear to check every time: the first few times, then less and less often."""
-        self._counts[key] = count = self._counts[key] + 1
+        self._counts[key] = count = self._counts.get(key, 0) + 1
         return count <= _DENSE or not count & (count - 1) or not count % _SPARSE
 
     def site(self) -> Site:
@@ -254,11 +252,10 @@ class Watcher:
                 except Exception:
                     pass
                 result = original(*args, **keywords)
-                with suppress(Exception):
-                    if number:
-                        self.ledger.reach(number)
-                    if reads:
-                        self._tell_all(self.on_read, args[0], result)
+                if number:
+                    self.ledger.reach(number)
+                if reads:
+                    self._tell_all(self.on_read, args[0], result)
                 return result
             finally:
                 self._thread = thread

@@ -7,10 +7,9 @@ output here, the driver library's answers included, is made up.
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from jtriage.live.doctor.examination import observe
+from jtriage.live.doctor.examination import as_observed, observe
 from jtriage.live.doctor.machine import Machine
 from jtriage.live.interpreter import Interpreter
-from jtriage.model.observed import Observed
 from jtriage.pipeline import Options, diagnose
 from jtriage.processes import Finished
 from tests.live.packages import fake_packages, write
@@ -35,12 +34,14 @@ class FakeMachine(Machine):
     #: By file name: what the program prints, or a function from its command line to a `Finished`.
     programs: dict = field(default_factory=dict)
     answers: dict = field(default_factory=dict)
+    commands: list = field(default_factory=list)
 
     def which(self, program):
         places = [Path(program)] if Path(program).is_absolute() else [self.root / "bin" / program]
         return next((str(place) for place in places if place.is_file()), None)
 
-    def run(self, command):
+    def run(self, command, seconds=0):
+        self.commands.append([str(word) for word in command])
         reply = self.programs.get(Path(command[0]).name) if self.which(command[0]) else None
         if reply is None:
             return Finished(127, f"{command[0]}: No such file or directory")
@@ -56,7 +57,7 @@ class FakeMachine(Machine):
         return replace(self, interpreter=self.interpreter._replace(**changes))
 
     def checkup(self, lang="en"):
-        return diagnose(Observed(measurements=tuple(observe(self))), Options(lang))
+        return diagnose(as_observed(observe(self)), Options(lang))
 
     def causes(self, severity="error"):
         return {finding.cause for finding in self.checkup().findings if finding.severity == severity}
@@ -100,14 +101,32 @@ def healthy_machine(root, system="linux"):
     return machine
 
 
-def add_card(machine, arch, driver="11.8"):
-    machine.answers["gpus"] = {"driver": driver, "cards": [["A card", arch]]}
-    machine.install("bin/nvidia-smi", RECORDED_NVIDIA_SMI.replace("11.8", driver))
+def add_card(machine, arch, driver="11.8", free=(6000,)):
+    """One for each figure of free memory. From CUDA 13.3 the driver words its version as 610 does."""
+    cards = [["A card", arch, f"0000:0{number}:00.0"] for number in range(len(free))]
+    machine.answers["gpus"] = {"driver": driver, "cards": cards}
+    banner, stated = RECORDED_NVIDIA_SMI.replace("11.8", driver), driver
+    if float(driver) >= 13.3:
+        banner = banner.replace("Driver Version", "KMD Version").replace("CUDA Version", "CUDA UMD Version")
+        stated += " [Deprecated; use CUDA UMD Version instead]"
+    sizes = "".join(f"00000000:0{number}:00.0, {size}, 6144\n" for number, size in enumerate(free))
+    replies = {1: banner, 3: sizes}
+    machine.install(
+        "bin/nvidia-smi",
+        lambda command: Finished(
+            0, f"CUDA Version : {stated}\n" if "-q" in command else replies[len(command)]
+        ),
+    )
 
 
 def add_toolkit(machine, version="11.8", cudnn=8, home="usr/local/cuda"):
     machine.install(f"{home}/bin/nvcc", RECORDED_NVCC.replace("11.8", version))
     write(machine.root / home / "lib64/libcudart.so")
+    for name in ("cublas", "cufft"):
+        write(machine.root / home / f"include/{name}.h")
+        write(machine.root / home / f"lib64/lib{name}.so")
+    if cudnn == 8:
+        write(machine.root / home / "lib64/libcudnn_ops_infer.so")
     if cudnn:
         write(machine.root / home / "lib64/libcudnn.so")
         write(machine.root / home / "include/cudnn.h")
@@ -117,6 +136,12 @@ def add_toolkit(machine, version="11.8", cudnn=8, home="usr/local/cuda"):
         )
 
 
-def compiler_failing(machine, name, flag, message):
+def compiler_failing(machine, name, ending, message):
+    """For a command with a word that has this ending."""
     version = machine.programs[name]
-    machine.programs[name] = lambda command: Finished(1, message) if flag in command else Finished(0, version)
+
+    def reply(command):
+        fails = any(str(word).endswith(ending) for word in command)
+        return Finished(1, message) if fails else Finished(0, version)
+
+    machine.programs[name] = reply

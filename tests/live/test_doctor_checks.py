@@ -135,7 +135,8 @@ def test_a_mac_without_libomp(tmp_path):
         (75, "11.8", {"version": "10.2"}, {"compiler-too-new-for-nvcc"}),
     ],
 )
-def test_the_toolkit_is_held_against_the_tables(linux, arch, driver, toolkit, causes):
+def test_a_toolkit_that_cannot_be_tried_is_held_against_the_tables(linux, arch, driver, toolkit, causes):
+    write(linux.root / "site/jittor/compiler.py")
     add_card(linux, arch, driver)
     add_toolkit(linux, **toolkit)
     assert linux.causes() == causes

@@ -63,6 +63,16 @@ def test_a_good_environment_is_healthy_and_is_left_as_it_was(place):
 
 
 @needs_toolchain
+def test_a_file_that_the_real_compiler_refuses_fails_until_the_flags_mend_it(place, monkeypatch):
+    write(place / "site/jittor/src/common.h", 'static_assert(sizeof(MENDED), "");\n')
+    result = doctor("--python", sys.executable)
+    assert result.exit_code == 1
+    assert "common.h:1:" in result.stdout.partition("The compiler said")[2]
+    monkeypatch.setenv("cc_flags", "'-DMENDED=unsigned int'")
+    assert doctor("--python", sys.executable).exit_code == 0
+
+
+@needs_toolchain
 def test_numpy_2_no_compiler_and_an_unwritable_cache_in_the_python_on_the_path(place, monkeypatch):
     fake_packages(place / "site", numpy="2.2.6")
     write(place / "home/.cache")
@@ -123,13 +133,14 @@ def test_the_cards_are_read_from_a_fake_driver_library(tmp_path, monkeypatch):
     int cuDeviceGetCount(int* n) { *n = 2; return 0; }
     int cuDeviceGet(int* d, int i) { *d = i; return 0; }
     int cuDeviceGetName(char* s, int, int d) { s[0] = 'A' + d; return 0; }
+    int cuDeviceGetPCIBusId(char* s, int, int d) { s[0] = '0' + d; return 0; }
     int cuDeviceGetAttribute(int* v, int a, int d) { *v = a == 75 ? 6 + 2 * d : 1 + 5 * d; return 0; }
     }"""
     build = ["g++", "-shared", "-fPIC", write(tmp_path / "a.cc", source), "-o", tmp_path / "libcuda.so.1"]
     subprocess.run(build, check=True)
     monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path))
     answer = interpreter.ask([sys.executable], "gpus", timeout=PATIENCE)
-    assert answer == {"driver": "12.4", "cards": [["A", 61], ["B", 86]]}
+    assert answer == {"driver": "12.4", "cards": [["A", 61, "0"], ["B", 86, "1"]]}
 
 
 def test_a_program_that_hangs_is_stopped():

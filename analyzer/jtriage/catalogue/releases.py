@@ -54,9 +54,14 @@ def release_of(version: str | None) -> Release:
     return Release(*(has_change(version, change) is not False for change in Release._fields))
 
 
-def download_for(system: str, driver: str | None, jittor: str | None) -> Download | None:
-    """With no Jittor, the answer is that of the release which pip would install."""
-    if reads_driver(system, driver, {"toolkits": table("toolkits")}) is False:
+def download_for(
+    system: str, driver: str | None, jittor: str | None, *, is_read: bool = False
+) -> Download | None:
+    """With no Jittor, the answer is that of the release which pip would install.
+
+    `is_read` says that Jittor was seen to read this driver's version.
+    """
+    if not is_read and reads_driver(system, driver, {"toolkits": table("toolkits")}) is False:
         return None
     for download in (Download(**each) for each in table("toolkits")["download"]):
         in_release = satisfies(jittor or "99", download.releases)

@@ -19,11 +19,10 @@ def command(python: str | None, output_format: str, lang: Lang) -> None:
     Exits with 1 if something will stop it, with 0 if nothing was found, and with 2 if it could not look.
     """
     from jtriage.live.doctor.display import render_checkup
-    from jtriage.live.doctor.examination import examine
-    from jtriage.model.observed import Observed
+    from jtriage.live.doctor.examination import as_observed, examine
     from jtriage.pipeline import Options, diagnose
 
-    report = diagnose(Observed(measurements=tuple(examine(python))), Options(lang))
+    report = diagnose(as_observed(examine(python)), Options(lang))
     click.echo(
         render_checkup(report, output_format, width=width(sys.stdout), colour=wants_colour(sys.stdout))
     )

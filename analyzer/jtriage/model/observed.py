@@ -93,6 +93,8 @@ class Measurement(NamedTuple):
     facts: Mapping[str, Any] = MappingProxyType({})
     #: It could not be told, and `found` says why.
     unsure: bool = False
+    #: The output of a trial that failed.
+    log: str = ""
 
 
 class Location(NamedTuple):
@@ -164,6 +166,8 @@ class Run(Struct, frozen=True, eq=False):
     captures: Internal[tuple[str, ...]] = ()
     #: Only for the run that stands for a machine and no log. Its lines are these, numbered from 1.
     measurements: Internal[tuple[Measurement, ...]] = ()
+    #: The output of something that was tried on that machine.
+    is_trial: Internal[bool] = False
 
 
 #: The text of a file that a traceback names, or None if it cannot be read.
@@ -175,6 +179,8 @@ class Observed(Struct, frozen=True, kw_only=True):
 
     runs: tuple[Run, ...] = ()
     measurements: tuple[Measurement, ...] = ()
+    #: What the measurements' logs hold.
+    trials: tuple[Run, ...] = ()
     #: Of a command whose whole output was seen; negative for a signal.
     exit_status: int | None = None
     source: str | None = None
@@ -195,7 +201,9 @@ class Observed(Struct, frozen=True, kw_only=True):
         }
         if not self.runs:
             lines = (1, len(self.measurements))
-            return (Run(lines, Environment().with_facts(facts), (), measurements=self.measurements),)
+            machine = Run(lines, Environment().with_facts(facts), (), measurements=self.measurements)
+            tried = (replace(run, environment=machine.environment, is_trial=True) for run in self.trials)
+            return (machine, *tried)
         return tuple(replace(run, environment=_completed(run.environment, facts)) for run in self.runs)
 
 

@@ -72,7 +72,7 @@ def match_rules(runs: Sequence[Run], rulebook: Rulebook, *, use_rules: bool = Tr
 
 def _worth_trying(rulebook: Rulebook, clues: Clues) -> Iterator[Entry]:
     for kind, phrases in clues.phrases.items():
-        if kind != "environment" or clues.run.is_log:
+        if kind != "environment" or (clues.run.is_log and not clues.run.is_trial):
             yield from rulebook.entries_for(kind, phrases)
 
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from jtriage.live.doctor.cache import MB, cache_folder, size_text
-from jtriage.live.doctor.machine import NOT_FOUND, Machine, complaint, text_of
+from jtriage.live.doctor.machine import NOT_FOUND, Compiler, Machine, complaint, text_of
 from jtriage.model.language import Text, verbatim
 from jtriage.model.observed import Measurement
 
@@ -74,6 +74,8 @@ def _examine(machine: Machine, path: str, kind: str) -> Iterator[Measurement]:
     facts = {"compiler": kind, "compiler_version": version, "compiler_found": True}
     found = f"{kind} {version}, {path}" if version else path
     if machine.is_windows:
+        bundle = "" if machine.variable("cc_path") else str(cache_folder(machine) / "msvc")
+        machine.tools.compiler = Compiler(path, kind, bundle)
         yield Measurement(COMPILER, verbatim(found), facts)
         return
     openmp_problem = _build(machine, path, _openmp_flags(machine))
@@ -88,7 +90,11 @@ def _examine(machine: Machine, path: str, kind: str) -> Iterator[Measurement]:
     yield _openmp(machine, kind, openmp_problem)
     if machine.interpreter.system == "linux":
         yield _runtime(machine)
-    yield from _user_flags(machine, path)
+    flags = list(_user_flags(machine, path))
+    yield from flags
+    # Without OpenMP's header, or with flags that it refuses, a trial would only say the same again.
+    if not openmp_problem and all(each.facts.get("compiler_flags_work", True) for each in flags):
+        machine.tools.compiler = Compiler(path, kind)
 
 
 def _version(output: str) -> str | None:

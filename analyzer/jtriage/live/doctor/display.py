@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from jtriage.intake.redaction import redact
+from jtriage.live.doctor.trials import OUTCOMES
 from jtriage.model.language import Text
 from jtriage.model.report import Report
 from jtriage.model.text import columns
@@ -17,6 +18,17 @@ _FINE = Text("Nothing found that would stop Jittor.", "没有发现会让 Jittor
 _BROKEN = Text("Jittor will not work here as it is.", "目前的环境下 Jittor 无法正常工作。")
 _DOUBTFUL = Text("Jittor will probably not work here as it is.", "目前的环境下 Jittor 很可能无法正常工作。")
 _UNCHECKED = Text(" The rows marked ? could not be checked.", "标有 ? 的项目没能检查。")
+_NOT_TRIED = Text(
+    " Nothing was compiled, so this rests on what is known of these versions.",
+    "这次没有试编译，结论只来自这些版本的已知情况。",
+)
+_UNKNOWN = Text(
+    "A trial failed for a reason that jtriage does not know. When you ask for help, post the output of "
+    "jtriage doctor --format markdown. The compiler said:",
+    "试编译失败了，但 jtriage 不认识这个原因。"
+    "求助时请贴上 jtriage doctor --format markdown 的输出。编译器的报错是：",
+)
+_MOST_LINES, _LONGEST_LINE = 8, 300
 _COLOURS = {"ok": "32", "?": "33", "warn": "1;33", "FAIL": "1;31"}
 
 
@@ -26,14 +38,30 @@ def render_checkup(report: Report, output_format: str, *, width: int = 80, colou
     # The rows show the evidence, and what could not be checked.
     findings = [replace(finding, evidence=()) for finding in report.findings]
     notices = [notice for notice in report.notices if notice.id != UNCHECKED]
+    said = _unexplained_output(report)
+    unknown = _UNKNOWN.say(report.lang)
     if output_format == "markdown":
         # This form is for posting.
         table = fenced(redact("\n".join(_rows(report, width=1000, colour=False))))
-        blocks = [table, f"**{_verdict(report)}**", *markdown.in_full(findings, notices, report.lang)]
+        blocks = [table, f"**{_verdict(report)}**", *([unknown, fenced(redact(said))] if said else [])]
+        blocks += markdown.in_full(findings, notices, report.lang)
     else:
         shown = text.Screen(report.lang, width, colour).in_full(findings, notices)
-        blocks = ["\n".join(_rows(report, width, colour)), _verdict(report), *shown]
+        blocks = ["\n".join(_rows(report, width, colour)), "\n".join(wrap(_verdict(report), width))]
+        blocks += ["\n".join(wrap(unknown, width)), said, *shown] if said else shown
     return "\n\n".join(filter(None, blocks))
+
+
+def _unexplained_output(report: Report) -> str:
+    """From the first error of the first trial that no sure cause explains."""
+    explained = {run for finding in report.findings if finding.confident for run in finding.runs}
+    for number, run in enumerate(report.runs):
+        if run.is_trial and number not in explained:
+            first = min((failure.line for failure in run.failures), default=0)
+            *lines, _closing = run.text
+            shown = [line for line in lines if line.number >= first] or lines
+            return "\n".join(plain(line.text[:_LONGEST_LINE]) for line in shown[:_MOST_LINES])
+    return ""
 
 
 def _rows(report: Report, width: int, colour: bool) -> Iterator[str]:
@@ -41,11 +69,12 @@ def _rows(report: Report, width: int, colour: bool) -> Iterator[str]:
     marks = {
         evidence.line: "FAIL" if finding.severity == "error" else "warn"
         for finding in reversed(report.findings)
+        if finding.run == 0
         for evidence in finding.evidence
     }
     indent = max(columns(each.subject.say(lang)) for each in report.runs[0].measurements) + 8
     for number, each in enumerate(report.runs[0].measurements, 1):
-        mark = marks.get(number, "?" if each.unsure else "ok")
+        mark = "FAIL" if each.log else marks.get(number, "?" if each.unsure else "ok")
         head = pad(f"{mark:<6}{each.subject.say(lang)}", indent)
         if colour:
             head = head.replace(mark, f"\x1b[{_COLOURS[mark]}m{mark}\x1b[0m", 1)
@@ -55,6 +84,11 @@ def _rows(report: Report, width: int, colour: bool) -> Iterator[str]:
 
 def _verdict(report: Report) -> str:
     errors = {finding.confidence for finding in report.findings if finding.severity == "error"}
-    verdict = _BROKEN if "certain" in errors else _DOUBTFUL if errors else _FINE
-    unsure = any(each.unsure for each in report.runs[0].measurements)
-    return verdict.say(report.lang) + (_UNCHECKED.say(report.lang) if unsure else "")
+    rows = report.runs[0].measurements
+    is_sure = "certain" in errors or any(each.log for each in rows)
+    sentences = [_BROKEN if is_sure else _DOUBTFUL if errors else _FINE]
+    if not is_sure and not any(OUTCOMES.intersection(each.facts) for each in rows):
+        sentences.append(_NOT_TRIED)
+    if any(each.unsure for each in rows):
+        sentences.append(_UNCHECKED)
+    return "".join(each.say(report.lang) for each in sentences)

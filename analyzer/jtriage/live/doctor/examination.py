@@ -3,27 +3,27 @@
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
+from jtriage import pipeline
 from jtriage.live import interpreter
-from jtriage.live.doctor import cache, compiler, cuda, python, variables
-from jtriage.live.doctor.machine import SECONDS, CannotTellError, Machine, complaint
+from jtriage.live.doctor import cache, compiler, cuda, python, trials, variables
+from jtriage.live.doctor.machine import SECONDS, CannotTellError, Machine, MachineCheck, Tools, complaint
 from jtriage.model.errors import JtriageError
 from jtriage.model.language import Text, verbatim
-from jtriage.model.observed import Measurement
+from jtriage.model.observed import Measurement, Observed
 from jtriage.model.versions import satisfies
 from jtriage.processes import capture
-
-MachineCheck = Callable[[Machine], Iterator[Measurement]]
 
 #: In the order of the list, each with the subject under which to say that it could not finish.
 CHECKS: tuple[tuple[Text, MachineCheck], ...] = (
     (python.PYTHON, python.check_interpreter),
     (python.JITTOR, python.check_packages),
     (python.HEADERS, python.check_headers),
-    (Text("Trial build", "试编译"), compiler.check_compiler),
+    (compiler.COMPILER, compiler.check_compiler),
     (verbatim("CUDA"), cuda.check_cuda),
     (cache.CACHE, cache.check_cache),
     (cache.PATHS, cache.check_paths),
@@ -57,8 +57,21 @@ def examine(chosen: str | None) -> list[Measurement]:
 
 
 def observe(machine: Machine) -> list[Measurement]:
+    machine = replace(machine, tools=Tools())
+    found = _side_by_side(machine, CHECKS)
+    return found + _side_by_side(machine, trials.trials_for(machine))
+
+
+def as_observed(measurements: Iterable[Measurement]) -> Observed:
+    """The machine, with the output of each failed trial read as a log is."""
+    rows = tuple(measurements)
+    runs = (run for each in rows if each.log for run in pipeline.observe(each.log).runs)
+    return Observed(measurements=rows, trials=tuple(runs))
+
+
+def _side_by_side(machine: Machine, checks: Iterable[tuple[Text, MachineCheck]]) -> list[Measurement]:
     with ThreadPoolExecutor(len(CHECKS)) as pool:
-        results = pool.map(lambda entry: list(_guarded(machine, *entry)), CHECKS)
+        results = pool.map(lambda entry: list(_guarded(machine, *entry)), checks)
         return [measurement for result in results for measurement in result]
 
 

@@ -60,6 +60,7 @@ def _jittor(machine: Machine) -> Measurement:
     facts = {"jittor": python.jittor, "jittor_installed": not missing}
     if missing:
         return Measurement(JITTOR, _INCOMPLETE.filled(found=found, missing=", ".join(missing)), facts)
+    machine.tools.jittor = Path(folder)
     if not python.jittor:
         return Measurement(JITTOR, _NO_VERSION.filled(folder=folder), facts, unsure=True)
     return Measurement(JITTOR, verbatim(found), facts)
@@ -68,6 +69,7 @@ def _jittor(machine: Machine) -> Measurement:
 def check_headers(machine: Machine) -> Iterator[Measurement]:
     found = _windows_headers(machine) if machine.is_windows else _posix_headers(machine)
     if isinstance(found, Path):
+        machine.tools.python_headers = found
         yield Measurement(HEADERS, verbatim(str(found)), {"python_headers": True})
     else:
         yield Measurement(HEADERS, found, {"python_headers": False})

@@ -100,7 +100,9 @@ def gpus() -> dict[str, Any]:
         driver.cuDeviceGetName(name, len(name), device)
         major = number(driver.cuDeviceGetAttribute, COMPUTE_CAPABILITY_MAJOR, device)
         minor = number(driver.cuDeviceGetAttribute, COMPUTE_CAPABILITY_MINOR, device)
-        cards.append([name.value.decode(errors="replace"), major * 10 + minor])
+        bus = ctypes.create_string_buffer(32)
+        driver.cuDeviceGetPCIBusId(bus, len(bus), device)
+        cards.append([name.value.decode(errors="replace"), major * 10 + minor, bus.value.decode()])
     return {"driver": f"{version // 1000}.{version % 1000 // 10}" if version else None, "cards": cards}
 
 

@@ -10,7 +10,7 @@ from tools.programs import load
 
 @cache
 def recorded(program):
-    return next(each for each in load("small", "projects") if each.case["id"] == program)
+    return next(each for each in load("small", "projects", "gpu") if each.case["id"] == program)
 
 
 @cache

@@ -17,7 +17,7 @@ from jtriage.captured.sayings import SAYINGS, TITLES
 from jtriage.catalogue import tables
 from jtriage.evaluation.damage import DAMAGE
 from jtriage.intake.redaction import masked_report, redact
-from jtriage.model.capture import Saying, Stage
+from jtriage.model.capture import Capture, Saying, Stage
 from jtriage.model.ops import Flaw, Op, Operand
 from jtriage.render import render
 from jtriage.rules import load_rulebook
@@ -105,6 +105,28 @@ def test_a_wrong_result_is_a_finding_though_the_program_succeeded():
     report = scan(saved_log("sd01"))
     assert (report.status, report.headline.cause) == ("diagnosed", "index-out-of-range")
     assert report.headline.edit_at.line == 5
+
+
+def test_jittors_own_warning_stands_unless_the_watch_looked_into_it():
+    assert scan(recorded("sb01").output).headline.severity == "warning"
+    assert scan(saved_log("sb01", *captures("sb01"), Capture("watched"))).headline.severity == "error"
+    assert not scan(saved_log("sb01", Capture("watched"))).findings
+
+
+@pytest.mark.parametrize(
+    ("program", "cause", "layer"),
+    [
+        ("gpu-memory", "cuda-out-of-memory", "up"),
+        ("gpu-window", "window-larger-than-input", "2"),
+        ("gpu-attention-memory", "cuda-out-of-memory", None),
+        ("gpu-async", "cuda-illegal-address", None),
+        ("gpu-async-watched", "index-out-of-range", "embed"),
+    ],
+)
+def test_a_lazy_error_on_a_gpu_names_the_layer_only_where_that_can_be_told(program, cause, layer):
+    (finding,) = [each for each in scan(saved_log(program)).findings if each.severity == "error"]
+    assert (finding.cause, finding.call and finding.call.layer) == (cause, layer)
+    assert finding.trail or finding.edit_at
 
 
 def test_a_bug_of_jittor_is_not_blamed_on_the_code():

@@ -7,7 +7,7 @@ from jtriage.captured.records import from_json
 from jtriage.catalogue import tables
 from jtriage.engine.outcome import Refusal
 from jtriage.model.capture import Capture
-from jtriage.model.events import Traceback
+from jtriage.model.events import GpuError, Signal, Traceback
 from jtriage.model.language import Text
 from jtriage.model.observed import Failure, Remark, Run
 from jtriage.model.report import Confidence, Evidence
@@ -15,7 +15,10 @@ from jtriage.rules.records import YOURS, Candidate, Rule
 
 Resolve = Callable[[str], Rule | None]
 
-REFUSED_BY_PYTHON = "input-shapes-disagree"
+_REFUSED_BY_PYTHON = "input-shapes-disagree"
+_STRAY_INDEX = "index-out-of-range"
+#: Jittor warns of these in healthy programs too, as for a replaced classifier or an unused layer.
+_JUDGED_BY_THE_WATCH = ("load-parameters-mismatch", "parameter-without-gradient")
 UNREADABLE = Remark(
     "capture-unreadable",
     Text(
@@ -36,23 +39,39 @@ def with_captures(
             remarks += [UNREADABLE] if captures is None else []
             for capture in captures or ():
                 if capture.occasion == "watched":
-                    candidates = _with_observation(candidates, capture, index, resolve)
+                    candidates = _with_observation(candidates, capture, index, run, resolve)
                 elif found := _failure_of(capture, runs[: index + 1]):
                     candidates = _settled(candidates, capture, runs, *found, resolve)
     return candidates, remarks
 
 
 def _with_observation(
-    candidates: list[Candidate], capture: Capture, run: int, resolve: Resolve
+    candidates: list[Candidate], capture: Capture, index: int, run: Run, resolve: Resolve
 ) -> list[Candidate]:
-    """What the output hints at, such as a loss of NaN, the capture knows better."""
-    rule = resolve(capture.cause or "")
-    same = [each for each in candidates if each.rule is rule and each.run == run]
+    """The watch knows better what the output hints at. With no cause, it says that it saw no more."""
+    if capture.cause is None:
+        return [each for each in candidates if each.capture or each.rule.id not in _JUDGED_BY_THE_WATCH]
+    rule = resolve(capture.cause)
+    same = [each for each in candidates if each.rule is rule and each.run == index]
     if not rule or any(each.capture for each in same):
         return candidates
-    found = same[0] if same else Candidate(rule, run, "likely", rule.severity)
-    found = found._replace(capture=capture, confidence=capture.confidence, survived=False)
+    found = same[0] if same else Candidate(rule, index, capture.confidence, "error")
+    found = found._replace(
+        capture=capture, confidence=capture.confidence, severity="error", match=None, survived=False, times=1
+    )
+    if rule.id == _STRAY_INDEX and (crashes := tuple(filter(_is_stray_access, run.failures))):
+        evidence = (Evidence(crashes[0].line, crashes[0].text.strip()),)
+        found = found._replace(failures=crashes, evidence=evidence)
+        same += [each for each in candidates if not set(each.failures).isdisjoint(crashes)]
     return [*(each for each in candidates if each not in same), found]
+
+
+def _is_stray_access(failure: Failure) -> bool:
+    return any(
+        (isinstance(event, Signal) and event.address)
+        or (isinstance(event, GpuError) and "Address" in event.name)
+        for event in failure.events
+    )
 
 
 def _failure_of(capture: Capture, runs: Sequence[Run]) -> tuple[int, Failure] | None:
@@ -87,6 +106,8 @@ def _settled(
 ) -> list[Candidate]:
     rivals = [each for each in candidates if each.severity == "error" and failure in each.failures]
     best = max(rivals, key=lambda each: each.strength, default=None)
+    if best and best.capture:
+        return candidates
     refusal = engine.infer(capture.op, runs[index].environment.jittor).refusal if capture.op else None
     rule = _cause(capture, refusal, best, resolve)
     if rule is None or (best and _outranks(best, capture)):
@@ -116,7 +137,7 @@ def _cause(
         return None
     if best and best.confidence != "possible" and best.rule.area == "shapes":
         return best.rule
-    return resolve(tables.row("refusals", refusal.flaw.name) if refusal else REFUSED_BY_PYTHON)
+    return resolve(tables.row("refusals", refusal.flaw.name) if refusal else _REFUSED_BY_PYTHON)
 
 
 def _outranks(rival: Candidate, capture: Capture) -> bool:

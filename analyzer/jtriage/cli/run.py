@@ -143,7 +143,7 @@ class _Answer:
         from jtriage.render import render
 
         lang = self._lang
-        ended = EndedCommand(ending, self._arguments, self._mailbox.folder)
+        ended = EndedCommand(ending, self._arguments, self._mailbox)
         for fault in ended.faults:
             _excuse(_NOT_TRACED.say(lang), fault)
         watched = any(snapshot.observation for snapshot in ended.snapshots)

@@ -88,6 +88,13 @@ class Recorded:
             found = call
         return self._described(found) if found else None
 
+    def only_maker_of(self, shape: tuple[int, ...]) -> OpenCall | None:
+        """The one layer of Jittor's that gave this shape for an input of another."""
+        names = {stage.label for stage in self._outputs() if stage.shapes == (shape,)}
+        calls = (call for call in reversed(self._calls) if shapes_of((call.output,))[:1] == (shape,))
+        made = next((call for call in calls if self.name(call.layer) in names), None)
+        return self._described(made) if made and len(names) == 1 else None
+
     def _described(self, call: LayerCall) -> OpenCall:
         layer = self.snapshot.layers[call.layer]
         attrs = {name: self._plain(value) for name, value in layer.attrs.items()}

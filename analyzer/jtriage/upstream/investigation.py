@@ -12,6 +12,7 @@ from jtriage.upstream.advice import advise
 from jtriage.upstream.building import restore_origins, untried_repairs
 from jtriage.upstream.code import Code, ReadSource
 from jtriage.upstream.failing import Recorded, built_at, users_frame
+from jtriage.upstream.lazy import is_lazy, with_maker
 from jtriage.upstream.problem import Clash, Problem, written_sizes
 from jtriage.upstream.search import Candidate, Search
 from jtriage.upstream.silent import explain
@@ -62,14 +63,15 @@ def _as_recorded(snapshot: Snapshot) -> Capture:
         snapshot.occasion, snapshot.error, at=SourceLine(frame.file, frame.line) if frame else None
     )
     if _is_out_of_memory(snapshot):
-        return replace(capture, trail=recorded.largest_stages())
+        return with_maker(replace(capture, trail=recorded.largest_stages()), snapshot)
     if found := recorded.open_call():
         op = found.applied.op if found.applied and found.applied.outcome.refusal else None
         failing = Stage(found.name, tuple(each.shape for each in found.call.inputs), failing=True)
         stages = (*recorded.last_stages(), failing) if failing.shapes else ()
         return replace(capture, call=found.call, built=built_at(found.layer), op=op, trail=stages)
-    is_unplaced = snapshot.occasion in ("crash", "hang") or "Execute fused operator" in snapshot.message
-    return replace(capture, trail=recorded.last_stages()) if is_unplaced else capture
+    if snapshot.occasion in ("crash", "hang") or is_lazy(snapshot):
+        return with_maker(replace(capture, trail=recorded.last_stages()), snapshot)
+    return capture
 
 
 def _is_about_shapes(step: Step) -> bool:

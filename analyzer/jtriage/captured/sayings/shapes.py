@@ -67,6 +67,7 @@ _NOTES = {
     "note-entered": Text("the shape goes wrong here", "形状从这里开始不对"),
     "note-size": Text("the {size} enters here", "{size} 从这里来"),
     "note-made-of": Text("`{parts}` makes {size} here", "`{parts}` 在这里得到 {size}"),
+    "note-lazy": Text("the op that failed makes this", "出错的算子算的就是这个结果"),
     "note-built": Text("built with {setting}", "构造时 {setting}"),
 }
 

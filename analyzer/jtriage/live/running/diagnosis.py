@@ -17,6 +17,7 @@ from jtriage.intake.redaction import Masker
 from jtriage.live import interpreter
 from jtriage.live.interpreter import Interpreter
 from jtriage.live.running.command import Ending
+from jtriage.live.running.mailbox import Mailbox
 from jtriage.live.running.snapshots import collect
 from jtriage.model.capture import Capture
 from jtriage.model.language import Lang, verbatim
@@ -29,15 +30,17 @@ _ESCAPES = re.compile(r"\x1b(?:\[[0-?]{0,40}[ -/]?[@-~]|\][^\x07\x1b\n]{0,2000}(
 
 
 class EndedCommand:
-    def __init__(self, ending: Ending, arguments: Sequence[str], mailbox: Path | None = None) -> None:
+    def __init__(self, ending: Ending, arguments: Sequence[str], mailbox: Mailbox) -> None:
         self._status = None if ending.hangs else ending.status
         self._excerpts = ending.transcript.so_far() if ending.hangs else ending.transcript.excerpts()
         self._output = output_text(self._excerpts)
         #: What `--watch` saw, then what explains the failure.
-        self.snapshots = collect(mailbox, self._output, self._status) if mailbox else []
+        self.snapshots = collect(mailbox.folder, self._output, self._status) if mailbox.folder else []
         #: What went wrong on our side while they were looked into. The output is diagnosed all the same.
         self.faults: list[Exception] = []
         self._captures = [capture for snapshot in self.snapshots if (capture := self._investigated(snapshot))]
+        if mailbox.watch and mailbox.was_used() and self._status == 0:
+            self._captures.append(Capture("watched"))  # to the end, and saw no more than this
         python = interpreter_of(arguments, self._output)
         versions = (
             {"python": python.version, "jittor": python.jittor, "numpy": python.numpy} if python else {}

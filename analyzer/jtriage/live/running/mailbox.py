@@ -39,6 +39,9 @@ class Mailbox:
             "JTRIAGE_WATCH": str(int(self.watch)),
         }
 
+    def was_used(self) -> bool:
+        return bool(self._files(""))
+
     def has_snapshots(self) -> bool:
         return bool(self._files(".jsonl"))
 

@@ -8,11 +8,12 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from jtriage import intake, parsing, similar
+from jtriage.catalogue.tables import row
 from jtriage.conclusion import asking, findings, labelling, status, weighing
 from jtriage.model.errors import InputError
 from jtriage.model.language import LANGUAGES, Lang, Text, language_of
 from jtriage.model.observed import Observed, Paste, Remark, Run
-from jtriage.model.report import Neighbour, Notice, PortedName, Report
+from jtriage.model.report import Finding, Neighbour, Notice, Plan, PortedName, Report
 from jtriage.porting.answers.settling import with_api_answers
 from jtriage.rerun import Judgement, RerunEntry
 from jtriage.rules import Diagnosis, Rulebook, load_rulebook, match_rules
@@ -39,6 +40,8 @@ class Options(Struct, frozen=True):
     index: similar.Index | None = None
     #: Off, the rules' own matches answer where an error site would.
     use_sites: bool = True
+    #: From `live.surroundings`. With it, the report on a measured machine has a plan.
+    surroundings: Mapping[str, str | bool] | None = None
 
 
 class _Weighed(Struct, frozen=True):
@@ -75,7 +78,9 @@ def observe(log: Log | Paste, *, exit_status: int | None = None) -> Observed:
 
 def diagnose(observed: Observed, options: Options) -> Report:
     lang, rulebook = language_of(options.lang), options.rulebook or load_rulebook()
-    return _word(observed, _weigh(observed, options, rulebook, lang), rulebook, lang)
+    report = _word(observed, _weigh(observed, options, rulebook, lang), rulebook, lang)
+    found, plan = _planned(report, options.surroundings, rulebook)
+    return replace(report, findings=found, plan=plan)
 
 
 def rerun_failures(observed: Observed, options: Options) -> list[RerunEntry]:
@@ -160,7 +165,7 @@ def _word(observed: Observed, weighed: _Weighed, rulebook: Rulebook, lang: Lang)
             weighed.judgements.get(cause[0].rule.id, Judgement(None)),
             runs[cause[0].run],
             facts[cause[0].run],
-            rulebook.rules.values(),
+            rulebook,
             lang,
         )
         for cause in weighed.causes
@@ -191,6 +196,29 @@ def _word(observed: Observed, weighed: _Weighed, rulebook: Rulebook, lang: Lang)
         names=names,
         lang=lang,
     )
+
+
+def _planned(
+    report: Report, surroundings: Mapping[str, str | bool] | None, rulebook: Rulebook
+) -> tuple[tuple[Finding, ...], Plan | None]:
+    found, headline = report.findings, report.headline
+    if report.runs and report.runs[0].measurements:
+        if surroundings is None:
+            return found, None
+        from jtriage.conclusion.plans import plan_for_machine
+
+        environment = report.runs[0].environment.with_facts(surroundings)
+        return found, plan_for_machine(environment, found, rulebook, report.lang)
+    if (
+        headline
+        and headline.confident
+        and headline.severity == "error"
+        and row("planned-causes", headline.cause)
+    ):
+        from jtriage.conclusion.plans import with_plan
+
+        return with_plan(report.runs[headline.run], found, rulebook, report.lang)
+    return found, None
 
 
 def _names_asked_about(observed: Observed, lang: Lang) -> tuple[PortedName, ...]:

@@ -11,7 +11,7 @@ from jtriage import __version__
 from jtriage.cli.console import complain, prepare_streams
 from jtriage.model.errors import JtriageError
 
-COMMANDS = ("scan", "run", "check", "doctor", "rerun", "rules", "kb", "eval", "serve", "bot")
+COMMANDS = ("scan", "run", "check", "doctor", "plan", "rerun", "rules", "kb", "eval", "serve", "bot")
 
 
 class LazyGroup(click.Group):

@@ -1,16 +1,16 @@
 """Words one cause as a finding."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
-from jtriage.conclusion.remedies import command_for, remedies_for
+from jtriage.conclusion.remedies import command_for, remedies_for, vetted
 from jtriage.model.language import Lang, Text, paragraph
 from jtriage.model.observed import Run
 from jtriage.model.report import Evidence, Finding, SourceLine
 from jtriage.model.versions import in_words
 from jtriage.rerun import Judgement
-from jtriage.rules import templates
+from jtriage.rules import Rulebook, templates
 from jtriage.rules.facts import Facts
-from jtriage.rules.records import Candidate, Rule
+from jtriage.rules.records import Candidate
 
 CONTRADICTED = Text(
     "A rerun disagrees with the following, so it is only possible.",
@@ -35,7 +35,7 @@ def build_finding(
     judgement: Judgement,
     run: Run,
     facts: Facts,
-    rules: Iterable[Rule],
+    rulebook: Rulebook,
     lang: Lang,
 ) -> Finding:
     best = occurrences[0]
@@ -58,7 +58,8 @@ def build_finding(
             paragraph(map(filled, (rule.explanation, note)), lang),
             filled(rule.does_not_help),
         )
-        remedies = (*judgement.remedies, *remedies_for(best, facts, values, rules, lang))
+        remedies = (*judgement.remedies, *remedies_for(best, facts, values, lang))
+    remedies = vetted(remedies, run.environment, rulebook, lang)
     if contradicted:
         # Advice that rests on a refuted diagnosis, such as "nothing needs fixing", would mislead.
         remedies, no_use = (), None

@@ -1,12 +1,12 @@
-"""Fits a rule's remedies to the user's OS, shell and release."""
+"""Fits a rule's remedies to the user's OS, shell and release, and drops those that lead nowhere."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from jtriage.model.language import Lang, Text, paragraph
-from jtriage.model.observed import SYSTEMS
+from jtriage.model.observed import SYSTEMS, Environment
 from jtriage.model.report import Remedy
-from jtriage.model.versions import satisfies, span
-from jtriage.rules import templates
+from jtriage.model.versions import in_words, satisfies, span
+from jtriage.rules import Rulebook, templates
 from jtriage.rules.facts import Facts
 from jtriage.rules.records import Candidate, RemedyRule, Rule
 
@@ -15,10 +15,13 @@ RISKS = {
     "driver": Text("This changes the GPU driver for the whole machine.", "这一步会改动整台机器的显卡驱动。"),
 }
 NOT_TRIED_HERE = Text("Tried on {tried}, not on {system}.", "在 {tried} 上验证过，{system} 上没试过。")
-OTHER_BUG = Text(
-    "On this set-up {release} has a known bug of its own ({cause}).",
-    "在这个环境下，{release} 自己也有已知的 bug（{cause}）。",
+NO_UPGRADE = Text(
+    "An upgrade would not help: Jittor {releases} is known to fail on this set-up. Run jtriage plan to see what "
+    "works here.",
+    "升级解决不了问题：Jittor {releases} 在这个环境下无法正常使用。运行 jtriage plan 可以查看这里能用的方案。",
 )
+#: A command with none of these changes no version that the tables know.
+_INSTALLS = ("jittor==", "jittor>=", " jittor", "install_cuda", "g++-", "gxx", "python=", "numpy")
 POWERSHELL = Text("In PowerShell: {command}", "PowerShell 里写成：{command}")
 
 
@@ -31,20 +34,50 @@ def command_for(
 
 
 def remedies_for(
-    candidate: Candidate, facts: Facts, values: Mapping[str, str], rules: Iterable[Rule], lang: Lang
+    candidate: Candidate, facts: Facts, values: Mapping[str, str], lang: Lang
 ) -> Iterator[Remedy]:
     for remedy in candidate.rule.remedies:
         if not _fits(remedy, candidate, facts):
             continue
         command = command_for(remedy.command, facts, values)
-        cautions = list(_cautions(remedy, candidate.rule, facts, rules, lang))
+        cautions = list(_cautions(remedy, candidate.rule, facts, lang))
         if remedy.env:
             command, powershell = _setting(remedy.env, facts, values)
             cautions += [POWERSHELL.say(lang, command=powershell)] if powershell else []
         text = templates.fill(remedy.text.say(lang), values)
-        yield Remedy(
-            text, command, remedy.kind, remedy.basis, paragraph(cautions, lang) or None, trial=remedy.trial
-        )
+        caution = paragraph(cautions, lang) or None
+        yield Remedy(text, command, remedy.kind, remedy.basis, caution, trial=remedy.trial, releases=remedy.release)
+
+
+def vetted(
+    remedies: Sequence[Remedy], environment: Environment, rulebook: Rulebook, lang: Lang
+) -> tuple[Remedy, ...]:
+    """Without those that install what the user has, or what is known to fail there."""
+    if not any(map(_installs, remedies)):
+        return tuple(remedies)
+    from jtriage.catalogue.compatibility import Setup
+    from jtriage.planning.outcomes import outcome_of, releases_wanted, repinned
+    from jtriage.planning.planner import solver_for
+
+    has, known = Setup.of(environment), solver_for(rulebook).known
+    kept, closed = [], []
+    for remedy in remedies:
+        command = remedy.command or ""
+        outcome = outcome_of(command, has, known, remedy.releases) if _installs(remedy) else None
+        if not outcome or outcome.helps:
+            kept.append(remedy._replace(releases=None))
+        elif outcome.obstacles and (pinned := repinned(command, has, known)):
+            kept.append(remedy._replace(command=pinned, basis="untested", trial=None, releases=None))
+        elif outcome.obstacles and (wanted := releases_wanted(command) or "").startswith(">=1"):
+            text = NO_UPGRADE.say(lang, releases=in_words(wanted, lang))
+            closed = [Remedy(text, None, "workaround", "untested", releases=wanted)]
+    return tuple(kept or closed)
+
+
+def _installs(remedy: Remedy) -> bool:
+    command = remedy.command or ""
+    installs = "install" in command or "conda create" in command
+    return bool(remedy.releases) or (installs and any(word in command for word in _INSTALLS))
 
 
 def _fits(remedy: RemedyRule, candidate: Candidate, facts: Facts) -> bool:
@@ -66,17 +99,13 @@ def _already_there(installed: str | None, release: str, affects: str | None) -> 
 
 
 def _cautions(
-    remedy: RemedyRule, rule: Rule, facts: Facts, rules: Iterable[Rule], lang: Lang
+    remedy: RemedyRule, rule: Rule, facts: Facts, lang: Lang
 ) -> Iterator[str]:
     if remedy.risk:
         yield RISKS[remedy.risk].say(lang)
     system = facts.values.get("os")
     if remedy.verified_on and system in SYSTEMS and system != remedy.verified_on and rule.fault != "code":
         yield NOT_TRIED_HERE.say(lang, tried=SYSTEMS[remedy.verified_on], system=SYSTEMS[system])
-    for other in rules if remedy.release else ():
-        bites = other.applies is not None and facts.prove(other.applies)
-        if bites and other.affects and other is not rule and satisfies(remedy.release, other.affects):
-            yield OTHER_BUG.say(lang, release=remedy.release, cause=other.id)
 
 
 def _setting(

@@ -1,6 +1,6 @@
 """The answer to a scan, in one language. docs/report.md describes its JSON form."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
@@ -41,6 +41,33 @@ class Edit(NamedTuple):
     source: Internal[str] = ""
 
 
+class Step(NamedTuple):
+    text: str
+    command: str | None  # one or more lines, for the user's shell
+    basis: Basis
+    trial: Internal[str | None] = None
+
+
+class Plan(Struct, frozen=True, kw_only=True):
+    """One recipe for a whole machine. A version is None where it is not needed, or is kept and unknown."""
+
+    jittor: str | None = None
+    python: str | None = None
+    numpy: str | None = None
+    cuda: str | None = None
+    compiler: str | None = None
+    basis: Basis  # the weakest of its steps
+    steps: tuple[Step, ...]
+    blocked: str | None = None  # why no release is known to work; the steps then give the nearest thing
+    assumed: tuple[str, ...] = ()
+    #: The changes in a sentence, or "" where no version changes.
+    summary: Internal[str] = ""
+
+
+def weakest(bases: Iterable[Basis]) -> Basis:
+    return max(bases, key=("verified", "reported", "untested").index)
+
+
 class Remedy(NamedTuple):
     text: str
     command: str | None
@@ -49,6 +76,10 @@ class Remedy(NamedTuple):
     caution: str | None = None  # what it deletes or changes, and where it was not tried
     edits: tuple[Edit, ...] = ()  # together they are one whole fix
     trial: str | None = None  # the recorded trial behind `verified`
+    #: The plan that it stands for, which is shown in its place.
+    plan: Internal[Plan | None] = None
+    #: The releases that it calls for, where none of them works on this set-up.
+    releases: Internal[str | None] = None
 
 
 class Call(NamedTuple):
@@ -164,6 +195,7 @@ class Report(Struct, frozen=True, kw_only=True):
     ask: tuple[Ask, ...] = ()
     notices: tuple[Notice, ...] = ()
     names: tuple[PortedName, ...] = ()  # that a text with no log asks about
+    plan: Plan | None = None
     lang: Internal[Lang] = "en"
 
     @property

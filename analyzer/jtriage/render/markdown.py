@@ -63,8 +63,8 @@ def _finding(finding: Finding, heading: str, lang: Lang) -> Iterator[str]:
     yield edit_place_block(finding, lang)
     for remedy in finding.remedies:
         yield remedy_block(remedy, lang)
-    if finding.check:
-        yield f"{_label('check', lang)}\n{fenced(finding.check, 'shell')}"
+    if check := wording.check_of(finding):
+        yield f"{_label('check', lang)}\n{fenced(check, 'shell')}"
     if finding.does_not_help:
         yield f"{_label('no-use', lang)} {escaped(finding.does_not_help)}"
     if rerun := finding.rerun:
@@ -81,6 +81,11 @@ def edit_place_block(finding: Finding, lang: Lang) -> str:
 
 
 def remedy_block(remedy: Remedy, lang: Lang) -> str:
+    if remedy.plan:
+        from jtriage.render.plans import opening, plan_blocks
+
+        first = f"{_label(remedy.kind, lang)} {escaped(opening(remedy.plan, lang))}"
+        return "\n\n".join(filter(None, [first, *plan_blocks(remedy.plan, lang)]))
     text = f"{_label(remedy.kind, lang)} {escaped(wording.remedy_text(remedy, lang))}"
     command = [fenced(remedy.command, "shell")] if remedy.command else []
     diff = [fenced("\n".join(wording.diff_of(remedy)), "diff")] if remedy.edits else []

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from jtriage.model.language import Lang, Text, labelled
-from jtriage.model.report import Evidence, Finding, Notice, Report, TrailStep
+from jtriage.model.report import Evidence, Finding, Notice, Plan, Report, TrailStep
 from jtriage.model.text import columns
 from jtriage.render import wording
 from jtriage.render.quoting import gist, plain
@@ -77,17 +77,27 @@ class Screen:
         if place := wording.edit_place(finding):
             yield from self._row("change", place)
         for remedy in finding.remedies[: 1 if brief else MOST_REMEDIES]:
+            if remedy.plan:
+                yield from self._plan(remedy.kind, remedy.plan)
+                continue
             yield from self._row(remedy.kind, wording.remedy_text(remedy, self.lang), remedy.command)
             for line in wording.diff_of(remedy):
                 yield " " * LABEL_WIDTH + self._styled(plain(line), DIFF_STYLES.get(line[:2], DIM))
         if brief:
             return
-        if finding.check:
-            yield from self._row("check", "", finding.check)
+        if check := wording.check_of(finding):
+            yield from self._row("check", "", check)
         if finding.does_not_help:
             yield from self._row("no-use", finding.does_not_help)
         if rerun := finding.rerun:
             yield from self._row("rerun", wording.rerun_text(rerun, self.lang))
+
+    def _plan(self, label: str, plan: Plan) -> Iterator[str]:
+        from jtriage.render.plans import plan_lines
+
+        name = self._styled(pad(f"  {wording.LABELS[label].say(self.lang)}", LABEL_WIDTH), BOLD)
+        for place, line in enumerate(plan_lines(plan, self.lang, self.width - LABEL_WIDTH, self.colour)):
+            yield (" " * LABEL_WIDTH if place else name) + line
 
     def _leftovers(self, report: Report, parts: Outline) -> Iterator[str]:
         for failure in parts.unexplained:

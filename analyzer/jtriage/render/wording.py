@@ -109,6 +109,11 @@ def remedy_text(remedy: Remedy, lang: Lang) -> str:
     return paragraph([remedy.text + aside(BASES[remedy.basis].say(lang), lang), remedy.caution], lang)
 
 
+def check_of(finding: Finding) -> str | None:
+    """A plan's last step is its check."""
+    return None if any(remedy.plan for remedy in finding.remedies) else finding.check
+
+
 def rerun_text(rerun: Rerun, lang: Lang) -> str:
     return labelled(VERDICTS[rerun.verdict].say(lang), rerun.detail, lang)
 

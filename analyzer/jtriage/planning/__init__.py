@@ -1,0 +1,1 @@
+"""One recipe for a whole machine. docs/plan.md describes it. Nothing here is imported by other scans."""

@@ -35,8 +35,8 @@ def test_a_recommended_release_is_checked_against_other_bugs(windows):
         HEAD
         + "affects = '==1.3.9'\napplies = { os = 'windows' }\n[[match]]\nconfidence = 'certain'\nevent = 'line'\ntext = 'never'"
     )
-    (offered,) = remedies(banner(windows=windows), "release = '1.3.9.14'", AFFECTS, breaks=other)
-    assert ("(breaks)" in (offered.caution or "")) is windows
+    offered = remedies(banner(windows=windows), "release = '1.3.9.14'", AFFECTS, breaks=other)
+    assert bool(offered) is not windows
 
 
 def test_variables_are_set_in_the_users_shell():

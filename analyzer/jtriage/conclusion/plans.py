@@ -6,14 +6,18 @@ from typing import Any
 from msgspec.structs import replace
 
 from jtriage.catalogue.tables import row
+from jtriage.conclusion.remedies import remedies_for
 from jtriage.model.language import Lang, paragraph
 from jtriage.model.observed import Environment, Run
 from jtriage.model.report import Finding, Plan, Remedy, Step, weakest
+from jtriage.model.versions import satisfies
 from jtriage.planning.machine import Machine
 from jtriage.planning.outcomes import outcome_of
 from jtriage.planning.planner import plan_for, solver_for
 from jtriage.planning.solver import presumed_release
 from jtriage.rules import Rulebook
+from jtriage.rules.facts import facts_of
+from jtriage.rules.records import Candidate
 
 #: What a log's paths give away of its user, as `jtriage plan` would find it on the machine.
 _SIGNS: tuple[tuple[tuple[str, ...], dict[str, Any]], ...] = (
@@ -49,7 +53,8 @@ def with_plan(
     run: Run, findings: Sequence[Finding], rulebook: Rulebook, lang: Lang
 ) -> tuple[tuple[Finding, ...], Plan | None]:
     """For a log whose headline is in planned-causes.tsv."""
-    headline, machine, first = findings[0], _machine_of(run), []
+    headline, machine = findings[0], _machine_of(run)
+    first: list[Step] = []
     cleared = _clearing(machine, headline.cause, rulebook)
     if _is_own(headline.cause) and headline.remedies:
         cleared, first = _after(machine, headline.remedies[0], rulebook)
@@ -63,16 +68,29 @@ def with_plan(
         return tuple(findings), plan if first else None
     if plan.blocked and cleared.broken and not plan.steps:
         return tuple(findings), None
-    kept = [each for each in headline.remedies[len(first) :] if _adds_to(each, plan)]
+    kept = [each for each in headline.remedies[bool(first) :] if _adds_to(each, plan)]
+    if plan.blocked:
+        # Whatever else clears this failure only leads on to that one.
+        kept = _experiments(plan.hindrance, run, rulebook, lang)
     check = plan.steps[-1].command if len(plan.steps) > 1 else None
     led = replace(headline, remedies=(_as_remedy(plan, first, lang), *kept), check=check)
     return (led, *findings[1:]), plan
 
 
+def _experiments(cause: str | None, run: Run, rulebook: Rulebook, lang: Lang) -> list[Remedy]:
+    """The remedies that the cause's rule reserves for just such a machine, as an edit of Jittor may be."""
+    if not cause:
+        return []
+    rule, facts = rulebook.rules[cause], facts_of(run.environment, rulebook.tables)
+    rule = replace(rule, remedies=tuple(each for each in rule.remedies if each.given and not each.command))
+    return list(remedies_for(Candidate(rule, 0, "likely", "error"), facts, facts.quotable(), lang))
+
+
 def _machine_of(run: Run) -> Machine:
     text = "\n".join(line.text for line in run.text)
     signs = {k: v for words, facts in _SIGNS if any(word in text for word in words) for k, v in facts.items()}
-    return Machine.of(replace(run.environment, facts={**signs, **run.environment.facts}))
+    system = run.environment.os or ("windows" if "..\\" in text else None)
+    return Machine.of(replace(run.environment, os=system, facts={**signs, **run.environment.facts}))
 
 
 def _is_own(cause: str) -> bool:
@@ -98,6 +116,9 @@ def _clearing(machine: Machine, cause: str, rulebook: Rulebook) -> Machine | Non
         return machine
     if part == "-" or not all(getattr(has, fact) for fact in needs.split()):
         return None
+    if part == "release":
+        is_past = satisfies(has.jittor, rule.affects or "") is False
+        return None if is_past else machine._replace(avoided=rule.affects, broken=machine.broken | {"jittor"})
     if part == "compiler" and machine.system == "windows" and cause != "compiler-not-found":
         return None
     return machine._replace(broken=machine.broken | {part})
@@ -126,7 +147,9 @@ def _as_remedy(plan: Plan, first: Sequence[Step], lang: Lang) -> Remedy:
     by_hand = [step.text for step in changes if not step.command or len(plan.steps) == 1]
     basis = weakest(step.basis for step in changes) if changes else "untested"
     return Remedy(
-        paragraph([plan.blocked, *(step.text for step in first), plan.summary, *by_hand], lang),
+        paragraph(
+            [plan.blocked, *(step.text for step in first if step in changes), plan.summary, *by_hand], lang
+        ),
         "\n".join(step.command for step in changes if step.command) or None,
         "workaround" if plan.blocked else "fix",
         basis,
@@ -137,8 +160,10 @@ def _as_remedy(plan: Plan, first: Sequence[Step], lang: Lang) -> Remedy:
 
 def _adds_to(remedy: Remedy, plan: Plan) -> bool:
     """A remedy that is one of the plan's steps, or half of one, is not offered beside it."""
+    if "conda create" in (remedy.command or ""):
+        return False
     commands = "\n".join(step.command or "" for step in plan.steps)
-    repeated = ("install_cuda", "install jittor==", "conda create", "g++-", 'nvcc_path=""', "numpy")
+    repeated = ("install_cuda", "install jittor==", "g++-", "gxx", 'nvcc_path=""', "numpy")
     return not remedy.releases and not any(
         word in commands and word in (remedy.command or "") for word in repeated
     )

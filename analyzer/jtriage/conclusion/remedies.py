@@ -16,9 +16,10 @@ RISKS = {
 }
 NOT_TRIED_HERE = Text("Tried on {tried}, not on {system}.", "在 {tried} 上验证过，{system} 上没试过。")
 NO_UPGRADE = Text(
-    "An upgrade would not help: Jittor {releases} is known to fail on this set-up. Run jtriage plan to see what "
-    "works here.",
-    "升级解决不了问题：Jittor {releases} 在这个环境下无法正常使用。运行 jtriage plan 可以查看这里能用的方案。",
+    "An upgrade would not help: Jittor {releases} is known to fail on this set-up. "
+    "Run jtriage plan to see what works here.",
+    "升级解决不了问题：Jittor {releases} 在这个环境下无法正常使用。"
+    "运行 jtriage plan 可以查看这里能用的方案。",
 )
 #: A command with none of these changes no version that the tables know.
 _INSTALLS = ("jittor==", "jittor>=", " jittor", "install_cuda", "g++-", "gxx", "python=", "numpy")
@@ -46,7 +47,9 @@ def remedies_for(
             cautions += [POWERSHELL.say(lang, command=powershell)] if powershell else []
         text = templates.fill(remedy.text.say(lang), values)
         caution = paragraph(cautions, lang) or None
-        yield Remedy(text, command, remedy.kind, remedy.basis, caution, trial=remedy.trial, releases=remedy.release)
+        yield Remedy(
+            text, command, remedy.kind, remedy.basis, caution, trial=remedy.trial, releases=remedy.release
+        )
 
 
 def vetted(
@@ -98,9 +101,7 @@ def _already_there(installed: str | None, release: str, affects: str | None) -> 
     return bool(satisfies(installed, f"<={release}" if downgrade else f">={release}"))
 
 
-def _cautions(
-    remedy: RemedyRule, rule: Rule, facts: Facts, lang: Lang
-) -> Iterator[str]:
+def _cautions(remedy: RemedyRule, rule: Rule, facts: Facts, lang: Lang) -> Iterator[str]:
     if remedy.risk:
         yield RISKS[remedy.risk].say(lang)
     system = facts.values.get("os")

@@ -62,6 +62,8 @@ class Plan(Struct, frozen=True, kw_only=True):
     assumed: tuple[str, ...] = ()
     #: The changes in a sentence, or "" where no version changes.
     summary: Internal[str] = ""
+    #: The cause behind `blocked`.
+    hindrance: Internal[str | None] = None
 
 
 def weakest(bases: Iterable[Basis]) -> Basis:

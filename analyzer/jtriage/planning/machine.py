@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from jtriage.catalogue.compatibility import Setup
 from jtriage.model.observed import Environment
+from jtriage.model.versions import satisfies
 
 Shell = Literal["bash", "zsh", "cmd", "powershell", "notebook"]
 SHELLS: Mapping[str, tuple[Shell, ...]] = {
@@ -35,6 +36,8 @@ class Machine(NamedTuple):
     excused: frozenset[str] = frozenset()
     #: The releases that will do for the user's program.
     releases: str = ">=0"
+    #: Those that have the bug which it met.
+    avoided: str | None = None
     shell: Shell | None = None
     root: bool | None = None  # may install for the whole machine
     is_root: bool = False  # and needs no sudo for it
@@ -62,6 +65,9 @@ class Machine(NamedTuple):
             broken=frozenset(part for fact, part in _PART_OF_FACT.items() if facts.get(fact) is False),
             **{name: facts[name] for name in named if name in facts},
         )
+
+    def accepts(self, jittor: str | None) -> bool:
+        return bool(satisfies(jittor, self.releases)) and not satisfies(jittor, self.avoided or "")
 
     @property
     def system(self) -> str:

@@ -11,6 +11,7 @@ from jtriage.model.report import Plan, Step, weakest
 from jtriage.model.versions import in_words, satisfies
 from jtriage.planning import book
 from jtriage.planning.machine import Machine, series
+from jtriage.planning.outcomes import releases_wanted
 from jtriage.planning.solver import Solver, Target, is_exact
 from jtriage.planning.steps import Writer, written
 from jtriage.rules import Rulebook
@@ -41,7 +42,9 @@ def plan_for(machine: Machine, rulebook: Rulebook, lang: Lang, first: Sequence[S
     """`first` are the steps for faults that no choice of versions clears."""
     solver = solver_for(rulebook)
     granted, target = nearest(machine, solver)
-    blocked = _why_blocked(machine, granted, solver, lang) if granted != machine or not target else None
+    is_blocked = granted != machine or not target
+    hindrance = _hindrance(machine, granted, solver) if is_blocked else None
+    blocked = _why_blocked(machine, granted, hindrance, solver, lang) if is_blocked else None
     if not target:
         return Plan(basis="untested", steps=(), blocked=blocked)
     setup, writer = target.setup, Writer(granted, target, lang)
@@ -50,6 +53,8 @@ def plan_for(machine: Machine, rulebook: Rulebook, lang: Lang, first: Sequence[S
         return Plan(basis="untested", steps=(written("wsl", machine, lang),), blocked=blocked)
     if solver.known.pairs(setup).get(("os", "jittor")) == "reported":
         changes = [_as_reported(step) if "jittor==" in (step.command or "") else step for step in changes]
+    if target.jittor == "pip":
+        first = [step for step in first if not releases_wanted(step.command or "")]
     steps = (*first, *changes, writer.check())
     return Plan(
         jittor=setup.jittor if target.jittor == "pip" or is_exact(machine.has.jittor) else None,
@@ -60,8 +65,9 @@ def plan_for(machine: Machine, rulebook: Rulebook, lang: Lang, first: Sequence[S
         basis=weakest(step.basis for step in steps),
         steps=steps,
         blocked=blocked,
-        assumed=tuple(text.say(lang) for text in _assumptions(granted, target)),
-        summary=_summary(granted, target, writer, lang) if changes else "",
+        assumed=tuple(text.say(lang) for text in _assumptions(granted, target, solver)),
+        hindrance=hindrance,
+        summary=_summary(granted, target, writer, lang) if changes and not blocked else "",
     )
 
 
@@ -83,24 +89,32 @@ def _summary(machine: Machine, target: Target, writer: Writer, lang: Lang) -> st
         "off": target.toolkit == "off",
         **dict.fromkeys(target.variables, True),
     }
-    values = setup._asdict() | {"numpy": writer.numpy() or "1"} | dict(target.variables)
+    values = setup._asdict() | {"numpy": writer.numpy() or "1"}
     parts = [phrases[name].say(lang, **values) for name, is_changed in changed.items() if is_changed]
-    return phrases["all"].say(lang, changes=listed(parts, lang))
+    return phrases["all"].say(
+        lang, changes=phrases["and"].say(lang).join(filter(None, [listed(parts[:-1], lang), *parts[-1:]]))
+    )
 
 
-def _why_blocked(machine: Machine, granted: Machine, solver: Solver, lang: Lang) -> str:
+def _hindrance(machine: Machine, granted: Machine, solver: Solver) -> str | None:
+    causes = solver.hindrances(machine)
+    if granted.releases == machine.releases and machine.gpu:
+        causes -= solver.hindrances(machine._replace(gpu=False))
+    return next((cause for cause in book.phrases("hindrance") if cause in causes), None)
+
+
+def _why_blocked(
+    machine: Machine, granted: Machine, hindrance: str | None, solver: Solver, lang: Lang
+) -> str:
     phrases, reasons = book.phrases("blocked"), book.phrases("hindrance")
     needs_release = granted.releases != machine.releases
     kind = "release" if needs_release else "any" if granted == machine else "card"
     card = f" (sm_{machine.has.arch})" if machine.has.arch else ""
     values = {"system": SYSTEMS[machine.system], "card": card, "releases": in_words(machine.releases, lang)}
-    causes = solver.hindrances(machine)
-    if not needs_release:
-        causes -= solver.hindrances(machine._replace(gpu=False))
     in_wsl = machine._replace(has=machine.has._replace(os="linux", compiler=None, cuda=None), described=True)
     sentences = [
         phrases[kind].say(lang, **values),
-        next((text.say(lang) for cause, text in reasons.items() if cause in causes), None),
+        reasons[hindrance].say(lang) if hindrance else None,
         phrases["no-root"].say(lang) if machine.gpu and solver.solve(machine, new_driver=True) else None,
         phrases["wsl"].say(lang) if machine.system == "windows" and solver.solve(in_wsl) else None,
         phrases["cpu"].say(lang) if granted.gpu != machine.gpu else None,
@@ -108,7 +122,7 @@ def _why_blocked(machine: Machine, granted: Machine, solver: Solver, lang: Lang)
     return paragraph(sentences, lang)
 
 
-def _assumptions(machine: Machine, target: Target) -> Iterator[Text]:
+def _assumptions(machine: Machine, target: Target, solver: Solver) -> Iterator[Text]:
     phrases, has, setup = book.phrases("assumed"), machine.has, target.setup
     if not has.os:
         yield phrases["os"]
@@ -124,6 +138,10 @@ def _assumptions(machine: Machine, target: Target) -> Iterator[Text]:
         yield phrases["compiler"]
     if target.compiler == "apt" and not (machine.root and machine.apt):
         yield phrases["apt"]
+    if target.jittor == "pip" and machine.gpu is not False and not has.arch:
+        without_card = solver.solve(machine._replace(gpu=False))
+        if without_card and satisfies(without_card.setup.jittor, f">{setup.jittor}"):
+            yield phrases["any-card"].filled(jittor=without_card.setup.jittor)
     yield from _assumptions_on_cuda(machine, target)
 
 

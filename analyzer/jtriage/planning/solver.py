@@ -68,7 +68,7 @@ class Solver:
         """The causes that stand between this machine and the releases that it might use."""
         found: set[str] = set()
         for jittor in values("jittor"):
-            if satisfies(jittor, machine.releases):
+            if machine.accepts(jittor):
                 base = Setup(machine.system, jittor, compiler=choices().system_compilers.get(machine.system))
                 toolkits = [each.setup for each in _toolkits(machine, base, new_driver=False)]
                 for setup in toolkits or [base._replace(cuda=machine.gpu, arch=machine.has.arch)]:
@@ -77,11 +77,11 @@ class Solver:
 
     def _releases(self, machine: Machine) -> Iterator[_Option]:
         cost, has = choices().cost, machine.has
-        newest_first = [each for each in values("jittor")[::-1] if satisfies(each, machine.releases)]
+        newest_first = [each for each in values("jittor")[::-1] if machine.accepts(each)]
         kept = None if machine.described or "jittor" in machine.broken else presumed_release(has.jittor)
-        if kept and satisfies(kept, machine.releases):
+        if kept and machine.accepts(kept):
             yield from self._judged(machine, _Option(0, "kept", Setup(machine.system, kept)))
-        if "jittor" in machine.broken and is_exact(has.jittor) and satisfies(has.jittor, machine.releases):
+        if "jittor" in machine.broken and is_exact(has.jittor) and machine.accepts(has.jittor):
             yield from self._judged(machine, _Option(cost["jittor"] // 2, "pip", Setup(has.os, has.jittor)))
         for rank, jittor in enumerate(newest_first):
             if jittor != kept:

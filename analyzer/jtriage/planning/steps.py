@@ -127,7 +127,8 @@ class Writer:
 
     def _variables(self) -> dict[str, str]:
         target, variables = self.target, dict(self.target.variables)
-        flags = [variables.pop("cc_flags", "")]
+        # Jittor takes every word of a command that has no dash for a file to read.
+        flags = [variables.pop("cc_flags", "").replace("-include ", "-include")]
         if target.compiler == "apt":
             variables["cc_path"] = f"g++-{self._compiler_version()}"
         elif target.compiler == "conda":

@@ -40,14 +40,28 @@ def assumptions(plan: Plan, lang: Lang) -> str:
 
 
 def plan_lines(plan: Plan, lang: Lang, width: int, colour: bool) -> Iterator[str]:
-    """A command is never wrapped, so that it can be copied."""
     yield from wrap(plain(opening(plan, lang)), width) if opening(plan, lang) else ()
     for number, step in enumerate(plan.steps, 1):
         for place, line in enumerate(wrap(plain(step_text(step, lang)), width - 3)):
             yield ("   " if place else f"{number}. ") + line
-        for line in step.command.split("\n") if step.command else ():
-            yield f"   \x1b[36m{plain(line)}\x1b[0m" if colour else f"   {plain(line)}"
+        yield from _commands(step, "   ", colour)
     yield from wrap(assumptions(plan, lang), width) if plan.assumed else ()
+
+
+def brief_lines(plan: Plan, lang: Lang, width: int, colour: bool) -> Iterator[str]:
+    """For a scan, which must fit a screen: a step that has a command is that command alone."""
+    yield from wrap(
+        plain(opening(plan, lang) + wording.aside(wording.BASES[plan.basis].say(lang), lang)), width
+    )
+    for step in plan.steps:
+        yield from _commands(step, "", colour) if step.command else wrap(plain(step.text), width)
+    yield from wrap(assumptions(plan, lang), width) if plan.assumed else ()
+
+
+def _commands(step: Step, indent: str, colour: bool) -> Iterator[str]:
+    """A command is never wrapped, so that it can be copied."""
+    for line in map(plain, step.command.split("\n") if step.command else ()):
+        yield indent + (f"\x1b[36m{line}\x1b[0m" if colour else line)
 
 
 def as_text(plan: Plan, lang: Lang, *, width: int = 80, colour: bool = False) -> str:

@@ -15,6 +15,7 @@ DIFF_STYLES = {"- ": "31", "+ ": "32"}
 TRAIL_STYLES = {"entered": YELLOW, "failing": RED}
 MOST_REMEDIES = 3
 MOST_IGNORED = 4
+LONGEST_PLAN = 10  # lines; a longer one is shown as its commands
 IGNORED = Text("{lines}: {why}", "第 {lines} 行，{why}")
 
 
@@ -76,7 +77,8 @@ class Screen:
             yield from self._row("where", wording.location_text(finding.location, self.lang))
         if place := wording.edit_place(finding):
             yield from self._row("change", place)
-        for remedy in finding.remedies[: 1 if brief else MOST_REMEDIES]:
+        most = MOST_REMEDIES - any(remedy.plan for remedy in finding.remedies)
+        for remedy in finding.remedies[: 1 if brief else most]:
             if remedy.plan:
                 yield from self._plan(remedy.kind, remedy.plan)
                 continue
@@ -93,10 +95,12 @@ class Screen:
             yield from self._row("rerun", wording.rerun_text(rerun, self.lang))
 
     def _plan(self, label: str, plan: Plan) -> Iterator[str]:
-        from jtriage.render.plans import plan_lines
+        from jtriage.render.plans import brief_lines, plan_lines
 
         name = self._styled(pad(f"  {wording.LABELS[label].say(self.lang)}", LABEL_WIDTH), BOLD)
-        for place, line in enumerate(plan_lines(plan, self.lang, self.width - LABEL_WIDTH, self.colour)):
+        layout = (plan, self.lang, self.width - LABEL_WIDTH, self.colour)
+        lines = list(plan_lines(*layout))
+        for place, line in enumerate(lines if len(lines) <= LONGEST_PLAN else brief_lines(*layout)):
             yield (" " * LABEL_WIDTH if place else name) + line
 
     def _leftovers(self, report: Report, parts: Outline) -> Iterator[str]:

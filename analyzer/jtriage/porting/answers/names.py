@@ -122,7 +122,9 @@ def release_to_get(path: str, version: str | None) -> str | None:
 
 def upgrade_answer(path: str, release: str, case: Case) -> Answer:
     """`path` may show a keyword too."""
-    upgrade = Suggestion(UPGRADE.filled(release=release), command=f'python -m pip install -U "jittor>={release}"')
+    upgrade = Suggestion(
+        UPGRADE.filled(release=release), command=f'python -m pip install -U "jittor>={release}"'
+    )
     advice = Advice(NEWER_TITLE.filled(path=path), NEWER.filled(path=path, release=release), (upgrade,))
     is_sure = case.run.environment.jittor is not None
     return Answer(TOO_OLD, "certain" if is_sure else "likely", advice, () if is_sure else ("jittor",))

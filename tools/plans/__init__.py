@@ -1,0 +1,1 @@
+"""Follows plans to the letter on broken set-ups, and records how they end."""

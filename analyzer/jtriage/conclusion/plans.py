@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from jtriage.catalogue.tables import row
-from jtriage.conclusion.remedies import remedies_for
+from jtriage.conclusion.remedies import RISKS, remedies_for
 from jtriage.model.language import Lang, paragraph
 from jtriage.model.observed import Environment, Run
 from jtriage.model.report import Finding, Plan, Remedy, Step, weakest
@@ -68,7 +68,7 @@ def with_plan(
         return tuple(findings), plan if first else None
     if plan.blocked and cleared.broken and not plan.steps:
         return tuple(findings), None
-    kept = [each for each in headline.remedies[bool(first) :] if _adds_to(each, plan)]
+    kept = [each for each in headline.remedies[bool(first) :] if _adds_to(each, plan, lang)]
     if plan.blocked:
         # Whatever else clears this failure only leads on to that one.
         kept = _experiments(plan.hindrance, run, rulebook, lang)
@@ -158,9 +158,9 @@ def _as_remedy(plan: Plan, first: Sequence[Step], lang: Lang) -> Remedy:
     )
 
 
-def _adds_to(remedy: Remedy, plan: Plan) -> bool:
-    """A remedy that is one of the plan's steps, or half of one, is not offered beside it."""
-    if "conda create" in (remedy.command or ""):
+def _adds_to(remedy: Remedy, plan: Plan, lang: Lang) -> bool:
+    """Not offered beside a plan: one of its steps, half of one, or a change that is larger."""
+    if "conda create" in (remedy.command or "") or RISKS["driver"].say(lang) in (remedy.caution or ""):
         return False
     commands = "\n".join(step.command or "" for step in plan.steps)
     repeated = ("install_cuda", "install jittor==", "g++-", "gxx", 'nvcc_path=""', "numpy")

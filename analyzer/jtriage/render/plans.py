@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from jtriage.model.language import Lang, Text, labelled, listed, paragraph
-from jtriage.model.report import Plan, Step
+from jtriage.model.report import Plan, Step, weakest
 from jtriage.render import wording
 from jtriage.render.quoting import escaped, fenced, plain
 from jtriage.render.wrapping import wrap
@@ -15,7 +15,7 @@ _RESULT = Text("You will have", "完成后的环境")
 
 
 def opening(plan: Plan, lang: Lang) -> str:
-    idle = _NO_CHANGE.say(lang) if len(plan.steps) == 1 and not plan.blocked else None
+    idle = _NO_CHANGE.say(lang) if len(plan.steps) == 1 and not (plan.blocked or plan.summary) else None
     return paragraph([plan.blocked, plan.summary, idle], lang)
 
 
@@ -51,7 +51,11 @@ def plan_lines(plan: Plan, lang: Lang, width: int, colour: bool) -> Iterator[str
 def brief_lines(plan: Plan, lang: Lang, width: int, colour: bool) -> Iterator[str]:
     """For a scan, which must fit a screen: a step that has a command is that command alone."""
     yield from wrap(
-        plain(opening(plan, lang) + wording.aside(wording.BASES[plan.basis].say(lang), lang)), width
+        plain(
+            opening(plan, lang)
+            + wording.aside(wording.BASES[weakest(step.basis for step in plan.steps)].say(lang), lang)
+        ),
+        width,
     )
     for step in plan.steps:
         yield from _commands(step, "", colour) if step.command else wrap(plain(step.text), width)

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from msgspec.structs import replace
+
 from jtriage.model.language import Lang, Text, labelled
 from jtriage.model.report import Evidence, Finding, Notice, Plan, Report, TrailStep
 from jtriage.model.text import columns
@@ -15,7 +17,7 @@ DIFF_STYLES = {"- ": "31", "+ ": "32"}
 TRAIL_STYLES = {"entered": YELLOW, "failing": RED}
 MOST_REMEDIES = 3
 MOST_IGNORED = 4
-LONGEST_PLAN = 10  # lines; a longer one is shown as its commands
+LONGEST_PLAN = 12  # lines; a longer one is shown as its commands
 IGNORED = Text("{lines}: {why}", "第 {lines} 行，{why}")
 
 
@@ -87,8 +89,8 @@ class Screen:
                 yield " " * LABEL_WIDTH + self._styled(plain(line), DIFF_STYLES.get(line[:2], DIM))
         if brief:
             return
-        if check := wording.check_of(finding):
-            yield from self._row("check", "", check)
+        if finding.check:
+            yield from self._row("check", "", finding.check)
         if finding.does_not_help:
             yield from self._row("no-use", finding.does_not_help)
         if rerun := finding.rerun:
@@ -98,7 +100,13 @@ class Screen:
         from jtriage.render.plans import brief_lines, plan_lines
 
         name = self._styled(pad(f"  {wording.LABELS[label].say(self.lang)}", LABEL_WIDTH), BOLD)
-        layout = (plan, self.lang, self.width - LABEL_WIDTH, self.colour)
+        # Its check has a row of its own.
+        layout = (
+            replace(plan, steps=plan.steps[:-1] or plan.steps),
+            self.lang,
+            self.width - LABEL_WIDTH,
+            self.colour,
+        )
         lines = list(plan_lines(*layout))
         for place, line in enumerate(lines if len(lines) <= LONGEST_PLAN else brief_lines(*layout)):
             yield (" " * LABEL_WIDTH if place else name) + line

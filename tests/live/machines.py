@@ -101,7 +101,7 @@ def healthy_machine(root, system="linux"):
     return machine
 
 
-def add_card(machine, arch, driver="11.8", free=(6000,)):
+def add_card(machine, arch, driver="11.8", free=(6000,), total=6144):
     """One for each figure of free memory. From CUDA 13.3 the driver words its version as 610 does."""
     cards = [["A card", arch, f"0000:0{number}:00.0"] for number in range(len(free))]
     machine.answers["gpus"] = {"driver": driver, "cards": cards}
@@ -109,7 +109,7 @@ def add_card(machine, arch, driver="11.8", free=(6000,)):
     if float(driver) >= 13.3:
         banner = banner.replace("Driver Version", "KMD Version").replace("CUDA Version", "CUDA UMD Version")
         stated += " [Deprecated; use CUDA UMD Version instead]"
-    sizes = "".join(f"00000000:0{number}:00.0, {size}, 6144\n" for number, size in enumerate(free))
+    sizes = "".join(f"00000000:0{number}:00.0, {size}, {total}\n" for number, size in enumerate(free))
     replies = {1: banner, 3: sizes}
     machine.install(
         "bin/nvidia-smi",

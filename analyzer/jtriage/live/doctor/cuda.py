@@ -20,6 +20,7 @@ _CPU_ONLY = Text("none found; Jittor builds for the CPU", "没有找到，Jittor
 _TURNED_OFF = Text("nvcc_path is empty; Jittor builds for the CPU", "nvcc_path 为空，Jittor 只编译 CPU 版本")
 _TO_DOWNLOAD = Text("{version}, which Jittor downloads at import", "{version}，Jittor 会在 import 时下载")
 _NO_TOOLKIT = Text("{found}, with no {missing}", "{found}，但没有 {missing}")
+_LACKING = Text("not found: {files}", "找不到 {files}")
 _SKIPPED = Text("not needed, as conv_opt is set", "设置了 conv_opt，不需要")
 _DROPPED = Text("Jittor no longer uses {nvcc}, which it downloaded", "Jittor 不会再用它下载过的 {nvcc}")
 _NO_DOWNLOAD = Text("Jittor downloads no toolkit with this driver", "在这个驱动下，Jittor 不会下载 CUDA")
@@ -159,7 +160,7 @@ def _libraries(machine: Machine, places: _Places) -> Iterator[Measurement]:
         listed = re.findall(r"\w+", lists[-1 if is_on(machine, "conv_opt") else 0])
         names = [name for name in listed if name != "cudnn"]
         missing = ", ".join(filter(None, map(places.missing, names)))
-        found = NOT_FOUND.filled(name=missing) if missing else verbatim(", ".join(names))
+        found = _LACKING.filled(files=missing) if missing else verbatim(", ".join(names))
         yield Measurement(LIBRARIES, found, {"cuda_libraries_found": not missing})
 
 

@@ -36,7 +36,7 @@ def render_checkup(report: Report, output_format: str, *, width: int = 80, colou
     if output_format == "json":
         return render(report, "json")
     # The rows show the evidence, and what could not be checked.
-    findings = [replace(finding, evidence=()) for finding in report.findings]
+    findings = [replace(finding, evidence=(), count=1) for finding in report.findings]
     notices = [notice for notice in report.notices if notice.id != UNCHECKED]
     said = _unexplained_output(report)
     unknown = _UNKNOWN.say(report.lang)

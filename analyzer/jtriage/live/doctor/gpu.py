@@ -23,7 +23,9 @@ _ROOMIER = Text(
 )
 
 #: Importing Jittor starts CUDA, cuBLAS and cuDNN on the first card, whatever use_cuda says.
-_TO_START, _TO_WORK = 256 * MB, 1024 * MB
+#: That takes more on a large card: an H200 aborted with 500 MB free, and started with 800.
+_TO_START, _TO_START_LARGE, _TO_WORK = 256 * MB, 512 * MB, 1024 * MB
+_LARGE = 64 * 1024 * MB
 
 
 class Card(NamedTuple):
@@ -74,7 +76,8 @@ def free_memory(machine: Machine, cards: Sequence[Card]) -> Iterator[Measurement
         most = max(sizes.get(_place(card.bus), first)[0] for card in cards)
         if crowded and most > free:
             found = _ROOMIER.filled(first=found, free=size_text(most))
-        yield Measurement(MEMORY, found, {"gpu_has_room": free >= _TO_START, "gpu_crowded": crowded})
+        has_room = free >= (_TO_START_LARGE if total >= _LARGE else _TO_START)
+        yield Measurement(MEMORY, found, {"gpu_has_room": has_room, "gpu_crowded": crowded})
 
 
 def _place(bus: str) -> str:

@@ -15,6 +15,7 @@ from jtriage.live.doctor.flags import Flags, flags_of
 from jtriage.live.doctor.machine import CannotTellError, Compiler, Machine, MachineCheck, Toolkit, complaint
 from jtriage.model.language import Text, verbatim
 from jtriage.model.observed import Measurement
+from jtriage.render.quoting import gist
 
 TRIALS = Text("Trial build", "试编译")
 CORE, BINDINGS = Text("Trial: core", "试编译：核心"), Text("Trial: bindings", "试编译：Python 绑定")
@@ -33,6 +34,7 @@ OUTCOMES = frozenset(
 )
 #: For each compiler. An idle machine needs a tenth of it.
 SECONDS = 90
+_LONGEST_ROW = 160
 #: The headers of a float32 reduction, and CUB's check of the C++ standard, which sorting and argmax meet.
 _KERNEL = """\
 #include "var.h"
@@ -68,7 +70,7 @@ class Trial(NamedTuple):
 
     def _failure(self, machine: Machine, command: Sequence[str], output: str) -> Measurement:
         output = output.replace(str(machine.scratch / "_")[:-1], "")
-        why = verbatim(_FOLDERS.sub("", complaint(output, most=1000))[:200] or command[0])
+        why = verbatim(gist(_FOLDERS.sub("", complaint(output, most=1000)), _LONGEST_ROW) or command[0])
         if machine.is_windows and not _ABOUT_THE_SOURCE.search(output):
             # These command lines have never met a real cl, so one that it refuses may be our fault.
             raise CannotTellError(why)

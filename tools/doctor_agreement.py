@@ -23,11 +23,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from jtriage.live import interpreter
-from jtriage.live.doctor.examination import as_observed, observe
+from jtriage.live.doctor.checkup import report_on
+from jtriage.live.doctor.examination import observe
 from jtriage.live.doctor.machine import Machine
 from jtriage.model.language import verbatim
 from jtriage.model.observed import Measurement
-from jtriage.pipeline import Options, diagnose
 from jtriage.processes import Finished
 from tools.matrix import record as matrix
 from tools.matrix.probes import BASE
@@ -184,7 +184,7 @@ def verdicts() -> Iterator[Verdict]:
         facts = run["facts"] | {"arch": tuple(run["facts"].get("arch", ()))}
         measured = [Measurement(nothing, nothing, facts)]
         measured += [Measurement(nothing, nothing, log=log) for log in run["logs"]]
-        report = diagnose(as_observed(measured), Options("en", use_labels=False))
+        report = report_on(measured, "en")
         causes = {each.cause for each in report.findings if each.severity == "error" and each.confident}
         yield Verdict(cell, _expected(cell, rows), causes, report.failed)
 

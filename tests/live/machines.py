@@ -7,10 +7,10 @@ output here, the driver library's answers included, is made up.
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from jtriage.live.doctor.examination import as_observed, observe
+from jtriage.live.doctor.checkup import report_on
+from jtriage.live.doctor.examination import observe
 from jtriage.live.doctor.machine import Machine
 from jtriage.live.interpreter import Interpreter
-from jtriage.pipeline import Options, diagnose
 from jtriage.processes import Finished
 from tests.live.packages import fake_packages, write
 
@@ -56,8 +56,8 @@ class FakeMachine(Machine):
     def but(self, **changes):
         return replace(self, interpreter=self.interpreter._replace(**changes))
 
-    def checkup(self, lang="en"):
-        return diagnose(as_observed(observe(self)), Options(lang))
+    def checkup(self, lang="en", surroundings=None):
+        return report_on(observe(self), lang, surroundings)
 
     def causes(self, severity="error"):
         return {finding.cause for finding in self.checkup().findings if finding.severity == severity}

@@ -8,11 +8,13 @@ from jtriage.model.language import verbatim
 from jtriage.processes import Finished
 from tests.live.machines import add_card, add_toolkit, compiler_failing, healthy_machine
 from tests.live.packages import COMPILER_PY, write
+from tools import doctor_agreement
 
 CL = "home/.cache/jittor/msvc/VC/_/_/_/_/_/bin/cl.exe"
 CL_BANNER = "Microsoft (R) C/C++ Optimizing Compiler Version 19.29.30133 for x64"
 NO_CSTDINT = "/env/jittor/src/types.h:22:9: error: 'uint8_t' does not name a type\n"
 UNHEARD_OF = "/env/jittor/src/node.h:7:1: error: the moon is in the wrong phase\n    7 | moon;\n"
+AT_HOME = {"shell": "bash", "root": True, "apt": True, "conda_found": True}
 
 
 @pytest.fixture
@@ -37,6 +39,12 @@ def command_for(machine, file):
 def patch(machine, old, new):
     assert old in COMPILER_PY
     write(machine.root / "site/jittor/compiler.py", COMPILER_PY.replace(old, new))
+
+
+def test_doctor_agrees_with_the_matrix_on_real_toolchains():
+    verdicts = list(doctor_agreement.verdicts())
+    assert [each for each in verdicts if not each.agrees] == []
+    assert min(sum(each.failed == failed for each in verdicts) for failed in (True, False)) >= 20
 
 
 def test_a_trial_has_the_users_flags_and_headers_but_not_the_linkers(linux):
@@ -174,6 +182,13 @@ def test_the_first_card_needs_room(cuda, free, severities):
     assert cuda.but(variables={"nvcc_path": ""}).checkup().findings == ()
 
 
+def test_a_large_card_needs_more_to_start(cuda):
+    add_card(cuda, 90, "12.4", (500,), total=143771)
+    assert [remedy.command for remedy in cuda.checkup().headline.remedies] == ["nvidia-smi"]
+    add_card(cuda, 90, "12.4", (800,), total=143771)
+    assert cuda.causes() == set()
+
+
 def test_a_freer_card_is_pointed_out(cuda):
     add_card(cuda, 86, "12.4", (200, 6000))
     assert cuda.checkup().headline.evidence[0].text.endswith("another has 5.9 GB free")
@@ -197,3 +212,35 @@ def test_with_driver_610_a_downloaded_toolkit_is_dropped_until_it_is_named(linux
     assert linux.but(variables={"nvcc_path": str(linux.root / home / "bin/nvcc")}).checkup().findings == ()
     add_toolkit(linux, "12.4")
     assert (linux.causes(), linux.causes("warning")) == (set(), {"driver-version-unreadable"})
+
+
+@pytest.mark.parametrize("output_format", ["text", "markdown"])
+def test_a_healthy_machine_ends_with_nothing_to_change(cuda, output_format):
+    text = render_checkup(cuda.checkup(surroundings=AT_HOME), output_format)
+    assert "Nothing needs to change" in text.partition("Plan")[2]
+
+
+def test_the_plan_keeps_a_patched_install_and_changes_only_what_is_wrong(linux):
+    add_card(linux, 90, "13.0")
+    add_toolkit(linux, "13.0", cudnn=9)
+    write(linux.root / "usr/local/cuda/lib64/libcudnn_ops_infer.so")
+    linux.programs["g++"] = "g++ (GCC) 15.2.0"
+    assert len(linux.checkup(surroundings=AT_HOME).plan.steps) == 1
+    plan = linux.but(numpy="2.2.6").checkup(surroundings=AT_HOME).plan
+    assert (plan.cuda, plan.compiler, plan.numpy) == ("13.0", "g++ 15.2.0", "1.26.4")
+    assert not any("jittor==" in (step.command or "") for step in plan.steps)
+
+
+def test_the_plan_replaces_a_compiler_that_failed_though_the_tables_accept_it(linux):
+    linux.programs["g++"] = "g++ (GCC) 13.2.0"
+    compiler_failing(linux, "g++", "data.cc", NO_CSTDINT)
+    report = linux.checkup(surroundings=AT_HOME)
+    assert report.plan.compiler == "g++ 12"
+    assert "  Fix " not in render_checkup(report, "text")
+
+
+def test_the_plan_promises_nothing_after_an_unknown_error(linux):
+    compiler_failing(linux, "g++", "data.cc", UNHEARD_OF)
+    report = linux.checkup(surroundings=AT_HOME)
+    assert "unknown reason" in report.plan.blocked
+    assert "Nothing needs to change" not in render_checkup(report, "text")

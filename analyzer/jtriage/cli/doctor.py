@@ -16,13 +16,15 @@ from jtriage.model.language import Lang
 def command(python: str | None, output_format: str, lang: Lang) -> None:
     """Say whether Jittor will work here, without importing it.
 
+    It compiles a few of its files, and ends with the plan.
+
     Exits with 1 if something will stop it, with 0 if nothing was found, and with 2 if it could not look.
     """
+    from jtriage.live.doctor.checkup import check_up
     from jtriage.live.doctor.display import render_checkup
-    from jtriage.live.doctor.examination import as_observed, examine
-    from jtriage.pipeline import Options, diagnose
+    from jtriage.live.surroundings import surroundings
 
-    report = diagnose(as_observed(examine(python)), Options(lang))
+    report = check_up(python, lang, surroundings())
     click.echo(
         render_checkup(report, output_format, width=width(sys.stdout), colour=wants_colour(sys.stdout))
     )

@@ -27,7 +27,6 @@ def command(system: str | None, no_root: bool, output_format: str, lang: Lang, *
     It is for this machine, unless an option describes one. Exits with 1 if no release is known to work.
     """
     from jtriage.live.surroundings import surroundings
-    from jtriage.model.observed import Observed
     from jtriage.model.report import Report
     from jtriage.render import plans, render
 
@@ -39,11 +38,10 @@ def command(system: str | None, no_root: bool, output_format: str, lang: Lang, *
         machine = described(system or _THIS_SYSTEM, root=False if no_root else None, **said)
         report = Report(status="no-log", plan=plan_for(machine, load_rulebook(), lang), lang=lang)
     else:
-        from jtriage.live.doctor.examination import examine
-        from jtriage.pipeline import Options, diagnose
+        from jtriage.live.doctor.checkup import check_up
 
         facts = surroundings() | ({"root": False} if no_root else {})
-        report = diagnose(Observed(measurements=tuple(examine(None))), Options(lang, surroundings=facts))
+        report = check_up(None, lang, facts)
     assert report.plan
     if output_format == "json":
         click.echo(render(report, "json"))

@@ -1,16 +1,18 @@
-"""A check-up as people read it: what was examined and found, the verdict, then each finding in full."""
+"""A check-up as people read it: what was examined and found, the verdict, each finding, the plan."""
 
 from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from jtriage.catalogue.tables import row
 from jtriage.intake.redaction import redact
+from jtriage.live.doctor.checkup import unexplained_trial
 from jtriage.live.doctor.trials import OUTCOMES
 from jtriage.model.language import Text
-from jtriage.model.report import Report
+from jtriage.model.report import Finding, Plan, Report
 from jtriage.model.text import columns
 from jtriage.pipeline import UNCHECKED
-from jtriage.render import markdown, render, text
+from jtriage.render import markdown, plans, render, text
 from jtriage.render.quoting import fenced, plain
 from jtriage.render.wrapping import pad, wrap
 
@@ -35,8 +37,8 @@ _COLOURS = {"ok": "32", "?": "33", "warn": "1;33", "FAIL": "1;31"}
 def render_checkup(report: Report, output_format: str, *, width: int = 80, colour: bool = False) -> str:
     if output_format == "json":
         return render(report, "json")
-    # The rows show the evidence, and what could not be checked.
-    findings = [replace(finding, evidence=(), count=1) for finding in report.findings]
+    findings = [_beside_the_plan(finding, report.plan) for finding in report.findings]
+    # The rows show what could not be checked.
     notices = [notice for notice in report.notices if notice.id != UNCHECKED]
     said = _unexplained_output(report)
     unknown = _UNKNOWN.say(report.lang)
@@ -45,23 +47,35 @@ def render_checkup(report: Report, output_format: str, *, width: int = 80, colou
         table = fenced(redact("\n".join(_rows(report, width=1000, colour=False))))
         blocks = [table, f"**{_verdict(report)}**", *([unknown, fenced(redact(said))] if said else [])]
         blocks += markdown.in_full(findings, notices, report.lang)
+        blocks += [redact(plans.as_markdown(report.plan, report.lang))] if report.plan else []
     else:
         shown = text.Screen(report.lang, width, colour).in_full(findings, notices)
         blocks = ["\n".join(_rows(report, width, colour)), "\n".join(wrap(_verdict(report), width))]
         blocks += ["\n".join(wrap(unknown, width)), said, *shown] if said else shown
+        blocks += [plans.as_text(report.plan, report.lang, width=width, colour=colour)] if report.plan else []
     return "\n\n".join(filter(None, blocks))
 
 
+def _beside_the_plan(finding: Finding, plan: Plan | None) -> Finding:
+    """The rows show the evidence. Where the plan chooses the versions, a rule's own fix would be a rival."""
+    finding = replace(finding, evidence=(), count=1)
+    part = row("planned-causes", finding.cause)
+    if not (plan and plan.summary and finding.severity == "error" and part and not part.startswith("own")):
+        return finding
+    steps = [step.command for step in plan.steps]
+    runnable = (each for each in finding.remedies if each.command)
+    kept = (each for each in runnable if each.kind == "workaround" or each.command in steps)
+    return replace(finding, remedies=tuple(kept), check=None)
+
+
 def _unexplained_output(report: Report) -> str:
-    """From the first error of the first trial that no sure cause explains."""
-    explained = {run for finding in report.findings if finding.confident for run in finding.runs}
-    for number, run in enumerate(report.runs):
-        if run.is_trial and number not in explained:
-            first = min((failure.line for failure in run.failures), default=0)
-            *lines, _closing = run.text
-            shown = [line for line in lines if line.number >= first] or lines
-            return "\n".join(plain(line.text[:_LONGEST_LINE]) for line in shown[:_MOST_LINES])
-    return ""
+    """From its first error on."""
+    if not (run := unexplained_trial(report)):
+        return ""
+    first = min((failure.line for failure in run.failures), default=0)
+    *lines, _closing = run.text
+    shown = [line for line in lines if line.number >= first] or lines
+    return "\n".join(plain(line.text[:_LONGEST_LINE]) for line in shown[:_MOST_LINES])
 
 
 def _rows(report: Report, width: int, colour: bool) -> Iterator[str]:

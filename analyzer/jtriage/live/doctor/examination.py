@@ -8,13 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
-from jtriage import pipeline
 from jtriage.live import interpreter
 from jtriage.live.doctor import cache, compiler, cuda, python, trials, variables
 from jtriage.live.doctor.machine import SECONDS, CannotTellError, Machine, MachineCheck, Tools, complaint
 from jtriage.model.errors import JtriageError
 from jtriage.model.language import Text, verbatim
-from jtriage.model.observed import Measurement, Observed
+from jtriage.model.observed import Measurement
 from jtriage.model.versions import satisfies
 from jtriage.processes import capture
 
@@ -60,13 +59,6 @@ def observe(machine: Machine) -> list[Measurement]:
     machine = replace(machine, tools=Tools())
     found = _side_by_side(machine, CHECKS)
     return found + _side_by_side(machine, trials.trials_for(machine))
-
-
-def as_observed(measurements: Iterable[Measurement]) -> Observed:
-    """The machine, with the output of each failed trial read as a log is."""
-    rows = tuple(measurements)
-    runs = (run for each in rows if each.log for run in pipeline.observe(each.log).runs)
-    return Observed(measurements=rows, trials=tuple(runs))
 
 
 def _side_by_side(machine: Machine, checks: Iterable[tuple[Text, MachineCheck]]) -> list[Measurement]:

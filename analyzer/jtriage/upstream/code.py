@@ -124,6 +124,12 @@ class File:
         found = [at for at in range(start, end) if line == last and self.lines[line - 1][at] in signs]
         return self._between((line, found[0]), (line, found[0] + 1), sign) if found else ()
 
+    def add_statement(self, after: ast.stmt, text: str) -> Change:
+        """On a line of its own."""
+        line, indent = after.end_lineno or after.lineno, self.lines[after.lineno - 1][: self._start(after)[1]]
+        end = (line, len(self.lines[line - 1].rstrip()))
+        return () if indent.strip() else self._between(end, end, f"\n{indent}{text}")
+
     def is_alone(self, statement: ast.stmt) -> bool:
         """It has one line, and that line to itself."""
         return self.lines[statement.lineno - 1].partition("#")[0].strip() == self.text(statement)

@@ -3,16 +3,17 @@
 import ast
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from jtriage.replay.values import Instance, Layer, Number, Site, Tensor, Value
+from jtriage.replay.values import Instance, Layer, Number, Shape, Site, Tensor, Value
 from jtriage.upstream.code import bracketed
 from jtriage.upstream.problem import Problem
 from jtriage.upstream.sizes import Term, are_kin, formula, history, key
 
 _MOST_ITEMS = 8
 _LONGEST = 60
+_COUNT = re.compile(r"^len\(.*(kernel|size|window|branch|conv|scale|rate)|depth|layers|heads")
 _MULTIPLE = re.compile(r"(?:(\d+) ?\* ?)?([^\s*+/()-]+?)(?: ?\* ?(\d+))?")
 
 
@@ -55,6 +56,8 @@ class Vocabulary:
         elif isinstance(value, Tensor) and text.isidentifier():
             yield from (Name(self.axis(text, axis, value), size) for axis, size in enumerate(value.sizes()))
         elif depth:
+            if isinstance(value, list | tuple) and not isinstance(value, Shape):
+                yield Name(f"len({text})", len(value))
             for suffix, part in self._parts(text, value):
                 yield from self._names(text + suffix, part, depth - 1)
 
@@ -90,12 +93,33 @@ class Vocabulary:
             return Phrase(own)
         if term.operator == "=":
             return self.phrase(term.parts[0])
-        parts = [part for part in term.parts if term.operator != "*" or part.size != 1]
+        parts = (
+            self._addends(term)
+            if term.operator == "+"
+            else [part for part in term.parts if term.operator != "*" or part.size != 1]
+        )
         phrases = [self.phrase(part) for part in parts]
-        text = _joined(term.operator, [each.text for each in phrases]) if parts else ""
+        texts = [each.text for each in phrases]
+        text = _sum(texts, self._count) if term.operator == "+" else _joined(term.operator, texts)
         if text and len(text) <= _LONGEST:
             return Phrase(text, sum(each.bare for each in phrases))
         return Phrase(str(int(size)), bare=int(not self._is_coefficient(size)))
+
+    def _addends(self, term: Term) -> list[Term]:
+        """With a concatenation of concatenations as one."""
+        nested = [
+            part.operator == "+" and not self.kin(part.size) and not getattr(part.size, "site", None)
+            for part in term.parts
+        ]
+        return [
+            each
+            for part, inner in zip(term.parts, nested, strict=True)
+            for each in (self._addends(part) if inner else [part])
+        ]
+
+    def _count(self, count: int) -> str:
+        counts = [name.text for name in self.names if name.value == count and _COUNT.search(name.text)]
+        return counts[0] if counts else str(count)
 
     def _written_here(self, size: int) -> str | None:
         if isinstance(size, Number) and size.site and size.site.scope is self._site.scope:
@@ -123,16 +147,14 @@ def is_measured(text: str) -> bool:
 
 
 def _joined(operator: str, texts: list[str]) -> str:
-    if len(texts) == 1:
-        return texts[0]
-    if operator == "+":
-        return _sum(texts)
+    if len(texts) < 2:
+        return "".join(texts)
     least = 3 if operator == "//" else 4 if operator == "**" else 2
     divided = [3 if "/" in text else least for text in texts[1:]]
     return f" {operator} ".join(map(bracketed, texts, [4 if operator == "**" else 2, *divided]))
 
 
-def _sum(texts: list[str]) -> str:
+def _sum(texts: list[str], written: Callable[[int], str]) -> str:
     """`base * 2 + base` is `base * 3`."""
     counts = Counter[str]()
     for text in texts:
@@ -142,5 +164,5 @@ def _sum(texts: list[str]) -> str:
         else:
             counts[text] += 1
     return " + ".join(
-        text if count == 1 else f"{bracketed(text, 2)} * {count}" for text, count in counts.items()
+        text if count == 1 else f"{bracketed(text, 2)} * {written(count)}" for text, count in counts.items()
     )

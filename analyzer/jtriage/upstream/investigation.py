@@ -17,7 +17,7 @@ from jtriage.upstream.problem import Clash, Problem, written_sizes
 from jtriage.upstream.search import Candidate, Search
 from jtriage.upstream.silent import explain
 from jtriage.upstream.sizes import ancestry, called, is_feature
-from jtriage.upstream.summary import summary
+from jtriage.upstream.summary import summary, summary_of_layer
 from jtriage.upstream.trail import trail
 
 #: No shape is at fault in these, whatever line they stop at.
@@ -68,7 +68,8 @@ def _as_recorded(snapshot: Snapshot) -> Capture:
         op = found.applied.op if found.applied and found.applied.outcome.refusal else None
         failing = Stage(found.name, tuple(each.shape for each in found.call.inputs), failing=True)
         stages = (*recorded.last_stages(), failing) if failing.shapes else ()
-        return replace(capture, call=found.call, built=built_at(found.layer), op=op, trail=stages)
+        capture = replace(capture, call=found.call, built=built_at(found.layer), op=op)
+        return replace(capture, trail=stages, summary=summary_of_layer(found))
     if snapshot.occasion in ("crash", "hang") or is_lazy(snapshot):
         return with_maker(replace(capture, trail=recorded.last_stages()), snapshot)
     return capture

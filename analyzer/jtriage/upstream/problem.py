@@ -15,6 +15,11 @@ from jtriage.upstream.code import Code
 from jtriage.upstream.sizes import ancestry, called, history, key
 
 RESHAPES = ("view", "reshape")
+#: The flaws in which two sizes had to be equal.
+_UNEQUAL = (
+    *(Flaw.BROADCAST, Flaw.INNER_SIZE, Flaw.BATCH_SIZE, Flaw.CHANNELS, Flaw.FEATURES, Flaw.COMPANION),
+    *(Flaw.KEYS_AND_VALUES, Flaw.CONCAT_SIZE, Flaw.ASSIGN_SHAPE, Flaw.CLASS_WEIGHTS),
+)
 _FARTHEST = 24
 _LONGEST_LABEL = 44
 
@@ -98,7 +103,7 @@ class Problem:
     @cached_property
     def clashes(self) -> list[Clash]:
         """Seen from each operand that has a part in it."""
-        if not self.refusal or self.flaw in (Flaw.RANK, Flaw.ELEMENT_COUNT):
+        if not self.refusal or self.flaw not in _UNEQUAL:
             return []
         pairs = [(self._operand(position), axis) for position, axis in self.refusal.clash]
         axes = [
@@ -123,17 +128,16 @@ class Problem:
     def flows(self) -> list[Flow]:
         """Nearest first. A Var whose shape a step reads is among them."""
         found: list[Flow] = []
-        seen: set[int] = set()
+        seen: set[Step] = set()
         readers = [(self.failure, 0)]
         for reader, distance in readers:
             links = ancestry(*written_sizes(reader)) if reader.layer is None else []
             measured = [link.axis[0] for link in links if link.axis][:3]
-            for tensor in (*reader.inputs, *measured):
-                if id(tensor) not in seen:
-                    seen.add(id(tensor))
-                    found.append(Flow(tensor, reader, distance))
-                    if tensor.step and distance < _FARTHEST:
-                        readers.append((tensor.step, distance + changes_shape(tensor.step)))
+            for tensor in dict.fromkeys((*reader.inputs, *measured)):
+                found.append(Flow(tensor, reader, distance))
+                if tensor.step and tensor.step not in seen and distance < _FARTHEST:
+                    seen.add(tensor.step)
+                    readers.append((tensor.step, distance + changes_shape(tensor.step)))
         return sorted(found, key=lambda flow: flow.distance)
 
     @cached_property

@@ -13,12 +13,12 @@ from jtriage.upstream.proposals import CERTAIN, Proposal
 from jtriage.upstream.repairs import PROPOSERS
 
 #: The budget: replays, and the steps of all of them together.
-MOST_REPLAYS, MOST_STEPS = 150, 30_000
+MOST_REPLAYS, MOST_STEPS = 150, 15_000
 #: A repair that costs this much more than the best is no rival to it.
 MARGIN = 0.6
 _DEAREST = 5.5
 #: Of a repair after which the program fails further on.
-_UNFINISHED = 2.0
+_UNFINISHED = 2.2
 _MOST_PARTS = 3
 _MOST_FOLLOWED = 3
 _TRIES_OF_A_PART = 12
@@ -56,7 +56,7 @@ class Search:
         best = min((each.cost for each in found if each.trace.ending == "finished"), default=_DEAREST)
         unfinished = sorted((each for each in found if each.trace.failure), key=lambda each: each.cost)
         for each in unfinished[:_MOST_FOLLOWED]:
-            if each.cost + MARGIN < best:
+            if each.cost + MARGIN < best and not any("\n" in edit.new for edit in each.edits):
                 found += self._completed(problem, each)
         return _ranked(found)
 
@@ -68,7 +68,7 @@ class Search:
             if proposal.cost > bound or self.replays >= MOST_REPLAYS or self._steps > MOST_STEPS:
                 return
             trace = self._run(made + edits)
-            self.replays, self._steps = self.replays + 1, self._steps + len(trace.steps)
+            self.replays, self._steps = self.replays + 1, self._steps + len(trace.steps) + len(trace.layers)
             if _gets_further(problem, trace) or (proposal.cost <= CERTAIN and trace.ending == "moved"):
                 cost = proposal.cost + judging.cost_of_effects(problem, proposal, trace)
                 yield Candidate(proposal, made + edits, trace, cost)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from jtriage.replay.provenance import axis_sources
 from jtriage.replay.trace import Step
-from jtriage.replay.values import Number, Tensor
+from jtriage.replay.values import Number, Site, Tensor
 
 JOINS = ("concat", "cat", "concatenate")
 RECURRENT = ("LSTM", "GRU", "RNN")
@@ -47,7 +47,21 @@ def sources(size: int) -> tuple[Number, ...]:
         return ()
     if size.sources or not size.axis:
         return size.sources
-    return (size.axis[0].size(size.axis[1]),) if size.site else axis_sources(*size.axis)
+    return (
+        (size.axis[0].size(size.axis[1]),) if size.site else _cut_to(*size.axis) or axis_sources(*size.axis)
+    )
+
+
+def _cut_to(tensor: Tensor, axis: int) -> tuple[Number, ...]:
+    """The end of the slice that gave an axis its size."""
+    step = tensor.step
+    if not step or called(step) != "__getitem__" or tensor.shape == step.inputs[0].shape:
+        return ()
+    index = step.arguments[1].value
+    items = [each for each in (index if isinstance(index, tuple) else (index,)) if not isinstance(each, int)]
+    cut = items[axis] if axis < len(items) else None
+    is_end = isinstance(cut, slice) and isinstance(cut.stop, Number) and cut.stop == tensor.shape[axis]
+    return (cut.stop,) if cut and is_end else ()
 
 
 def is_handed_on(size: int) -> bool:
@@ -190,3 +204,29 @@ def _relation(size: Number, found: tuple[Number, ...]) -> tuple[str, tuple[int, 
     ):
         return "//", (found[0], found[0] // size)
     return "", ()
+
+
+def site_of(term: Term) -> Site | None:
+    site = term.size.site if isinstance(term.size, Number) else None
+    return site if site and site.scope.users and isinstance(site.node, ast.expr) else None
+
+
+def spine(term: Term) -> Iterator[Term]:
+    yield term
+    if term.operator == "=":
+        yield from spine(term.parts[0])
+
+
+def unwrapped(term: Term) -> Term:
+    return list(spine(term))[-1]
+
+
+def factors_of(term: Term) -> Iterator[Term]:
+    """Of a product, with a square as its base; of a sum, its terms."""
+    whole = unwrapped(term)
+    if whole.operator not in ("*", "+", "**"):
+        yield term
+        return
+    for part in whole.parts[: 1 if whole.operator == "**" else None]:
+        is_named = part.operator == "=" or unwrapped(part).operator not in (whole.operator, "**")
+        yield from [part] if is_named else factors_of(part)

@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Mapping
 from math import prod
 
+from jtriage.engine.calls import layers
 from jtriage.model.capture import Saying
 from jtriage.model.ops import Flaw
 from jtriage.replay.values import Tensor
+from jtriage.upstream.failing import OpenCall
 from jtriage.upstream.problem import RESHAPES, Clash, Problem, written_sizes
 from jtriage.upstream.sizes import JOINS, RECURRENT, called, maker_of, origin, sources
 
@@ -26,6 +28,16 @@ def _plain(value: object) -> object:
 def summary(problem: Problem, clash: Clash | None) -> tuple[Saying, ...]:
     """Empty where the general explanation of the cause says as much."""
     return tuple(saying(*each) for each in (*_fault(problem), *_history(problem, clash)))
+
+
+def summary_of_layer(found: OpenCall) -> tuple[Saying, ...]:
+    """From the snapshot alone."""
+    misfit = layers.misfit(found.layer.type, found.attrs, found.applied) if found.applied else None
+    if not misfit or not found.applied:
+        return ()
+    shape = found.applied.op.inputs[misfit.input].shape
+    values = {"name": found.name, "setting": f"{misfit.argument}={misfit.value}", "shape": shape}
+    return (saying("built-for-other", {**values, "given": misfit.fitting}),)
 
 
 def _fault(problem: Problem) -> Iterator[tuple[str, Mapping[str, object]]]:

@@ -15,6 +15,10 @@ _FAULTS = {
         "{name} needs size {expected} on axis {axis} of {shape}, which has {given} there.",
         "{name} 需要 {shape} 的第 {axis} 维是 {expected}，实际是 {given}。",
     ),
+    "built-for-other": Text(
+        "{name} was built with {setting}, but its input {shape} calls for {given}.",
+        "{name} 构造时 {setting}，但它的输入 {shape} 对应的是 {given}。",
+    ),
     "takes-rank": Text(
         "{name} takes {expected} axes, but is given {shape}.",
         "{name} 需要 {expected} 维的输入，收到的却是 {shape}。",
@@ -93,6 +97,10 @@ REPAIRS = {
     ),
     "swapped-arguments": Text(
         "Swap the two sizes, which stand in the wrong order.", "这两个大小写反了，对调即可。"
+    ),
+    "stale-width": Text(
+        "Bring {name} up to date after this layer, which gives {wanted}. The next layer is built from it.",
+        "这一层输出 {wanted}，之后要更新 {name}，因为下一层是按它构造的。",
     ),
     "stride": Text(
         "Give {name} `{setting}={wanted}`, not {had}, so that the sizes meet again.",

@@ -81,7 +81,7 @@ def _moved(rank: int, source: int, target: int) -> list[int]:
 
 def missing_transpose(problem: Problem) -> Iterator[Proposal]:
     """The size that is needed stands on another axis, here or earlier."""
-    readers = {id(flow.tensor): flow for flow in problem.flows}
+    readers = {id(flow.tensor): flow for flow in reversed(problem.flows)}
     for position, clash in enumerate(problem.clashes):
         links = _since_reordered(clash.given)
         for link in links:
@@ -315,5 +315,15 @@ def missing_slice(problem: Problem) -> Iterator[Proposal]:
                 index = ", ".join(f":{size}" if axis in axes else ":" for axis in range(axes[-1] + 1))
                 is_computed = bool(sources(origin(clash.given)))  # so it was meant to be exact
                 cost = COMMON + 0.1 + USUAL * (is_computed or problem.holds_batch(clash.expected))
+                cost += USUAL * (called(table.step) == "__getitem__" and not is_parameter(table.step))
                 proposal = Proposal("missing-slice", (), cost, {"had": clash.given, "wanted": clash.expected})
-                yield from _after(problem, table, problem.failure, f"[{index}]", proposal)
+                yield from _after(problem, *_first_of_shape(table, problem.failure), f"[{index}]", proposal)
+
+
+def _first_of_shape(tensor: Tensor, reader: Step) -> tuple[Tensor, Step]:
+    """Before the arithmetic that was done on it while the model ran."""
+    while (
+        (step := tensor.step) and len(step.inputs) == 1 and not changes_shape(step) and not is_parameter(step)
+    ):
+        tensor, reader = step.inputs[0], step
+    return tensor, reader

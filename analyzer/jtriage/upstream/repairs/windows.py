@@ -10,7 +10,7 @@ from jtriage.upstream.code import Change
 from jtriage.upstream.expressions import Vocabulary
 from jtriage.upstream.problem import Clash, Problem, integers, settings
 from jtriage.upstream.proposals import COMMON, FURTHER, RARE, UNLIKELY, USUAL, Proposal
-from jtriage.upstream.repairs.numbers import Goal, reach
+from jtriage.upstream.reaching import Goal, reach
 from jtriage.upstream.sizes import JOINS, Term, ancestry, called, formula, key
 
 _RESIZES = ("interpolate", "upsample", "resize")

@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 from jtriage.replay.trace import Step
 from jtriage.replay.values import Layer, Site, Tensor
@@ -22,7 +22,7 @@ def _near(problem: Problem) -> list[Flow]:
 def other_variable(problem: Problem) -> Iterator[Proposal]:
     """Likeliest where a result was computed and then never read."""
     read = {id(tensor) for step in problem.trace.steps for tensor in step.inputs}
-    for flow in _near(problem):
+    for flow in problem.flows:
         for site in problem.mentions(flow.tensor, flow.reader):
             if not isinstance(site.node, ast.Name):
                 continue
@@ -40,6 +40,8 @@ def other_variable(problem: Problem) -> Iterator[Proposal]:
                     *(call for call in calls_round(flow.reader) if call.scope is site.scope),
                 ]
                 is_beside = any(each is other for call in calls for each in call.inputs)
+                if flow.distance > _NEAR and id(other) in read:
+                    continue
                 is_built_for = any(
                     are_kin(size, clash.expected) for size in other.sizes() for clash in problem.clashes
                 )
@@ -52,7 +54,9 @@ def other_variable(problem: Problem) -> Iterator[Proposal]:
                     "wanted": other.shape,
                 }
                 change = problem.code[site.file].replace(site.node, name)
-                yield Proposal("other-variable", change, cost + 5 * FURTHER * flow.distance, values)
+                yield Proposal(
+                    "other-variable", change, cost + 5 * FURTHER * min(flow.distance, _NEAR), values
+                )
 
 
 def _calls(problem: Problem) -> Iterator[tuple[Step, int]]:
@@ -116,6 +120,25 @@ def swapped_operands(problem: Problem) -> Iterator[Proposal]:
                     USUAL + 0.1 + FURTHER * distance,
                     values,
                 )
+
+
+def swapped_targets(problem: Problem) -> Iterator[Proposal]:
+    """Results, or the sizes of a shape, are unpacked in the wrong order."""
+    for step, distance in _calls(problem):
+        file, named = (
+            problem.code[step.file],
+            {each.id for each in ast.walk(step.node) if isinstance(each, ast.Name)},
+        )
+        for node in ast.walk(step.scope.node) if step.scope.node else ():
+            targets = node.targets[0] if isinstance(node, ast.Assign) and node.lineno < step.line else None
+            if not isinstance(targets, ast.Tuple) or isinstance(getattr(node, "value", None), ast.Tuple):
+                continue
+            for one, other in combinations(targets.elts[:_MOST_OTHERS], 2):
+                values = {"name": file.text(one), "other": file.text(other)}
+                if named & set(values.values()):
+                    yield Proposal(
+                        "swapped-operands", file.swap(one, other), RARE - 0.2 + FURTHER * distance, values
+                    )
 
 
 def other_product(problem: Problem) -> Iterator[Proposal]:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from jtriage.replay.values import Instance, Layer, Number, Shape, Site, Tensor, Value
+from jtriage.replay.values import Class, Instance, Layer, Number, Shape, Site, Tensor, Value
 from jtriage.upstream.code import bracketed
 from jtriage.upstream.problem import Problem
 from jtriage.upstream.sizes import Term, are_kin, formula, history, key
@@ -67,8 +67,10 @@ class Vocabulary:
             return [(f"[{self._quote}{each}{self._quote}]", value[each]) for each in keys]
         if isinstance(value, list | tuple) and len(value) <= _MOST_ITEMS:
             return [(f"[{-1 if 1 < at == len(value) - 1 else at}]", each) for at, each in enumerate(value)]
-        if isinstance(value, Instance) and (text == "self" or not isinstance(value, Layer)):
-            return [(f".{name}", each) for name, each in value.attrs.items() if name.isidentifier()]
+        is_held = isinstance(value, Class) and text in self._site.scope.variables
+        if is_held or (isinstance(value, Instance) and (text == "self" or not isinstance(value, Layer))):
+            attrs = {**getattr(getattr(value, "cls", None), "attrs", {}), **value.attrs}
+            return [(f".{name}", each) for name, each in attrs.items() if name.isidentifier()]
         return []
 
     def axis(self, text: str, axis: int, tensor: Tensor) -> str:

@@ -39,7 +39,8 @@ def cost_of_names(code: Code, proposal: Proposal) -> float:
 def cost_of_effects(problem: Problem, proposal: Proposal, after: Trace) -> float:
     """Other layers that are rebuilt, data that is changed, and errors that are only silenced."""
     before = problem.trace
-    pairs = zip(before.layers, after.layers, strict=False)
+    built = {layer.path: layer for layer in after.layers}
+    pairs = [(layer, built[layer.path]) for layer in before.layers if layer.path in built]
     rebuilt = {_line(old) for old, new in pairs if old.builtin and _sizes(old) != _sizes(new)}
     cost = min(0.3 * max(len(rebuilt) - 1, 0), USUAL) * (proposal.kind != "swapped-arguments")
     if not proposal.deliberate:
@@ -48,7 +49,7 @@ def cost_of_effects(problem: Problem, proposal: Proposal, after: Trace) -> float
     ran = {(step.file, step.line) for step in before.steps if not step.failed and _silences(step)}
     edited = {splice[:2] for splice in proposal.change} | {(problem.failure.file, problem.failure.line)}
     touched = [step for step in after.steps if (step.file, step.line) in edited - ran]
-    return cost + 2 * UNLIKELY * any(map(_silences, touched))
+    return cost + 2 * UNLIKELY * (proposal.kind != "every-pair" and any(map(_silences, touched)))
 
 
 def _line(layer: Layer) -> Hashable:

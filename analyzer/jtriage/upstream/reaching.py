@@ -131,6 +131,7 @@ def _rewritings(
     site, kind = site_of(term), goal.kind
     assert site
     file, words, old = problem.code[site.file], Vocabulary(problem, site), problem.text(site)
+    is_batch = problem.holds_batch(goal.wanted.size) and not problem.holds_batch(goal.had.size)
     follows = site.scope.function != "__init__" and problem.holds_batch(wanted.size)
     follows = follows and not any(link.axis for link in ancestry(term.size))
     follows = follows and (problem.ran_before or _is_named_batch(problem, term))
@@ -139,8 +140,14 @@ def _rewritings(
             if follows and _measures(words, text):
                 yield file.replace(site.node, text), COMMON - 0.2, "follow-batch"
             else:
-                yield file.replace(site.node, text), cost + RARE * follows, kind
-    yield from ((change, cost, kind) for change, cost in _passed(problem, site, term, wanted))
+                yield (
+                    file.replace(site.node, text),
+                    cost + 2 * RARE * (is_batch and not _measures(words, text)),
+                    kind,
+                )
+    yield from (
+        (change, cost + 2 * RARE * is_batch, kind) for change, cost in _passed(problem, site, term, wanted)
+    )
     takers = [each for each, _ in goal.had.walk() if each.operator == "=" and each.parts[0] is term]
     parameter = next((problem.text(taken) for each in takers if (taken := site_of(each))), "")
     for change, cost in _swaps(problem, site, wanted, words, parameter):

@@ -13,7 +13,7 @@ from jtriage.upstream.proposals import CERTAIN, Proposal
 from jtriage.upstream.repairs import PROPOSERS
 
 #: The budget: replays, and the steps of all of them together.
-MOST_REPLAYS, MOST_STEPS = 150, 15_000
+MOST_REPLAYS, MOST_STEPS = 150, 12_000
 #: A repair that costs this much more than the best is no rival to it.
 MARGIN = 0.6
 _DEAREST = 5.5

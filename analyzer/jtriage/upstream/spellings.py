@@ -35,16 +35,18 @@ def spellings(
         is_operand = isinstance(problem.code[site.file].parent(site.node), ast.BinOp)
         yield str(value), USUAL + 0.1 * is_operand + 0.5 * (is_operand and value > 16)
         if is_named and not phrase.bare and not (is_measured(phrase.text) and site.scope.call is None):
-            yield phrase.text, RARE if is_operand else USUAL - 0.1
+            yield phrase.text, RARE if is_operand or phrase.text.count(".shape[") > 1 else USUAL - 0.1
         elif "*" in phrase.text and not is_operand:
             yield phrase.text, USUAL - 0.05
         return
-    if is_named:
-        yield phrase.text, USUAL + 0.15 * (" " in phrase.text) + 0.3 * phrase.bare
     old = problem.text(site)
+    if is_named:
+        # A parameter that is only handed on is better put right where it is passed.
+        is_handed_on = term.operator == "=" and bool(term.parts[0].parts) and old in phrase.text
+        yield phrase.text, USUAL + 0.15 * (" " in phrase.text) + 0.3 * phrase.bare + 0.1 * is_handed_on
     for text in equal:
         is_other_axis = text[:-2] == old[:-2] and is_measured(text)
-        yield text, COMMON + 0.1 if is_other_axis else RARE + 0.1
+        yield text, COMMON + 0.1 if is_other_axis else RARE + (-0.25 if text in site.scope.variables else 0.1)
     involved = {key(link) for link in ancestry(*(each.size for side in sides for each, _ in side.walk()))}
     yield from _with_operand(
         problem, site, term, value, [(name, key(origin(name.value)) in involved) for name in words.names]

@@ -200,6 +200,14 @@ REPAIRS = {
         "Use {other}, which is {wanted}, in place of {name}, which is {shape}.",
         "这里应该用 {other}（{wanted}），而不是 {name}（{shape}）。",
     ),
+    "unpassed-argument": Text(
+        "Pass {other} to {name}, which is built without it.", "构造 {name} 时漏传了 {other}。"
+    ),
+    "unpacked-order": Text("Unpack the axes as {code}.", "按 {code} 的顺序解包各个维度。"),
+    "every-pair": Text(
+        "If {name} is meant for every pair of rows, give each side an axis for the other.",
+        "如果 {name} 要对两边的每一对行都做计算，就给两边各加一维。",
+    ),
     "other-layer": Text("Call {other} here, not {name}.", "这里应该调用 {other}，而不是 {name}。"),
     "uncalled-layer": Text("Pass {name} through {other} first.", "先让 {name} 经过 {other}。"),
     "swapped-operands": Text("Swap {name} and {other}.", "把 {name} 和 {other} 对调。"),

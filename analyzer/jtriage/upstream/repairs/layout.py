@@ -242,6 +242,24 @@ def unaligned_axes(problem: Problem) -> Iterator[Proposal]:
         yield from _after(problem, small, failure, _expanded(small, added), proposal)
 
 
+def every_pair(problem: Problem) -> Iterator[Proposal]:
+    """Each sample against each row of a table: an outer product, or distances to centres."""
+    failure, given = problem.failure, problem.failure.inputs
+    if len(problem.clashes) != 2 or called(failure) not in ("__mul__", "__sub__") or not failure.scope.layer:
+        return
+    is_batch = [problem.holds_batch(each.size(0)) for each in given]
+    sites = [problem.mentions(each, failure)[:1] for each in given]
+    if given[0].shape[1:] == given[1].shape[1:] and is_batch[0] != is_batch[1] and all(sites):
+        file, axes = problem.code[failure.file], map(int, is_batch)
+        change = [
+            each
+            for (site,), axis in zip(sites, axes, strict=True)
+            for each in file.follow(site.node, f".unsqueeze({axis})")
+        ]
+        values = {"name": problem.label(failure)}
+        yield Proposal("every-pair", tuple(change), RARE + 0.3, values, deliberate=True)
+
+
 def missing_repeat(problem: Problem) -> Iterator[Proposal]:
     """A concatenation does not broadcast."""
     for clash in problem.clashes if called(problem.failure) in JOINS else ():
@@ -305,7 +323,7 @@ def missing_slice(problem: Problem) -> Iterator[Proposal]:
         is_table = all(step is None or step.layer is None for step in makers) and any(
             step is None or is_parameter(step) for step in makers
         )
-        if is_table and size and clash.given > clash.expected and not is_feature(clash.expected):
+        if is_table and size and clash.given > clash.expected and _is_length(problem, clash.expected):
             cut = [
                 axis
                 for axis, each in enumerate(table.shape)
@@ -314,10 +332,14 @@ def missing_slice(problem: Problem) -> Iterator[Proposal]:
             for axes in dict.fromkeys([(clash.axis,), tuple(cut)]):
                 index = ", ".join(f":{size}" if axis in axes else ":" for axis in range(axes[-1] + 1))
                 is_computed = bool(sources(origin(clash.given)))  # so it was meant to be exact
-                cost = COMMON + 0.1 + USUAL * (is_computed or problem.holds_batch(clash.expected))
+                cost = COMMON + 0.1 + USUAL * is_computed
                 cost += USUAL * (called(table.step) == "__getitem__" and not is_parameter(table.step))
                 proposal = Proposal("missing-slice", (), cost, {"had": clash.given, "wanted": clash.expected})
                 yield from _after(problem, *_first_of_shape(table, problem.failure), f"[{index}]", proposal)
+
+
+def _is_length(problem: Problem, size: int) -> bool:
+    return not is_feature(size) and not problem.holds_batch(size)
 
 
 def _first_of_shape(tensor: Tensor, reader: Step) -> tuple[Tensor, Step]:

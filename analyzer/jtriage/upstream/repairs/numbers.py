@@ -44,6 +44,8 @@ def _misreading(problem: Problem, clash: Clash) -> float:
         return 2 * UNLIKELY
     if is_feature(clash.given):
         return 0
+    if called(clash.tensor.step) in ("transpose", "permute") and clash.expected not in others:
+        return 0.5  # that axis was put there on purpose
     if any(map(is_feature, others)):
         return 2 * UNLIKELY
     is_image = len(others) > 1 and clash.given in _IMAGE_CHANNELS and clash.expected not in _IMAGE_CHANNELS

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from itertools import combinations, pairwise
 
 from jtriage.replay.trace import Step
-from jtriage.replay.values import Layer, Site, Tensor
+from jtriage.replay.values import Function, Layer, Site, Tensor
 from jtriage.upstream.expressions import Vocabulary
 from jtriage.upstream.problem import Flow, Problem, calls_round
 from jtriage.upstream.proposals import COMMON, FURTHER, RARE, UNLIKELY, USUAL, Proposal
-from jtriage.upstream.sizes import are_kin, called
+from jtriage.upstream.sizes import are_kin, called, formula
 
 _NEAR = 3
 _MOST_OTHERS = 6
@@ -40,7 +40,7 @@ def other_variable(problem: Problem) -> Iterator[Proposal]:
                     *(call for call in calls_round(flow.reader) if call.scope is site.scope),
                 ]
                 is_beside = any(each is other for call in calls for each in call.inputs)
-                if flow.distance > _NEAR and id(other) in read:
+                if name == "_" or other.shape == (1,) or (flow.distance > _NEAR and id(other) in read):
                     continue
                 is_built_for = any(
                     are_kin(size, clash.expected) for size in other.sizes() for clash in problem.clashes
@@ -133,6 +133,12 @@ def swapped_targets(problem: Problem) -> Iterator[Proposal]:
             targets = node.targets[0] if isinstance(node, ast.Assign) and node.lineno < step.line else None
             if not isinstance(targets, ast.Tuple) or isinstance(getattr(node, "value", None), ast.Tuple):
                 continue
+            if len(names := [file.text(each) for each in targets.elts]) == 4 and named & set(names):
+                for order in ((0, 3, 1, 2), (0, 2, 3, 1)):
+                    text = ", ".join(names[at] for at in order)
+                    yield Proposal(
+                        "unpacked-order", file.replace_all(targets.elts, text), RARE - 0.3, {"code": text}
+                    )
             for one, other in combinations(targets.elts[:_MOST_OTHERS], 2):
                 values = {"name": file.text(one), "other": file.text(other)}
                 if named & set(values.values()):
@@ -150,30 +156,59 @@ def other_product(problem: Problem) -> Iterator[Proposal]:
         yield Proposal("other-function", file.between(node.left, node.right, "*@", sign), RARE - 0.2, values)
 
 
+def unpassed_argument(problem: Problem) -> Iterator[Proposal]:
+    """A block is built without the `stride` or the `downsample` that was made for it."""
+    blocks = dict.fromkeys(call.layer for step, _ in _calls(problem) for call in calls_round(step))
+    for layer in filter(None, blocks):
+        site, constructor = layer.made, getattr(layer.cls, "attrs", {}).get("__init__")
+        if site and isinstance(site.node, ast.Call) and isinstance(constructor, Function):
+            names = [each.arg for each in constructor.node.args.args[1 + len(site.node.args) :]]
+            passed = {each.arg for each in site.node.keywords}
+            for name in (name for name in names if name in layer.variables and name not in passed):
+                change = problem.code[site.file].add_argument(site.node, f"{name}={name}")
+                yield Proposal("unpassed-argument", change, USUAL, {"name": layer.path, "other": name})
+
+
 def shortcut_condition(problem: Problem) -> Iterator[Proposal]:
     """A block has a projection for its shortcut, but builds it for only one of the two reasons."""
     block = problem.failure.scope.layer
-    convolutions = [
-        step for step, _ in problem.steps if called(step).startswith("Conv") and step.scope.layer is block
-    ]
-    site = next((step.layer.made for step in convolutions if step.layer and step.layer.made), None)
-    while site and site.scope.function != "__init__":
-        site = site.scope.call
-    if not (block and site and site.scope.node and len(problem.clashes) == 2):
+    if not block or len(problem.clashes) != 2:
         return
-    file, words, clash = problem.code[site.file], Vocabulary(problem, site), problem.clashes[0]
-    if clash.axis == 1:
-        names = [words.kin(size) or words.equal(size) for size in (clash.expected, clash.given)]
-    else:
-        names = [next((name.text for name in words.names if "stride" in name.text), None), "1"]
-    for node in ast.walk(site.scope.node) if all(names) else ():
-        if isinstance(node, ast.If | ast.IfExp):
-            builds = any("Conv" in ast.unparse(each) or "conv" in ast.unparse(each) for each in _branch(node))
-            added = f" or {names[0]} != {names[1]}" if builds else f" and {names[0]} == {names[1]}"
-            yield Proposal(
-                "shortcut-condition", file.wrap(node.test, "", added), COMMON, {"name": block.path}
-            )
+    inner = [step.layer.made for step, _ in problem.steps if step.layer and step.scope.layer is block]
+    own = next(filter(None, inner), None)
+    while own and own.scope.function != "__init__":
+        own = own.scope.call
+    for site in filter(None, (own, block.made)):
+        file, names = problem.code[site.file], _compared(problem, site)
+        for node in ast.walk(site.scope.node) if site.scope.node and names else ():
+            if isinstance(node, ast.If | ast.IfExp) and "conv" in ast.unparse(node).lower():
+                body = node.body if isinstance(node, ast.If) else [node.body]
+                builds = any("conv" in ast.unparse(each).lower() for each in body)
+                added = f" or {' != '.join(names)}" if builds else f" and {' == '.join(names)}"
+                yield Proposal(
+                    "shortcut-condition", file.wrap(node.test, "", added), COMMON, {"name": block.path}
+                )
 
 
-def _branch(node: ast.If | ast.IfExp) -> list[ast.expr] | list[ast.stmt]:
-    return node.body if isinstance(node, ast.If) else [node.body]
+def _compared(problem: Problem, site: Site) -> list[str]:
+    """The two widths, or the stride and 1."""
+    words, clash = Vocabulary(problem, site), problem.clashes[0]
+    if clash.axis != 1:
+        return next(([name.text, "1"] for name in words.names if "stride" in name.text), [])
+    sizes = (clash.expected, clash.given)
+    block = problem.failure.scope.layer
+    passed = (
+        {each.value: each.node for each in block.arguments[:1] if isinstance(each.value, int)}
+        if block and site is block.made
+        else {}
+    )
+    names = [
+        problem.code[site.file].text(node) if (node := passed.get(size)) else _named(words, size)
+        for size in sizes
+    ]
+    return [] if any(name.isdigit() for name in names) else names
+
+
+def _named(words: Vocabulary, size: int) -> str:
+    text = words.phrase(formula(size)).text
+    return (text.isdigit() and words.equal(size)) or text

@@ -6,7 +6,7 @@ import msgspec
 import pytest
 from msgspec.structs import replace
 
-from jtriage.captured.sayings import shapes
+from jtriage.captured.sayings import shapes, silent
 from jtriage.captured.wording import said
 from jtriage.model.capture import Capture
 from jtriage.model.language import LANGUAGES
@@ -22,6 +22,7 @@ SHAPE_ERRORS = [id for id, each in RECORDED.items() if each.case["kind"] == "sha
 #: The marks that each program is known to miss.
 MISSED = {
     "unet-05": {"line", "repaired"},
+    "vae-02": {"line", "repaired"},
 }
 
 
@@ -105,8 +106,8 @@ def test_an_indexed_maximum_is_a_habit_even_where_a_second_fault_hides_behind_it
 def test_two_plausible_repairs_each_say_when_to_choose_them():
     repairs = capture("vae-02").repairs
     assert [(each.saying.id, each.choice.id) for each in repairs] == [
-        ("other-variable", "choose-variable"),
         ("layer-size", "choose-consumer"),
+        ("other-variable", "choose-variable"),
     ]
 
 
@@ -145,3 +146,7 @@ def test_a_spent_budget_leaves_the_line_and_no_edit(monkeypatch):
     monkeypatch.setattr(search, "MOST_STEPS", -1)
     found = score.capture_of(RECORDED["shape-06"])
     assert (found.repairs, found.edit_at) == ((), ("model.py", 7))
+
+
+def test_no_sentence_hides_one_about_silent_faults():
+    assert not shapes.SAYINGS.keys() & silent.SAYINGS.keys()

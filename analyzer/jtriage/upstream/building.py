@@ -10,7 +10,7 @@ from jtriage.replay.values import UNKNOWN, External, Instance, Layer, Number, Sc
 from jtriage.upstream.code import Code
 from jtriage.upstream.failing import OpenCall
 from jtriage.upstream.problem import Problem
-from jtriage.upstream.proposals import USUAL
+from jtriage.upstream.proposals import USUAL, Proposal
 from jtriage.upstream.search import Candidate, proposals
 from jtriage.upstream.sizes import apply_operator, is_feature
 from jtriage.upstream.summary import saying
@@ -44,8 +44,14 @@ def untried_repairs(problem: Problem, found: OpenCall, snapshot: seen.Snapshot) 
     return [
         Candidate(proposal, edits, problem.trace, proposal.cost + doubt, tried=saying("tried-layer", values))
         for proposal, edits in proposals(problem)
-        if proposal.kind == "layer-size" and _is_its_own(edits[0].file, edits[0].line, found, snapshot)
+        if proposal.kind == "layer-size"
+        and (_names_its_source(proposal) or _is_its_own(*edits[0][:2], found, snapshot))
     ][:1]
+
+
+def _names_its_source(proposal: Proposal) -> bool:
+    """By the very name from which the layer before it was built, which holds wherever that line runs."""
+    return proposal.cost <= USUAL and proposal.change[0].text.isidentifier()
 
 
 def _is_its_own(file: str, line: int, found: OpenCall, snapshot: seen.Snapshot) -> bool:

@@ -26,7 +26,6 @@ def _plain(value: object) -> object:
 
 
 def summary(problem: Problem, clash: Clash | None) -> tuple[Saying, ...]:
-    """Empty where the general explanation of the cause says as much."""
     return tuple(saying(*each) for each in (*_fault(problem), *_history(problem, clash)))
 
 
@@ -66,8 +65,13 @@ def _fault(problem: Problem) -> Iterator[tuple[str, Mapping[str, object]]]:
     elif problem.flaw is Flaw.RANK and len(given) == 1 and problem.refusal:
         ranks = [each for each in problem.refusal.numbers if each != len(shapes[0])]
         yield from [("takes-rank", {"name": name, "shape": shapes[0], "expected": ranks[0]})] if ranks else []
-    elif problem.flaw in (Flaw.OUTPUT_SIZE, Flaw.WINDOW) and given:
-        yield "too-small", {"name": name, "shape": shapes[0]}
+    elif given:
+        is_small = problem.flaw in (Flaw.OUTPUT_SIZE, Flaw.WINDOW)
+        yield (
+            ("too-small", {"name": name, "shape": shapes[0]})
+            if is_small
+            else ("refuses", {"name": name, "shapes": shapes[:2]})
+        )
 
 
 def _takes(problem: Problem, clash: Clash) -> str:

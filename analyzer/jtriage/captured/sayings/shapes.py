@@ -50,6 +50,7 @@ _FAULTS = {
         "One Var of shape {shape} is unpacked into {count} names, row by row.",
         "一个形状为 {shape} 的 Var 被按行解包给了 {count} 个变量。",
     ),
+    "refuses": Text("{name} cannot take {shapes}.", "{name} 不能接受形状为 {shapes} 的输入。"),
     "too-small": Text(
         "By the time it reaches {name}, the input is only {shape}, which is too small for its window.",
         "到 {name} 时输入只剩 {shape}，对它的窗口来说太小了。",
@@ -226,7 +227,7 @@ REPAIRS = {
     "row-per-label": Text(
         "Reshape {name} to one row for each label.", "把 {name} reshape 成每个标签对应一行。"
     ),
-    "same-shape": Text(
+    "reshape-alike": Text(
         "Give the output and the target one shape. They have as many elements as each other.",
         "把输出和目标变成同一个形状，它们的元素个数是一样的。",
     ),

@@ -70,9 +70,9 @@ def matching_shapes(problem: Problem) -> Iterator[Proposal]:
         for cost, tensor, other in ((COMMON + 0.1, target, output), (COMMON + 0.15, output, target)):
             sites = problem.mentions(other, problem.failure)
             if sites and isinstance(sites[0].node, ast.Name):
-                yield from _on(problem, tensor, "same-shape", cost, f".reshape({sites[0].node.id}.shape)")
+                yield from _on(problem, tensor, "reshape-alike", cost, f".reshape({sites[0].node.id}.shape)")
             elif len(other.shape) == 2:
-                yield from _on(problem, tensor, "same-shape", cost, ".flatten(1)")
+                yield from _on(problem, tensor, "reshape-alike", cost, ".flatten(1)")
 
 
 def same_selection(problem: Problem) -> Iterator[Proposal]:

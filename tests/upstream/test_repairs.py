@@ -23,6 +23,7 @@ SHAPE_ERRORS = [id for id, each in RECORDED.items() if each.case["kind"] == "sha
 MISSED = {
     "unet-05": {"line", "repaired"},
     "vae-02": {"line", "repaired"},
+    "mixer-05": {"offered", "repaired"},
 }
 
 

@@ -1,6 +1,7 @@
 """Each command on Windows Python under Wine, with a Chinese and a Western code page. Jittor is a stand-in."""
 
 import json
+import shutil
 from urllib.request import Request, urlopen
 
 import pytest
@@ -9,6 +10,7 @@ from jtriage.paths import bundled
 from tests.bot.samples import said
 from tests.fakes.discourse import FakeDiscourse
 from tests.live.packages import fake_packages
+from tests.live.test_capture import FAIL, FAKE, NET
 from tests.wine.conftest import JTRIAGE
 
 LOG = (bundled("examples") / "linear-shape.log").read_text("utf-8")
@@ -54,6 +56,28 @@ def test_run_passes_output_on_diagnoses_and_saves(windows):
     assert done.stdout == "*.py\n"
     assert TITLE in done.stderr
     assert causes(windows.jtriage("scan", "--format", "json", "保存.log", status=1).stdout)[0] == CAUSE
+
+
+def test_run_captures_the_failing_layer_and_saves_it(windows):
+    shutil.copytree(FAKE, windows.folder / "包")
+    windows.write("模型/训练.py", f"{NET}{FAIL}\n")
+    arguments = ("run", "--report", "报告.json", "--save", "保存.log", "--", "python", "模型\\训练.py")
+    windows.jtriage(*arguments, status=1, PYTHONPATH=windows.path("包"))
+    saved = windows.jtriage("scan", "--format", "json", "保存.log", status=1).stdout
+    for report in ((windows.folder / "报告.json").read_bytes(), saved):
+        finding = json.loads(report)["findings"][0]
+        assert finding["call"]["layer"] == "body.1"
+        assert finding["edit_at"]["file"].endswith("训练.py")
+
+
+def test_plan_writes_this_machines_steps_for_its_shell(windows):
+    fake_packages(windows.folder / "包", numpy="2.2.6")
+    done = windows.jtriage("plan", "--format", "json", PYTHONPATH=windows.path("包"))
+    plan = json.loads(done.stdout)["plan"]
+    commands = "\n".join(step["command"] or "" for step in plan["steps"])
+    assert f"jittor=={plan['jittor']}" in commands
+    assert plan["jittor"] != "1.3.11.0"
+    assert "export " not in commands
 
 
 @pytest.mark.parametrize(("redirection", "streams"), [(">NUL", ("", "err\n")), ("2>NUL", ("out\n", ""))])

@@ -15,6 +15,7 @@ from jtriage.model.report import (
     Remedy,
     Report,
     Rerun,
+    SourceLine,
     TrailStep,
 )
 from jtriage.model.text import base_name, columns
@@ -184,6 +185,10 @@ def edit_place(finding: Finding) -> str | None:
         shown.add((finding.location.file, finding.location.line or 0))
     if not place or (base_name(place.file), place.line) in {(base_name(file), line) for file, line in shown}:
         return None
+    return place_text(place)
+
+
+def place_text(place: SourceLine) -> str:
     return f"{base_name(place.file)}:{place.line}"
 
 

@@ -19,6 +19,7 @@ from jtriage_web.refusals import no_log, too_large
 blueprint = Blueprint("scan", __name__)
 
 EXAMPLES = {
+    "unet": Text("A nested model, from jtriage run", "嵌套模型（jtriage run 的日志）"),
     "linear-shape": Text("Shapes that clash", "形状对不上"),
     "bitwise-on-floats": Text("A compile error", "编译报错"),
     "worker-exception": Text("A dataset worker fails", "数据集子进程报错"),

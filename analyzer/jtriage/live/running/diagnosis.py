@@ -20,13 +20,19 @@ from jtriage.live.running.command import Ending
 from jtriage.live.running.mailbox import Mailbox
 from jtriage.live.running.snapshots import collect
 from jtriage.model.capture import Capture
-from jtriage.model.language import Lang, verbatim
+from jtriage.model.language import Lang, Text, verbatim
 from jtriage.model.observed import Measurement
-from jtriage.model.report import Report
+from jtriage.model.report import Notice, Report
 from jtriage.model.snapshot import Snapshot
 
 LARGEST_SOURCE = 1 << 20
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]{0,40}[ -/]?[@-~]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|\([0-B])")
+_HOOK_LOST = Text(
+    "jtriage could not look inside the program, so it cannot name the failing layer. If a script sets "
+    "PYTHONPATH, let it keep the old value, as in `PYTHONPATH=.:$PYTHONPATH`.",
+    "jtriage 没能进入程序内部，所以无法指出出错的层。如果启动脚本设置了 PYTHONPATH，请保留它原来的值，"
+    "例如 `PYTHONPATH=.:$PYTHONPATH`。",
+)
 
 
 class EndedCommand:
@@ -41,6 +47,7 @@ class EndedCommand:
         self._captures = [capture for snapshot in self.snapshots if (capture := self._investigated(snapshot))]
         if mailbox.watch and mailbox.was_used() and self._status == 0:
             self._captures.append(Capture("watched"))  # to the end, and saw no more than this
+        self._hook_was_lost = mailbox.folder is not None and not mailbox.was_used()
         python = interpreter_of(arguments, self._output)
         versions = (
             {"python": python.version, "jittor": python.jittor, "numpy": python.numpy} if python else {}
@@ -69,7 +76,10 @@ class EndedCommand:
         if self._captures:
             last = replace(observed.runs[-1], captures=(to_json(self._captures),))
             observed = replace(observed, runs=(*observed.runs[:-1], last))
-        return pipeline.diagnose(observed, pipeline.Options(lang))
+        report = pipeline.diagnose(observed, pipeline.Options(lang))
+        if self._hook_was_lost and report.headline and report.headline.rerun:
+            return replace(report, notices=(*report.notices, Notice("not-captured", _HOOK_LOST.say(lang))))
+        return report
 
     def _investigated(self, snapshot: Snapshot) -> Capture | None:
         from jtriage.upstream.investigation import investigate

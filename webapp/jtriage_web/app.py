@@ -7,7 +7,7 @@ from jtriage_web import api, language, refusal_pages, webhook
 from jtriage_web.display import filters
 from jtriage_web.guards import admin_auth, browser, rate_limits
 from jtriage_web.incoming.bodies import BoundedRequest
-from jtriage_web.pages import library, queue, scan, shares, workshop
+from jtriage_web.pages import compatibility, library, queue, scan, shares, workshop
 from jtriage_web.settings import load_settings
 from jtriage_web.upkeep import Upkeep
 
@@ -25,7 +25,7 @@ def create_app() -> Flask:
     filters.install(app)
     refusal_pages.install(app)
 
-    for blueprint in (scan.blueprint, shares.blueprint, library.blueprint):
+    for blueprint in (scan.blueprint, shares.blueprint, library.blueprint, compatibility.blueprint):
         app.register_blueprint(blueprint)
     app.register_blueprint(browser.csrf_exempt(api.blueprint))
     app.register_blueprint(browser.csrf_exempt(webhook.blueprint))

@@ -26,7 +26,9 @@ _SIGNS: tuple[tuple[tuple[str, ...], dict[str, Any]], ...] = (
     (("src: /root/", "cache_path: /root/", "/content/"), {"root": True, "is_root": True}),
 )
 #: The parts that a plan replaces, by the cause that doctor gives for their absence.
-_MISSING = {"broken-install": "jittor", "nvcc-outside-toolkit": "toolkit", "cuda-not-available": "toolkit"}
+_MISSING = {"broken-install": "jittor"} | dict.fromkeys(
+    ("nvcc-outside-toolkit", "cuda-not-available", "cuda-library-not-found"), "toolkit"
+)
 
 
 def plan_for_machine(

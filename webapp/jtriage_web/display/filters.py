@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from jtriage import __version__
 from jtriage.model.language import Text
-from jtriage.render import quoting, wording
+from jtriage.render import plans, quoting, wording
 from jtriage.rules import templates
 from jtriage_web.guards.admin_auth import is_maintainer
 from jtriage_web.language import say
@@ -28,7 +28,11 @@ def install(app: Flask) -> None:
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.filters.update(prose=prose, web_url=web_url, age=age, gist=quoting.gist, title_of=title_of)
     app.jinja_env.globals.update(
-        wording=wording, version=__version__, is_maintainer=is_maintainer, settings=current_settings
+        wording=wording,
+        plans=plans,
+        version=__version__,
+        is_maintainer=is_maintainer,
+        settings=current_settings,
     )
 
 

@@ -1,4 +1,4 @@
-"""What anyone may look up: causes, past reports, and the compatibility tables."""
+"""What anyone may look up: causes and past reports."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,10 +7,8 @@ from flask import Blueprint, abort, redirect, render_template, request, url_for
 from werkzeug.wrappers import Response
 
 from jtriage.authoring.describing import Cause, describe
-from jtriage.catalogue.tables import table
 from jtriage.kb import reports
 from jtriage.kb.ids import bundled_by_id, present_id
-from jtriage.model import versions
 from jtriage.porting.questions import names_in
 from jtriage.rules import load_rulebook
 from jtriage.similar.corpus import PastReport, load_corpus
@@ -67,14 +65,6 @@ def search() -> str:
     return render_template(
         "search.html", query=query, names=names, causes=_causes_matching(query), reports=found
     )
-
-
-@blueprint.get("/compatibility")
-def compatibility() -> str:
-    bugs = [cause for cause in _described() if cause.affects]
-    bugs.sort(key=lambda cause: (versions.span(cause.affects or "") or versions.ANY).high, reverse=True)
-    tables = {name: table(name) for name in ("releases", "toolkits", "gpus")}
-    return render_template("compatibility.html", tables=tables, bugs=bugs)
 
 
 def _described() -> list[Cause]:

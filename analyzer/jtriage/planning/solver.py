@@ -13,6 +13,7 @@ from jtriage.planning.machine import Machine, series
 
 Source = Literal["kept", "pip", "apt", "conda", "download", "system", "off"]
 Variables = tuple[tuple[str, str], ...]
+_NEVER = 10**9
 
 
 class Target(NamedTuple):
@@ -45,24 +46,32 @@ class Solver:
 
     def __init__(self, known: Compatibility) -> None:
         self.known = known
+        self.solve = lru_cache(maxsize=64)(self._solve)
         self._look_up = lru_cache(maxsize=65536)(self._look_up_anew)
         self._risks = lru_cache(maxsize=256)(self._risks_anew)
 
-    def solve(self, machine: Machine, *, new_driver: bool = False) -> Target | None:
-        best: tuple[int, Target] | None = None
-        for release in sorted(self._releases(machine), key=lambda each: each.cost):
-            if best and release.cost >= best[0]:
+    def _solve(self, machine: Machine, *, new_driver: bool = False) -> Target | None:
+        best: Target | None = None
+        least = _NEVER
+        for release in sorted(self._releases(machine), key=_cost):
+            if release.cost >= least:
                 break
-            for cost, parts in sorted(self._completions(machine, release, new_driver), key=lambda c: c[0]):
-                if best and cost >= best[0]:
+            pythons = self._cheapest(machine, self._pythons(machine, release))
+            for offered in (
+                sorted(_toolkits(machine, release.setup, new_driver), key=_cost) if pythons else ()
+            ):
+                if release.cost + min(map(_cost, pythons)) + offered.cost >= least:
                     break
-                target = _joined(machine, release, *parts, new_driver)
-                if not self._unexcused(
-                    machine, self.known.obstacles(target.setup, target.variables), target.setup
-                ):
-                    best = cost, target
-                    break
-        return best[1] if best else None
+                for cost, parts in self._completions(machine, pythons, offered):
+                    if release.cost + cost < least:
+                        target = _joined(machine, release, *parts, new_driver)
+                        if self._works(machine, target):
+                            best, least = target, release.cost + cost
+        return best
+
+    def _works(self, machine: Machine, target: Target) -> bool:
+        """The parts were judged apart. This asks about the whole."""
+        return not _unexcused(machine, self.known.obstacles(target.setup, target.variables), target.setup)
 
     def hindrances(self, machine: Machine) -> set[str]:
         """The causes that stand between this machine and the releases that it might use."""
@@ -91,21 +100,18 @@ class Solver:
                 yield from self._judged(machine, _Option(price, "pip", setup))
 
     def _completions(
-        self, machine: Machine, release: _Option, new_driver: bool
-    ) -> Iterator[tuple[int, tuple[_Option, _Option, _Option]]]:
-        pythons = self._cheapest(machine, self._pythons(machine, release))
-        for offered in _toolkits(machine, release.setup, new_driver) if pythons else ():
-            for toolkit in self._judged(machine, offered):
-                compilers = self._cheapest(machine, _compilers(machine, toolkit))
-                for python, compiler in product(pythons, compilers):
-                    # A compiler of conda's does not look in the system's folders for Python's headers.
-                    if compiler.source == "conda" and python.source == "kept" and not machine.conda:
-                        continue
-                    parts = (python, compiler, toolkit)
-                    cost = release.cost + sum(part.cost for part in parts)
-                    if not machine.has_conda and any(part.source == "conda" for part in parts):
-                        cost += choices().cost["conda"]
-                    yield cost, parts
+        self, machine: Machine, pythons: list[_Option], offered: _Option
+    ) -> list[tuple[int, tuple[_Option, _Option, _Option]]]:
+        found = []
+        for toolkit in self._judged(machine, offered):
+            for python, compiler in product(pythons, self._cheapest(machine, _compilers(machine, toolkit))):
+                # A compiler of conda's does not look in the system's folders for Python's headers.
+                if compiler.source == "conda" and python.source == "kept" and not machine.conda:
+                    continue
+                parts = (python, compiler, toolkit)
+                lacks_conda = not machine.has_conda and any(part.source == "conda" for part in parts)
+                found.append((sum(map(_cost, parts)) + lacks_conda * choices().cost["conda"], parts))
+        return sorted(found, key=lambda each: each[0])
 
     def _pythons(self, machine: Machine, release: _Option) -> Iterator[_Option]:
         cost, has = choices().cost, machine.has
@@ -135,14 +141,14 @@ class Solver:
         for option in offered:
             if option.source not in best or option.cost < best[option.source].cost:
                 for each in self._judged(machine, option):
-                    best[each.source] = min(best.get(each.source, each), each, key=lambda one: one.cost)
+                    best[each.source] = min(best.get(each.source, each), each, key=_cost)
         return list(best.values())
 
     def _judged(self, machine: Machine, option: _Option) -> list[_Option]:
         """The option with the price of its workarounds and its doubts, or nothing if it is known to fail."""
         obstacles, cost = self._look_up(option.setup)
         variables: list[tuple[str, str]] = []
-        for obstacle in self._unexcused(machine, obstacles, option.setup):
+        for obstacle in _unexcused(machine, obstacles, option.setup):
             wanted = obstacle.workaround.variables if obstacle.workaround else {}
             if not wanted or not wanted.keys() <= choices().workaround_cost.keys():
                 return []
@@ -150,16 +156,13 @@ class Solver:
             cost += sum(choices().workaround_cost[name] for name in wanted)
         return [option._replace(cost=option.cost + cost, variables=tuple(variables))]
 
-    def _unexcused(self, machine: Machine, obstacles: list[Obstacle], setup: Setup) -> list[Obstacle]:
-        return [
-            each
-            for each in obstacles
-            if each.cause not in machine.excused
-            or any(getattr(setup, axis) != getattr(machine.has, axis) for axis in each.axes)
-        ]
-
     def _look_up_anew(self, setup: Setup) -> tuple[list[Obstacle], int]:
         """The obstacles, and how far the set-up is from being all measured."""
+        if setup.driver_cuda and setup.jittor:
+            # A driver concerns the toolkit alone, and far fewer set-ups differ in the rest.
+            rest, doubt = self._look_up(setup._replace(driver_cuda=None))
+            own, more = self._look_up(Setup(setup.os, nvcc=setup.nvcc, driver_cuda=setup.driver_cuda))
+            return list({each.cause: each for each in (*own, *rest)}.values()), doubt + more
         obstacles = self.known.obstacles(setup)
         if not all(each.workaround for each in obstacles):
             return obstacles, 0
@@ -172,6 +175,20 @@ class Solver:
     def _risks_anew(self, setup: Setup) -> int:
         """How many faults of this release wait for some card."""
         return sum({"arch", "jittor"} <= set(each.axes) for each in self.known.undecided(setup))
+
+
+def _cost(option: _Option) -> int:
+    return option.cost
+
+
+def _unexcused(machine: Machine, obstacles: list[Obstacle], setup: Setup) -> list[Obstacle]:
+    """What was tried on the machine counts only while the parts that were tried stay."""
+    return [
+        each
+        for each in obstacles
+        if each.cause not in machine.excused
+        or any(getattr(setup, axis) != getattr(machine.has, axis) for axis in each.axes)
+    ]
 
 
 def is_exact(jittor: str | None) -> bool:

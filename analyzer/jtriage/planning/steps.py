@@ -10,7 +10,8 @@ from jtriage.planning import book
 from jtriage.planning.machine import Machine, series
 from jtriage.planning.solver import Target
 
-TOOLS = "$HOME/jittor-tools"
+#: Apart, since creating a folder again empties it.
+COMPILER, TOOLKIT = "$HOME/jittor-gcc", "$HOME/jittor-tools"
 #: A plan adds to these, since the user may have set them already.
 _ADDED_TO = {"cc_flags": " ", "LD_LIBRARY_PATH": ":"}
 
@@ -22,8 +23,9 @@ class Writer:
         self.is_windows = machine.system == "windows"
 
     def changes(self) -> list[Step]:
-        steps = [*self._system(), *self._python(), *self._tools(), *self._packages(), *self._download()]
-        steps += self._settings()
+        steps = [*self._system(), *self._python(), *self._tools(), *self._packages()]
+        # The download needs a compiler that Jittor can find.
+        steps += [*self._settings(), *self._download()]
         if steps and self.shell == "notebook":
             steps.append(self._step("restart"))
         return steps
@@ -36,9 +38,7 @@ class Writer:
     def numpy(self) -> str | None:
         """The release that the plan installs, if it names one."""
         setup, own = self.target.setup, self.machine.has.numpy
-        is_new = self.target.python == "conda" or (
-            self.machine.has.jittor is None and not own and self._is_bare()
-        )
+        is_new = self.target.python == "conda" or (self._is_bare() and not own)
         return numpy_for(setup.python) if setup.python and (is_new or self._swaps_numpy()) else None
 
     def _is_bare(self) -> bool:
@@ -77,15 +77,13 @@ class Writer:
             yield self._step("venv")
 
     def _tools(self) -> Iterator[Step]:
-        """In one folder of their own, so that the user's environment and PyTorch's CUDA stay as they are."""
+        """In folders of their own, so that the user's environment and PyTorch's CUDA stay as they are."""
         setup, target = self.target.setup, self.target
-        action = "create"
         if target.compiler == "conda":
             extra = " libxcrypt" if self._lacks_crypt_header() else ""
             yield self._step("conda-compiler", version=self._compiler_version(), extra=extra)
-            action = "install"
         if target.toolkit == "conda":
-            step = self._step("conda-toolkit", action=action, cuda=setup.nvcc, cudnn=setup.cudnn)
+            step = self._step("conda-toolkit", cuda=setup.nvcc, cudnn=setup.cudnn)
             yield self._beside_pytorch(step)
             yield self._step("toolkit-layout")
 
@@ -132,15 +130,15 @@ class Writer:
         if target.compiler == "apt":
             variables["cc_path"] = f"g++-{self._compiler_version()}"
         elif target.compiler == "conda":
-            variables["cc_path"] = f"{TOOLS}/bin/x86_64-conda-linux-gnu-g++"
+            variables["cc_path"] = f"{COMPILER}/bin/x86_64-conda-linux-gnu-g++"
         if self._lacks_crypt_header():
-            flags.append(f"-I{TOOLS}/include")
+            flags.append(f"-I{COMPILER}/include")
         if self._needs_libomp_flags():
             flags += [
                 f"-{flag}$(brew --prefix libomp)/{place}" for flag, place in (("I", "include"), ("L", "lib"))
             ]
         if target.toolkit == "conda":
-            variables["nvcc_path"] = f"{TOOLS}/bin/nvcc"
+            variables["nvcc_path"] = f"{TOOLKIT}/bin/nvcc"
         elif target.toolkit == "off" and not self._hides_nvcc_in_code():
             variables["nvcc_path"] = ""
         if self._needs_wsl_library():

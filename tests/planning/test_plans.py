@@ -51,7 +51,7 @@ def test_the_toolkit_and_the_python_stay_when_a_compiler_will_do():
 
 
 def test_without_root_the_compiler_and_the_python_are_condas():
-    done = commands(here(CARD | {"compiler_version": "13.2.0"}, root=False, conda_found=True))
+    done = commands(here({"compiler_version": "4.8.5"}, root=False, conda_found=True))
     assert "apt" not in done
     assert "python=3.10" in done
     assert "gxx_linux-64=10" in done

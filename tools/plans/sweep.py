@@ -128,7 +128,7 @@ def faults_of_plan(plan: Plan, has: Setup, row: Row) -> list[str]:
     text = "\n".join(step.command or step.text for step in plan.steps[:-1])
     setup, installed = after(text, has)
     variables = dict(
-        re.findall(r'(?m)^(?:export|setx) (\w+)[= ]"(.*)"', text.replace("-include", "-include "))
+        re.findall(r'(?m)^(?:export|setx) (\w+)[= ]"(.*)"', text.replace("--include=", "-include "))
     )
     found = [f"leads to {each.cause}" for each in _known().obstacles(setup, variables)]
     same = {axis for axis, value in installed.items() if value == getattr(has, axis)}

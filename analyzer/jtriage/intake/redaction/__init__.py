@@ -68,5 +68,5 @@ def redact(text: str) -> str:
 def masked_report(report: Report, mask: Masker | None = None) -> Report:
     """All that an answer quotes, edits included. Mask before rendering, whose escapes would hide a name."""
     mask = mask or Masker.of(report.runs)
-    quoting = ("source", "findings", "failures", "ignore", "similar", "ask", "notices")
+    quoting = ("source", "findings", "failures", "ignore", "similar", "ask", "notices", "plan")
     return structs.replace(report, **{name: mask.within(getattr(report, name)) for name in quoting})

@@ -122,6 +122,11 @@ def test_a_constructor_that_would_raise_says_why():
     assert refusal_to_build("Conv2d", (8, 8, 3), {"groups": 4}) is None
 
 
+def test_affine_none_means_no_parameters():
+    attrs, applied = called("InstanceNorm2d", (2,), var(1, 5, 4, 4), affine=None)
+    assert (attrs["weight"], applied.value.shape) == (1.0, (1, 5, 4, 4))
+
+
 def test_each_input_says_which_argument_it_was():
     attrs, state = build_layer("LSTM", (3, 4), {}), var(1, 2, 4)
     applied = call_layer("LSTM", attrs, [var(5, 2, 3)], {"hx": (state, state)})

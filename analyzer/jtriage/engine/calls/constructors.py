@@ -108,7 +108,7 @@ def depthwise(given: Given) -> Stored:
 def _affine(affine: object, *sizes: int) -> Stored:
     return (
         dict.fromkeys(("weight", "bias"), _parameter(*sizes))
-        if flag(affine)
+        if flag(affine or False)
         else {"weight": 1.0, "bias": 0.0}
     )
 

@@ -67,6 +67,8 @@ def apply(
     given = {**settings, **arguments, "x": next(iter(arguments.values()))}
     name, own = form(given)
     given |= own
+    # Elsewhere None leaves an attr at its default; Jittor only tests these for truth.
+    given |= {each: False for each in ("affine", "elementwise_affine") if given.get(each, True) is None}
     inputs = [given["x"]]
     sources: list[Source | None] = [Source(next(iter(places.values())))]
     for role in OPERATORS[name].inputs.split()[1:]:

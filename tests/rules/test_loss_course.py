@@ -58,10 +58,15 @@ def test_each_way_of_printing(header: str, form: str, bad: str) -> None:
     [
         (["2.3", "1.9", "840.5", "3e+20", "inf"], 1, "grew from 1.9 to 3e+20", "Divide the learning rate"),
         (["nan", "nan"], 0, "from its first print, at line 2 (step 0)", "Check the first batch"),
-        (["nan", "nan"], 500, "does not show the steps before", "Clamp"),
-        (["0.5", "0.001", "0.02", "nan"], 1, "from line 5 (step 4). The log shows no growth", "Clamp"),
-        (["0.9", "nan", "0.8", "0.7", "0.6"], 1, "finite again later", "Look for a batch"),
-        (["0.9", "nan", "0.8", "0.7", "0.6", "nan"], 1, "from line 7", "Clamp"),
+        (["nan", "nan"], 500, "does not show the steps before", "Keep the input"),
+        (
+            ["0.5", "0.001", "0.02", "nan"],
+            1,
+            "from line 5 (step 4). The log shows no growth",
+            "Keep the input",
+        ),
+        (["0.9", "nan", "0.8", "0.7", "0.6"], 1, "finite again later", "Skip any batch"),
+        (["0.9", "nan", "0.8", "0.7", "0.6", "nan"], 1, "from line 7", "Keep the input"),
     ],
 )
 def test_the_course_decides_the_advice(values: list[str], start: int, said: str, advice: str) -> None:

@@ -77,7 +77,7 @@ def test_a_shipped_kernel_is_known_whatever_its_sizes():
 @pytest.mark.parametrize(
     ("x", "y", "status", "says"),
     [
-        ("1,8,2,14,14", "1,32,0,12,12", "BAD_PARAM", "[1,32,0,12,12] has a size of zero"),
+        ("1,8,2,14,14", "1,32,0,12,12", "BAD_PARAM", "[1,32,0,12,12], whose axis 2 has size 0"),
         ("1,8,514,514,258", "1,32,512,512,256", "NOT_SUPPORTED", "2,147,483,648 elements"),
     ],
 )
@@ -91,7 +91,7 @@ Execute fused operator(4/13) failed.
 [Reason]: {FATAL}helper_cuda.h:128] CUDA error at op.cc:123  code=3( CUDNN_STATUS_{status} ) cudnnSet(d)
 """
     rerun = analyze(log, lang="en").headline.rerun
-    assert rerun.verdict == "not-run"
+    assert rerun.verdict == "reproduced"
     assert says in rerun.detail
 
 

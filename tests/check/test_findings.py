@@ -282,7 +282,14 @@ def test_what_is_sure_to_fail_is_fixed(project, code, old, new):
         SGD + "s = jt.optim.LambdaLR(opt, abs)\nprint(opt.param_groups[0]['lr'], s.get_last_lr())",
         "u = jt.array(np.random.randn(4).astype('float32'))\nprint((u * 2).norm(), jt.norm(jt.ones(3)))",
         "print({'a': v}.values())",
+        "print(nn.softmax(jt.ones(3)))",
+        "class M(nn.Module):\n    def __init__(self):\n        self.w = nn.Parameter(jt.ones(3))\n"
+        "    def execute(self):\n        return nn.softmax(self.w)",
     ],
 )
 def test_the_same_words_are_left_where_they_work(codes, code):
     assert codes(code) == []
+
+
+def test_a_softmax_of_more_than_a_vector_needs_its_axis(codes):
+    assert codes("print(nn.softmax(jt.ones((2, 3))))") == ["JT102"]

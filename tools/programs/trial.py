@@ -61,7 +61,9 @@ def main() -> None:
     for recorded in load(*options.sets):
         case = recorded.case
         found.pop(case["id"], None)
-        if case.get("result") and recorded.snapshots and (repair := first_repair(capture_of(recorded))):
+        # A wrong result that looks like the right one would let any edit pass.
+        can_fail = case.get("result") and case["result"] not in recorded.output.splitlines()
+        if can_fail and recorded.snapshots and (repair := first_repair(capture_of(recorded))):
             trial = {"kind": repair.saying.id, "digest": digest(edited(case, repair))}
             found[case["id"]] = {**trial, "works": works(case, repair)}
             untried += [edited(case, repair)] if works(case, repair) is None else []

@@ -89,15 +89,22 @@ def _trail(capture: Capture, lang: Lang) -> Iterator[TrailStep]:
 def _remedies(capture: Capture, lang: Lang) -> Iterator[Remedy]:
     for repair in capture.repairs[:MOST_REPAIRS]:
         if said(repair.saying, lang):
-            text, trial = sentences((repair.saying, repair.choice, repair.tried), lang), _trial_of(repair)
+            text, trial = (
+                sentences((repair.saying, repair.choice, repair.tried), lang),
+                _trial_of(repair, capture),
+            )
             basis: Basis = "verified" if trial else "untested"
             yield Remedy(text, None, "fix", basis, None, repair.edits, trial)
 
 
-def _trial_of(repair: Repair) -> str | None:
+def _trial_of(repair: Repair, capture: Capture) -> str | None:
     """The recorded program that an edit of this kind repaired in real Jittor.
 
     It vouches for nothing where the user has a choice to make, or the replay did not reach the program's end.
     """
-    is_settled = repair.edits and not repair.choice and repair.tried and repair.tried.id == "tried-program"
+    if capture.occasion == "watched":  # the program ran, so there is no replay
+        is_settled = bool(repair.edits) and len(capture.repairs) == 1
+    else:
+        is_replayed = repair.tried is not None and repair.tried.id == "tried-program"
+        is_settled = bool(repair.edits) and not repair.choice and is_replayed
     return (tables.row("repairs", repair.saying.id) or None) if is_settled else None

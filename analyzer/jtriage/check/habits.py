@@ -49,6 +49,26 @@ def _norm_of(finding: Finding) -> ast.expr | None:
     return None
 
 
+def _is_softmax_of_vector(finding: Finding, subject: Subject) -> bool:
+    """It needs no axis. Mostly it is of a few learnt weights, which are an attribute."""
+    match finding.node:
+        case ast.Call(ast.Attribute(_, "softmax" | "log_softmax"), [operand]) if finding.rewrite.silent:
+            made = [operand]
+        case _:
+            return False
+    if isinstance(operand, ast.Attribute):
+        assignments = (each for each in ast.walk(subject.file.tree) if isinstance(each, ast.Assign))
+        made = [each.value for each in assignments if ast.unparse(each.targets[0]) == ast.unparse(operand)]
+    return bool(made) and all(is_vector(_unwrapped(each), subject.file) for each in made)
+
+
+def _unwrapped(node: ast.expr) -> ast.expr:
+    match node:
+        case ast.Call(ast.Attribute(attr="Parameter"), [value]):
+            return value
+    return node
+
+
 def _stands(finding: Finding, subject: Subject) -> bool:
     chain = list(spine(finding.node))
     if any(map(subject.is_provided, _named_by(finding))) or subject.is_guarded(finding.line):
@@ -59,6 +79,8 @@ def _stands(finding: Finding, subject: Subject) -> bool:
     if finding.rewrite.silent and (subject.uses_pytorch or finding.row.jittor == "//"):
         return False
     if (operand := _norm_of(finding)) and is_vector(operand, subject.file):
+        return False
+    if _is_softmax_of_vector(finding, subject):
         return False
     return not ("pair" in finding.rewrite.unless and finding.node in subject.program.pairs_taken_apart)
 

@@ -23,25 +23,36 @@ SAYINGS: dict[str, Text] = {
         "{name} 有 {classes} 个类别，编号是 0 到 {last}，收到的标签却是从 {low} 到 {high}。",
     ),
     "label-dropped": Text(
-        "A sample with such a label is never learnt.",
-        "带这种标签的样本永远学不到。",
+        "Jittor raises no error for a label that is no class, and such a sample is never learnt.",
+        "标签不属于任何类别时 Jittor 不会报错，这样的样本永远学不到。",
     ),
     "label-read": Text(
-        "For such a label Jittor reads the wrong place, so the loss is wrong.",
-        "遇到这种标签时 Jittor 会读错位置，算出的 loss 是错的。",
+        "For a label that is no class Jittor reads the wrong place, so the loss is wrong.",
+        "标签不属于任何类别时 Jittor 会读错位置，算出的 loss 是错的。",
     ),
     "signed-labels": Text(
-        "The loss at line {line} was only ever given the labels -1 and 1, and -1 is no class.",
-        "第 {line} 行的 loss 收到的标签只有 -1 和 1，而 -1 不是任何一个类别。",
+        "The loss at line {line} was only ever given the labels -1 and 1, and -1 is no class."
+        " Those samples are never learnt as a class of their own.",
+        "第 {line} 行的 loss 收到的标签只有 -1 和 1，而 -1 不是任何一个类别，"
+        "这些样本不会被当作单独的一类来学习。",
+    ),
+    "picture-labels": Text(
+        "The loss at line {line} has two classes, and was only ever given the labels 0 and 255. Jittor leaves"
+        " out every 255, so class 1 is never learnt.",
+        "第 {line} 行的 loss 有两个类别，收到的标签却只有 0 和 255。Jittor 会跳过所有的 255，"
+        "所以类别 1 永远学不到。",
     ),
     "loss-broadcast": Text(
-        "{name} was given {left} and {right}, which broadcast to {result}.",
-        "{name} 收到的是 {left} 和 {right}，两者被广播成了 {result}。",
+        "{name} was given {left} and {right}, which broadcast to {result}. So each prediction is compared"
+        " with every target, and the loss is wrong.",
+        "{name} 收到的是 {left} 和 {right}，两者被广播成了 {result}。"
+        "于是每个预测值都和所有目标值做了比较，算出的 loss 是错的。",
     ),
     "operator-broadcast": Text(
         "The {operator} at line {line} has {left} on its left and {right} on its right, which broadcast to"
-        " {result}.",
-        "第 {line} 行的 {operator} 左边是 {left}，右边是 {right}，两者被广播成了 {result}。",
+        " {result}. So each sample meets every other, and the sum or mean is not the one that was meant.",
+        "第 {line} 行的 {operator} 左边是 {left}，右边是 {right}，两者被广播成了 {result}。"
+        "于是每个样本都和其他所有样本配了对，求和或求平均得到的不是想要的结果。",
     ),
     "nan-of-function": Text(
         "The first {flaw} comes from {function} at line {line}, whose input ran from {low} to {high}.",
@@ -110,8 +121,20 @@ SAYINGS: dict[str, Text] = {
         "loss 从 {first} 涨到 {last}，在训练的第 {step} 步变成 NaN 或 inf：训练发散了。",
     ),
     "weights-missed": Text(
-        "Line {line} left {missed} of the model's {total} weights as they were, such as {first}.",
-        "第 {line} 行之后，模型的 {total} 个权重里有 {missed} 个没有加载上，比如 {first}。",
+        "Line {line} left {missed} of the model's {total} weights as they were, such as {first}."
+        " Jittor goes on without an error, so these do not have the checkpoint's values.",
+        "第 {line} 行之后，模型的 {total} 个权重里有 {missed} 个没有加载上，比如 {first}。"
+        "Jittor 不会因此报错，这些权重仍然是加载之前的值。",
+    ),
+    "own-weights": Text(
+        "Line {line} loads only the model's own weights back: not one key of the checkpoint replaced them.",
+        "第 {line} 行加载的全是模型自己原来的权重：checkpoint 里没有一个键替换掉它们。",
+    ),
+    "live-weights": Text(
+        "Line {line} restores nothing. `state_dict()` gives the model's own Vars and no copies, so they"
+        " followed the {steps} training steps since.",
+        "第 {line} 行什么也没有恢复。`state_dict()` 返回的是模型自己的 Var 而不是副本，"
+        "之后的 {steps} 步训练把它们也一起改掉了。",
     ),
     "no-gradient": Text(
         "{name} runs in training and never gets a gradient.",
@@ -128,25 +151,34 @@ SAYINGS: dict[str, Text] = {
     ),
     "plain-container": Text(
         "{name} is kept in {container}, a plain list or dictionary, where `parameters()`, `eval()` and"
-        " `save()` do not look.",
-        "{name} 放在普通的 list 或 dict（{container}）里，`parameters()`、`eval()` 和 `save()` 都找不到它。",
+        " `save()` do not look. So it is neither trained nor saved.",
+        "{name} 放在普通的 list 或 dict（{container}）里，`parameters()`、`eval()` 和 `save()` 都找不到它，"
+        "所以它既不会被训练，也不会被保存。",
     ),
     "stale-optimizer": Text(
-        "The optimizer lacks {name}, and holds weights that the model no longer has.",
-        "优化器里没有 {name}，却有模型已经不再使用的权重。",
+        "The optimizer lacks {name}, and holds weights that the model no longer has. So that layer is"
+        " never trained.",
+        "优化器里没有 {name}，却有模型已经不再使用的权重，所以这一层不会被训练。",
     ),
     "rebuilt": Text(
-        "{name} is built inside `execute`, so it has fresh random weights in every call.",
-        "{name} 是在 `execute` 里构建的，每次调用都是新的随机权重。",
+        "{name} is built inside `execute`, so it has fresh random weights in every call and never learns.",
+        "{name} 是在 `execute` 里构建的，每次调用都是新的随机权重，永远学不到东西。",
     ),
     "no-step": Text(
         "Line {line} computed gradients {passes} times, and the weights never changed.",
         "第 {line} 行计算了 {passes} 次梯度，权重却一直没有变化。",
     ),
+    "old-gradients": Text(
+        "Line {line} stepped the optimizer {times} times with no new gradients. Jittor's `zero_grad()` does"
+        " not clear the old ones, so they were applied again.",
+        "第 {line} 行有 {times} 次在没有新梯度的情况下调用了 `step()`。"
+        "Jittor 的 `zero_grad()` 不会清除旧的梯度，所以旧梯度被反复使用。",
+    ),
     "hidden-weight": Text(
         "The {weight} of {name} is no parameter to Jittor, which passes over plain lists and names that"
-        " start with an underscore.",
-        "{name} 的 {weight} 在 Jittor 看来不是参数：普通的 list 和以下划线开头的名字都会被跳过。",
+        " start with an underscore. So it is neither trained nor saved.",
+        "{name} 的 {weight} 在 Jittor 看来不是参数：普通的 list 和以下划线开头的名字都会被跳过，"
+        "所以它既不会被训练，也不会被保存。",
     ),
     "trained-buffer": Text(
         "The optimizer trains the buffer {weight} of {name}. Unlike PyTorch's, Jittor's `parameters()`"
@@ -187,8 +219,9 @@ SAYINGS: dict[str, Text] = {
     ),
     "softmax-of-batch": Text(
         "The {function} at line {line} is over axis 0 of {shape}, which is the batch, and its result goes"
-        " to the loss.",
-        "第 {line} 行的 {function} 是沿 {shape} 的第 0 轴做的，这一轴是批，而它的结果被传给了 loss。",
+        " to the loss. So samples are compared with each other, and not classes.",
+        "第 {line} 行的 {function} 是沿 {shape} 的第 0 轴做的，这一轴是批，而它的结果被传给了 loss。"
+        "于是互相比较的是样本，而不是类别。",
     ),
     "softmax-of-all": Text(
         "The {function} at line {line} names no axis, so Jittor normalises all of {shape} together and not"
@@ -205,16 +238,21 @@ SAYINGS: dict[str, Text] = {
         "第 {line} 行的交叉熵收到的分数形状是 {shape}。只有一个类别时它恒为 0。",
     ),
     "not-probabilities": Text(
-        "{name} wants probabilities, and was given values from {low} to {high}.",
-        "{name} 需要的是概率，收到的值却是从 {low} 到 {high}。",
+        "{name} wants probabilities, and was given values from {low} to {high}. Jittor does not check them,"
+        " so the loss is wrong.",
+        "{name} 需要的是概率，收到的值却是从 {low} 到 {high}。Jittor 不做检查，算出的 loss 是错的。",
     ),
     "not-log-probabilities": Text(
-        "{name} wants log-probabilities, which are at most 0, and was given values up to {high}.",
-        "{name} 需要的是不大于 0 的对数概率，收到的值却大到 {high}。",
+        "{name} wants log-probabilities, which are at most 0, and was given values up to {high}. Such a loss"
+        " can fall for ever without the model learning.",
+        "{name} 需要的是不大于 0 的对数概率，收到的值却大到 {high}。"
+        "这样的 loss 可以一直下降，模型却没有学到东西。",
     ),
     "target-range": Text(
-        "{name} wants targets from 0 to 1, and was given targets from {low} to {high}.",
-        "{name} 的目标值应在 0 到 1 之间，收到的却是从 {low} 到 {high}。",
+        "{name} wants targets from 0 to 1, and was given targets from {low} to {high}. Jittor does not"
+        " check them, so the loss is wrong.",
+        "{name} 的目标值应在 0 到 1 之间，收到的却是从 {low} 到 {high}。"
+        "Jittor 不做检查，算出的 loss 是错的。",
     ),
     "time-first": Text(
         "Jittor's {name} puts time first even with `batch_first=True`. So axis 1 of {shape}, which line"
@@ -252,6 +290,20 @@ SAYINGS: dict[str, Text] = {
         " special tokens.",
         "把 Embedding 的行数改成至少 {rows}：要比最大的 id 多 1，padding 和特殊 token 也要算上。",
     ),
+    "renumber-ids": Text(
+        "If these are the data's own ids, number the distinct ones from 0 to {last} where the data is read,"
+        " as `np.unique(ids, return_inverse=True)[1]` does. If they are hashes, take them modulo the size.",
+        "如果这些是数据里原始的 id，请在读取数据的地方把它们重新编成 0 到 {last} 的连续编号，"
+        "比如用 `np.unique(ids, return_inverse=True)[1]`。如果是哈希值，请对表的大小取模。",
+    ),
+    "threshold-mask": Text(
+        "Turn the mask into 0 and 1 where it is read, as in `(mask > 127).astype(np.int32)`.",
+        "在读取 mask 的地方把它转成 0 和 1，比如 `(mask > 127).astype(np.int32)`。",
+    ),
+    "give-loss": Text(
+        "Give each step its loss, as in `optimizer.step(loss)`, or call `optimizer.backward(loss)` first.",
+        "每一步都把 loss 传进去，比如 `optimizer.step(loss)`，或者在它之前调用 `optimizer.backward(loss)`。",
+    ),
     "no-negative-ids": Text(
         "Give padding and unknown tokens an id of their own, from 0 up, in place of {low}.",
         "给 padding 和未知 token 分配自己的非负 id，不要用 {low}。",
@@ -282,7 +334,16 @@ SAYINGS: dict[str, Text] = {
         "Drop the axis of size 1 from {shape} with `.squeeze({axis})`.",
         "用 `.squeeze({axis})` 去掉 {shape} 里长度为 1 的那一轴。",
     ),
-    "same-shape": Text(
+    "squeeze-target": Text(
+        "If the result should be {shape}, like what it is compared with, use `.squeeze({axis})` on the"
+        " operand with the extra axis.",
+        "如果结果应该和它要比较的对象一样是 {shape}，请对多一个轴的那一边用 `.squeeze({axis})`。",
+    ),
+    "unsqueeze-target": Text(
+        "If it should be {shape}, use `.unsqueeze({axis})` on the other operand.",
+        "如果结果应该是 {shape}，请对另一边用 `.unsqueeze({axis})`。",
+    ),
+    "reshape-either": Text(
         "Reshape one of {left} and {right} to the other.",
         "把 {left} 和 {right} 中的一个 reshape 成另一个的形状。",
     ),
@@ -343,6 +404,16 @@ SAYINGS: dict[str, Text] = {
         " `model.state_dict().keys()`; a prefix such as `module.` is usual.",
         "这个字典是空的，说明所有的键都被过滤掉了。请对比 checkpoint 的键和 `model.state_dict().keys()`，"
         "常见原因是多了 `module.` 这样的前缀。",
+    ),
+    "compare-keys": Text(
+        "Print the checkpoint's keys beside `model.state_dict().keys()`, and rename them before filtering; a"
+        " prefix such as `module.` is usual.",
+        "把 checkpoint 的键和 `model.state_dict().keys()` 打印出来对比，先改好键名再过滤；"
+        "常见原因是多了 `module.` 这样的前缀。",
+    ),
+    "copy-weights": Text(
+        "Keep a copy of each weight, with `.numpy()`, or save them to a file.",
+        "用 `.numpy()` 给每个权重留一份副本，或者把它们保存到文件里。",
     ),
     "match-sizes": Text(
         "Build the model with the checkpoint's sizes: {key} is {wanted} in the model and {found} in the"

@@ -85,12 +85,18 @@ def _captured(seen: Sighting, saying: str, operands: tuple[ast.expr, ast.expr] |
     result = [max(sizes) for sizes in zip_longest(left[::-1], right[::-1], fillvalue=1)][::-1]
     short, long = sorted((left, right), key=len)
     axis = next((axis for axis in range(len(long)) if long[:axis] + long[axis + 1 :] == short), None)
-    if axis is None:
-        repair = seen.repair("same-shape")
-    else:
-        change = seen.file.follow(operands[long is right], f".squeeze({axis})") if operands else ()
-        repair = seen.repair("squeeze-column", change, shape=long, axis=axis)
-    return seen.capture("unintended-broadcast", [seen.say(saying, result=result)], repair)
+    repairs = [seen.repair("reshape-either")]
+    if axis is not None:
+        narrowed = seen.file.follow(operands[long is right], f".squeeze({axis})") if operands else ()
+        widened = seen.file.follow(operands[long is left], f".unsqueeze({axis})") if operands else ()
+        repairs = [seen.repair("squeeze-column", narrowed, shape=long, axis=axis)]
+        # These build a target, which has then to fit predictions whose shape is not known here.
+        if seen["operator"] in ("+", "*"):
+            repairs = [
+                seen.repair("squeeze-target", narrowed, shape=short, axis=axis),
+                seen.repair("unsqueeze-target", widened, shape=long, axis=axis),
+            ]
+    return seen.capture("unintended-broadcast", [seen.say(saying, result=result)], *repairs)
 
 
 def _in_loss(seen: Sighting) -> Capture:

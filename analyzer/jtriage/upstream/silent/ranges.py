@@ -3,7 +3,9 @@
 import ast
 
 from jtriage.model.capture import Capture
+from jtriage.model.report import SourceLine
 from jtriage.upstream.code import Change
+from jtriage.upstream.silent.labels import origin_of_labels
 from jtriage.upstream.silent.sighting import Explainers, Sighting, name_of, only
 
 _INDEX, _LABEL, _NAN = "index-out-of-range", "label-out-of-range", "nan-or-inf"
@@ -18,14 +20,24 @@ _GUARDS = {
     **dict.fromkeys(("acos", "asin", "arccos", "arcsin"), "guard-arc"),
     **dict.fromkeys(("mean", "std", "cross_entropy_loss", "nll_loss"), "guard-empty"),
 }
+#: More than any vocabulary has, and than any usual set of classes.
+_MOST_ROWS, _MOST_CLASSES = 1 << 18, 1 << 15
+
+
+def _is_far(high: int, size: int, most: int) -> bool:
+    """Such numbers are keys, and no table should be as long."""
+    return high > max(10 * size, most)
 
 
 def _embedding(seen: Sighting) -> Capture:
     summary = [seen.say("embedding-index")]
     if seen["low"] < 0:
         return seen.capture(_INDEX, summary, seen.repair("no-negative-ids"), confidence="certain")
+    renumber = seen.repair("renumber-ids", last=seen["size"] - 1)
+    if _is_far(seen["high"], seen["size"], _MOST_ROWS):
+        return seen.capture(_INDEX, summary, renumber, confidence="certain")
     change: Change = ()
-    made = seen.built and seen.call_of("Embedding", at=seen.built)
+    made = seen.call_of("Embedding", at=seen.built) if seen.built else None
     if made and seen.built and made.args and seen["high"] == seen["size"]:
         file, rows = seen.code[seen.built.file], made.args[0]
         more = str(seen["size"] + 1) if isinstance(rows, ast.Constant) else f"{file.text(rows)} + 1"
@@ -33,6 +45,8 @@ def _embedding(seen: Sighting) -> Capture:
     repairs = [seen.repair("more-rows", change, rows=seen["high"] + 1)]
     if seen["low"] >= 1 and seen["high"] == seen["size"]:
         repairs.append(seen.repair("count-from-zero"))
+    elif seen["high"] > seen["size"]:
+        repairs.append(renumber)
     return seen.capture(_INDEX, summary, *repairs, edit_at=seen.built, confidence="certain")
 
 
@@ -46,11 +60,21 @@ def _label(seen: Sighting) -> Capture:
     effect = "label-dropped" if seen["drops"] else "label-read"
     summary = [seen.say("label-past-classes", last=seen["classes"] - 1), seen.say(effect)]
     repairs = [seen.repair("more-classes", classes=seen["high"] + 1), seen.repair("ignore-label")]
+    origin = origin_of_labels(seen)
+    edit_at: SourceLine | None = None
     if seen["low"] < 0:
         repairs = repairs[1:]
+    elif _is_far(seen["high"], seen["classes"], _MOST_CLASSES):
+        repairs, edit_at = [seen.repair("renumber-ids", last=seen["classes"] - 1)], origin.at
     elif seen["low"] >= 1 and seen["high"] == seen["classes"]:
-        repairs.insert(0, seen.repair("count-from-zero"))
-    return seen.capture(_LABEL, summary, *repairs)
+        repairs.insert(0, seen.repair("count-from-zero", origin.less_one if seen["low"] == 1 else ()))
+        edit_at = origin.at
+    return seen.capture(_LABEL, summary, *repairs, edit_at=edit_at)
+
+
+def _picture(seen: Sighting) -> Capture:
+    repair = seen.repair("threshold-mask")
+    return seen.capture(_LABEL, [seen.say(seen.kind)], repair, edit_at=origin_of_labels(seen).at)
 
 
 def _signed(seen: Sighting) -> Capture:
@@ -111,6 +135,7 @@ EXPLAINERS: Explainers = {
     "index": _index,
     "label": _label,
     "signed-labels": _signed,
+    "picture-labels": _picture,
     "not-finite": _not_finite,
     "steep": _steep,
     "gradient": _gradient,

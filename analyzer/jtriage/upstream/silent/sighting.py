@@ -46,8 +46,8 @@ class Sighting:
         """The layer's path, or else its variable or its class; or the function."""
         if not self.layer:
             return str(self["function"])
-        if self["path"]:
-            return f"{self['path']} ({self.layer.type})"
+        if self["path"]:  # a place in a Sequential is no name
+            return self.layer.type if self["path"].replace(".", "").isdigit() else str(self["path"])
         made = (each for each in self.nodes(ast.Assign, self.built) if name_of(each.value) == self.layer.type)
         return next((ast.unparse(each.targets[0]) for each in made), self.layer.type)
 

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from jtriage.model.capture import Capture
 from jtriage.model.report import SourceLine
 from jtriage.upstream.code import Change
-from jtriage.upstream.silent.sighting import Explainers, Sighting, only
+from jtriage.upstream.silent.sighting import Explainers, Sighting, name_of, only
 
 _UNTRAINED, _MODE = "layer-not-trained", "wrong-train-mode"
+_UNLOADED = "load-parameters-mismatch"
 _MAKES_VAR = ("array", "Var", "float32", "float")
 _READS = ("data", "numpy", "item", "tolist")
 _MOST_HOPS = 4
@@ -33,7 +34,40 @@ def _weights(seen: Sighting) -> Capture:
         repair = seen.repair("match-sizes", key=key, wanted=wanted, found=found)
     else:
         repair = seen.repair("rename-keys", found=seen["spare"][0], first=seen["wanted"][0])
-    return seen.capture("load-parameters-mismatch", summary, repair, confidence="certain")
+    return seen.capture(_UNLOADED, summary, repair, confidence="certain")
+
+
+def _own_weights(seen: Sighting) -> Capture | None:
+    """Loading a model's own `state_dict` straight back is harmless, unless something was to go into it."""
+    call = seen.call_of("load_parameters", "load_state_dict")
+    if not (call and call.args):
+        return None
+    given, scope = ast.unparse(call.args[0]), list(ast.walk(seen.scope(seen.at)))
+    fills = [
+        each.lineno
+        for each in scope
+        if (isinstance(each, ast.Call) and ast.unparse(each.func) == f"{given}.update")
+        or (
+            isinstance(each, ast.Subscript)
+            and isinstance(each.ctx, ast.Store)
+            and ast.unparse(each.value) == given
+        )
+    ]
+    if fills:
+        at = SourceLine(seen.at.file, fills[0])
+        return seen.capture(_UNLOADED, [seen.say("own-weights")], seen.repair("compare-keys"), edit_at=at)
+    if not seen["steps"]:
+        return None
+    taken = [
+        each.value
+        for each in scope
+        if isinstance(each, ast.Assign)
+        and ast.unparse(each.targets[0]) == given
+        and name_of(each.value) == "state_dict"
+    ]
+    copied = only(taken)
+    change = seen.file.wrap(copied, "{k: v.numpy() for k, v in ", ".items()}") if copied else ()
+    return seen.capture(_UNLOADED, [seen.say("live-weights")], seen.repair("copy-weights", change))
 
 
 def _reads_in(
@@ -104,6 +138,10 @@ def _no_step(seen: Sighting) -> Capture:
     return seen.capture(_UNTRAINED, [seen.say(seen.kind)], seen.repair("call-step"))
 
 
+def _old_gradients(seen: Sighting) -> Capture:
+    return seen.capture(_UNTRAINED, [seen.say(seen.kind)], seen.repair("give-loss"))
+
+
 def _hidden_weight(seen: Sighting) -> Capture:
     return seen.capture(_UNTRAINED, [seen.say(seen.kind)], seen.repair("show-weight"))
 
@@ -133,11 +171,13 @@ def _train_mode(seen: Sighting) -> Capture:
 
 EXPLAINERS: Explainers = {
     "weights": _weights,
+    "own-weights": _own_weights,
     "no-gradient": _no_gradient,
     "plain-container": _plain_container,
     "stale-optimizer": _stale_optimizer,
     "rebuilt": _rebuilt,
     "no-step": _no_step,
+    "old-gradients": _old_gradients,
     "hidden-weight": _hidden_weight,
     "trained-buffer": _trained_buffer,
     "all-frozen": _all_frozen,

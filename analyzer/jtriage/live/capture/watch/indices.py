@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections import deque
+import sys
 from typing import Any, Callable
 
+from ..frames import is_users
 from .ledger import number_of, shape_of
 from .watcher import Site, Watcher
 
@@ -14,6 +15,7 @@ _PASSING = frozenset(("getitem", "setitem", "gather", "scatter", "scatter_", "in
 _VOID = 255
 #: Python finds the bounds of so many sooner than NumPy starts.
 _FEW = 128
+_REMEMBERED = 64
 
 
 def _bounds(values: Any) -> tuple[int, int]:
@@ -27,13 +29,29 @@ class Indices:
     def __init__(self, watcher: Watcher) -> None:
         self._watcher = watcher
         self._array = watcher.jittor.np.ndarray
-        self._fresh: deque[int] = deque(maxlen=64)
+        #: Where the latest arrays of whole numbers were made, by their numbers.
+        self._fresh: dict[int, Site] = {}
         self._lowest: dict[Site, int] = {}
         self._labels: dict[Site, tuple[set[int], Any]] = {}
+        #: The losses of two classes that were given only 0 and 255; None once they got anything else.
+        self._masks: dict[Site, tuple[Any, list[Any]] | None] = {}
 
     def made(self, var: Any, data: Any = None, *_: Any, **__: Any) -> None:
         if isinstance(data, (self._array, list)) and not var.dtype.is_float():
-            self._fresh.append(number_of(var))
+            self._fresh[number_of(var)] = self._item_method() or self._watcher.site()
+            if len(self._fresh) > _REMEMBERED:
+                del self._fresh[next(iter(self._fresh))]
+
+    def _item_method(self) -> Site | None:
+        """The first line of `__getitem__`, if one of Jittor's Datasets is making a batch."""
+        frame: Any = sys._getframe(1)
+        while frame and not is_users(frame.f_code.co_filename):
+            if frame.f_code.co_name == "to_jittor":
+                code = getattr(getattr(type(frame.f_locals["self"]), "__getitem__", None), "__code__", None)
+                if code and is_users(code.co_filename):
+                    return code.co_filename, code.co_firstlineno
+            frame = frame.f_back
+        return None
 
     def _with_values(self, index: Any, site: Site, check: Callable[[Any], None]) -> None:
         if type(index) is not self._watcher.Var:
@@ -117,10 +135,15 @@ class Indices:
         watcher = self._watcher
         site, call = watcher.site(), watcher.call
         call = call if call and call.site == site else None
+        made = list(self._fresh.get(number_of(labels), ()))
 
         def check(values: Any) -> None:
             if classes == 2 and function != "one_hot" and values.ndim == 1:
                 self._labels.setdefault(site, (set(), call))[0].update(values[:4096].tolist())
+            if classes == 2 and drops and ignored is None and self._masks.get(site, True):
+                is_mask = not ((values != 0) & (values != _VOID)).any()
+                if not is_mask or values.any():
+                    self._masks[site] = (call, made) if is_mask else None
             if ignored is not None:
                 values = values[values != ignored]
             if not values.size:
@@ -131,7 +154,7 @@ class Indices:
                 low, high = _bounds(values) if values.size else (classes - 1, 0)
             low = self._lowest[site] = min(low, self._lowest.get(site, low))
             if high >= classes or low < 0:
-                figures = {"low": low, "high": high, "classes": classes, "drops": drops}
+                figures = {"low": low, "high": high, "classes": classes, "drops": drops, "made": made}
                 watcher.report("label", site, call, function=function, **figures)
 
         if ignored is not None and ignored < 0:
@@ -142,6 +165,9 @@ class Indices:
         for site, (seen, call) in self._labels.items():
             if seen == {-1, 1}:
                 self._watcher.report("signed-labels", site, call)
+        for site, mask in self._masks.items():
+            if mask:
+                self._watcher.report("picture-labels", site, mask[0], made=mask[1])
 
 
 def install(watcher: Watcher) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 from weakref import WeakValueDictionary, ref
 
 from .ledger import Held, number_of
-from .watcher import Call, Site, Watcher, is_direct
+from .watcher import NOWHERE, Call, Site, Watcher, is_direct
 
 #: A weight that has had no gradient by then is reported, so that a long run need not end first.
 _PATIENCE = 256
@@ -33,6 +33,8 @@ class Learning:
         self._buffers: dict[int, tuple[Site, str, Any]] = {}
         #: The first weight of an optimizer, its number then, and the backward passes since.
         self._unstepped: dict[int, tuple[Site, int, int]] = {}
+        #: By optimizer: the number of its latest gradient, and its steps with new gradients and without.
+        self._applied: dict[int, tuple[Site, int, int, int]] = {}
 
     def listed(self, _: Any, model: Any, *__: Any, **___: Any) -> None:
         self._listed[id(model)] = model
@@ -96,6 +98,17 @@ class Learning:
             self.conclude()
             self._calls, self._targets = {}, {}  # or a model that the program drops would stay in memory
 
+    def stepping(self, _: Any, optimizer: Any, loss: Any = None, *__: Any, **___: Any) -> None:
+        """Jittor's `zero_grad` only sets a flag, so a step with no new gradients applies the old ones."""
+        if loss is not None or self._watcher.steps > _PATIENCE:
+            return
+        number = max(number_of(each) for group in optimizer.param_groups for each in group["grads"])
+        site, last, fresh, stale = self._applied.get(id(optimizer), (NOWHERE, 0, 0, 0))
+        if number == last:
+            self._applied[id(optimizer)] = self._watcher.site(), number, fresh, stale + 1
+        else:
+            self._applied[id(optimizer)] = site, number, fresh + 1, stale
+
     def _check(self, gradients: list[tuple[int, Held]], site: Site) -> None:
         for key, held in gradients:
             values = self._watcher.ledger.values(held)
@@ -128,6 +141,10 @@ class Learning:
         for key, (site, number, passes) in self._unstepped.items():
             if passes > _REBUILT and key in self._targets and number_of(self._targets[key]) == number:
                 watcher.report("no-step", site, passes=passes)
+        for site, _, fresh, stale in self._applied.values():
+            # One step too many, after a loop that accumulates, does little harm.
+            if stale > max(1, fresh):
+                watcher.report("old-gradients", site, times=stale)
         for call in self._calls.values():
             name, var = self._hidden_weight(call.layer) or ("", None)
             if name and id(var) not in self._targets and self._is_tended(call.root):
@@ -177,6 +194,7 @@ def install(watcher: Watcher) -> None:
     for name in ("state_dict", "load_parameters"):
         watcher.after(module, name, learning.listed)
     watcher.after(module, "parameters", learning.listed, is_direct)
+    watcher.after(watcher.jittor.optim.Optimizer, "pre_step", learning.stepping)
     watcher.on_read.append(learning.read)
     watcher.on_gradient.append(learning.differentiated)
     watcher.on_exit.append(learning.conclude)

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from .ledger import shape_of
-from .watcher import Call, Watcher
+from .watcher import Call, Watcher, is_direct
 
 _MOST_KEYS = 6
 
@@ -31,13 +33,18 @@ def _prefixes(spare: list[str], wanted: list[str]) -> tuple[str, str]:
     return "", ""
 
 
-def _loaded(watcher: Watcher, model: Any, params: Any) -> None:
+def _loaded(watcher: Watcher, listed: WeakKeyDictionary[Any, int], _: Any, model: Any, params: Any) -> None:
+    """`listed` has the training step at which the program last took each model's `state_dict`."""
     own = {
         f"{path}.{name}".lstrip("."): var
         for path, layer, container in watcher.layers_in(model)
         for name, var in watcher.weights_of(layer).items()
         if not container
     }
+    if own and all(key in params and params[key] is var for key, var in own.items()):
+        steps = watcher.steps - listed.get(model, watcher.steps)
+        watcher.report("own-weights", watcher.site(), Call(model, None, watcher.site()), steps=steps)
+        return
     given = {key: _shape(params[key]) for key in params.keys()}  # noqa: SIM118
     placed = {id(own[key]) for key in given if key in own and given[key] in (None, shape_of(own[key]))}
     wanted = [key for key, var in own.items() if id(var) not in placed]
@@ -49,8 +56,12 @@ def _loaded(watcher: Watcher, model: Any, params: Any) -> None:
     last = _owner(list(own)[-1])
     body = [key for key in wanted if _owner(key) != last]
     misshapen = [key for key in (body if placed else wanted) if key in given]
-    renamed = _renamed(spare, body, given, own)
-    if placed and not renamed and len(misshapen) * 2 <= len(own) and not _is_inside(misshapen, own, placed):
+    renamed = _renamed(spare, wanted, given, own)
+    is_resized = len(misshapen) * 2 > len(own) or _is_inside(misshapen, own, placed)
+    # Whoever means to drop a table of words takes its key out.
+    layers = {path: layer for path, layer, _ in watcher.layers_in(model)}
+    is_table = any(isinstance(layers[_owner(key)], watcher.jittor.nn.Embedding) for key in misshapen)
+    if placed and not (renamed or is_resized or is_table or _has_other_width(wanted, given, own)):
         return
     extra, lacking = _prefixes(spare, wanted)
     inner = (key for key in spare if isinstance(params[key], dict) and not own.keys().isdisjoint(params[key]))
@@ -92,6 +103,18 @@ def _renamed(
     return {key: fitting for key, fitting in pairs if fitting and len(given[key] or ()) > 1}
 
 
+def _has_other_width(wanted: list[str], given: dict[str, Any], own: dict[str, Any]) -> bool:
+    """Whether one layer's outputs and a later one's inputs differ from the file's alike."""
+    outputs = set()
+    for key in wanted:
+        sizes = list(zip(shape_of(own[key]), given.get(key) or ()))
+        if len(sizes) > 1 and sizes[1] in outputs:
+            return True
+        if len(sizes) > 1 and sizes[0][0] != sizes[0][1]:
+            outputs.add(sizes[0])
+    return False
+
+
 def _is_inside(misshapen: list[str], own: dict[str, Any], placed: set[int]) -> bool:
     """Whether layers loaded both before and after. A first layer is changed on purpose, as a last is."""
     places = [place for place, var in enumerate(own.values()) if id(var) in placed]
@@ -100,6 +123,7 @@ def _is_inside(misshapen: list[str], own: dict[str, Any], placed: set[int]) -> b
 
 
 def install(watcher: Watcher) -> None:
-    watcher.after(
-        watcher.jittor.Module, "load_parameters", lambda _, *args, **kw: _loaded(watcher, *args, **kw)
-    )
+    module = watcher.jittor.Module
+    listed: WeakKeyDictionary[Any, int] = WeakKeyDictionary()
+    watcher.after(module, "state_dict", lambda _, model: listed.update({model: watcher.steps}), is_direct)
+    watcher.after(module, "load_parameters", partial(_loaded, watcher, listed))

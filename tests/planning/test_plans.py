@@ -57,6 +57,12 @@ def test_without_root_the_compiler_and_the_python_are_condas():
     assert "gxx_linux-64=10" in done
 
 
+def test_a_toolkit_without_a_driver_is_hidden():
+    plan = here({"cuda": True, "nvcc": "12.2.140", "cudnn": "8.9"})
+    assert commands(plan).startswith('export nvcc_path=""')
+    assert any("cluster" in each for each in plan.assumed)
+
+
 def test_driver_610_gets_no_download():
     done = commands(here(CARD | {"driver_cuda": "13.3", "nvcc": "13.0.88"}))
     assert "install_cuda" not in done

@@ -149,6 +149,8 @@ def _assumptions_on_cuda(machine: Machine, target: Target) -> Iterator[Text]:
     phrases, has, setup = book.phrases("assumed"), machine.has, target.setup
     if machine.gpu is None and machine.system != "macos":
         yield phrases["cuda"]
+    elif target.toolkit == "off" and not has.arch:
+        yield phrases["no-card"]
     elif machine.gpu and not has.arch:
         yield phrases["arch"]
     if target.toolkit == "kept" and machine.gpu and not has.nvcc:

@@ -207,7 +207,8 @@ def _toolkits(machine: Machine, release: Setup, new_driver: bool) -> Iterator[_O
     cost, has = choices().cost, machine.has
     driver = None if new_driver else has.driver_cuda
     card = release._replace(cuda=True, arch=has.arch, driver_cuda=driver)
-    if has.cuda and "toolkit" not in machine.broken and not (machine.gpu is False and has.arch):
+    # With a toolkit and no driver, Jittor aborts on import.
+    if has.cuda and "toolkit" not in machine.broken and machine.gpu is not False:
         yield _Option(0, "kept", card._replace(nvcc=has.nvcc, cudnn=has.cudnn))
     if machine.gpu is None:
         yield _Option(0, "kept", release)

@@ -40,6 +40,7 @@ class Options(Struct, frozen=True):
     index: similar.Index | None = None
     #: Off, the rules' own matches answer where an error site would.
     use_sites: bool = True
+    use_plans: bool = True
     #: From `live.surroundings`. With it, the report on a measured machine has a plan.
     surroundings: Mapping[str, str | bool] | None = None
 
@@ -79,6 +80,8 @@ def observe(log: Log | Paste, *, exit_status: int | None = None) -> Observed:
 def diagnose(observed: Observed, options: Options) -> Report:
     lang, rulebook = language_of(options.lang), options.rulebook or load_rulebook()
     report = _word(observed, _weigh(observed, options, rulebook, lang), rulebook, lang)
+    if not options.use_plans:
+        return report
     found, plan = _planned(report, options.surroundings, rulebook)
     return replace(report, findings=found, plan=plan)
 

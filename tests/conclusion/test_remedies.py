@@ -53,3 +53,16 @@ def test_a_command_for_another_system_is_left_out():
 def test_risk_and_an_untried_system_are_said():
     (offered,) = remedies(banner(windows=True), "basis = 'verified'\nverified_on = 'linux'\nrisk = 'deletes'")
     assert offered.caution == "This deletes files. Tried on Linux, not on Windows."
+
+
+@pytest.mark.parametrize("proof", ["verified_on = 'linux'", "trial = 'numpy2-downgrade'"])
+def test_verified_in_a_rule_of_ones_own_is_shown_as_reported(proof):
+    (offered,) = remedies(banner(), f"basis = 'verified'\n{proof}")
+    assert (offered.basis, offered.trial) == ("reported", None)
+
+
+@pytest.mark.parametrize(("keys", "setx"), [("", True), ("when = { os = 'linux' }", False)])
+def test_a_variable_that_every_run_needs_says_how_to_keep_it(keys, setx):
+    (offered,) = remedies(banner(), f"env = {{ use_mkl = '0' }}\nlasting = true\n{keys}")
+    assert "~/.bashrc" in offered.text
+    assert ("setx" in offered.text) is setx

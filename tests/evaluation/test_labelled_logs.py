@@ -16,6 +16,8 @@ AS_PRINTED = read_sets(LOGS / f"{name}.jsonl" for name in ("runs", "gpu", "sites
 def test_the_answer_is_right(case):
     report = analyze(case.log)
     assert case.expect.unmet(report) == []
+    for remedy in (remedy for finding in report.findings for remedy in finding.remedies):
+        assert (remedy.basis == "verified") == bool(remedy.trial)
     if case.causes:
         assert report.headline.basis == "rule"
 

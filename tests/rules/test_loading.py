@@ -64,6 +64,7 @@ def test_a_users_rule_replaces_the_bundled_one(home):
         (bent(match="when = { jittor = 'affected' }"), "needs `affects`"),
         (bent().replace("Because.", "Size {size}."), "captures .size."),
         (bent(rest=REMEDY + "basis = 'verified'"), "verified_on"),
+        (bent(rest=REMEDY + "basis = 'untested'\ntrial = 'x'"), 'needs basis = "verified"'),
         (bent(rest=REMEDY + "basis = 'untested'\ntags = ['x']"), "no match has the tag x"),
         (
             bent(match="with = [{ event = 'line', txt = 'x' }]"),

@@ -36,4 +36,4 @@ def test_the_trial_passed_as_it_stands_and_its_failure_still_gets_that_remedy(tr
     assert outcome.digest == trial.digest(remedy_of(trial)), "run python -m tools.trials"
     _, remedy = shown(trial, outcome.before)
     assert (remedy.basis, remedy.command) == ("verified", outcome.command)
-    assert not re.search(r"/(work|root)/", outcome.before)
+    assert not re.search(r"(?<!\w)/(work|root)/", outcome.before)

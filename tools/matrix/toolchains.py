@@ -41,6 +41,10 @@ class Toolchains:
         """A folder with crypt.h. Python.h includes it up to 3.8, and conda-forge's compilers come without."""
         return self._conda("libxcrypt", "libxcrypt") / "include"
 
+    def packages(self, *wanted: str) -> Path:
+        """A conda environment with these: "openmpi=4"."""
+        return self._conda("-".join(wanted).replace("=", "-"), *wanted)
+
     def jittor(self, version: str) -> Path:
         """A folder for PYTHONPATH, without Jittor's requirements."""
         return self._pip(f"jittor-{version}", self.python("3.11"), "--no-deps", f"jittor=={version}")

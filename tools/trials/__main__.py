@@ -6,6 +6,7 @@ python -m tools.trials count [AREA ...]
 
 import argparse
 import sys
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
 from tools.trials import recipes
@@ -22,6 +23,7 @@ def main() -> int:
     run.add_argument("--venv", type=Path, required=True, help="a virtual environment with the newest Jittor")
     run.add_argument("--home", type=Path, required=True, help="a home folder with that Jittor's built cache")
     run.add_argument("--toolchains", type=Path, default=Path.home() / ".cache" / "jtriage-toolchains")
+    run.add_argument("--jobs", type=int, default=1, help="how many trials run at once")
     run.add_argument("--again", action="store_true", help="run those that have passed too")
     run.add_argument("--verbose", action="store_true", help="print each step and its output")
     count = commands.add_parser("count", help="count the verified remedies, and list those left to try")
@@ -36,20 +38,25 @@ def main() -> int:
         parser.error(f"no recipe for {', '.join(sorted(unknown))}")
     lab = Lab(options.venv.absolute(), options.home.absolute(), options.toolchains.absolute())
     chosen = [each for each in trials if not options.names or {each.id, each.cause} & set(options.names)]
-    passed = [_attempt(each, lab, again=options.again, verbose=options.verbose) for each in chosen]
-    return 0 if all(passed) else 1
+    if unclaimed := [each.id for each in chosen if not remedy_of(each)]:
+        parser.error(f"no verified remedy names {', '.join(unclaimed)}")
+    due = [each for each in chosen if options.again or not _has_passed(each)]
+    failures = 0
+    with ThreadPoolExecutor(options.jobs) as pool:
+        running = {
+            pool.submit(run_trial, each, remedy_of(each), lab, verbose=options.verbose): each for each in due
+        }
+        for done in as_completed(running):
+            outcome = done.result()
+            recipes.keep(running[done].cause, outcome)
+            print(f"{outcome.trial}: {outcome.problem or 'passed'}", flush=True)
+            failures += bool(outcome.problem)
+    return 1 if failures else 0
 
 
-def _attempt(trial: recipes.Trial, lab: Lab, *, again: bool, verbose: bool) -> bool:
-    if not (remedy := remedy_of(trial)):
-        print(f"{trial.id}: no verified remedy of {trial.cause} names this trial", file=sys.stderr)
-        return False
+def _has_passed(trial: recipes.Trial) -> bool:
     outcome = recipes.outcomes(trial.cause).get(trial.id)
-    if again or not outcome or outcome.problem or outcome.digest != trial.digest(remedy):
-        outcome = run_trial(trial, remedy, lab, verbose=verbose)
-        recipes.keep(trial.cause, outcome)
-        print(f"{trial.id}: {outcome.problem or 'passed'}", flush=True)
-    return not outcome.problem
+    return bool(outcome and not outcome.problem and outcome.digest == trial.digest(remedy_of(trial)))
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 # Run in new mount and process namespaces. Starts a shell in a copy of this machine that lives in memory,
 # so that apt, pip and rm change nothing that lasts. Only $1/output is shared with the outside.
 set -e
-scratch=$1
+scratch=$1 tools=$(dirname "$(realpath "$0")")
 mount -t tmpfs trial "$scratch/layers"
 cd "$scratch/layers"
 mkdir upper work root
@@ -13,6 +13,8 @@ mount --rbind /sys root/sys
 for folder in tmp mnt dev/shm; do mount -t tmpfs trial "root/$folder"; done
 mkdir -p root/tmp/output root/srv/project
 mount --bind "$scratch/output" root/tmp/output
+
+cp "$tools"/bin/* root/usr/local/bin
 
 # The user is root, and answers yes.
 printf '#!/bin/sh\nexec "$@"\n' > root/usr/local/bin/sudo

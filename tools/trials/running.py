@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterable
+from subprocess import CalledProcessError
 
 from jtriage.intake.redaction import redact
 from jtriage.model.report import Finding, Remedy, Report
@@ -37,22 +38,24 @@ def shown(trial: Trial, output: str) -> tuple[Finding, Remedy]:
 
 
 def _scan(output: str) -> Report:
-    return diagnose(observe(output), Options("en", use_labels=False, rulebook=bundled_rulebook()))
+    """A plan takes the place of the remedies that it repeats, and has trials of its own."""
+    options = Options("en", use_labels=False, use_plans=False, rulebook=bundled_rulebook())
+    return diagnose(observe(output), options)
 
 
 def run_trial(trial: Trial, remedy: RemedyRule, lab: Lab, *, verbose: bool = False) -> Outcome:
     recipe, toolchains = trial.recipe, Toolchains(lab.toolchains)
-    tools = {name: str(getattr(toolchains, kind)(*rest)) for name, (kind, *rest) in recipe.tools.items()}
     try:
+        tools = {name: str(getattr(toolchains, kind)(*rest)) for name, (kind, *rest) in recipe.tools.items()}
         with sandbox(lab.environment() | tools, verbose=verbose) as shell:
-            seen = _carry_out(trial, shell, lab)
-    except TrialError as error:
+            seen = carry_out(trial, shell, lab)
+    except (TrialError, CalledProcessError) as error:
         seen = {"problem": lab.public(str(error))}
     digest = trial.digest(remedy)
     return Outcome(trial=trial.id, digest=digest, stops=recipe.stops, stand_in=recipe.stand_in, **seen)
 
 
-def _carry_out(trial: Trial, shell: Shell, lab: Lab) -> dict[str, str | None]:
+def carry_out(trial: Trial, shell: Shell, lab: Lab) -> dict[str, str | None]:
     recipe = trial.recipe
     _write(shell, recipe.program)
     _must(shell, "the set-up", recipe.setup)

@@ -50,6 +50,7 @@ class Lab(NamedTuple):
             "MAMBA_ROOT_PREFIX": "/opt/conda",
             "CONDA_PKGS_DIRS": _package_cache(),
             "CONDA_CHANNELS": "conda-forge",
+            "CONDA_LOCAL_REPODATA_TTL": "86400",
             "MAMBA_ALWAYS_YES": "true",
         }
 

@@ -95,6 +95,7 @@ class RemedyRule(_Table, frozen=True):
     verified_on: System | None = None
     command: Command | None = None
     env: Mapping[str, str] = {}
+    lasting: bool = False
     release: Versions | None = None
     risk: Literal["deletes", "driver"] | None = None
     when: Conditions = field(default_factory=dict)

@@ -15,7 +15,7 @@ import regex
 from jtriage.catalogue.support import NAME_FACTS, VERSION_FACTS
 from jtriage.catalogue.tables import table
 from jtriage.model.errors import RuleError
-from jtriage.model.language import LANGUAGES, Text
+from jtriage.model.language import LANGUAGES, Text, paragraph
 from jtriage.model.versions import is_range
 from jtriage.paths import bundled
 from jtriage.rules import records, templates
@@ -59,6 +59,11 @@ _NOT_CAPTURED = Text(
 _UNKNOWN_NAME = Text(
     "{{{name}}} is neither a fact nor a named group", "{{{name}}} 既不是环境信息，也不是命名分组"
 )
+_KEEP = Text("To make it last, add the export to ~/.bashrc.", "要长期生效，把 export 那句写进 ~/.bashrc。")
+_KEEP_OR_SETX = Text(
+    "To make it last, add the export to ~/.bashrc, or use setx on Windows.",
+    "要长期生效，把 export 那句写进 ~/.bashrc；Windows 上用 setx。",
+)
 
 
 def rule_paths(folder: Path) -> list[Path]:
@@ -88,6 +93,11 @@ def parse_rule(name: str, source: str, area: str = YOURS) -> Rule:
 
 def _as_shown(remedy: records.RemedyRule, area: str) -> records.RemedyRule:
     """Only a bundled remedy is held to the record of its trial. Any other rests on its author's word."""
+    if remedy.lasting:
+        systems = remedy.given.get("os") or remedy.when.get("os") or "windows"
+        parts = remedy.text, _KEEP_OR_SETX if "windows" in systems else _KEEP
+        text = Text(*(paragraph([part.say(lang) for part in parts], lang) for lang in LANGUAGES))
+        remedy = msgspec.structs.replace(remedy, text=text)
     if remedy.basis != "verified":
         return remedy
     remedy = msgspec.structs.replace(remedy, verified_on=remedy.verified_on or "linux")

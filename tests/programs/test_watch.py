@@ -130,6 +130,17 @@ def test_a_target_may_be_mended_either_way():
     ]
 
 
+def test_an_unsigned_item_keeps_its_value_under_the_watch():
+    assert "RESULT 144" in RECORDED["silent-byte-sum"].output.splitlines()
+
+
+def test_training_that_diverges_on_a_gpu_runs_to_its_end_and_is_named():
+    (recorded,) = [each for each in programs.load("gpu") if each.case["id"] == "gpu-diverges-watched"]
+    (snapshot,) = recorded.snapshots
+    assert (recorded.status, recorded.output.split()[-1]) == (0, "done")
+    assert investigate(snapshot, recorded.read_source).summary[0].id == "diverged"
+
+
 def test_no_sentence_takes_the_id_of_one_about_shapes():
     assert not SAYINGS.keys() & shapes.SAYINGS.keys()
 

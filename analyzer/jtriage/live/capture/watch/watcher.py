@@ -19,12 +19,23 @@ Notice = Callable[..., None]
 Filter = Callable[[Any], Any]
 NOWHERE = ("", 0)
 _DENSE, _SPARSE = 4, 128
+_UNSIGNED = {"uint8": 0xFF, "uint16": 0xFFFF, "uint32": 0xFFFFFFFF}
 
 
 def is_direct(_: Any) -> bool:
     """A filter: whether the user's own code made the call."""
     caller = sys._getframe(1).f_back
     return caller is not None and is_users(caller.f_code.co_filename)
+
+
+def _without_stray_bits(item: Any) -> Any:
+    """Jittor's `item` fills up an unsigned number with what lies on the stack, which a wrapper changes."""
+
+    def read(var: Any) -> Any:
+        value = item(var)
+        return value & _UNSIGNED.get(str(var.dtype), -1) if type(value) is int else value
+
+    return read
 
 
 class Call:
@@ -233,7 +244,8 @@ class Watcher:
 
     def _follow_forcing(self) -> None:
         jittor, var = self.jittor, self.Var
-        for owner, name in [(var, "numpy"), (var, "item"), (var, "fetch_sync")]:
+        self._replace(var, "item", var.item, self._forcing(_without_stray_bits(var.item), reads=True))
+        for owner, name in [(var, "numpy"), (var, "fetch_sync")]:
             self._replace(owner, name, getattr(owner, name), self._forcing(getattr(owner, name), reads=True))
         for owner, name in [(var, "sync"), (jittor, "sync"), (jittor, "fetch_sync"), (jittor, "sync_all")]:
             self._replace(owner, name, getattr(owner, name), self._forcing(getattr(owner, name), reads=False))

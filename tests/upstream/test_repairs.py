@@ -16,7 +16,7 @@ from jtriage.upstream.investigation import investigate
 from tools import programs
 from tools.programs import score, trial
 
-SETS = ("small", "models", "variants", "networks")
+SETS = ("small", "models", "variants", "networks", "coursework")
 RECORDED = {each.case["id"]: each for each in programs.load(*SETS, "projects", "occasions")}
 SHAPE_ERRORS = [id for id, each in RECORDED.items() if each.case["kind"] == "shape"]
 #: The marks that each program is known to miss.
@@ -24,6 +24,15 @@ MISSED = {
     "unet-05": {"line", "repaired"},
     "vae-02": {"line", "repaired"},
     "mixer-05": {"offered", "repaired"},
+    "cgan-conv-label": {"offered", "repaired"},
+    "yolo-head": {"line", "repaired"},
+    "replay-slice": {"line"},  # the edit resizes the layer, where the slice is at fault
+    "grey": {"line", "repaired"},
+    "box-head": {"line", "repaired"},
+    "prototypes": {"line"},
+    "spade-seg": {"line"},
+    "resnet-inplanes": {"line"},
+    "densenet-growth": {"line"},
 }
 
 
@@ -65,6 +74,9 @@ def test_the_table_of_verified_repairs_is_that_of_the_trials():
     ("id", "line"),
     [
         ("unet-01", "self.up1 = Up(base * 3, base)"),
+        ("pix2pix-disc", "netD = define_D(opt.input_nc + opt.output_nc, opt.ndf)"),
+        ("gan-last-batch", "valid = jt.ones([imgs.shape[0], 1]).stop_grad()"),
+        ("ddpm-schedule", "a = self.alpha_bar[t][:, None, None, None]"),
         ("lenet-01", "self.fc1 = nn.Linear(6 * 3 * 3, 20)"),
         ("shape-02", "side = size // 4"),
         ("shape-10", 'self.position = nn.Embedding(cfg["max_len"], cfg["dim"])'),
@@ -102,6 +114,20 @@ def test_an_indexed_maximum_is_a_habit_even_where_a_second_fault_hides_behind_it
         "h = h.max(dim=2)",
         "return nn.relu(self.bn(h.transpose(1, 2)).transpose(1, 2))",
     ]
+    assert [each.id for each in found.repairs[0].further] == ["further-edit", "transpose-round"]
+
+
+def test_a_child_of_a_top_level_sequential_goes_by_its_index():
+    recorded = RECORDED["mlp-no-flatten"]
+    for found in (capture("mlp-no-flatten"), investigate(recorded.snapshots[0], lambda file: None)):
+        assert found.call.layer == "0"
+        assert found.trail[-1].label.endswith("[0]")
+    assert said(capture("mlp-no-flatten").summary[0], "en").startswith("`net[0]` takes 64 features")
+
+
+def test_a_repair_of_no_common_slip_asks_to_be_checked():
+    assert capture("cgan-disc-out").repairs[0].choice.id == "choose-if-meant"
+    assert capture("grey").repairs[0].choice.id == "choose-data"
 
 
 def test_two_plausible_repairs_each_say_when_to_choose_them():

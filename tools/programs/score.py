@@ -47,7 +47,7 @@ def marks(recorded: Recorded, capture: Capture) -> dict[str, bool]:
     refusal = capture.op and engine.infer(capture.op, recorded.snapshots[0].jittor).refusal
     layer = {"layer": bool(capture.call and capture.call.layer == case["layer"])} if case["layer"] else {}
     return {
-        "reproduced": bool(refusal),
+        "reproduced": bool(refusal) or capture.replayed,
         **layer,
         "line": bool(place and place.file == case["edit"]["file"] and place.line in case["lines"]),
         "offered": bool(repair),

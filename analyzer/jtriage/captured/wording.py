@@ -89,10 +89,8 @@ def _trail(capture: Capture, lang: Lang) -> Iterator[TrailStep]:
 def _remedies(capture: Capture, lang: Lang) -> Iterator[Remedy]:
     for repair in capture.repairs[:MOST_REPAIRS]:
         if said(repair.saying, lang):
-            text, trial = (
-                sentences((repair.saying, repair.choice, repair.tried), lang),
-                _trial_of(repair, capture),
-            )
+            text = sentences((repair.saying, *repair.further, repair.choice, repair.tried), lang)
+            trial = _trial_of(repair, capture)
             basis: Basis = "verified" if trial else "untested"
             yield Remedy(text, None, "fix", basis, None, repair.edits, trial)
 

@@ -38,6 +38,8 @@ class Repair(Struct, frozen=True, omit_defaults=True):
     tried: Saying | None = None
     #: When to choose it, where another repair is plausible too.
     choice: Saying | None = None
+    #: What the edits for the errors that would come next are for.
+    further: tuple[Saying, ...] = ()
 
 
 class Capture(Struct, frozen=True, omit_defaults=True):

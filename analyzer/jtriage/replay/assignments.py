@@ -7,7 +7,7 @@ from jtriage.replay.record import is_incomplete
 from jtriage.replay.run import Call, Run
 from jtriage.replay.sequences import listed
 from jtriage.replay.trace import Argument
-from jtriage.replay.values import UNKNOWN, Instance, Layer, Scope, Site, Tensor, Unknown, Value
+from jtriage.replay.values import UNKNOWN, Instance, Layer, Opened, Scope, Site, Tensor, Unknown, Value
 
 
 def assign(run: Run, target: ast.expr, value: Value, scope: Scope, source: ast.expr | None) -> None:
@@ -27,7 +27,7 @@ def assign(run: Run, target: ast.expr, value: Value, scope: Scope, source: ast.e
 
 def _bind(run: Run, target: ast.Name, value: Value, scope: Scope, source: ast.expr | None) -> None:
     name = target.id
-    is_open = isinstance(value, Unknown) or id(value) in run.open_ended
+    is_open = (isinstance(value, Unknown) and not isinstance(value, Opened)) or id(value) in run.open_ended
     if is_open or (isinstance(value, dict | list | tuple) and len(value) < 64 and is_incomplete(value)):
         recorded = run.record.assigned(scope, name, target.lineno)
         if recorded is not None and run.record.decide(("name", scope.file, target.lineno, name), True, False):

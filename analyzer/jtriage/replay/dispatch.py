@@ -26,6 +26,7 @@ from jtriage.replay.values import (
     Instance,
     Layer,
     Method,
+    Opened,
     Scope,
     Site,
     Tensor,
@@ -49,6 +50,8 @@ def attribute(run: Run, value: Value, name: str, site: Site) -> Value:
             return objects.super_attribute(run, value, name, site)
         case Picture():
             return pictures.attribute(value, name)
+        case Opened() if name == "read":
+            return standard.Partial(External("builtins.open"), (Argument(value.file),))
         case Function() if name == "__name__":
             return getattr(value.node, "name", "<lambda>")
         case dict() if name in value and not hasattr(dict, name):
@@ -151,13 +154,13 @@ def _external(run: Run, function: External, name: str, given: Call) -> Value:
         return External("numpy.random") if name in _GENERATORS else _numpy(run, name, given)
     if name in ("PIL.Image.open", "PIL.Image.fromarray"):
         return pictures.picture(given.get(0))
-    return UNKNOWN
+    return pictures.blank(given) if name == "PIL.Image.new" else UNKNOWN
 
 
 def _numpy(run: Run, name: str, given: Call) -> Value:
     short, first = name.rpartition(".")[2], given.get(0)
     if isinstance(first, Picture):
-        given = Call(given.site, (given.arguments[0]._replace(value=first.pixels()), *given.arguments[1:]))
+        given = Call(given.site, (Argument(first.pixels()), *given.arguments[1:]))
     elif _is_on_numbers(short, given):
         return standard.FUNCTIONS[f"math.{short}"](run, given)
     return arrays.stepped(run, name, given, lambda: arrays.applied(run, short, given))

@@ -1,10 +1,11 @@
-"""Imports. A module that is followed is its `Scope`, and any other is a name."""
+"""Imports, and files of settings. A module that is followed is its `Scope`, and any other is a name."""
 
 import ast
 
-from jtriage.replay.run import Run
+from jtriage.replay.run import Call, Run
+from jtriage.replay.settings_files import holds_settings
 from jtriage.replay.sources import ZOO, in_zoo
-from jtriage.replay.values import UNKNOWN, External, Scope, Value
+from jtriage.replay.values import UNKNOWN, External, Opened, Scope, Value
 
 
 def load(run: Run, file: str, name: str = "") -> Value:
@@ -18,6 +19,21 @@ def load(run: Run, file: str, name: str = "") -> Value:
     run.imported[file] = scope
     run.execute(tree.body, scope)
     return scope
+
+
+def opened(run: Run, call: Call) -> Value:
+    file = call.get(0, "file")
+    return Opened(file=file) if isinstance(file, str) and holds_settings(file) else UNKNOWN
+
+
+def settings(run: Run, call: Call) -> Value:
+    """What `json.load` or `yaml.safe_load` gives."""
+    source = call.get(0, "stream")
+    if not isinstance(source, Opened) or not (tree := run.tree(source.file)):
+        return UNKNOWN
+    (statement,) = tree.body
+    assert isinstance(statement, ast.Expr)
+    return run.evaluate(statement.value, Scope(source.file, "<module>", tree))
 
 
 def module(run: Run, name: str) -> Value:

@@ -32,6 +32,12 @@ def picture(value: Value) -> Picture:
     return value if isinstance(value, Picture) else Picture()
 
 
+def blank(call: Call) -> Picture:
+    """`Image.new`."""
+    width, height = call.get(1, "size")
+    return Picture(height, width, _CHANNELS.get(call.get(0, "mode"), SOME_INT))
+
+
 def attribute(image: Picture, name: str) -> Value:
     if name == "size":
         return image.width, image.height

@@ -113,7 +113,7 @@ def _through_layer(step: Step, layer: Layer, tensor: Tensor, axis: int) -> tuple
     if not step.inputs:
         return ()
     given = step.inputs[0]
-    if kind.startswith(("Linear", "Embedding")) and axis < len(given.shape):
+    if kind.startswith(("Linear", "Embedding", "PixelShuffle")) and axis < len(given.shape):
         return (given.size(axis),)
     return _regrouped(given, tensor, axis)
 

@@ -10,6 +10,7 @@ from pathlib import PurePath
 
 from jtriage.model.report import Edit
 from jtriage.model.snapshot import Snapshot
+from jtriage.replay import settings_files
 
 ReadSource = Callable[[str], str | None]
 ZOO = "jittor.models"
@@ -47,7 +48,7 @@ class Sources:
     def tree(self, file: str) -> ast.Module | None:
         if file not in self._trees:
             text = self.text(file)
-            self._trees[file] = None if text is None else _parse(text)
+            self._trees[file] = None if text is None else _parse(file, text)
         return self._trees[file]
 
     def edited(self, edits: Sequence[Edit]) -> dict[str, ast.Module] | None:
@@ -59,7 +60,7 @@ class Sources:
                 if not 0 < edit.line <= len(lines) or edit.old not in lines[edit.line - 1]:
                     return None
                 lines[edit.line - 1] = lines[edit.line - 1].replace(edit.old, edit.new, 1)
-            if (tree := _parse_lines(lines)) is None:
+            if (tree := _parse_lines(file, lines)) is None:
                 return None
             trees[file] = tree
         return trees
@@ -129,18 +130,21 @@ def _root(file: str, module: str) -> PurePath:
     return path.parents[depth] if depth < len(path.parents) else PurePath()
 
 
-def _parse(text: str) -> ast.Module | None:
+def _parse(file: str, text: str) -> ast.Module | None:
+    text = text.removeprefix("\ufeff")
     try:
         with warnings.catch_warnings(action="ignore"):
-            return ast.parse(text.removeprefix("\ufeff"))
+            return (
+                settings_files.parse(file, text) if settings_files.holds_settings(file) else ast.parse(text)
+            )
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
 
 
-def _parse_lines(lines: list[str]) -> ast.Module | None:
+def _parse_lines(file: str, lines: list[str]) -> ast.Module | None:
     """An edit may break a line in several. They all keep its number, so that runs can be compared."""
     text = "\n".join(lines)
-    tree = _parse(text)
+    tree = _parse(file, text)
     if tree is not None and text.count("\n") >= len(lines):
         numbers = [0, *(n for n, line in enumerate(lines, 1) for _ in range(line.count("\n") + 1))]
         for node in ast.walk(tree):

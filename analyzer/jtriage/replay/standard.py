@@ -2,6 +2,7 @@
 
 import copy
 import math
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -269,6 +270,12 @@ def _settings(run: Run, call: Call) -> Value:
     return Instance(External("argparse.Namespace"), dict(call.kwargs), call.site, call.arguments)
 
 
+def _of_paths(function: Callable[..., str]) -> Builtin:
+    return lambda run, call: (
+        function(*call.args) if all(isinstance(each, str) for each in call.args) else UNKNOWN
+    )
+
+
 def _is_callable(run: Run, call: Call) -> Value:
     value = call.args[0]
     return isinstance(value, Function | Method | Class | Layer | Partial) or (
@@ -306,6 +313,10 @@ FUNCTIONS: dict[str, Builtin] = {
     **dict.fromkeys(("random.random", "random.uniform", "time.time"), lambda run, call: SOME_FLOAT),
     **dict.fromkeys(("random.randint", "random.randrange"), lambda run, call: SOME_INT),
     "argparse.ArgumentParser": lambda run, call: Instance(External("argparse.ArgumentParser")),
+    **dict.fromkeys(
+        ("json.load", "json.loads", "yaml.load", "yaml.safe_load", "yaml.full_load"), imports.settings
+    ),
+    "builtins.open": imports.opened,
     "collections.OrderedDict": _dict,
     "collections.namedtuple": _namedtuple,
     "copy.copy": lambda run, call: _copied(run, call.args[0], 1),
@@ -317,6 +328,9 @@ FUNCTIONS: dict[str, Builtin] = {
     "itertools.repeat": lambda run, call: Series(call.get(1), lambda _: call.args[0]),
     "math.prod": lambda run, call: _folded(run, call, "mul", 1),
     "operator.mul": lambda run, call: run.operate("mul", call),
+    "os.path.abspath": _of_paths(str),
+    "os.path.dirname": _of_paths(os.path.dirname),
+    "os.path.join": _of_paths(os.path.join),
     "sys.exit": _exit,
     "tqdm.trange": _range,
 }

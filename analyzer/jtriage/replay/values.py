@@ -23,6 +23,13 @@ class Unknown:
     dtype: str = ""
 
 
+@dataclass(frozen=True, eq=False, slots=True)
+class Opened(Unknown):
+    """A file of settings, or the text that was read from it."""
+
+    file: str = ""
+
+
 UNKNOWN, SOME_INT, SOME_FLOAT = Unknown(), Unknown("int64"), Unknown("float64")
 
 
@@ -172,6 +179,13 @@ class Layer(Instance):
             return self.key or self.type
         return self.key if self.parent.parent is None else f"{self.parent.path}.{self.key}"
 
+    @property
+    def label(self) -> str:
+        top = self
+        while top.parent:
+            top = top.parent
+        return label_of(self.path, top.path)
+
 
 @dataclass(eq=False, slots=True)
 class Method:
@@ -189,6 +203,12 @@ class Series:
     item: Callable[[int], Value]
     batches: bool = False
     position: int = 0  # how many `next` has taken
+
+
+def label_of(path: str, top: str) -> str:
+    """For a sentence. Where the top model is a Sequential, the path `0.conv` reads `net[0].conv`."""
+    first, dot, rest = path.partition(".")
+    return f"{top}[{first}]{dot}{rest}" if first.isdigit() else path
 
 
 def leaves(value: Value, depth: int = 4) -> list[Value]:

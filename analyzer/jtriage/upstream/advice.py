@@ -4,16 +4,24 @@ from jtriage.model.capture import Repair, Saying
 from jtriage.replay.trace import Trace
 from jtriage.upstream.problem import Problem
 from jtriage.upstream.search import MARGIN, Candidate
+from jtriage.upstream.sizes import is_data, is_feature
 from jtriage.upstream.summary import saying
 
 #: A repair that costs more is only a place to look.
 CLEAR = 3.0
+#: A repair that costs more is of no common slip, and may only happen to fit.
+_PLAIN = 1.6
 #: With so many rivals this close, no one change is clearly meant.
 _CROWD, _TIE = 3, 0.1
 _CHOICES = {
     "layer-size": "choose-consumer",
     "written-size": "choose-consumer",
+    "reshape-size": "choose-consumer",
+    "stale-width": "choose-consumer",
+    "whole-map-pooling": "choose-consumer",
     "produced-size": "choose-producer",
+    "size-as-before": "choose-producer",
+    "unjoined-variable": "choose-producer",
     "other-variable": "choose-variable",
     "swapped-operands": "choose-variable",
     "other-layer": "choose-layer",
@@ -47,9 +55,27 @@ def advise(problem: Problem, ranked: list[Candidate]) -> tuple[Repair, ...]:
             saying(each.proposal.kind, each.proposal.values),
             each.edits,
             each.tried or _tried(problem, each.trace),
-            Saying(_CHOICES.get(each.proposal.kind, "choose-layout"), {}) if rivals else None,
+            _choice(problem, each, has_rival=bool(rivals)),
+            _further(each),
         )
         for each in offered
+    )
+
+
+def _choice(problem: Problem, candidate: Candidate, *, has_rival: bool) -> Saying | None:
+    if has_rival:
+        return Saying(_CHOICES.get(candidate.proposal.kind, "choose-layout"), {})
+    is_of_data = any(is_data(each.tensor) and not is_feature(each.given) for each in problem.clashes)
+    if candidate.proposal.kind == "layer-size" and is_of_data:
+        return Saying("choose-data", {})
+    return Saying("choose-if-meant", {}) if candidate.cost > _PLAIN else None
+
+
+def _further(candidate: Candidate) -> tuple[Saying, ...]:
+    return tuple(
+        each
+        for line, proposal in candidate.further
+        for each in (Saying("further-edit", {"line": line}), saying(proposal.kind, proposal.values))
     )
 
 

@@ -6,12 +6,15 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from jtriage.replay.values import Class, Instance, Layer, Number, Shape, Site, Tensor, Value
-from jtriage.upstream.code import bracketed
+from jtriage.replay.values import Class, External, Instance, Layer, Number, Shape, Site, Tensor, Value
+from jtriage.upstream.code import bracketed, references
+from jtriage.upstream.definitions import Definitions
 from jtriage.upstream.problem import Problem
 from jtriage.upstream.sizes import Term, are_kin, formula, history, key
 
 _MOST_ITEMS = 8
+#: A replay keeps the options in its attributes, which the real one does not have.
+_PARSER = External("argparse.ArgumentParser")
 _LONGEST = 60
 _COUNT = re.compile(r"^len\(.*(kernel|size|window|branch|conv|scale|rate)|depth|layers|heads")
 _MULTIPLE = re.compile(r"(?:(\d+) ?\* ?)?([^\s*+/()-]+?)(?: ?\* ?(\d+))?")
@@ -44,7 +47,9 @@ class Vocabulary:
             for each in self._variables.items()
             if each[0] in site.scope.variables or not isinstance(each[1], Tensor)
         ]
-        found = [name for text, value in named for name in self._names(text, value, 2)]
+        self._defined = Definitions(site)
+        found = [name for text, value in named if text != "_" for name in self._names(text, value, 2)]
+        found = [name for name in found if self._defined.allow(name.text)]
         self.names = sorted(found, key=lambda name: self._remoteness(name.text))
 
     def _remoteness(self, text: str) -> tuple[bool, int]:
@@ -67,6 +72,8 @@ class Vocabulary:
             return [(f"[{self._quote}{each}{self._quote}]", value[each]) for each in keys]
         if isinstance(value, list | tuple) and len(value) <= _MOST_ITEMS:
             return [(f"[{-1 if 1 < at == len(value) - 1 else at}]", each) for at, each in enumerate(value)]
+        if isinstance(value, Instance) and value.cls == _PARSER:
+            return []
         is_held = isinstance(value, Class) and text in self._site.scope.variables
         if is_held or (isinstance(value, Instance) and (text == "self" or not isinstance(value, Layer))):
             attrs = {**getattr(getattr(value, "cls", None), "attrs", {}), **value.attrs}
@@ -129,8 +136,9 @@ class Vocabulary:
             if isinstance(node, ast.BinOp | ast.Call | ast.Subscript | ast.IfExp):
                 links = [link for term, _ in formula(size).walk() if isinstance(link := term.size, Number)]
                 named = [link for link in links if link.site and link.site.scope is self._site.scope]
-                if all(self._still_holds(link) for link in named):
-                    return self._problem.text(size.site)
+                text = self._problem.text(size.site)
+                if all(map(self._still_holds, named)) and all(map(self._defined.allow, references(text))):
+                    return text
         return None
 
     def _still_holds(self, link: Number) -> bool:
@@ -165,6 +173,8 @@ def _sum(texts: list[str], written: Callable[[int], str]) -> str:
             counts[found[2]] += int(found[1] or 1) * int(found[3] or 1)
         else:
             counts[text] += 1
+    if list(counts) == ["1"]:
+        return written(counts["1"])
     return " + ".join(
         text if count == 1 else f"{bracketed(text, 2)} * {written(count)}" for text, count in counts.items()
     )

@@ -20,6 +20,8 @@ from jtriage.model.snapshot import (
     Value,
     VarValue,
 )
+from jtriage.replay.sources import is_zoo
+from jtriage.replay.values import label_of
 
 MOST_STAGES = 8
 _CONTAINERS = ("Sequential", "ModuleList", "ParameterList")
@@ -66,15 +68,28 @@ class Recorded:
 
     def path(self, layer: int) -> str | None:
         """Below the top model."""
+        return self._below_top(layer)[1] or None
+
+    def _below_top(self, layer: int) -> tuple[int, str]:
         keys, seen = [], {layer}
         while layer in self._parents and self._parents[layer][0] not in seen:
             layer, key = self._parents[layer]
             seen.add(layer)
             keys.append(key)
-        return ".".join(reversed(keys)) or None
+        return layer, ".".join(reversed(keys))
 
     def name(self, layer: int) -> str:
-        return self.path(layer) or self.snapshot.layers[layer].type
+        top, path = self._below_top(layer)
+        if not path:
+            return self.snapshot.layers[layer].type
+        scopes = (*(frame.variables for frame in self.snapshot.frames), *self.snapshot.globals.values())
+        held = (name for each in scopes for name, value in each.items() if value == LayerValue(top))
+        return label_of(path, next((name for name in held if name != "self"), self.snapshot.layers[top].type))
+
+    def has_worked(self) -> bool:
+        """The innermost layer that is running has returned before."""
+        running = [call.layer for call in self._calls if not call.returned]
+        return any(call.returned and call.layer in running[-1:] for call in self._calls)
 
     def open_call(self) -> OpenCall | None:
         """Of a layer that wraps another, as MaxPool2d does, the one that the user built."""
@@ -121,7 +136,7 @@ class Recorded:
 
     @staticmethod
     def _is_leaf(layer: Layer) -> bool:
-        return is_jittors(layer) and layer.type not in _CONTAINERS
+        return is_jittors(layer) and not is_zoo(layer.module) and layer.type not in _CONTAINERS
 
     def _outputs(self) -> list[Stage]:
         """Of the calls that returned, oldest first, without those that only handed a shape on."""

@@ -44,10 +44,11 @@ def investigate(snapshot: Snapshot, read_source: ReadSource) -> Capture:
     trace = replayer.run()
     if not trace.failure or not _is_about_shapes(trace.failure):
         return capture
-    problem = Problem(trace, trace.failure, Code(read_source))
+    recorded = Recorded(snapshot)
+    problem = Problem(trace, trace.failure, Code(read_source), has_worked=recorded.has_worked())
     ranked = Search(replayer.run).repairs(problem)
-    if (found := Recorded(snapshot).open_call()) and restore_origins(problem, snapshot):
-        problem = Problem(trace, trace.failure, problem.code)
+    if (found := recorded.open_call()) and restore_origins(problem, snapshot):
+        problem = Problem(trace, trace.failure, problem.code, has_worked=problem.has_worked)
         ranked = sorted([*ranked, *untried_repairs(problem, found, snapshot)], key=lambda each: each.cost)
     return _explained(_with_call(capture, trace, trace.failure), problem, ranked)
 
@@ -107,6 +108,7 @@ def _explained(capture: Capture, problem: Problem, ranked: list[Candidate]) -> C
     return replace(
         capture,
         cause=_CAUSES.get(best.proposal.kind) if best and repairs[0].edits else None,
+        replayed=problem.failure.kind == "python" and problem.trace.agrees,
         summary=summary(problem, clash),
         trail=trail(problem, clash, culprit),
         edit_at=SourceLine(*best.edits[0][:2]) if best else _likeliest_line(capture, problem),
@@ -124,5 +126,6 @@ def _blamed(problem: Problem, culprit: Step | None) -> Clash | None:
 
 def _likeliest_line(capture: Capture, problem: Problem) -> SourceLine | None:
     """Where no edit was found."""
-    is_misbuilt = problem.is_layer and problem.clashes and is_feature(problem.clashes[0].given)
+    is_untried = problem.is_layer and not problem.has_worked
+    is_misbuilt = is_untried and problem.clashes and is_feature(problem.clashes[0].given)
     return capture.built if is_misbuilt else capture.at

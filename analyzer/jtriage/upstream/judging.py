@@ -8,16 +8,18 @@ from operator import mul
 
 from jtriage.engine.calls.functions import is_loss
 from jtriage.replay.trace import Step, Trace
-from jtriage.replay.values import Layer, tensors
+from jtriage.replay.values import Layer, Tensor, tensors
 from jtriage.upstream.code import Code, references
-from jtriage.upstream.problem import RESHAPES, Problem, integers, is_in_model
+from jtriage.upstream.problem import Problem, calls_round, integers, is_in_model
 from jtriage.upstream.proposals import RARE, UNLIKELY, USUAL, Proposal
 from jtriage.upstream.repairs.losses import takes_classes
-from jtriage.upstream.sizes import RECURRENT, called
+from jtriage.upstream.sizes import RECURRENT, RESHAPES, are_kin, called
 
 _ARITHMETIC = frozenset(
     f"__{i}{name}__" for name in ("add", "sub", "mul", "truediv", "eq") for i in ("", "i")
 )
+#: These are meant to rebuild more layers than one.
+_OF_MANY_LAYERS = ("swapped-arguments", "stale-width")
 _FILLED = ("zeros", "ones", "full", "arange", "eye", "empty")
 
 
@@ -42,7 +44,7 @@ def cost_of_effects(problem: Problem, proposal: Proposal, after: Trace) -> float
     built = {layer.path: layer for layer in after.layers}
     pairs = [(layer, built[layer.path]) for layer in before.layers if layer.path in built]
     rebuilt = {_line(old) for old, new in pairs if old.builtin and _sizes(old) != _sizes(new)}
-    cost = min(0.3 * max(len(rebuilt) - 1, 0), USUAL) * (proposal.kind != "swapped-arguments")
+    cost = min(0.3 * max(len(rebuilt) - 1, 0), USUAL) * (proposal.kind not in _OF_MANY_LAYERS)
     if not proposal.deliberate:
         changed = {name for (_, name, shape) in _data(before) - _data(after)}
         cost += 0.3 if changed and changed <= set(_FILLED) else 3 * USUAL * bool(changed)
@@ -91,7 +93,7 @@ def _silences(step: Step) -> bool:
 
 def oddities(trace: Trace) -> dict[Hashable, float]:
     """What a sound program seldom does, with costs. One counts only where another repair is free of it."""
-    return dict((*_unread(trace), *_lost_batches(trace), *_outer(trace)))
+    return dict((*_unread(trace), *_lost_batches(trace), *_batches_as_steps(trace), *_outer(trace)))
 
 
 def _unread(trace: Trace) -> Iterator[tuple[Hashable, float]]:
@@ -103,13 +105,28 @@ def _unread(trace: Trace) -> Iterator[tuple[Hashable, float]]:
 
 
 def _lost_batches(trace: Trace) -> Iterator[tuple[Hashable, float]]:
+    # A recurrent layer may take its batch on the second axis, and on the CPU gives it there in any case.
+    places = 1 + any(called(step) in RECURRENT for step in trace.steps)
     for call in trace.modules:
         given, gave = call.inputs, call.outputs
-        if call.within is None and given and gave and gave[0].shape[:1] != given[0].shape[:1]:
+        if call.within is None and given and gave and not _keeps_batch(given[0], gave[0], places):
             yield (
                 ("batch", call.file, call.line),
                 0.3 if set(given[0].shape[:1]) & set(gave[0].shape) else RARE,
             )
+
+
+def _keeps_batch(given: Tensor, gave: Tensor, places: int) -> bool:
+    return given.shape[:1] == gave.shape[:1] or not set(given.shape[:places]).isdisjoint(gave.shape[:places])
+
+
+def _batches_as_steps(trace: Trace) -> Iterator[tuple[Hashable, float]]:
+    for step in trace.steps:
+        if called(step) in RECURRENT and step.layer and not step.layer.attrs.get("batch_first"):
+            top = [step, *calls_round(step)][-1]
+            given = [each.inputs[0] for each in (top, step) if each.inputs and each.inputs[0].shape]
+            if len(given) == 2 and are_kin(given[0].size(0), given[1].size(0)):
+                yield ("steps", step.file, step.line), 0.3
 
 
 def _outer(trace: Trace) -> Iterator[tuple[Hashable, float]]:

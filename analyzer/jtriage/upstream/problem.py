@@ -14,7 +14,6 @@ from jtriage.replay.values import External, Layer, Number, Scope, Site, Tensor, 
 from jtriage.upstream.code import Code
 from jtriage.upstream.sizes import ancestry, called, history, key
 
-RESHAPES = ("view", "reshape")
 #: The flaws in which two sizes had to be equal.
 _UNEQUAL = (
     *(Flaw.BROADCAST, Flaw.INNER_SIZE, Flaw.BATCH_SIZE, Flaw.CHANNELS, Flaw.FEATURES, Flaw.COMPANION),
@@ -81,8 +80,10 @@ def is_in_model(step: Step | None) -> bool:
 
 
 class Problem:
-    def __init__(self, trace: Trace, failure: Step, code: Code) -> None:
+    def __init__(self, trace: Trace, failure: Step, code: Code, *, has_worked: bool = False) -> None:
         self.trace, self.failure, self.code = trace, failure, code
+        #: The failing layer ran on other inputs in the real program, whether or not the replay saw that.
+        self.has_worked = has_worked
         self.refusal: Refusal | None = failure.applied.outcome.refusal if failure.applied else None
         self.flaw: Flaw | None = self.refusal.flaw if self.refusal else None
         self.is_loss = bool(failure.applied and is_loss(failure.applied.op))
@@ -211,7 +212,7 @@ class Problem:
     def label(self, step: Step) -> str:
         """A layer's path, or the user's own expression."""
         if step.layer is not None:
-            return step.layer.path
+            return step.layer.label
         if step.kind == "batch":
             return str(getattr(step.arguments[0].value, "type", "Dataset"))
         node, text = step.node, self.text(step.site) if step.scope.users else called(step)

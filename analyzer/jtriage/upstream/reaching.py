@@ -26,6 +26,9 @@ from jtriage.upstream.sizes import (
 from jtriage.upstream.spellings import spellings
 
 _BATCH = re.compile(r"batch|\bbsz?\b", re.IGNORECASE)
+_WINDOW = ("padding", "dilation", "groups")
+#: Words that the name of any size may hold.
+_ANY_SIZE = {"", "n", "d", "c", "num", "dim", "size", "ch", "channel", "feature", "feat", "plane", "self"}
 
 
 class Goal(NamedTuple):
@@ -49,10 +52,19 @@ def reach(problem: Problem, goal: Goal) -> Iterator[Proposal]:
         is_whole = any(term is each for each in spine(goal.had))
         for value in [goal.wanted.size] if is_whole else _solutions(goal, [term]):
             wanted = goal.wanted if is_whole else _like(value, goal.wanted)
+            values = goal.values if is_whole else _values_of_part(problem, goal, term, value)
             for change, cost, kind in _rewritings(problem, term, wanted, goal):
                 cost += goal.cost + 0.02 * depth + (0 if is_whole else parts.cost(term, value, change))
-                yield Proposal(kind, change, cost, goal.values, goal.culprit, kind == "follow-batch")
+                yield Proposal(kind, change, cost, values, goal.culprit, kind == "follow-batch")
     yield from _twins(problem, goal, [term for term, _ in terms])
+
+
+def _values_of_part(problem: Problem, goal: Goal, term: Term, value: int) -> Mapping[str, object]:
+    """The sentence names the layer that is edited, and not the reshape or the join after it."""
+    for step, _ in problem.steps if goal.kind == "produced-size" else ():
+        if step.layer and any(each.value is term.size for each in step.layer.arguments):
+            return {"name": step.layer.label, "had": term.size, "wanted": value}
+    return goal.values
 
 
 class _Parts:
@@ -118,7 +130,8 @@ def _twins(problem: Problem, goal: Goal, terms: list[Term]) -> Iterator[Proposal
         (term, site) for term in terms if (site := site_of(term)) and isinstance(site.node, ast.Constant)
     ]
     for (one, first), (other, second) in pairwise(literals):
-        if one.size == other.size and first.node is not second.node and first.line == second.line:
+        is_pair = one.size == other.size and first.node is not second.node and first.line == second.line
+        if is_pair and unwrapped(goal.had).operator != "+":
             for value in _solutions(goal, [one, other]):
                 file = problem.code[first.file]
                 change = file.replace(first.node, str(value)) + file.replace(second.node, str(value))
@@ -174,7 +187,7 @@ def _passed(problem: Problem, site: Site, term: Term, wanted: Term) -> Iterator[
         words = Vocabulary(problem, call)
         same = [name.text for name in words.names if name == Name(node.id, wanted.size)]
         phrase = same[0] if same else words.phrase(wanted).text
-        cost = COMMON if same or not phrase.isdigit() else USUAL - 0.1
+        cost = COMMON if same or not phrase.isdigit() else USUAL
         yield problem.code[call.file].add_argument(call.node, f"{node.id}={phrase}"), cost
 
 
@@ -186,7 +199,7 @@ def _swaps(
     parent = file.parent(site.node)
     parent = file.parent(parent) if isinstance(parent, ast.keyword) else parent
     if isinstance(parent, ast.Call):
-        neighbours = [*parent.args, *(each.value for each in parent.keywords)]
+        neighbours = [*parent.args, *(each.value for each in parent.keywords if each.arg not in _WINDOW)]
     else:
         neighbours = parent.elts if isinstance(parent, ast.Tuple | ast.List) else []
     known = {name.text: name.value for name in words.names}
@@ -199,5 +212,16 @@ def _swaps(
             cost = USUAL + (-0.15 if text.isdigit() else 0.1) + 0.1 * is_computed + 0.6 * (not is_first_pair)
             yield (
                 file.swap(site.node, other),
-                0.3 if parameter.lower() in re.findall(r"\w+", text.lower()) else cost,
+                0.3 if _is_named_for(parameter, text, problem.text(site)) else cost,
             )
+
+
+def _is_named_for(parameter: str, text: str, passed: str) -> bool:
+    """As `n_states` is for `state_dim`, where `n_actions` was passed."""
+    if parameter.lower() in re.findall(r"\w+", text.lower()):
+        return True
+    return bool(_stems(parameter) & _stems(text) - _stems(passed))
+
+
+def _stems(name: str) -> set[str]:
+    return {word.removesuffix("s") for word in re.findall("[a-z]+", name.lower())} - _ANY_SIZE

@@ -29,7 +29,8 @@ class Candidate(NamedTuple):
     edits: tuple[Edit, ...]
     trace: Trace
     cost: float
-    parts: int = 1
+    #: The repairs of the errors that would come next, each with the first line that it edits.
+    further: tuple[tuple[int, Proposal], ...] = ()
     #: What was run, where that was not the replay.
     tried: Saying | None = None
 
@@ -84,13 +85,13 @@ class Search:
                 edits=each.edits,
                 trace=each.trace,
                 cost=start.cost + _share(start, each) * each.cost,
-                parts=start.parts + 1,
+                further=(*start.further, (each.edits[len(start.edits)].line, each.proposal)),
             )
             for each in self._tried(rest, start.edits, _TRIES_OF_A_PART)
         ]
         finished = [each for each in found if each.trace.ending == "finished"]
         unfinished = [each for each in found if each.trace.failure]
-        if finished or not unfinished or start.parts + 1 == _MOST_PARTS:
+        if finished or not unfinished or len(start.further) + 2 == _MOST_PARTS:
             return finished
         return self._completed(problem, min(unfinished, key=lambda each: each.cost))
 

@@ -12,6 +12,8 @@ from jtriage.replay.trace import Step
 from jtriage.replay.values import Number, Site, Tensor
 
 JOINS = ("concat", "cat", "concatenate")
+RESHAPES = ("view", "reshape")
+_DIVIDING = ("chunk", "split", "PixelShuffle")
 RECURRENT = ("LSTM", "GRU", "RNN")
 _DEEPEST = 30
 _MOST_LINKS = 2000
@@ -116,9 +118,25 @@ def is_feature(size: int) -> bool:
             tensor, found = link.axis[0], sources(link)
             if found and not found[0].axis and _is_learned(tensor):
                 return True
-            if len(found) > 1:
+            if len(found) > 1 or divided_from(link):
                 return any(map(is_feature, found))
+            if called(tensor.step) in RESHAPES and tensor.step and found and not found[0].axis:
+                return any(is_feature(each) for each in tensor.step.inputs[0].sizes() if are_kin(each, link))
     return False
+
+
+def divided_from(size: int) -> Number | None:
+    """The axis of which a chunk, a split or a pixel shuffle left this share."""
+    share = origin(size)
+    step, found = share.axis[0].step if isinstance(share, Number) and share.axis else None, sources(share)
+    is_share = len(found) == 1 and 0 < size < found[0] and found[0] % size == 0
+    return found[0] if is_share and called(step) in _DIVIDING else None
+
+
+def is_data(tensor: Tensor) -> bool:
+    """No layer has had a part in it."""
+    step = tensor.step
+    return step is None or (step.layer is None and all(map(is_data, step.inputs[:1])))
 
 
 def is_parameter(step: Step | None) -> bool:
@@ -196,12 +214,7 @@ def _relation(size: Number, found: tuple[Number, ...]) -> tuple[str, tuple[int, 
         return "*", found
     if called(step) in RECURRENT and size == 2 * found[0]:
         return "*", (found[0], 2)
-    if (
-        len(found) == 1
-        and 0 < size < found[0]
-        and found[0] % size == 0
-        and called(step) in ("chunk", "split")
-    ):
+    if divided_from(size):
         return "//", (found[0], found[0] // size)
     return "", ()
 

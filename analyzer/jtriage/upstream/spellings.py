@@ -4,14 +4,16 @@ import ast
 import re
 from collections.abc import Iterator
 
+from jtriage.replay.settings_files import holds_settings
 from jtriage.replay.values import Site
-from jtriage.upstream.code import binding, bracketed
+from jtriage.upstream.code import binding, bracketed, references
 from jtriage.upstream.expressions import Name, Vocabulary, is_measured
 from jtriage.upstream.problem import Problem
 from jtriage.upstream.proposals import COMMON, RARE, USUAL
 from jtriage.upstream.sizes import (
     Term,
     ancestry,
+    are_kin,
     key,
     origin,
     site_of,
@@ -29,6 +31,9 @@ def spellings(
     site = site_of(term)
     assert site
     value, phrase = int(wanted.size), words.phrase(wanted)
+    if holds_settings(site.file):
+        yield str(value), USUAL
+        return
     is_named = not re.fullmatch(r"[\d\s*+/()-]+", phrase.text)
     equal = [name.text for name in words.names if name.value == value][:_MOST_NAMES]
     if isinstance(site.node, ast.Constant):
@@ -53,7 +58,8 @@ def spellings(
     )
     yield from _with_operator(problem, site, term, value)
     yield from _with_counter(problem, site, term, value, words.names)
-    yield str(value), _BARE
+    is_one_score = value == 1 and problem.is_loss and site.scope.function == "__init__"
+    yield str(value), USUAL if is_one_score else _BARE
 
 
 def _with_operand(
@@ -74,6 +80,8 @@ def _with_operand(
         (Name("4", 4), 0.2),
     ):
         for sign, result in {"*": had * by, "+": had + by, "//": had / by, "-": had - by}.items():
+            if sign != "*" and (are_kin(by, term.size) or text in references(old)):
+                continue  # that would only cancel it, or double it
             if result == value and (not text.isdigit() or (sign in "+-") == (by == 1)):
                 more = _COSTS_OF_SIGNS[sign] + 0.1 * (by > 1 and _is_assigned(problem, term))
                 found.append((f"{bracketed(old, 1 if sign in '+-' else 2)} {sign} {text}", cost + more))
@@ -87,7 +95,8 @@ def _with_operator(problem: Problem, site: Site, term: Term, value: int) -> Iter
         left, right = (problem.code[site.file].text(each) for each in (node.left, node.right))
         a, b = (int(part.size) for part in term.parts)
         kept = [text for text, size in ((left, a), (right, b)) if size == value and not text.isdigit()]
-        yield from ((text, USUAL + 0.1 + USUAL * (right in left)) for text in kept)
+        is_square = right in left or isinstance(node.op, ast.Pow)
+        yield from ((text, USUAL + 0.1 + USUAL * is_square) for text in kept)
         for sign, result in {"+": a + b, "*": a * b, "//": a / b if b else 0}.items():
             if result == value and min(binding(node.left), binding(node.right)) > 2:
                 yield f"{left} {sign} {right}", RARE - 0.1

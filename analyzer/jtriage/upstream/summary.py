@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator, Mapping
 from math import prod
+from pathlib import PurePath
 
 from jtriage.engine.calls import layers
 from jtriage.model.capture import Saying
 from jtriage.model.ops import Flaw
+from jtriage.replay.settings_files import holds_settings, key_of
 from jtriage.replay.values import Tensor
 from jtriage.upstream.failing import OpenCall
-from jtriage.upstream.problem import RESHAPES, Clash, Problem, written_sizes
-from jtriage.upstream.sizes import JOINS, RECURRENT, called, maker_of, origin, sources
+from jtriage.upstream.problem import Clash, Problem, written_sizes
+from jtriage.upstream.sizes import JOINS, RECURRENT, RESHAPES, called, history, maker_of, origin, sources
 
 _OF_TWO_OPERANDS = {Flaw.INNER_SIZE: "product-sizes", Flaw.CONCAT_SIZE: "join-sizes"}
 
@@ -26,7 +28,7 @@ def _plain(value: object) -> object:
 
 
 def summary(problem: Problem, clash: Clash | None) -> tuple[Saying, ...]:
-    return tuple(saying(*each) for each in (*_fault(problem), *_history(problem, clash)))
+    return tuple(saying(*each) for each in (*_fault(problem), *_history(problem, clash), *_settings(problem)))
 
 
 def summary_of_layer(found: OpenCall) -> tuple[Saying, ...]:
@@ -62,6 +64,8 @@ def _fault(problem: Problem) -> Iterator[tuple[str, Mapping[str, object]]]:
         value, names = (each.value for each in failure.arguments)
         unpacked = value.shape if isinstance(value, Tensor) else tuple(value)
         yield "unpacked-rows" if given else "unpacked-shape", {"shape": unpacked, "count": names}
+    elif failure.callee in ("assert", "raise") and len(sizes := written_sizes(failure)) == 2:
+        yield "checked-sizes", {"line": failure.line, "a": sizes[0], "b": sizes[1]}
     elif problem.flaw is Flaw.RANK and len(given) == 1 and problem.refusal:
         ranks = [each for each in problem.refusal.numbers if each != len(shapes[0])]
         yield from [("takes-rank", {"name": name, "shape": shapes[0], "expected": ranks[0]})] if ranks else []
@@ -100,3 +104,11 @@ def _history(problem: Problem, clash: Clash | None) -> Iterator[tuple[str, Mappi
         yield "from-both-directions", {**values, "half": parts[0]}
     elif step.layer and problem.is_layer:
         yield "from-layer", values
+
+
+def _settings(problem: Problem) -> Iterator[tuple[str, Mapping[str, object]]]:
+    """The clashing sizes that stand in a JSON or YAML file."""
+    for size in (size for clash in problem.clashes[:1] for size in clash):
+        for site in (link.site for link in history(size) if link.site and holds_settings(link.site.file)):
+            if site.scope.node and (key := key_of(site.scope.node, site.node)):
+                yield "from-settings", {"size": size, "key": key, "file": PurePath(site.file).name}

@@ -65,6 +65,7 @@ def _shown(problem: Problem, clash: Clash | None, entry: Step | None) -> list[St
     while step and (step := readers.get(step)) and step is not failure:
         between += [step] if changes_shape(step) else []
     operands = [each.tensor for each in problem.clashes] or failure.inputs[:2]
+    operands = operands or [flow.tensor for flow in problem.flows[:1]]  # whose shape Python refused
     makers = [step for each in operands for step in list(_behind(each.step))[:1]]
     start = (
         entry

@@ -50,6 +50,10 @@ _FAULTS = {
         "One Var of shape {shape} is unpacked into {count} names, row by row.",
         "一个形状为 {shape} 的 Var 被按行解包给了 {count} 个变量。",
     ),
+    "checked-sizes": Text(
+        "The program's own check on line {line} compares the sizes {a} and {b}.",
+        "程序自己在第 {line} 行做了检查，比较的两个大小是 {a} 和 {b}。",
+    ),
     "refuses": Text("{name} cannot take {shapes}.", "{name} 不能接受形状为 {shapes} 的输入。"),
     "too-small": Text(
         "By the time it reaches {name}, the input is only {shape}, which is too small for its window.",
@@ -64,6 +68,9 @@ _FAULTS = {
     "from-both-directions": Text(
         "{name} is bidirectional, so it gives twice its hidden size of {half}.",
         "{name} 是双向的，所以输出是隐藏层大小 {half} 的两倍。",
+    ),
+    "from-settings": Text(
+        "The {size} is the setting {key} in {file}.", "{size} 是配置文件 {file} 里的 {key}。"
     ),
     "from-layer": Text("The {size} comes from {name}.", "{size} 来自 {name}。"),
 }
@@ -87,6 +94,10 @@ REPAIRS = {
         "把 {name} 要求的大小从 {had} 改成 {wanted}。",
     ),
     "produced-size": Text("Make {name} give {wanted}, not {had}.", "让 {name} 输出 {wanted}，而不是 {had}。"),
+    "size-as-before": Text(
+        "Give this data the size that {name} has already run on. That input was {wanted}, and this is {had}.",
+        "把这份数据改成 {name} 之前跑通时的大小：那时的输入是 {wanted}，现在是 {had}。",
+    ),
     "reshape-size": Text(
         "Give {name} the sizes that its input {shape} really has.",
         "按输入的实际形状 {shape} 来写 {name} 的大小。",
@@ -114,6 +125,10 @@ REPAIRS = {
     "kernel": Text(
         "Give {name} a kernel of {wanted}, not {had}, to suit its padding and stride.",
         "把 {name} 的 kernel 大小从 {had} 改成 {wanted}，与它的 padding 和 stride 相配。",
+    ),
+    "whole-map-pooling": Text(
+        "Let {name} average the whole map, whatever its size. Its fixed window does not suit {shape}.",
+        "让 {name} 对整张特征图求平均，不论它多大。固定大小的窗口不适合 {shape}。",
     ),
     "resize-to-match": Text(
         "Resize to the size of the other map: {name} gives {had}, where that one has {wanted}.",
@@ -201,6 +216,10 @@ REPAIRS = {
         "Use {other}, which is {wanted}, in place of {name}, which is {shape}.",
         "这里应该用 {other}（{wanted}），而不是 {name}（{shape}）。",
     ),
+    "unjoined-variable": Text(
+        "Add {other} to {name}. It is computed, and then never used.",
+        "把 {other} 加进 {name}：它算出来之后一直没有用到。",
+    ),
     "unpassed-argument": Text(
         "Pass {other} to {name}, which is built without it.", "构造 {name} 时漏传了 {other}。"
     ),
@@ -235,6 +254,10 @@ REPAIRS = {
         "Pick the same rows from {name} as from the other side of the loss.",
         "{name} 也要按同样的下标来选，和损失的另一边保持一致。",
     ),
+    "unshifted-input": Text(
+        "Add {code} to {name}: the targets leave out the first step, so the input must leave out the last.",
+        "给 {name} 加上 {code}：目标去掉了第一个时间步，输入就要去掉最后一个。",
+    ),
     "one-step": Text(
         "Add {code} to {name}: there is one target for each sequence, but an output for each of its steps.",
         "给 {name} 加上 {code}：每个序列只有一个目标，而现在每个时间步都有输出。",
@@ -247,6 +270,14 @@ REPAIRS = {
 }
 
 _CHOICES = {
+    "choose-if-meant": Text(
+        "The shapes alone suggest this, so check that it is what you meant.",
+        "这只是从形状推出来的，请确认它符合你的本意。",
+    ),
+    "choose-data": Text(
+        "This holds if the data has the shape that you meant. If not, correct it where it is loaded.",
+        "前提是数据的形状符合你的预期；否则应该去改读取数据的地方。",
+    ),
     "choose-consumer": Text(
         "Choose this if what comes before it is as you meant it.", "如果它前面的部分符合你的设计，选这个。"
     ),
@@ -281,6 +312,10 @@ _CHOICES = {
 }
 
 _TRIALS = {
+    "further-edit": Text(
+        "Another shape error would follow, and the edit on line {line} is for that one.",
+        "之后还会遇到另一个形状错误，第 {line} 行的修改就是针对它的。",
+    ),
     "tried-program": Text(
         "With this edit {name} gives {shape} on our reference engine, and no shape clashes after it.",
         "这样改之后，{name} 在我们的参考引擎上得到 {shape}，后面也没有再出现形状冲突。",

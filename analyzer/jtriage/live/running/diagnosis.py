@@ -89,15 +89,17 @@ class EndedCommand:
         except Exception as fault:
             self.faults.append(fault)
             return None
-        return capture if capture.call or capture.trail or capture.cause else None
+        return capture if capture.call or capture.trail or capture.cause or capture.replayed else None
 
 
 def read_source(file: str) -> str | None:
     import tokenize
 
+    from jtriage.replay.settings_files import SUFFIXES
+
     path = Path(file)
     with suppress(OSError, SyntaxError, ValueError):
-        if path.suffix == ".py" and path.is_file() and path.stat().st_size <= LARGEST_SOURCE:
+        if path.suffix in (".py", *SUFFIXES) and path.is_file() and path.stat().st_size <= LARGEST_SOURCE:
             with tokenize.open(path) as source:
                 return source.read()
     return None

@@ -239,7 +239,7 @@ def batch_first(problem: Problem) -> Iterator[Proposal]:
             call = layer.made.node
             if isinstance(call, ast.Call) and all(each.keyword != "batch_first" for each in layer.arguments):
                 change = problem.code[layer.made.file].add_argument(call, "batch_first=True")
-                yield Proposal("batch-first", change, USUAL - 0.25, {"name": layer.path}, step)
+                yield Proposal("batch-first", change, USUAL - 0.25, {"name": layer.label}, step)
 
 
 def other_join(problem: Problem) -> Iterator[Proposal]:

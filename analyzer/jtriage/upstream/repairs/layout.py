@@ -9,15 +9,17 @@ from jtriage.model.ops import Flaw
 from jtriage.replay.trace import Step
 from jtriage.replay.values import Number, Site, Tensor
 from jtriage.upstream.expressions import Vocabulary
-from jtriage.upstream.problem import RESHAPES, Clash, Problem, changes_shape, is_in_model
+from jtriage.upstream.problem import Clash, Problem, changes_shape, is_in_model
 from jtriage.upstream.proposals import COMMON, FURTHER, RARE, UNLIKELY, USUAL, Proposal
 from jtriage.upstream.sizes import (
     JOINS,
     RECURRENT,
+    RESHAPES,
     ancestry,
     are_kin,
     called,
     history,
+    is_data,
     is_feature,
     is_parameter,
     origin,
@@ -29,12 +31,6 @@ _PRODUCTS = ("matmul", "bmm", "__matmul__")
 _IMAGE_CHANNELS = (1, 3, 4)
 _NEAR = 4
 _AXES_OF_DATA: dict[tuple[int, ...], str] = {(0,): "batch-axis", (1,): "channel-axis"}
-
-
-def _is_data(tensor: Tensor) -> bool:
-    """No layer has had a part in it."""
-    step = tensor.step
-    return step is None or (step.layer is None and all(map(_is_data, step.inputs[:1])))
 
 
 def _after(
@@ -87,14 +83,21 @@ def missing_transpose(problem: Problem) -> Iterator[Proposal]:
         for link in links:
             assert link.axis
             (tensor, axis), flow = link.axis, readers.get(id(link.axis[0]))
-            if not flow or (link is not links[0] and tensor.step and not changes_shape(tensor.step)):
+            if not flow or (link is not links[0] and _keeps_shape(tensor.step)):
                 continue
             for source, size in enumerate(tensor.sizes()):
                 if size == clash.expected and source != axis:
                     cost = _cost_of_moving(problem, clash, position, link, size) + FURTHER * flow.distance
-                    cost += 0.45 * (link is not links[0] and not _is_data(tensor))
+                    cost += 0.45 * (link is not links[0] and not is_data(tensor))
                     yield from _transposed(problem, flow.tensor, flow.reader, source, axis, cost)
     yield from _transposed_upstream(problem)
+
+
+def _keeps_shape(step: Step | None) -> bool:
+    """Of something that the source names. A picture's pixels have no name before they are an array."""
+    if step is None or changes_shape(step):
+        return False
+    return step.kind != "array" or step.arguments[0].node is not None
 
 
 def _since_reordered(size: int) -> list[Number]:
@@ -118,13 +121,16 @@ def _cost_of_moving(problem: Problem, clash: Clash, position: int, present: Numb
         return (COMMON + 0.2 if position else RARE) + 0.4 * is_weight + 0.6 * (not is_last_two)
     if is_feature(present) and (problem.is_layer or not is_feature(size)):
         return UNLIKELY if is_feature(size) else 2 * UNLIKELY
+    if problem.is_loss and is_feature(size) and not is_feature(clash.expected):
+        return 2 * UNLIKELY  # the classes only happen to be as many as the labels
     cost = COMMON if problem.is_layer else USUAL + 0.1
     if (
         0 in (axis, source)
         and problem.holds_batch(tensor.size(0))
         and not _takes_steps_first(problem.failure)
     ):
-        cost += USUAL if problem.is_layer else 0.3
+        is_declared = called(problem.failure) in RECURRENT  # by its `batch_first`
+        cost += 2 * UNLIKELY if is_declared else USUAL if problem.is_layer else 0.3
     if problem.is_layer and len(tensor.shape) > 3 and called(problem.failure) != "Linear":
         is_channels_last = source == len(tensor.shape) - 1 and (size in _IMAGE_CHANNELS or is_feature(size))
         cost += 0 if is_channels_last or (source == 2 and size in _IMAGE_CHANNELS) else UNLIKELY
@@ -142,7 +148,7 @@ def _transposed(
     rank, failure = len(tensor.shape), problem.failure
     order = _moved(rank, source, target)
     cost += 0.5 * (called(tensor.step) in ("unsqueeze", "transpose", "permute"))  # that call is the slip
-    is_image = _is_data(tensor) and (rank == 4 or (not tensor.is_var and rank == 3 and target == 0))
+    is_image = is_data(tensor) and (rank == 4 or (not tensor.is_var and rank == 3 and target == 0))
     kind = "channels-first" if is_image and source == rank - 1 else "missing-transpose"
     proposal = Proposal(kind, (), cost, {}, tensor.step, deliberate=True)
     suffix = _reordering(tensor, order)
@@ -188,18 +194,18 @@ def missing_axis(problem: Problem) -> Iterator[Proposal]:
     if not (problem.flaw is Flaw.RANK or failure.callee == "unpack") or problem.is_loss:
         return
     for tensor in failure.inputs[: 1 if problem.is_layer else 2] or _measured(failure):
-        is_data, rank = _is_data(tensor), len(tensor.shape)
+        is_raw, rank = is_data(tensor), len(tensor.shape)
         for added in [*((axis,) for axis in range(rank + 1)), (0, 1), (rank, rank + 1)]:
-            kind = _AXES_OF_DATA.get(added, "missing-axis") if is_data else "missing-axis"
-            cost = COMMON if is_data and added[0] < 2 else RARE - 0.2
+            kind = _AXES_OF_DATA.get(added, "missing-axis") if is_raw else "missing-axis"
+            cost = COMMON if is_raw and added[0] < 2 else RARE - 0.2
             proposal = Proposal(kind, (), cost, {}, tensor.step, deliberate=True)
             if added == (1,) and (sample := _sample(tensor)):
                 yield from _after(
                     problem, *sample, _expanded(sample[0], (0,)), proposal._replace(cost=cost - 0.05)
                 )
             for source, reader in _unchanged(problem, tensor):
-                yield from _after(problem, source, reader, _expanded(source, added), proposal, early=is_data)
-        if is_data and rank == 3 and tensor.shape[-1] in _IMAGE_CHANNELS:
+                yield from _after(problem, source, reader, _expanded(source, added), proposal, early=is_raw)
+        if is_raw and rank == 3 and tensor.shape[-1] in _IMAGE_CHANNELS:
             proposal = Proposal("batch-axis", (), USUAL, {}, tensor.step, deliberate=True)
             yield from _after(
                 problem, tensor, failure, ".permute(2, 0, 1).unsqueeze(0)", proposal, early=True
@@ -217,7 +223,7 @@ def _unchanged(problem: Problem, tensor: Tensor) -> list[tuple[Tensor, Step]]:
     """For data, the earliest Var of that shape; and the Var itself."""
     found = [(tensor, problem.failure)]
     while (
-        (step := found[-1][0].step) and _is_data(tensor) and not changes_shape(step) and step.inputs[0].is_var
+        (step := found[-1][0].step) and is_data(tensor) and not changes_shape(step) and step.inputs[0].is_var
     ):
         found.append((step.inputs[0], step))
     return [found[-1], found[0]] if len(found) > 1 else found
@@ -240,6 +246,11 @@ def unaligned_axes(problem: Problem) -> Iterator[Proposal]:
         cost = USUAL - 0.1 + 0.4 * strangers + 0.3 * (kept[0] != 0) + 0.01 * (rank - 1 - kept[-1])
         proposal = Proposal("line-up-axes", (), cost, {"other": large.shape}, small.step)
         yield from _after(problem, small, failure, _expanded(small, added), proposal)
+        # Where it is made, for a Var that is used more than once.
+        proposal = proposal._replace(cost=cost + 0.05)
+        yield from _after(
+            problem, *_first_of_shape(small, failure), _expanded(small, added), proposal, early=True
+        )
 
 
 def every_pair(problem: Problem) -> Iterator[Proposal]:

@@ -9,7 +9,7 @@ from jtriage.replay.values import Tensor
 from jtriage.upstream.expressions import Vocabulary
 from jtriage.upstream.problem import Problem
 from jtriage.upstream.proposals import COMMON, RARE, USUAL, Proposal
-from jtriage.upstream.sizes import RECURRENT, called, formula, is_feature
+from jtriage.upstream.sizes import RECURRENT, called, formula, is_feature, maker_of
 
 
 def takes_classes(step: Step) -> bool:
@@ -79,10 +79,38 @@ def same_selection(problem: Problem) -> Iterator[Proposal]:
     """Some rows are picked from the output and not from the target, or the reverse."""
     pair = _pair(problem)
     for picked, whole in (pair, pair[::-1]) if pair else ():
-        step = picked.step
-        if step and isinstance(step.node, ast.Subscript) and step.inputs[0].shape[:1] == whole.shape[:1]:
-            index = problem.code[step.file].text(step.node.slice)
-            yield from _on(problem, whole, "same-selection", COMMON, f"[{index}]")
+        if suffix := _selection(problem, picked.step, whole):
+            yield from _on(problem, whole, "same-selection", COMMON, suffix)
+        elif picked.shape and (suffix := _selection(problem, maker_of(picked.size(0)), whole)):
+            # The model's input was picked, so the rest is picked where it is made.
+            for site in problem.mentions(whole, problem.failure)[-1:]:
+                change = problem.code[site.file].follow(site.node, suffix)
+                yield Proposal("same-selection", change, COMMON, {"name": problem.text(site)})
+
+
+def _selection(problem: Problem, step: Step | None, whole: Tensor) -> str | None:
+    """Its subscript, if it picks from as many rows as `whole` has."""
+    if step and isinstance(step.node, ast.Subscript) and step.inputs[0].shape[:1] == whole.shape[:1]:
+        return f"[{problem.code[step.file].text(step.node.slice)}]"
+    return None
+
+
+def unshifted_input(problem: Problem) -> Iterator[Proposal]:
+    """The targets are a sequence without its first step, and the model reads all of it."""
+    for step, _ in problem.steps if _pair(problem) else ():
+        index = step.arguments[1].value if called(step) == "__getitem__" else ()
+        items = list(index) if isinstance(index, tuple) else [index]
+        if slice(1, None) not in items:
+            continue
+        suffix = f"[{':, ' * items.index(slice(1, None))}:-1]"
+        for flow in problem.flows:
+            if flow.tensor is step.inputs[0] and flow.reader is not step:
+                for site in problem.mentions(flow.tensor, flow.reader):
+                    if site.scope is step.scope and isinstance(site.node, ast.Name):
+                        change = problem.code[site.file].follow(site.node, suffix)
+                        yield Proposal(
+                            "unshifted-input", change, RARE - 0.2, {"name": site.node.id, "code": suffix}
+                        )
 
 
 def one_step(problem: Problem) -> Iterator[Proposal]:

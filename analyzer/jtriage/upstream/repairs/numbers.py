@@ -8,20 +8,26 @@ from jtriage.model.ops import Flaw
 from jtriage.replay.values import Number, Site, Tensor
 from jtriage.upstream.code import Change, bracketed, references
 from jtriage.upstream.expressions import Vocabulary
-from jtriage.upstream.problem import RESHAPES, Clash, Problem, written_sizes
+from jtriage.upstream.problem import Clash, Problem, calls_round, written_sizes
 from jtriage.upstream.proposals import COMMON, FURTHER, RARE, UNLIKELY, USUAL, Proposal
 from jtriage.upstream.reaching import Goal, reach
 from jtriage.upstream.sizes import (
+    JOINS,
+    RESHAPES,
     Term,
+    are_kin,
     called,
+    divided_from,
     formula,
     history,
+    is_data,
     is_feature,
     key,
     maker_of,
+    origin,
     product,
     site_of,
-    spine,
+    sources,
 )
 
 _IMAGE_CHANNELS = (1, 3, 4)
@@ -29,7 +35,7 @@ _IMAGE_CHANNELS = (1, 3, 4)
 
 def consumed_size(problem: Problem) -> Iterator[Proposal]:
     """The failing layer or call asks for another size than it is given."""
-    for clash in problem.clashes:
+    for clash in () if problem.is_layer and problem.has_worked else problem.clashes:
         if isinstance(clash.expected, Number) and not clash.expected.axis:
             kind = "layer-size" if problem.is_layer else "written-size"
             values = {"name": problem.label(problem.failure), "had": clash.expected, "wanted": clash.given}
@@ -43,10 +49,13 @@ def _misreading(problem: Problem, clash: Clash) -> float:
     if problem.holds_batch(clash.given):
         return 2 * UNLIKELY
     if is_feature(clash.given):
-        return 0
+        return USUAL * _is_share_of_expected(clash)
+    if called(maker_of(clash.given)) in JOINS and clash.expected in sources(origin(clash.given)):
+        return 0  # it was built for one of the parts
     if called(clash.tensor.step) in ("transpose", "permute") and clash.expected not in others:
         return 0.5  # that axis was put there on purpose
-    if any(map(is_feature, others)):
+    is_unflattened = len(others) > 1 and prod(clash.tensor.shape[1:]) == clash.expected
+    if is_unflattened or any(map(is_feature, others)):
         return 2 * UNLIKELY
     is_image = len(others) > 1 and clash.given in _IMAGE_CHANNELS and clash.expected not in _IMAGE_CHANNELS
     if clash.expected in others and not is_image:
@@ -54,11 +63,17 @@ def _misreading(problem: Problem, clash: Clash) -> float:
     return 0.5 * (len(others) > 1 and clash.axis == 1 and clash.given not in _IMAGE_CHANNELS)
 
 
+def _is_share_of_expected(clash: Clash) -> bool:
+    """A layer was built from the very size that is wanted, with too little room for its division."""
+    whole = divided_from(clash.given)
+    return whole is not None and any(are_kin(term.size, clash.expected) for term, _ in formula(whole).walk())
+
+
 def produced_size(problem: Problem) -> Iterator[Proposal]:
     """An earlier layer or call gives another size than is needed."""
     for position, clash in enumerate(problem.clashes):
         maker = maker_of(clash.given)
-        cost = 0.6 if problem.is_layer else 0.1
+        cost = 0.6 if problem.is_layer and not (problem.has_worked or _is_share_of_expected(clash)) else 0.1
         if problem.flaw is Flaw.INNER_SIZE and not problem.is_layer:
             cost = 0.5 if position == 0 else 0
         elif not problem.is_layer and maker and (other := maker_of(clash.expected)):
@@ -67,6 +82,8 @@ def produced_size(problem: Problem) -> Iterator[Proposal]:
             cost += 2 * UNLIKELY
         elif maker and maker.layer and not is_feature(clash.expected) and clash.given in _beside(clash):
             cost += UNLIKELY
+        elif problem.is_loss and is_data(clash.tensor) and is_feature(clash.expected):
+            cost += UNLIKELY  # a model is built to suit its targets
         values = {"name": problem.label(maker) if maker else "", "had": clash.given, "wanted": clash.expected}
         goal = Goal(formula(clash.given), formula(clash.expected), "produced-size", cost, values, maker)
         yield from reach(problem, goal) if maker else ()
@@ -75,6 +92,18 @@ def produced_size(problem: Problem) -> Iterator[Proposal]:
 def _beside(clash: Clash) -> tuple[int, ...]:
     expected = clash.expected
     return expected.axis[0].shape if isinstance(expected, Number) and expected.axis else ()
+
+
+def size_as_before(problem: Problem) -> Iterator[Proposal]:
+    """The model ran on data of another size, as when validation resizes otherwise than training."""
+    top = [problem.failure, *calls_round(problem.failure)][-1]
+    earlier = [each for each in problem.trace.modules if each.layer is top.layer and each.index < top.index]
+    for before, now in zip(earlier[0].inputs if earlier else (), top.inputs, strict=False):
+        values = {"name": problem.label(top), "had": now.shape, "wanted": before.shape}
+        for had, wanted in list(zip(now.sizes(), before.sizes(), strict=False))[1:]:
+            if had != wanted and len(now.shape) == len(before.shape):
+                goal = Goal(formula(had), formula(wanted), "size-as-before", -0.1, values, maker_of(had))
+                yield from (each._replace(deliberate=True) for each in reach(problem, goal))
 
 
 def reshaped_size(problem: Problem) -> Iterator[Proposal]:
@@ -118,11 +147,16 @@ def size_before_reshape(problem: Problem) -> Iterator[Proposal]:
         for each in others:
             if each in rest or -1 in rest:
                 rest.remove(each if each in rest else -1)
-        if maker and is_feature(size) and rest and len(rest) + len(others) == len(sizes) and -1 not in rest:
-            values = {"name": problem.label(maker), "had": size, "wanted": prod(rest)}
-            yield from reach(
-                problem, Goal(formula(size), product(rest), "produced-size", 0.25, values, maker)
-            )
+        if not (maker and is_feature(size) and rest) or -1 in rest:
+            continue
+        if len(rest) + len(others) == len(sizes):
+            wanted = product(rest)
+        elif -1 not in sizes and all(others) and prod(sizes) % prod(others) == 0:
+            wanted = Term(prod(sizes) // prod(others))  # the other axes are merged
+        else:
+            continue
+        values = {"name": problem.label(maker), "had": size, "wanted": wanted.size}
+        yield from reach(problem, Goal(formula(size), wanted, "produced-size", 0.25, values, maker))
 
 
 def asserted_size(problem: Problem) -> Iterator[Proposal]:
@@ -132,14 +166,17 @@ def asserted_size(problem: Problem) -> Iterator[Proposal]:
     if len(sizes) == 2 and sizes[0] != sizes[1]:
         for had, wanted in (sizes, sizes[::-1]):
             values = {"name": problem.label(step), "had": had, "wanted": wanted}
-            yield from reach(problem, Goal(formula(had), formula(wanted), "written-size", 0.3, values))
+            for each in reach(problem, Goal(formula(had), formula(wanted), "written-size", 0.3, values)):
+                if all(splice[:2] != (step.file, step.line) for splice in each.change):
+                    yield each  # the check itself is not to be silenced
 
 
 def stale_width(problem: Problem) -> Iterator[Proposal]:
     """A variable holds the width so far, and is not brought up to date after the layer that changes it."""
     for clash in problem.clashes if problem.is_layer else ():
         maker = maker_of(clash.given)
-        for site in filter(None, map(site_of, spine(formula(clash.expected)))):
+        widths = [term for term, _ in formula(clash.expected).walk() if term.size == clash.expected]
+        for site in filter(None, map(site_of, widths)):
             built = maker.layer.made if maker and maker.layer else None
             while built and built.scope.node is not site.scope.node:
                 built = built.scope.call

@@ -28,9 +28,20 @@ def window(problem: Problem) -> Iterator[Proposal]:
         layer = step.layer
         if layer and layer.made and layer.made.scope.users:
             for name, value, cost in _options(layer):
-                values = {"name": layer.path, "setting": name, "had": _setting(layer, name), "wanted": value}
+                values = {"name": layer.label, "setting": name, "had": _setting(layer, name), "wanted": value}
                 goal = Goal(Term(0), Term(value), name, base + cost + FURTHER * distance, values, step)
                 yield from _set(problem, layer, name, goal._replace(kind=_KINDS[name]))
+
+
+def whole_map_pooling(problem: Problem) -> Iterator[Proposal]:
+    """An average whose window was meant to be the whole map, of a larger image."""
+    layer = problem.failure.layer
+    if not (layer and layer.made and problem.flaw in _SHRUNK and layer.builtin == "AvgPool2d"):
+        return
+    if nn := problem.jittor(layer.made, "nn"):
+        change = problem.code[layer.made.file].replace(layer.made.node, f"{nn}.AdaptiveAvgPool2d(1)")
+        values = {"name": layer.label, "shape": problem.failure.inputs[0].shape}
+        yield Proposal("whole-map-pooling", change, COMMON, values)
 
 
 _KINDS = {
@@ -86,7 +97,8 @@ def _options(layer: Layer) -> Iterator[Option]:
         same = _setting(layer, "dilation") * (kernel - 1) // 2
         yield "padding", same, -0.1
         yield "kernel_size", 2 * padding + 1, 0.5
-    yield from (("stride", value, 0.1 + 0.2 * (value == 1 and kernel == 1)) for value in (1, 2, 4))
+    yield from (("stride", value, 0.1 + 0.2 * (value == 1 and kernel == 1)) for value in (1, 2))
+    yield "stride", 4, 0.1 + COMMON * (kernel < 4)  # a smaller kernel would skip most of the map
     strides = [
         value for name, value in layer.variables.items() if "stride" in name and value not in (1, 2, 4)
     ]
@@ -145,7 +157,8 @@ def resize(problem: Problem) -> Iterator[Proposal]:
     for clash in problem.clashes:
         other = clash.expected.axis[0] if isinstance(clash.expected, Number) and clash.expected.axis else None
         step = _scaled_by(clash)
-        if not (other and step and clash.axis > 1 and len(other.shape) == len(clash.tensor.shape) == 4):
+        is_map = other and len(other.shape) in (4, 4 - problem.is_loss)  # a map of labels has no channels
+        if not (other and step and is_map and clash.axis > 1 and len(clash.tensor.shape) == 4):
             continue
         is_odd = abs(clash.given - clash.expected) < clash.given / 2 and clash.given < clash.expected
         values = {"name": problem.label(step), "had": clash.given, "wanted": clash.expected}
@@ -153,7 +166,7 @@ def resize(problem: Problem) -> Iterator[Proposal]:
         file = problem.code[step.file]
         if called(step) in _RESIZES and isinstance(step.node, ast.Call):
             for name in names[:1]:
-                change = file.replace_keyword(step.node, "scale_factor", f"size={name}.shape[2:]")
+                change = file.replace_keyword(step.node, "scale_factor", f"size={_sides(name, other)}")
                 yield Proposal("resize-to-match", change, COMMON if is_odd else USUAL, values, step)
             for given in step.arguments:
                 if given.keyword == "scale_factor" and isinstance(given.value, Number) and not is_odd:
@@ -163,6 +176,10 @@ def resize(problem: Problem) -> Iterator[Proposal]:
                     )
         for change in _resized(problem, clash.tensor, other):
             yield Proposal("resize-to-match", change, RARE - 0.2 if is_odd else UNLIKELY + 0.3, values, step)
+
+
+def _sides(name: str, tensor: Tensor) -> str:
+    return f"{name}.shape[{len(tensor.shape) - 2}:]"
 
 
 def _scaled_by(clash: Clash) -> Step | None:
@@ -182,5 +199,5 @@ def _resized(problem: Problem, tensor: Tensor, other: Tensor) -> Iterator[Change
     names = [name for name, value in failure.variables.items() if value is other]
     nn = problem.jittor(failure.site, "nn")
     for site in problem.mentions(tensor, failure)[: len(names) and bool(nn)]:
-        after = f', size={names[0]}.shape[2:], mode="bilinear")'
+        after = f', size={_sides(names[0], other)}, mode="bilinear")'
         yield problem.code[site.file].wrap(site.node, f"{nn}.interpolate(", after)

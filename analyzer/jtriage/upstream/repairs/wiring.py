@@ -9,7 +9,7 @@ from jtriage.replay.values import Function, Layer, Site, Tensor
 from jtriage.upstream.expressions import Vocabulary
 from jtriage.upstream.problem import Flow, Problem, calls_round
 from jtriage.upstream.proposals import COMMON, FURTHER, RARE, UNLIKELY, USUAL, Proposal
-from jtriage.upstream.sizes import are_kin, called, formula
+from jtriage.upstream.sizes import JOINS, are_kin, called, formula, is_data
 
 _NEAR = 3
 _MOST_OTHERS = 6
@@ -46,7 +46,7 @@ def other_variable(problem: Problem) -> Iterator[Proposal]:
                     are_kin(size, clash.expected) for size in other.sizes() for clash in problem.clashes
                 )
                 cost = USUAL - 0.1 if id(other) not in read else RARE + 0.2 * (not is_built_for)
-                cost += 2 * UNLIKELY * is_beside
+                cost += 2 * UNLIKELY * (is_beside or _is_of_another_sort(problem, flow.tensor, other))
                 values = {
                     "name": site.node.id,
                     "shape": flow.tensor.shape,
@@ -57,6 +57,27 @@ def other_variable(problem: Problem) -> Iterator[Proposal]:
                 yield Proposal(
                     "other-variable", change, cost + 5 * FURTHER * min(flow.distance, _NEAR), values
                 )
+
+
+def _is_of_another_sort(problem: Problem, tensor: Tensor, other: Tensor) -> bool:
+    """Data where a loss has the model's output; elsewhere, indices for values or the reverse."""
+    if problem.is_loss:
+        return is_data(other) and not is_data(tensor)
+    return ("float" in tensor.dtype) != ("float" in other.dtype)
+
+
+def unjoined_variable(problem: Problem) -> Iterator[Proposal]:
+    """A result that nothing reads was left out of a concatenation."""
+    for step, distance in _calls(problem):
+        items = step.arguments[0].node if called(step) in JOINS and step.arguments else None
+        if not isinstance(items, ast.List | ast.Tuple) or not items.elts:
+            continue
+        file = problem.code[step.file]
+        for name, value in step.variables.items():
+            if isinstance(value, Tensor) and name != "_" and not file.reads(name, step.line):
+                change = file.wrap(items.elts[-1], "", f", {name}")
+                values = {"name": problem.label(step), "other": name}
+                yield Proposal("unjoined-variable", change, USUAL + FURTHER * distance, values, step)
 
 
 def _calls(problem: Problem) -> Iterator[tuple[Step, int]]:
@@ -166,7 +187,7 @@ def unpassed_argument(problem: Problem) -> Iterator[Proposal]:
             passed = {each.arg for each in site.node.keywords}
             for name in (name for name in names if name in layer.variables and name not in passed):
                 change = problem.code[site.file].add_argument(site.node, f"{name}={name}")
-                yield Proposal("unpassed-argument", change, USUAL, {"name": layer.path, "other": name})
+                yield Proposal("unpassed-argument", change, USUAL, {"name": layer.label, "other": name})
 
 
 def shortcut_condition(problem: Problem) -> Iterator[Proposal]:
@@ -186,7 +207,7 @@ def shortcut_condition(problem: Problem) -> Iterator[Proposal]:
                 builds = any("conv" in ast.unparse(each).lower() for each in body)
                 added = f" or {' != '.join(names)}" if builds else f" and {' == '.join(names)}"
                 yield Proposal(
-                    "shortcut-condition", file.wrap(node.test, "", added), COMMON, {"name": block.path}
+                    "shortcut-condition", file.wrap(node.test, "", added), COMMON, {"name": block.label}
                 )
 
 

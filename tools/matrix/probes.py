@@ -156,7 +156,8 @@ def _kernel(bench: Bench, setup: Setup) -> Iterator[str]:
 
 
 def _with_the_missing_header(setup: Setup) -> Setup:
-    return {"cc_flags": "-std=c++17" if "clang" in setup["compiler"] else "-include cstdint"}
+    # One word, since Jittor takes every word of a command that has no dash for a file to read.
+    return {"cc_flags": "-std=c++17" if "clang" in setup["compiler"] else "--include=cstdint"}
 
 
 def _without_the_version_check(_: Setup) -> Setup:

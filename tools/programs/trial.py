@@ -1,7 +1,7 @@
 """Makes the first edit that is offered for each recorded program, and runs the result in real Jittor.
 
-It records whether the program then prints its result, and lists in rules/facts/repairs.tsv the kinds of
-repair with which one did.
+It records whether the program then prints its result, and lists in rules/facts/repairs.tsv the watch's
+kinds of repair with which one did.
 """
 
 import argparse
@@ -11,6 +11,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from jtriage.captured.sayings import silent
 from tools.programs import Row, digest, load
 from tools.programs.score import TRIALS, capture_of, edited, first_repair, trials, works
 
@@ -48,6 +49,7 @@ def outputs(cases: list[Row], python: list[str]) -> list[str]:
 
 def table(found: dict[str, Row]) -> str:
     shown = {trial["kind"]: id for id, trial in sorted(found.items(), reverse=True) if trial["works"]}
+    shown = {kind: id for kind, id in shown.items() if kind in silent.SAYINGS}
     heading = TABLE.read_text("utf-8").partition("\n")[0]
     return "\n".join([heading, *(f"{kind}\t{id}" for kind, id in sorted(shown.items())), ""])
 

@@ -98,11 +98,8 @@ def _remedies(capture: Capture, lang: Lang) -> Iterator[Remedy]:
 def _trial_of(repair: Repair, capture: Capture) -> str | None:
     """The recorded program that an edit of this kind repaired in real Jittor.
 
-    It vouches for nothing where the user has a choice to make, or the replay did not reach the program's end.
+    It vouches for nothing where the user has a choice to make, or for a shape error's edit: that is the
+    best guess of a search, and an edit that runs may still not be what was meant.
     """
-    if capture.occasion == "watched":  # the program ran, so there is no replay
-        is_settled = bool(repair.edits) and len(capture.repairs) == 1
-    else:
-        is_replayed = repair.tried is not None and repair.tried.id == "tried-program"
-        is_settled = bool(repair.edits) and not repair.choice and is_replayed
+    is_settled = capture.occasion == "watched" and repair.edits and len(capture.repairs) == 1
     return (tables.row("repairs", repair.saying.id) or None) if is_settled else None

@@ -125,8 +125,7 @@ class Writer:
 
     def _variables(self) -> dict[str, str]:
         target, variables = self.target, dict(self.target.variables)
-        # Jittor takes every word of a command that has no dash for a file to read.
-        flags = [variables.pop("cc_flags", "").replace("-include ", "--include=")]
+        flags = [variables.pop("cc_flags", "")]
         if target.compiler == "apt":
             variables["cc_path"] = f"g++-{self._compiler_version()}"
         elif target.compiler == "conda":

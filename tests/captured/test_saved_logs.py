@@ -129,6 +129,12 @@ def test_a_lazy_error_on_a_gpu_names_the_layer_only_where_that_can_be_told(progr
     assert finding.trail or finding.edit_at
 
 
+def test_no_remedy_for_a_searched_shape_error_is_called_verified():
+    (own,) = captures("unet05")
+    for capture in (own, replace(own, repairs=())):
+        assert {each.basis for each in scan(saved_log("unet05", capture)).headline.remedies} == {"untested"}
+
+
 def test_a_bug_of_jittor_is_not_blamed_on_the_code():
     log = next((Path(__file__).parents[1] / "logs/runs").glob("pool-equal-kernel*.log")).read_text("utf-8")
     error = re.findall(r"(?m)^(\w+Error)", log)[-1]

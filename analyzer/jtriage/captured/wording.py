@@ -58,6 +58,9 @@ def with_capture(finding: Finding, capture: Capture, lang: Lang) -> Finding:
     """What is known of this program replaces what would be said of any."""
     summary = sentences(capture.summary, lang)
     repairs = tuple(_remedies(capture, lang))
+    general = finding.remedies
+    if capture.op and summary:  # the search found no edit, so another program's trial proves nothing here
+        general = tuple(each._replace(basis="untested", trial=None) for each in general)
     title = TITLES.get(capture.summary[0].id) if summary else None
     place = Location(*capture.at, forced=False) if capture.at else None
     return replace(
@@ -68,7 +71,7 @@ def with_capture(finding: Finding, capture: Capture, lang: Lang) -> Finding:
         edit_at=capture.edit_at or finding.edit_at,
         call=capture.call,
         trail=tuple(_trail(capture, lang)),
-        remedies=repairs or finding.remedies,
+        remedies=repairs or general,
         does_not_help=None if repairs else finding.does_not_help,
     )
 

@@ -90,7 +90,7 @@ def _only_sets_versions(command: str) -> bool:
     """False where it also installs a package that no axis stands for, such as CuPy."""
     wanted = re.findall(r"(?:pip|conda) install ([^&;\n]*)", command)
     words = [word.strip('"') for each in wanted for word in each.split() if word[0] != "-"]
-    return all(word.startswith(("jittor", "numpy", "gxx", "conda-forge")) for word in words)
+    return all(re.match(r"(?:jittor|numpy|gxx(?:_linux-64)?|conda-forge)(?![\w-])", word) for word in words)
 
 
 def _exact(has: Setup) -> str | None:

@@ -59,7 +59,7 @@ def test_a_log_without_an_op_has_no_rerun_and_no_script():
 @pytest.mark.parametrize(
     ("log", "options", "said"),
     [
-        (banner(), ["--script"], "无法生成脚本：这段 log 里没有"),
+        (banner(), ["--script"], "无法生成脚本：这段日志里没有"),
         (MISMATCH, ["--python", "no-such-python"], "no-such-python：无法运行"),
     ],
     ids=["script", "python"],

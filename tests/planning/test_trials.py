@@ -15,6 +15,12 @@ from jtriage.rules import load_rulebook
 RECORD = [json.loads(line) for line in TRIALS.read_text().splitlines()]
 
 
+def test_five_set_ups_ended_in_a_passing_self_test_and_one_has_nvcc():
+    assert all(trial["passed"] and trial["self_test"]["status"] == 0 for trial in RECORD)
+    assert len({tuple(step["command"] for step in trial["steps"]) for trial in RECORD}) >= 5
+    assert any("is_cuda" in trial["self_test"]["command"] for trial in RECORD)
+
+
 @pytest.mark.parametrize("trial", RECORD, ids=lambda trial: trial["id"])
 def test_the_plan_is_the_one_that_was_followed(trial):
     facts = {name: tuple(v) if isinstance(v, list) else v for name, v in trial["measured"].items()}

@@ -48,7 +48,7 @@ def test_a_workaround_clears_its_obstacle_and_no_other(known):
     (obstacle,) = known.obstacles(setup._replace(numpy="1.26"))
     assert {"jittor", "compiler"} <= set(obstacle.axes)
     variables = obstacle.workaround.variables
-    assert variables == {"cc_flags": "--include=cstdint"}
+    assert variables == {"cc_flags": "--include=cstdint -Wno-template-body"}
     assert [each.cause for each in known.obstacles(setup, variables)] == ["numpy2-incompatible"]
     assert known.pairs(setup)["jittor", "compiler"] is None
     assert known.pairs(setup, variables)["jittor", "compiler"] == "measured"

@@ -96,7 +96,7 @@ def test_variables_hold_in_this_terminal_and_the_next(tmp_path):
     script = f'{step.command}\necho "$cc_flags"\ncc_flags=-g; . ~/.bashrc; echo "$cc_flags"'
     variables = {"HOME": str(tmp_path), "cc_flags": "-g", "PATH": "/usr/bin:/bin"}
     shown = subprocess.run(["bash", "-c", script], env=variables, capture_output=True, text=True, check=True)
-    assert shown.stdout.splitlines() == ["-g --include=cstdint"] * 2
+    assert shown.stdout.splitlines() == ["-g --include=cstdint -Wno-template-body"] * 2
 
 
 @pytest.mark.parametrize(

@@ -105,6 +105,7 @@ def _content(file: Path) -> bytes:
 def _core(bench: Bench, setup: Setup) -> Iterator[str]:
     package = bench.package(setup)
     yield bench.host(setup, package / "src/misc/nano_string.cc")
+    yield bench.host(setup, package / "src/misc/stack_vector.h", "-x", "c++")
     data = bench.scratch / setup["jittor"] / "data.cc"
     data.parent.mkdir(exist_ok=True)
     data.write_bytes(gzip.decompress((package / "utils/data.gz").read_bytes()))
@@ -157,7 +158,9 @@ def _kernel(bench: Bench, setup: Setup) -> Iterator[str]:
 
 def _with_the_missing_header(setup: Setup) -> Setup:
     # One word, since Jittor takes every word of a command that has no dash for a file to read.
-    return {"cc_flags": "-std=c++17" if "clang" in setup["compiler"] else "--include=cstdint"}
+    return {
+        "cc_flags": "-std=c++17" if "clang" in setup["compiler"] else "--include=cstdint -Wno-template-body"
+    }
 
 
 def _without_the_version_check(_: Setup) -> Setup:

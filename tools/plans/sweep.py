@@ -127,9 +127,7 @@ def faults_of_plan(plan: Plan, has: Setup, row: Row) -> list[str]:
         return ["no steps"]
     text = "\n".join(step.command or step.text for step in plan.steps[:-1])
     setup, installed = after(text, has)
-    variables = dict(
-        re.findall(r'(?m)^(?:export|setx) (\w+)[= ]"(.*)"', text.replace("--include=", "-include "))
-    )
+    variables = dict(re.findall(r'(?m)^(?:export|setx) (\w+)[= ]"(.*)"', text))
     found = [f"leads to {each.cause}" for each in _known().obstacles(setup, variables)]
     same = {axis for axis, value in installed.items() if value == getattr(has, axis)}
     # An environment and a toolkit come whole, and NumPy 1 is named beside Jittor to hold pip back.

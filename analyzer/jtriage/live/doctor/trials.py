@@ -47,6 +47,8 @@ __global__ void largest(float* x, float* y) { jittor::cuda_atomic_max(y, x[threa
 """
 #: A patch for cuDNN 9 deletes the first.
 _CUDNN_FILES = ("src/cudnn_rnn_descriptor.cc", "src/cudnn_wrapper.cc")
+#: New compilers refuse it, and data.cc does not include it.
+_UNUSED_TEMPLATE = "misc/stack_vector.h"
 _COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 _FOLDERS = re.compile(r"^.*?[\\/](?=[\w.+-]+(?::\d|\(\d))")
 _ABOUT_THE_SOURCE = re.compile(r"\(\d+\) ?: (?:fatal |catastrophic )?error|nvcc fatal")
@@ -114,7 +116,12 @@ def _core(machine: Machine, package: Path, compiler: Compiler) -> Iterator[Trial
             raise CannotTellError(verbatim(f"{packed}: {error}")) from None
         own_flags = [flag for flag in flags if flag not in ("-Wall", "-Werror")]
         own_flags += ["-FI" if compiler.kind == "cl" else "-include", str(package / "src/utils/vdp")]
-    yield _file(CORE, compiler, source, own_flags, "core_compiles", compiler_builds_jittor=True)
+    core = _file(CORE, compiler, source, own_flags, "core_compiles", compiler_builds_jittor=True)
+    if (package / "src" / _UNUSED_TEMPLATE).is_file():
+        small = machine.scratch / "templates.cc"
+        small.write_text(f'#include "{_UNUSED_TEMPLATE}"\n', "utf-8")
+        core = core._replace(commands=[_front_end(compiler, small, flags), *core.commands])
+    yield core
     if machine.tools.python_headers:
         source = package / "src/pybind/py_var_tracer.cc"
         yield _file(BINDINGS, compiler, source, flags, "bindings_compile", python_supported=True)
@@ -138,10 +145,13 @@ def _cuda(machine: Machine, package: Path, compiler: Compiler, toolkit: Toolkit)
 def _file(
     subject: Text, compiler: Compiler, source: Path, flags: Sequence[str], outcome: str, **proves: bool
 ) -> Trial:
-    """Only the compiler's front end runs."""
-    brief = {"cl": ["-Zs"], "g++": ["-fsyntax-only", "-fmax-errors=10"]}.get(compiler.kind, ["-fsyntax-only"])
-    command = [compiler.path, str(source), *flags, *brief]
+    command = _front_end(compiler, source, flags)
     return Trial(subject, [command], _COMPILES.filled(file=source.name), outcome, proves)
+
+
+def _front_end(compiler: Compiler, source: Path, flags: Sequence[str]) -> list[str]:
+    brief = {"cl": ["-Zs"], "g++": ["-fsyntax-only", "-fmax-errors=10"]}.get(compiler.kind, ["-fsyntax-only"])
+    return [compiler.path, str(source), *flags, *brief]
 
 
 def _kernel(machine: Machine, package: Path, toolkit: Toolkit, flags: Flags) -> Trial:

@@ -352,3 +352,11 @@ def test_a_question_about_a_pytorch_name_gets_its_row_once(discourse, bot):
     (reply,) = texts(discourse)
     assert "`min_v=`" in reply
     assert "自动生成" in reply
+
+
+def test_a_saved_log_is_answered_with_its_trail_and_its_edit_in_the_posters_language(discourse, bot):
+    discourse.add_topic("求助", f"这个报错应该怎么改？\n```\n{example('unet')}```")
+    bot()
+    (text,) = texts(discourse)
+    assert "16 + 8 在这里得到 24" in text
+    assert "+ self.up1 = Up(base * 3, base)" in text

@@ -146,6 +146,7 @@ def _outranks(rival: Candidate, capture: Capture) -> bool:
         return True
     if rival.confidence == "possible":
         return False
-    fault = (rival.advice and rival.advice.fault) or (rival.match and rival.match.fault) or rival.rule.fault
     has_edit = rival.advice and any(each.edits for each in rival.advice.remedies)
-    return fault in ("setup", "jittor") or bool(has_edit and not any(each.edits for each in capture.repairs))
+    return rival.fault in ("setup", "jittor") or bool(
+        has_edit and not any(each.edits for each in capture.repairs)
+    )

@@ -77,7 +77,7 @@ def build_finding(
         run=best.run,
         runs=tuple(sorted({each.run for each in alike})),
         count=sum(each.times for each in alike),
-        fault=(advice and advice.fault) or (match and match.fault) or rule.fault,
+        fault=best.fault,
         confidence=best.confidence,
         severity=best.severity,
         basis=best.basis,

@@ -11,6 +11,30 @@ from msgspec.structs import replace
 from jtriage.model.jsonable import Internal
 from jtriage.model.language import Text
 
+#: The op behind each of Python's operators, by its special method's name without the underscores.
+ARITHMETIC = {
+    "add": "add",
+    "sub": "subtract",
+    "mul": "multiply",
+    "truediv": "divide",
+    "floordiv": "floor_divide",
+    "mod": "mod",
+    "pow": "pow",
+    "lshift": "left_shift",
+    "rshift": "right_shift",
+    "and": "bitwise_and",
+    "or": "bitwise_or",
+    "xor": "bitwise_xor",
+}
+COMPARISONS = {
+    "lt": "less",
+    "le": "less_equal",
+    "gt": "greater",
+    "ge": "greater_equal",
+    "eq": "equal",
+    "ne": "not_equal",
+}
+
 
 class Operand(NamedTuple):
     dtype: str

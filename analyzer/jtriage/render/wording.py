@@ -179,13 +179,11 @@ def diff_of(remedy: Remedy) -> list[str]:
 
 def edit_place(finding: Finding) -> str | None:
     """The line to change, unless an edit shows it, or it is the line that failed."""
-    place = finding.edit_at
-    shown = {(edit.file, edit.line) for remedy in finding.remedies[:1] for edit in remedy.edits}
-    if finding.location:
-        shown.add((finding.location.file, finding.location.line or 0))
-    if not place or (base_name(place.file), place.line) in {(base_name(file), line) for file, line in shown}:
-        return None
-    return place_text(place)
+    place = finding.edit_at and place_text(finding.edit_at)
+    shown = [SourceLine(edit.file, edit.line) for remedy in finding.remedies[:1] for edit in remedy.edits]
+    if finding.location and finding.location.line:
+        shown.append(SourceLine(finding.location.file, finding.location.line))
+    return None if place in set(map(place_text, shown)) else place
 
 
 def place_text(place: SourceLine) -> str:

@@ -212,6 +212,10 @@ class Candidate(NamedTuple):
         return STRENGTH[self.confidence]
 
     @property
+    def fault(self) -> Fault:
+        return (self.advice and self.advice.fault) or (self.match and self.match.fault) or self.rule.fault
+
+    @property
     def expects(self) -> Expectation | None:
         return (self.match and self.match.expects) or self.rule.expects
 

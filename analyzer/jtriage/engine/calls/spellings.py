@@ -39,7 +39,7 @@ from jtriage.engine.operators import (
     tiling,
 )
 from jtriage.engine.subscripts import Indexer, Listed, Span, Subscript
-from jtriage.model.ops import Operand
+from jtriage.model.ops import ARITHMETIC, COMPARISONS, Operand
 
 _LONGEST_LIST = 64
 _CASTS = {**{name: name for name in dtypes.BITS}, **dtypes.ALIASES, "long": "int32", "float_auto": "float32"}
@@ -325,30 +325,8 @@ FORMS: dict[str, Form] = {
     **{name: _averaged(name) for name in ("bce_loss", "binary_cross_entropy_with_logits")},
 }
 
-_ARITHMETIC = {
-    "add": "add",
-    "sub": "subtract",
-    "mul": "multiply",
-    "truediv": "divide",
-    "floordiv": "floor_divide",
-    "mod": "mod",
-    "pow": "pow",
-    "matmul": "matmul",
-    "lshift": "left_shift",
-    "rshift": "right_shift",
-    "and": "bitwise_and",
-    "or": "bitwise_or",
-    "xor": "bitwise_xor",
-}
-_OTHERS = {
-    "lt": "less",
-    "le": "less_equal",
-    "gt": "greater",
-    "ge": "greater_equal",
-    "eq": "equal",
-    "ne": "not_equal",
-    "getitem": "getitem",
-}
+_ARITHMETIC = ARITHMETIC | {"matmul": "matmul"}
+_OTHERS = COMPARISONS | {"getitem": "getitem"}
 #: Python's operators on a Var, each with its number of operands.
 OPERATOR_FORMS: dict[str, tuple[int, Form]] = {
     **{f"__{name}__": (2, FORMS[op]) for name, op in (_ARITHMETIC | _OTHERS).items()},

@@ -2,30 +2,10 @@
 
 from jtriage.catalogue.releases import has_change
 from jtriage.model.language import Text
-from jtriage.model.ops import Flaw, Op, Operand
+from jtriage.model.ops import ARITHMETIC, COMPARISONS, Flaw, Op, Operand
 from jtriage.rerun.rebuild.traces import NUMBER, SHAPE, Lack, Rebuilt, Traces, floats, sizes
 
-_OPERATORS = {
-    "add": "add",
-    "sub": "subtract",
-    "mul": "multiply",
-    "div": "divide",
-    "truediv": "divide",
-    "floordiv": "floor_divide",
-    "mod": "mod",
-    "pow": "pow",
-    "lt": "less",
-    "le": "less_equal",
-    "gt": "greater",
-    "ge": "greater_equal",
-    "eq": "equal",
-    "ne": "not_equal",
-    "lshift": "left_shift",
-    "rshift": "right_shift",
-    "and": "bitwise_and",
-    "or": "bitwise_or",
-    "xor": "bitwise_xor",
-}
+_OPERATORS = ARITHMETIC | COMPARISONS | {"div": "divide"}
 _NAMES = {*_OPERATORS.values(), "maximum", "minimum", "logical_and", "logical_or", "logical_xor"}
 _TYPED = rf"(\w{{1,12}})? ?{SHAPE}"
 _NO_SECOND_SHAPE = Text(

@@ -1,7 +1,7 @@
 """`call_function`, held to what the same calls gave in real Jittor 1.3.11.0."""
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from jtriage.catalogue import api
@@ -138,6 +138,8 @@ VALUES = st.recursive(
 
 
 @given(st.sampled_from(NAMES), st.lists(VALUES, max_size=3), st.booleans())
+@example("jittor.array", [-1, [0]], False)
+@example("jittor.Var.clamp", [None], False)
 @settings(max_examples=500, deadline=None, derandomize=True)
 def test_any_arguments_end_in_an_outcome_or_in_none(name, args, on_a_var):
     applied = call_function(name, [var(2, 3)] * on_a_var + args, {})

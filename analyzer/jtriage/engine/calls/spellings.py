@@ -75,7 +75,7 @@ def _power(arguments: list[Argument]) -> Request:
 
 
 def _clamp(arguments: list[Argument]) -> Request:
-    x, *bounds = (each for each in arguments if each.value is not None)
+    x, bounds = arguments[0], [each for each in arguments[1:] if each.value is not None]
     if len(bounds) == 1 and isinstance(bounds[0].value, Operand):
         return Request("maximum" if bounds[0].name == "min_v" else "minimum", [x, *bounds], {})
     return plain("clamp")(arguments)
@@ -120,7 +120,7 @@ def _array(arguments: list[Argument]) -> Request:
     if isinstance(data.value, Operand):
         return Request("cast" if dtype else "clone", [data], {"dtype": dtype} if dtype else {})
     own, shape = array_of(data.value)
-    if dtype in dtypes.BITS:
+    if isinstance(dtype, str) and dtype in dtypes.BITS:
         return Request("cast", [data._replace(value=Operand(dtype, shape or (1,)))], {"dtype": dtype})
     if dtype is not None:
         return Request("cast", [data], {"dtype": dtype})

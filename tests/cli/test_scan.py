@@ -142,7 +142,7 @@ def test_a_plain_scan_imports_nothing_heavy():
 @pytest.mark.parametrize(
     ("command", "data", "said"),
     [
-        ("scan", b"\x7fELF" + bytes(99), "标准输入：这是二进制文件，不是 log"),
+        ("scan", b"\x7fELF" + bytes(99), "标准输入：这是二进制文件，不是日志"),
         ("rerun", gzip.compress(b"log")[:-6], "标准输入：这个 gzip 文件不完整"),
     ],
     ids=["scan", "rerun"],

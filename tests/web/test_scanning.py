@@ -83,7 +83,7 @@ def test_a_huge_log_gives_a_small_page_that_can_change_language(client):
     assert "are not shown" in page.text
     switched = post(client, "/scan?lang=zh", carried=field(page, "carried"))
     assert deciding_lines(switched) == [str(line)]
-    assert "这份 log 很大" in switched.text
+    assert "这份日志很大" in switched.text
 
 
 def test_a_log_that_is_read_whole_is_still_shown_in_part(client):

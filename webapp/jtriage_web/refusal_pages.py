@@ -30,17 +30,17 @@ _EXPIRED = Text(
     "This page had expired, so nothing was changed. Send it again; this needs cookies.",
     "页面已过期，没有做任何改动。请重新提交（需要启用 cookie）。",
 )
-_UNREADABLE = Text("The log could not be read: {reason}.", "无法读取这份 log：{reason}。")
+_UNREADABLE = Text("The log could not be read: {reason}.", "无法读取这份日志：{reason}。")
 _NO_PICTURES = Text(
-    "This server cannot read pictures. Copy the log as text.", "这个服务器不能识别图片，请复制 log 的文字。"
+    "This server cannot read pictures. Copy the log as text.", "这个服务器不能识别图片，请复制日志的文字。"
 )
 _PICTURES_BUSY = Text(
     "Other pictures are being read. Try again in a minute, or copy the log as text.",
-    "正在识别其他图片，请过一分钟再试，或者直接复制 log 的文字。",
+    "正在识别其他图片，请过一分钟再试，或者直接复制日志的文字。",
 )
 _NO_STORE = Text(
     "The database cannot be used just now, so nothing was saved. Scanning a log still works.",
-    "数据库暂时不可用，没有保存任何内容。分析 log 不受影响。",
+    "数据库暂时不可用，没有保存任何内容。分析日志不受影响。",
 )
 _BROKEN = Text("Something went wrong in jtriage. It is not your fault.", "jtriage 内部出错了，不是你的问题。")
 _NEVER_ECHOED = ("csrf_token", "token", "key")

@@ -21,11 +21,11 @@ def too_large() -> Refusal:
         Text(
             "This log is over 10 MB. Run `jtriage scan FILE` on your own machine, which takes any size, "
             "or send the first 100 lines and the part round the first error.",
-            "这份 log 超过了 10 MB。可以在本机运行 `jtriage scan 文件名`（不限大小），"
+            "这份日志超过了 10 MB。可以在本机运行 `jtriage scan 文件名`（不限大小），"
             "或者只提交开头 100 行和第一处报错前后的内容。",
         ),
     )
 
 
 def no_log() -> Refusal:
-    return Refusal(400, "no-log", Text("Paste a log or choose a file first.", "请先粘贴 log 或选择文件。"))
+    return Refusal(400, "no-log", Text("Paste a log or choose a file first.", "请先粘贴日志或选择文件。"))

@@ -46,7 +46,7 @@ _BOTH_CLAIM = Text(
 _OTHER_CONFIDENCE = Text("is {found}, not {stated}", "结果是 {found}，而不是 {stated}")
 _LOST = Text(
     "does not fire in the middle of a large log; a pattern needs a plain phrase of the deciding line",
-    "放在很大的 log 中间时不会触发；正则表达式里要有关键那一行的一段原文",
+    "放在很大的日志中间时不会触发；正则表达式里要有关键那一行的一段原文",
 )
 
 

@@ -30,7 +30,7 @@ PLACEHOLDERS = {
     "remedy": Text("What to do.", "说明应该怎么做。"),
 }
 PLACEHOLDER_LOG = "RuntimeError: some other failure"
-_NO_FAILURE = Text("the log shows no failure to draft a rule from", "log 里没有报错，无法据此起草规则")
+_NO_FAILURE = Text("the log shows no failure to draft a rule from", "日志里没有报错，无法据此起草规则")
 TEMPLATE = """\
 # A draft. Write the texts, check the pattern, then run: jtriage rules check {cause}
 fault = "code"  # code, setup, jittor or other

@@ -22,25 +22,25 @@ _BARE_DOMAIN = re.compile(
 )
 
 _HEADLINE = Text("**{title}**. {blame}.", "**{title}**。{blame}。")
-_ALSO = Text("The log shows another problem: {headline}", "log 里还有另一个问题：{headline}")
+_ALSO = Text("The log shows another problem: {headline}", "日志里还有另一个问题：{headline}")
 _CORRECTED = Text("A maintainer corrected the diagnosis.", "维护者更正了自动给出的判断。")
 _NO_USE = Text("**No use**: {text}", "**没用的**： {text}")
 _RERUN = Text("**Rerun** ({verdict}): {detail}", "**重跑**（{verdict}）： {detail}")
 _FROM_PICTURE = Text(
     "The log was read from a picture, so names and numbers may be wrong.",
-    "log 的内容识别自截图，名称和数字可能有误。",
+    "日志的内容识别自截图，名称和数字可能有误。",
 )
 _SAME_CAUSE = Text("Reports with the same cause: {links}", "同样原因的问题：{links}")
 _FOOTER = Text(
     "Written automatically by jtriage from the log, and may be wrong ({causes}). "
     "If it still fails, post the whole new log.",
-    "本条由 jtriage 根据 log 自动生成，可能有误（{causes}）。改完还报错的话，把新的完整 log 贴上来。",
+    "本条由 jtriage 根据日志自动生成，可能有误（{causes}）。改完还报错的话，把新的完整日志贴上来。",
 )
 _SHORT_FOOTER = Text("Written automatically by jtriage.", "本条由 jtriage 自动生成。")
-_CANNOT_TELL = Text("This log does not show the cause yet.", "这段 log 还看不出原因。")
+_CANNOT_TELL = Text("This log does not show the cause yet.", "这段日志还看不出原因。")
 _SEND_TEXT = Text(
     "The picture or file could not be read. Please paste the whole output of one run as text.",
-    "没能读取这张截图或附件。麻烦把一次运行的完整 log 以文字形式贴上来（贴文字，别截图）。",
+    "没能读取这张截图或附件。麻烦把一次运行的完整日志以文字形式贴上来（贴文字，别截图）。",
 )
 _WITHDRAWN = Text(
     "A maintainer withdrew this reply, because its diagnosis was wrong. Please disregard it.",
@@ -48,7 +48,7 @@ _WITHDRAWN = Text(
 )
 _OUTDATED = Text(
     "This reply was withdrawn, because the log that it answered has changed or is gone.",
-    "这条回复针对的 log 已经修改或删除，所以撤回了。",
+    "这条回复针对的日志已经修改或删除，所以撤回了。",
 )
 
 

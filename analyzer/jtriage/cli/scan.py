@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _OUR_FAULT = Text(
     "{name}: a fault in jtriage; please report it with this log: {fault}",
-    "{name}：jtriage 自身出错了；请附上这份 log 反馈：{fault}",
+    "{name}：jtriage 自身出错了；请附上这份日志反馈：{fault}",
 )
 _EMPTY_FOLDER = Text("no files in this folder", "这个文件夹里没有文件")
 

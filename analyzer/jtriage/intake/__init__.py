@@ -20,7 +20,7 @@ from jtriage.model.observed import Line, Paste, Remark
 _LINES_SKIPPED = Text(
     "This log is large ({size:.1f} MB). Its start, its end and the lines round each distinct error "
     "were read; the rest, repeats included, was skipped.",
-    "这份 log 很大（{size:.1f} MB），只分析了开头、结尾和每种报错附近的内容，"
+    "这份日志很大（{size:.1f} MB），只分析了开头、结尾和每种报错附近的内容，"
     "其余部分（包括重复的报错）已跳过。",
 )
 _LINE_SHORTENED = Text(

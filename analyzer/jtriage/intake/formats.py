@@ -16,21 +16,21 @@ _PICKLES = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")
 _NEVER_IN_TEXT = bytes([*range(1, 7), *range(14, 27), *range(28, 32)])
 _OTHER_PICTURE = Text(
     "only PNG, JPEG and WebP pictures are read; convert it, or copy the log as text",
-    "只能识别 PNG、JPEG 和 WebP 图片；请转换格式，或者复制 log 的文字",
+    "只能识别 PNG、JPEG 和 WebP 图片；请转换格式，或者复制日志的文字",
 )
 _ARCHIVE = Text(
     "this is an archive or an Office document; take the log out of it first",
-    "这是压缩包或 Office 文档；请先把里面的 log 取出来",
+    "这是压缩包或 Office 文档；请先把里面的日志取出来",
 )
 _WEB_PAGE = Text(
     "this is an HTML page, not a log; open it in a browser and copy the log as text",
-    "这是 HTML 网页，不是 log；请用浏览器打开，再复制其中 log 的文字",
+    "这是 HTML 网页，不是日志；请用浏览器打开，再复制其中日志的文字",
 )
 _RICH_TEXT = Text(
     "this is an RTF document, not a log; save it as plain text first",
-    "这是 RTF 文档，不是 log；请先另存为纯文本",
+    "这是 RTF 文档，不是日志；请先另存为纯文本",
 )
-_BINARY = Text("this is a binary file, not a log", "这是二进制文件，不是 log")
+_BINARY = Text("this is a binary file, not a log", "这是二进制文件，不是日志")
 
 
 def is_gzip(start: bytes) -> bool:

@@ -32,11 +32,11 @@ from jtriage.store.database import reading, writing
 from jtriage.store.labels import Label
 from jtriage.store.rows import DecisionRow, LabelledFailureRow, LabelRow, ReportRow
 
-_OWN_LOG = Text("It holds on this log alone.", "只对这份 log 生效。")
+_OWN_LOG = Text("It holds on this log alone.", "只对这份日志生效。")
 _SPREADS = Text(
     "It holds on this log. It also answers the same failure in a log that has no confident answer, "
     "unless another label disagrees.",
-    "对这份 log 生效。其他 log 出现同样的报错又没有可靠结论时，只要没有相互矛盾的标注，也会采用它。",
+    "对这份日志生效。其他日志出现同样的报错又没有可靠结论时，只要没有相互矛盾的标注，也会采用它。",
 )
 _NO_FAILURE = Text(
     "It is on no failure, so it counts only where the report is listed.",
@@ -44,7 +44,7 @@ _NO_FAILURE = Text(
 )
 LOG_DELETED = Text(
     "Its log was shared, and is not kept here. The label is still in force.",
-    "对应的 log 来自分享，这里没有保留；标注仍然有效。",
+    "对应的日志来自分享，这里没有保留；标注仍然有效。",
 )
 
 

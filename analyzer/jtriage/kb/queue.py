@@ -51,7 +51,7 @@ HEADINGS = {
     "disputed": Text("Disputed answers", "有异议的回答"),
     "unexplained": Text("Failures with no known cause", "原因不明的报错"),
     "bugs": Text("Bugs in Jittor", "Jittor 的 bug"),
-    "waiting": Text("Waiting for a log", "等待完整 log"),
+    "waiting": Text("Waiting for a log", "等待完整日志"),
     "answered": Text("Answered", "已有答案"),
     "fixed_later": Text("Still open, but fixed in a later release", "还没关闭，但新版本已修复"),
 }

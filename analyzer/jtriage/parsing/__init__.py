@@ -56,7 +56,7 @@ def unread_remarks(runs: Iterable[Run]) -> list[Remark]:
         return []
     text = Text(
         f"This log holds too many errors, runs or lines to read them all. The first gap is at line {line}.",
-        f"这份 log 的报错、运行次数或行数太多，没有全部读完，从第 {line} 行起有内容被跳过。",
+        f"这份日志的报错、运行次数或行数太多，没有全部读完，从第 {line} 行起有内容被跳过。",
     )
     return [Remark("too-many-errors", text)]
 

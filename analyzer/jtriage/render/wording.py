@@ -27,7 +27,7 @@ FAULTS = {
     "setup": Text("A problem with the set-up", "环境问题"),
     "jittor": Text("A bug in Jittor, not in your code", "Jittor 的 bug，不是你的代码的问题"),
     "other": Text("Not a Jittor problem", "和 Jittor 无关"),
-    "unclear": Text("The log does not show whose fault it is", "从 log 看不出是哪一方的问题"),
+    "unclear": Text("The log does not show whose fault it is", "从日志看不出是哪一方的问题"),
 }
 CONFIDENCES = {
     "certain": Text("certain", "可以确定"),
@@ -47,9 +47,9 @@ VERDICTS = {
 }
 STATUSES = {
     "unexplained": Text("It failed, and no known cause fits.", "运行失败了，但和已知的原因都对不上。"),
-    "incomplete": Text("This log does not show the cause.", "这段 log 还看不出原因。"),
-    "healthy": Text("No failure in this log.", "这段 log 里没有报错。"),
-    "no-log": Text("There is no log here.", "没有找到 log。"),
+    "incomplete": Text("This log does not show the cause.", "这段日志还看不出原因。"),
+    "healthy": Text("No failure in this log.", "这段日志里没有报错。"),
+    "no-log": Text("There is no log here.", "没有找到日志。"),
 }
 IN_JITTOR = Text("Here is how that is written in Jittor.", "下面是它在 Jittor 里的写法。")
 LABELS = {

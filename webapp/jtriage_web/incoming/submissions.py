@@ -19,11 +19,11 @@ from jtriage_web.refusals import Refusal, too_large
 _FORM_START = re.compile(rb"(?:lang=[\w-]*&)?log=")
 _BAD_JSON = Text(
     'Send a JSON object with the log as a string: {"log": "..."}.',
-    '请发送 JSON 对象，log 字段为字符串：{"log": "..."}。',
+    '请发送 JSON 对象，日志字段为字符串：{"log": "..."}。',
 )
 _BAD_FORM = Text(
     "Send the log as a file, or in a field named `log`.",
-    "请以文件形式上传 log，或者放在名为 `log` 的字段里。",
+    "请以文件形式上传日志，或者放在名为 `log` 的字段里。",
 )
 
 
@@ -93,7 +93,7 @@ def _within_limit(text: str) -> str:
     return text
 
 
-_LOST = Text("This page is too old to use. Paste the log again.", "这个页面已经失效，请重新粘贴 log。")
+_LOST = Text("This page is too old to use. Paste the log again.", "这个页面已经失效，请重新粘贴日志。")
 
 
 def pack(paste: Paste) -> str:

@@ -28,7 +28,7 @@ _GONE = Text(
     "这个分享已过期或被删除，也可能是链接不完整。",
 )
 _WRONG_KEY = Text("That is not this share's delete key.", "删除密钥不对。")
-_DELETED = Text("The share is deleted, and its log with it.", "分享和其中的 log 都已删除。")
+_DELETED = Text("The share is deleted, and its log with it.", "分享和其中的日志都已删除。")
 
 
 @blueprint.post("/share/preview")

@@ -21,7 +21,7 @@ _NOT_SAVED = Text(
     "Nothing was saved. Without --dry-run, {subject} is labelled as {cause}.",
     "没有保存。去掉 --dry-run 才会把 {subject} 标注为 {cause}。",
 )
-_OTHERS = Text("Other known logs whose answer changes: {n}", "结论会跟着改变的其他已知 log：{n} 份")
+_OTHERS = Text("Other known logs whose answer changes: {n}", "结论会跟着改变的其他已知日志：{n} 份")
 _NO_LABELS = Text("There are no labels.", "还没有标注。")
 _HOW_TO_REMOVE = Text(
     "`jtriage kb label ID --remove` takes one off.", "用 `jtriage kb label ID --remove` 可以删除一条。"

@@ -16,14 +16,14 @@ _EXTRA_MODULES = ("PIL", "onnxruntime", "rapidocr")
 _NO_EXTRA = Text(
     "this is a picture; copy the log as text, or add the ocr extra: "
     'run uv tool install ".[ocr]" in a clone of jtriage',
-    '这是一张图片；请复制 log 的文字，或者在 jtriage 的仓库目录里运行 uv tool install ".[ocr]" 装上图片识别',
+    '这是一张图片；请复制日志的文字，或者在 jtriage 的仓库目录里运行 uv tool install ".[ocr]" 装上图片识别',
 )
 _FROM_PICTURE = Remark(
     "from-picture",
     Text(
         "This text was read from a picture, so names and numbers may be wrong. "
         "Copy the log as text for a surer answer.",
-        "这些文字是从图片里识别出来的，名称和数字可能有误。直接复制 log 的文字，结论会更可靠。",
+        "这些文字是从图片里识别出来的，名称和数字可能有误。直接复制日志的文字，结论会更可靠。",
     ),
 )
 

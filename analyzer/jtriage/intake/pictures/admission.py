@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from PIL.ImageFile import ImageFile
 
 BROKEN = Text("this picture is broken or cut short", "这张图片已损坏或不完整")
-CROP_IT = Text("crop it to the error, or copy the log as text", "请只截取报错的部分，或者复制 log 的文字")
+CROP_IT = Text("crop it to the error, or copy the log as text", "请只截取报错的部分，或者复制日志的文字")
 _TOO_MANY_BYTES = Text("this picture is over {most} MB; {advice}", "这张图片超过了 {most} MB；{advice}")
 _TOO_MANY_PIXELS = Text(
     "this picture is {width} x {height} pixels, and the most is "

@@ -24,11 +24,11 @@ _SETTINGS = {"ORT_DISABLE_TELEMETRY": "1"}
 
 _UNREAD = Text(
     "this picture could not be read ({why}); copy the log as text",
-    "这张图片识别不了（{why}）；请复制 log 的文字",
+    "这张图片识别不了（{why}）；请复制日志的文字",
 )
 _BUSY = Text(
     "busy with other pictures; try again in a minute, or copy the log as text",
-    "正在识别别的图片；请过一分钟再试，或者复制 log 的文字",
+    "正在识别别的图片；请过一分钟再试，或者复制日志的文字",
 )
 _TOO_SLOW = Text(
     "this picture took over {seconds} seconds to read; {advice}", "识别这张图片超过了 {seconds} 秒；{advice}"

@@ -3,6 +3,7 @@
 Run it once for each new format: python tools/sample_database.py tests/store/formats
 """
 
+import json
 import os
 import shutil
 import sqlite3
@@ -45,6 +46,11 @@ SAMPLE = (
     rows.DisputeRow("share-1", 1, "sample-cause", "fix-failed", "", _WHEN),
     rows.DecisionRow("forum-1", 1, "other-cause", "correct", "sample-cause", "", _WHEN),
     rows.MutedRuleRow("other-cause", "", _WHEN),
+    rows.ChangeRow(1, _WHEN, "mute", '{"cause": "other-cause"}'),
+    rows.ChangedItemRow(
+        1, 0, "muted_rules", new=json.dumps(rows.MutedRuleRow("other-cause", "", _WHEN)._asdict())
+    ),
+    rows.EndedSignInRow("sample-sign-in", _NEVER),
     rows.InboxRow(1, 2, is_new=True),
     rows.WatchRow(_FORUM, 1, _WHEN, first=1),
     rows.ReplyRow(

@@ -42,7 +42,7 @@ def writings(report: ReportRow, posts: Sequence[PostRow]) -> list[Writing]:
     """By person, the one who opened the report first. On a forum, the title often holds the error."""
     found: list[Writing] = []
     for own in rows.grouped(posts, "author").values():
-        title = [report.title] if not found and report.origin in ("discourse", "github") else []
+        title = [report.title] if not found and report.origin in ("discourse", "github", "gitea") else []
         text = "\n\n".join([*title, *(post.text for post in own)])
         found.append(Writing(case_id(report.id, own[0].number, opens=not found), own, text))
     return found

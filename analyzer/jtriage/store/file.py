@@ -8,7 +8,7 @@ from jtriage.model.language import Text
 
 APPLICATION_ID = int.from_bytes(b"jtri")
 #: The format that this release writes. `schema.MIGRATIONS` has one step for each.
-FORMAT = 2
+FORMAT = 3
 
 _REASONS = {
     sqlite3.SQLITE_NOTADB: Text(

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
 from sqlite_utils import Database
 
-Origin = Literal["discourse", "github", "file", "share"]
+Origin = Literal["discourse", "github", "gitea", "file", "share"]
 Reason = Literal["disputed", "fix-failed"]
 Action = Literal["confirm", "correct", "withdraw"]
 ReplyKind = Literal["answer", "request", "retraction"]
@@ -104,6 +104,28 @@ class MutedRuleRow(NamedTuple):
     created: str
 
 
+class ChangeRow(NamedTuple):
+    id: int
+    created: str
+    action: str
+    details: str = "{}"
+    undone: str | None = None
+
+
+class ChangedItemRow(NamedTuple):
+    change: int
+    number: int
+    kind: str
+    report: str | None = None
+    old: str | None = None
+    new: str | None = None
+
+
+class EndedSignInRow(NamedTuple):
+    id: str
+    expires: str
+
+
 class InboxRow(NamedTuple):
     thread: int
     post: int
@@ -162,6 +184,9 @@ TABLES: dict[type[Any], tuple[str, tuple[str, ...]]] = {
     DisputeRow: ("disputes", ("report", "post", "cause", "reason")),
     DecisionRow: ("decisions", ("report", "post", "cause")),
     MutedRuleRow: ("muted_rules", ("cause",)),
+    ChangeRow: ("changes", ("id",)),
+    ChangedItemRow: ("changed_items", ("change", "number")),
+    EndedSignInRow: ("ended_sign_ins", ("id",)),
     InboxRow: ("bot_inbox", ("thread", "post", "is_new")),
     WatchRow: ("bot_watches", ("site", "thread")),
     ReplyRow: ("bot_replies", ("id",)),

@@ -153,6 +153,28 @@ DROP TABLE labelled_fingerprints;
 DELETE FROM diagnoses;
 """
 
+_FORMAT_3 = """
+-- What maintainers did, so that it can be seen and undone.
+CREATE TABLE changes (
+    id INTEGER PRIMARY KEY,
+    created TEXT NOT NULL,
+    action TEXT NOT NULL,
+    details TEXT NOT NULL,     -- JSON: what it is described by, but no text of a log
+    undone TEXT                -- when
+);
+CREATE TABLE changed_items (
+    change INTEGER NOT NULL REFERENCES changes ON DELETE CASCADE,
+    number INTEGER NOT NULL,
+    kind TEXT NOT NULL,        -- a table's name, or rule
+    report TEXT REFERENCES reports ON DELETE CASCADE,  -- so that it is erased with a share
+    old TEXT,                  -- JSON; null where it did not exist
+    new TEXT,
+    PRIMARY KEY (change, number)
+);
+CREATE INDEX changed_items_by_report ON changed_items (report);
+CREATE TABLE ended_sign_ins (id TEXT PRIMARY KEY, expires TEXT NOT NULL);
+"""
+
 
 def _create_format_1(db: Database) -> None:
     db.executescript(_FORMAT_1)
@@ -162,5 +184,13 @@ def _bind_labels_to_occurrences(db: Database) -> None:
     db.executescript(_FORMAT_2)
 
 
+def _keep_history_and_derived_data(db: Database) -> None:
+    db.executescript(_FORMAT_3)
+
+
 #: Step n takes a database from format n to n + 1.
-MIGRATIONS: tuple[Callable[[Database], None], ...] = (_create_format_1, _bind_labels_to_occurrences)
+MIGRATIONS: tuple[Callable[[Database], None], ...] = (
+    _create_format_1,
+    _bind_labels_to_occurrences,
+    _keep_history_and_derived_data,
+)

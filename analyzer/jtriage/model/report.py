@@ -169,6 +169,30 @@ class PortedName(NamedTuple):
     basis: Literal["verified", "untested"]
 
 
+class NamedCause(NamedTuple):
+    id: str
+    title: str
+
+
+class AnswerStep(NamedTuple):
+    """One case of a short answer: how to recognise it, and what to do."""
+
+    text: str
+    code: str | None = None
+    basis: Literal["verified", "untested"] | None = None  # of the code
+    causes: tuple[NamedCause, ...] = ()
+    syntax: Internal[Literal["python", "shell"]] = "python"
+
+
+class ShortAnswer(NamedTuple):
+    """The answer to something that people ask with no log. The likeliest step comes first."""
+
+    id: str
+    title: str
+    text: str
+    steps: tuple[AnswerStep, ...]
+
+
 class Ignore(NamedTuple):
     id: str
     line: int
@@ -197,6 +221,7 @@ class Report(Struct, frozen=True, kw_only=True):
     ask: tuple[Ask, ...] = ()
     notices: tuple[Notice, ...] = ()
     names: tuple[PortedName, ...] = ()  # that a text with no log asks about
+    answers: tuple[ShortAnswer, ...] = ()  # to a text with no log
     plan: Plan | None = None
     lang: Internal[Lang] = "en"
 

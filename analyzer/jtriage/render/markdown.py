@@ -20,6 +20,10 @@ def _blocks(report: Report) -> Iterator[str]:
     if report.status != "diagnosed":
         yield f"**{escaped(wording.summary(report))}**"
     yield from (escaped(wording.name_text(name, lang)) for name in report.names)
+    if report.answers:
+        from jtriage.render.answers import answer_blocks
+
+        yield from (block for answer in report.answers for block in answer_blocks(answer, lang))
     for finding in parts.in_full:
         yield from _finding(finding, wording.run_heading(report, finding.run), lang)
     if parts.unexplained:

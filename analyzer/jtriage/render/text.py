@@ -39,6 +39,11 @@ class Screen:
         yield self._styled(plain(": ".join(filter(None, [report.source, wording.summary(report)]))), BOLD)
         for name in report.names:
             yield from ["", *wrap(wording.name_text(name, self.lang), self.width)]
+        if report.answers:
+            from jtriage.render.answers import answer_lines
+
+            for answer in report.answers:
+                yield from ["", *answer_lines(answer, self.lang, self.width)]
         for place, finding in enumerate(parts.in_full):
             yield ""
             yield from self._heading(report, finding.run)

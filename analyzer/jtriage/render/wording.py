@@ -52,6 +52,9 @@ STATUSES = {
     "no-log": Text("There is no log here.", "没有找到日志。"),
 }
 IN_JITTOR = Text("Here is how that is written in Jittor.", "下面是它在 Jittor 里的写法。")
+COMMON_QUESTION = Text(
+    "There is no log here, but this is a common question.", "这里没有日志，不过这是一个常见问题。"
+)
 LABELS = {
     "fix": Text("Fix", "解决"),
     "workaround": Text("For now", "临时办法"),
@@ -91,6 +94,8 @@ def aside(text: str, lang: Lang) -> str:
 def summary(report: Report) -> str:
     if report.names:
         return IN_JITTOR.say(report.lang)
+    if report.answers:
+        return COMMON_QUESTION.say(report.lang)
     if report.status != "diagnosed":
         return STATUSES[report.status].say(report.lang)
     sure = [finding for finding in report.findings if finding.severity == "error" and finding.confident]

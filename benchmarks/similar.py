@@ -29,7 +29,7 @@ from jtriage.pipeline import observe
 from jtriage.similar import Index, find_similar, refresh_checkout_index
 from jtriage.similar.corpus import PastReport, load_corpus
 from jtriage.similar.entries import Entry, Vocabulary
-from jtriage.similar.features import failure_terms, report_terms
+from jtriage.similar.features import failure_terms, log_terms, report_terms
 from jtriage.similar.fitting import fit_index
 from jtriage.similar.index import relevance
 from jtriage.similar.index_files import bundled_index, user_path
@@ -104,7 +104,7 @@ def _entry(number: int, run: Run, cause: str | None) -> Entry:
     report = PastReport(
         id=f"report-{number}", summary=Text(title, title), cause=None if number % 3 else cause
     )
-    return Entry(report, report_terms(report, [run]))
+    return Entry(report, report_terms(report, log_terms([run])))
 
 
 class _Exhaustive:

@@ -18,7 +18,7 @@ from jtriage.similar.entries import (
     duplicate_groups,
     entries_of,
 )
-from jtriage.similar.features import report_terms
+from jtriage.similar.features import log_terms, report_terms
 
 FOLDS = 10
 
@@ -78,7 +78,7 @@ def _entry(asked: Asked, known: PastReport | None) -> Entry:
     cause = case.causes[0] if case.causes else None
     report = known or PastReport(id=case.id, summary=verbatim(""), cause=cause)
     report = replace(report, log=case.text)
-    return Entry(report, report_terms(report, asked.runs))
+    return Entry(report, report_terms(report, log_terms(asked.runs)))
 
 
 def _can_answer(report: PastReport, failure_terms: frozenset[str]) -> bool:

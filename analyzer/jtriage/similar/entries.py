@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from jtriage.model.observed import Observed
 from jtriage.similar.corpus import PastReport
-from jtriage.similar.features import VIEWS, Terms, View, report_terms
+from jtriage.similar.features import VIEWS, Terms, View, log_terms, report_terms
 from jtriage.similar.index import term_weight
 
 #: Stages do not import each other, so whoever trains hands in `pipeline.observe`.
@@ -33,7 +33,7 @@ class Entry(NamedTuple):
 
 def entries_of(reports: Iterable[PastReport], parse: Parser) -> list[Entry]:
     return [
-        Entry(report, report_terms(report, parse(report.log).runs if report.log else ()))
+        Entry(report, report_terms(report, log_terms(parse(report.log).runs if report.log else ())))
         for report in reports
     ]
 

@@ -7,7 +7,7 @@ become terms, so two people who meet one failure get the same ones.
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import filterfalse, pairwise
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from jtriage.model import events
 from jtriage.model.observed import Failure, Run
@@ -55,6 +55,18 @@ _CORE_SOURCE = re.compile(r"[\\/]jittor[\\/]+(?:src|extern)[\\/]")
 _MEANINGLESS = re.compile(r"<\w{1,12}>|an unknown line|^(?:Runtime|Value|Type|Assertion)Error\b|^Exception\b")
 
 
+class LogTerms(NamedTuple):
+    """All that an index needs of a report's log, by view, with spaces between the terms.
+
+    It is plain JSON, so that whoever diagnoses a stored log can keep it, and the log is parsed only once.
+    """
+
+    failure: str = ""
+    en: str = ""
+    zh: str = ""
+    in_chinese: bool = False
+
+
 def kind_weight(term: str) -> float:
     return KIND_WEIGHTS[term[0]]
 
@@ -68,17 +80,26 @@ def failure_terms(runs: Sequence[Run]) -> Terms:
     return prose_terms("\n".join(w.message.partition("\n")[0][:200] for w in warnings[-_MOST_WARNINGS:]))
 
 
-def report_terms(report: "PastReport", runs: Sequence[Run]) -> dict[View, Terms]:
+def log_terms(runs: Sequence[Run]) -> LogTerms:
     """A question may quote a word of the error, so the prose views hold the first message too."""
-    quoted = next((message_of(run.failures[0])[:80] for run in runs if run.failures), "")
+    quoted = prose_terms(next((message_of(run.failures[0])[:80] for run in runs if run.failures), ""))
     asked = "\n".join(line.text for run in runs for line in run.prose)[:LONGEST_TEXT]
-    english = [report.summary.en, *(remedy.what.en for remedy in report.remedies), report.cause or ""]
-    chinese = [report.summary.zh, *(remedy.what.zh for remedy in report.remedies)]
-    (chinese if has_chinese(asked) else english).append(asked)
+    in_chinese = has_chinese(asked)
+    english, chinese = (Terms(), prose_terms(asked)) if in_chinese else (prose_terms(asked), Terms())
+    views = failure_terms(runs), english | quoted, chinese | quoted
+    failure, en, zh = (" ".join(sorted(terms)) for terms in views)
+    return LogTerms(failure, en, zh, in_chinese)
+
+
+def report_terms(report: "PastReport", log: LogTerms) -> dict[View, Terms]:
+    english = "\n".join([report.summary.en, *(each.what.en for each in report.remedies), report.cause or ""])
+    chinese = "\n".join([report.summary.zh, *(each.what.zh for each in report.remedies)])
     return {
-        "failure": failure_terms(runs),
-        "en": prose_terms("\n".join([*english, quoted])),
-        "zh": prose_terms("\n".join([*chinese, quoted])) if any(map(has_chinese, chinese)) else Terms(),
+        "failure": Terms(log.failure.split()),
+        "en": prose_terms(english).union(log.en.split()),
+        "zh": prose_terms(chinese).union(log.zh.split())
+        if log.in_chinese or has_chinese(chinese)
+        else Terms(),
     }
 
 

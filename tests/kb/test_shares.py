@@ -54,7 +54,7 @@ def test_deleting_a_share_erases_it_from_the_disk(other_connection):
     assert b"xylophone" in stored_bytes()
     assert shares.delete_share(share.id, share.delete_key)
     assert b"xylophone" not in stored_bytes()
-    assert (shares.open_share(share.id), any(queue()), labelled_cases()) == (None, False, [])
+    assert (shares.open_share(share.id), any(queue().totals.values()), labelled_cases()) == (None, False, [])
     assert (stats().feedback, stats().decisions) == ({}, 0)
     assert analyze(LOG).headline.cause == "widget-broke"
 

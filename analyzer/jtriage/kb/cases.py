@@ -1,6 +1,6 @@
 """A case is all that one person wrote in one report: a fragment and the whole log after it are one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -83,6 +83,17 @@ def cases(*, since: datetime | None = None, report: str | None = None, shares: b
         found = [case for row in reports for case in _cases_of(db, row, since, diagnoser)]
     diagnoser.keep()
     return found
+
+
+def with_fingerprints(keys: Collection[str], *, limit: int | None = None) -> list[Case]:
+    """The cases, shares included, that show a failure with one of these fingerprints."""
+    return [case for case in cases() if not set(keys).isdisjoint(case.diagnosis.fingerprints)][:limit]
+
+
+def containing(phrases: Collection[str], *, limit: int | None = None) -> list[Case]:
+    """The cases, shares included, in which a match with these `cues` may hold. With none, every case."""
+    wanted = [phrase.lower() for phrase in phrases] or [""]
+    return [case for case in cases() if any(one in case_text(case.id).lower() for one in wanted)][:limit]
 
 
 def _cases_of(

@@ -36,6 +36,8 @@ class QueueRow(NamedTuple):
     fixed: bool = False  # a release is known to have fixed this cause
     regression: bool = False  # and somebody met it on that release or a later one
     disputes: Sequence[DisputeRow] = ()
+    key: str = ""  # names it within its section, for `row_cases`
+    total_cases: int = 0  # of which `cases` may be the first few
 
 
 class Queue(NamedTuple):
@@ -45,6 +47,10 @@ class Queue(NamedTuple):
     waiting: list[QueueRow]  # for a log that shows the reason
     answered: list[QueueRow]
     fixed_later: list[QueueRow]  # open reports of a bug that a later release has fixed
+    totals: dict[str, int]  # of rows, by section
+
+    def sections(self) -> dict[str, list[QueueRow]]:
+        return {name: getattr(self, name) for name in HEADINGS}
 
 
 HEADINGS = {
@@ -57,8 +63,37 @@ HEADINGS = {
 }
 
 
-def queue(since: timedelta | None = WEEK) -> Queue:
-    """The people who wrote within that time, or ever."""
+def queue(
+    since: timedelta | None = WEEK,
+    *,
+    limit: int | None = None,
+    offset: int = 0,
+    section: str | None = None,
+    cases_per_row: int | None = None,
+) -> Queue:
+    """The people who wrote within that time, or ever.
+
+    Each section has `limit` rows from `offset` on. With a `section`, the others have only their totals.
+    """
+    whole = _whole(since).sections()
+    shown = {
+        name: [row._replace(cases=row.cases[:cases_per_row]) for row in found[offset:][:limit]]
+        if section in (None, name)
+        else []
+        for name, found in whole.items()
+    }
+    return Queue(**shown, totals={name: len(found) for name, found in whole.items()})
+
+
+def row_cases(
+    section: str, key: str, since: timedelta | None = WEEK, *, limit: int | None = None, offset: int = 0
+) -> list[Case]:
+    """The cases of one row, newest first. Empty if the row is gone."""
+    found = [case for row in _whole(since).sections()[section] if row.key == key for case in row.cases]
+    return found[offset:][:limit]
+
+
+def _whole(since: timedelta | None) -> Queue:
     with suppress(StoreError):  # `cases` hides an expired share even where it cannot be erased
         expire_shares()
     now = datetime.now(UTC)
@@ -80,6 +115,7 @@ def queue(since: timedelta | None = WEEK) -> Queue:
         waiting=_largest_first(_symptom_row([case]) for case in waiting),
         answered=_by_cause(others) + [_symptom_row([case]) for case in solved],
         fixed_later=_by_cause(bug for bug in bugs if _is_fixed_later(*bug)),
+        totals={},
     )
 
 
@@ -96,7 +132,11 @@ def _disputed() -> list[QueueRow]:
                 given = Answer(cause, "other", case.diagnosis.line, case.diagnosis.release)
                 answer = next((one for one in case.diagnosis.answers if one.cause == cause), given)
                 seen = max(datetime.fromisoformat(one.created) for one in disputes)
-                found.append(_cause_row([(case, answer)])._replace(disputes=disputes, seen=seen))
+                found.append(
+                    _cause_row([(case, answer)])._replace(
+                        disputes=disputes, seen=seen, key=f"{case.id} {cause}"
+                    )
+                )
     return _largest_first(found)
 
 
@@ -113,6 +153,7 @@ def _cause_row(group: Sequence[_Answered]) -> QueueRow:
     rule = load_rulebook().resolve(cause)
     return _symptom_row([case for case, _ in group])._replace(
         cause=cause,
+        key=cause,
         title=rule.title if rule else verbatim(cause),
         line=answers[0].line,
         releases=in_release_order(answer.release for answer in answers),
@@ -132,6 +173,8 @@ def _symptom_row(group: Sequence[Case]) -> QueueRow:
         people=len({case.author for case in group}),
         seen=newest_first[0].seen,
         cases=newest_first,
+        key=group[0].id,
+        total_cases=len(group),
         releases=in_release_order(case.diagnosis.release for case in group),
     )
 

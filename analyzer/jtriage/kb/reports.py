@@ -1,6 +1,7 @@
 """Reports as people look them up: the bundled ones and the user's, each once."""
 
 import json
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -63,7 +64,7 @@ def get_report(report_id: str, *, shares: bool = False) -> FullReport | None:
     return FullReport(report, posts, cases(report=thread), label.note if label else "")
 
 
-def search(query: str, *, limit: int = 20) -> list[PastReport]:
+def search(query: str, *, limit: int = 20, offset: int = 0) -> list[PastReport]:
     """Best first, in either language. Every post of an imported thread is searched."""
     reports = {report.id: report for report in all_reports()}
     with reading() as db:
@@ -74,7 +75,19 @@ def search(query: str, *, limit: int = 20) -> list[PastReport]:
             )
             for one in reports.values()
         ]
-    return [reports[found.id] for found in searching.search(query, whole, limit=limit)]
+    return [reports[found.id] for found in searching.search(query, whole, limit=offset + limit)[offset:]]
+
+
+def of_cause(cause: str, *, limit: int, offset: int = 0) -> list[PastReport]:
+    """What people reported, newest first, and then the reproductions."""
+    found = [one for one in all_reports() if one.cause and present_id(one.cause) == present_id(cause)]
+    found.sort(key=lambda one: (not one.is_reproduction, one.date or "", one.id), reverse=True)
+    return found[offset : offset + limit]
+
+
+def cause_counts() -> dict[str, int]:
+    """How many reports `of_cause` lists for each cause that has any, commonest first."""
+    return dict(Counter(present_id(one.cause) for one in all_reports() if one.cause).most_common())
 
 
 def _imported(row: ReportRow, posts: Sequence[PostRow], opening: Case | None) -> PastReport:

@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
+from jtriage.kb.cases import cases
 from jtriage.kb.ids import bundled_by_id, present_id
 from jtriage.kb.queue import in_release_order
 from jtriage.kb.reports import all_reports
@@ -60,3 +61,20 @@ def causes_by_release() -> dict[str, dict[str, int]]:
             series = ".".join(release.split(".")[:3])
             counts.setdefault(series, Counter())[present_id(report.cause)] += 1
     return {series: dict(counts[series].most_common()) for series in in_release_order(counts)}
+
+
+def people_by_cause_and_release() -> dict[str, dict[str, int]]:
+    """By cause, then by release: "1.3.8.5", a range that a log was dated to, or "" where it is unknown.
+
+    Imports, shares and bundled reports count. Induced failures do not.
+    """
+    stored = cases()
+    met = {(one.cause, one.release or "", case.author) for case in stored for one in case.diagnosis.answers}
+    answered = {case.id for case in stored if case.diagnosis.answers}
+    for report in all_reports():
+        if report.cause and not report.is_reproduction and report.id not in answered:
+            met.add((present_id(report.cause), str(report.environment.get("jittor", "")), report.id))
+    counts: dict[str, Counter[str]] = {}
+    for cause, release, _ in sorted(met):
+        counts.setdefault(cause, Counter())[release] += 1
+    return {cause: dict(people) for cause, people in counts.items()}

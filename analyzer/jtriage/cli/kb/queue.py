@@ -53,7 +53,7 @@ def queue_command(since: timedelta | None, unfolded: bool, output_format: str, l
     """What needs a maintainer: disputed answers, unexplained failures, and bugs in Jittor."""
     from jtriage.kb.queue import queue
 
-    sections = queue(since)._asdict()
+    sections = queue(since).sections()
     if output_format == "json":
         print_json({name: [_described(row, lang) for row in rows] for name, rows in sections.items()})
     else:

@@ -106,7 +106,7 @@ def test_a_real_answer_has_its_parts(discourse, bot):
         "(certain)",
         "```text\nAssertionError",
         "**Fix**",
-        "**Rerun** (reproduced)",
+        "**Rerun** (error reproduced)",
         "automatically",
         "`matmul-shape-mismatch`",
     ]

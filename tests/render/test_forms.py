@@ -1,13 +1,15 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
 from msgspec.structs import replace
 
 from jtriage import analyze
+from jtriage.model.language import Text
 from jtriage.model.text import columns
 from jtriage.render import render, wording
-from jtriage.render.wrapping import wrap
+from jtriage.render.wrapping import row, wrap
 from tests.own_rules import FAILURE, banner, bent, scan_with
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "linear-shape.log"
@@ -21,7 +23,7 @@ def test_text_leads_with_the_cause_and_the_fix():
         "",
         "Jittor 1.3.8.5, Linux, Python 3.9.1, nvcc 11.2.67, sm_61",
         "A title",
-        "A problem with the set-up (certain)                               bent",
+        "A problem with your environment (certain)                         bent",
         "  Because.",
         "   8 | ValueError: widget 7 is bent",
         "",
@@ -33,7 +35,7 @@ def test_text_leads_with_the_cause_and_the_fix():
 def test_an_unexplained_failure_shows_its_line_and_one_question():
     text = render(scan_with(FAILURE), "text")
     assert "4 | ValueError: widget 7 is bent" in text
-    assert text.count("\n  Need ") == 1
+    assert text.count("\n  Next step: ") == 1
 
 
 @pytest.mark.parametrize("output_format", ["text", "markdown", "json"])
@@ -62,23 +64,62 @@ def test_chinese_labels_take_a_chinese_colon():
 def neighbours(*urls):
     like = analyze(EXAMPLE).similar[0]
     return tuple(
-        like._replace(id=f"r{n}", url=url, cause="bent", worked="Pray") for n, url in enumerate(urls)
+        like._replace(id=f"r{n}", summary=f"Report {n}.", url=url, cause="bent", worked="Pray")
+        for n, url in enumerate(urls)
     )
 
 
 def test_the_similar_report_beside_an_answer_is_one_with_a_link():
     report = replace(scan_with(FAILURE, bent=bent()), similar=neighbours(None, "https://example.org/1"))
-    assert "Similar  https://example.org/1 " in render(report, "text")
+    text = render(report, "text")
+    assert "Similar  Report 1. " in text
+    assert "https://example.org/1" in text
 
 
 def test_a_cut_log_gets_no_list_of_guesses():
     report = scan_with(FAILURE.rpartition("ValueError")[0])
     text = render(replace(report, similar=neighbours(None, None, None)), "text")
     assert report.status == "incomplete"
-    assert "Last     " in text
-    assert ("r0 " in text, "r1 " in text, "Pray" in text) == (True, False, False)
+    assert "Last line seen: " in text
+    assert ("Report 0" in text, "Report 1" in text, "Pray" in text) == (True, False, False)
 
 
 def test_a_quoted_word_is_split_only_if_no_line_holds_it():
     assert wrap("a " + "b" * 9, 10, split_words=True) == ["a", "b" * 9]
     assert wrap("b" * 12, 10, split_words=True) == ["b" * 10, "bb"]
+
+
+def test_a_similar_report_is_named_by_its_summary_and_never_by_its_id():
+    report = replace(scan_with(FAILURE, bent=bent()), similar=neighbours("https://example.org/1", None))
+    markdown = render(report, "markdown")
+    assert "- [Report 0.](https://example.org/1) " in markdown
+    assert "- Report 1. " in markdown
+    assert not re.search(r"\br[01]\b", markdown + render(report, "text"))
+
+
+def test_no_space_follows_a_full_width_colon():
+    report = analyze(EXAMPLE, lang="zh")
+    assert "**解决办法**：" in render(report, "markdown")
+    assert "： " not in render(report, "markdown") + render(report, "text")
+
+
+@pytest.mark.parametrize("cause", wording.OUT_OF_MEMORY)
+def test_running_out_of_memory_is_not_called_a_mistake(real_logs, cause):
+    findings = (finding for log in real_logs.values() for finding in analyze(log).findings)
+    finding = next(each for each in findings if each.cause == cause)
+    assert finding.fault == "code"
+    assert wording.blame(finding, "zh").startswith("资源不足")
+
+
+def test_a_long_label_runs_on_into_a_line_that_still_fits():
+    lines = [margin + line for margin, line in row("Will not help", "one two three four five", 30)]
+    assert lines == ["  Will not help: one two three", "           four five"]
+
+
+def test_a_short_code_span_is_not_broken_across_lines():
+    assert wrap("Use `f(a, b)` or `g(c, d)`.", 11) == ["Use", "`f(a, b)`", "or", "`g(c, d)`."]
+
+
+def test_a_value_cannot_end_the_code_span_that_it_fills():
+    text = Text("Use `{name}`. {why}", "")
+    assert text.say("en", name="a` <b>", why="See `c`.") == "Use `a' <b>`. See `c`."

@@ -114,7 +114,7 @@ def _in_full(finding: Finding, lang: Lang) -> Iterator[str]:
 
 def _headline(finding: Finding, lang: Lang) -> str:
     sureness = wording.aside(wording.CONFIDENCES[finding.confidence].say(lang), lang)
-    blame = wording.FAULTS[finding.fault].say(lang) + sureness
+    blame = wording.fault_of(finding.cause, finding.fault).say(lang) + sureness
     return _HEADLINE.say(lang, title=_prose(finding.title), blame=blame)
 
 

@@ -5,6 +5,8 @@ import os
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
+from jtriage.model.text import inside_span
+
 Lang = Literal["en", "zh"]
 LANGUAGES: tuple[Lang, ...] = ("en", "zh")
 
@@ -18,7 +20,14 @@ class Text(NamedTuple):
     def say(self, lang: Lang, /, **values: object) -> str:
         """The message in `lang`, with `{name}` fields filled in when values are given."""
         message = self.zh if lang == "zh" else self.en
-        return message.format(**values) if values else message
+        if not values or "`" not in message:
+            return message.format(**values) if values else message
+        # A value in a code span must not end it.
+        guarded = {
+            name: inside_span(each) if isinstance(each, str) else each for name, each in values.items()
+        }
+        parts = enumerate(message.split("`"))
+        return "`".join(part.format(**(guarded if place % 2 else values)) for place, part in parts)
 
     def filled(self, **values: object) -> "Text":
         """Both messages with their fields filled in. A value may itself be a Text."""

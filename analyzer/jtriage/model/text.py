@@ -16,6 +16,15 @@ def base_name(path: str) -> str:
     return path.replace("\\", "/").rpartition("/")[2]
 
 
+def code(value: object) -> str:
+    """A code span that the value cannot break out of."""
+    return f"`{inside_span(value)}`"
+
+
+def inside_span(value: object) -> str:
+    return str(value).replace("`", "'").replace("\n", " ") or " "
+
+
 def columns(text: str) -> int:
     """The width in a terminal, where a Chinese character takes two."""
     return len(text) if text.isascii() else len(text) + sum(east_asian_width(c) in "WF" for c in text)

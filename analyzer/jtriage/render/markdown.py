@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
-from jtriage.model.language import Lang, labelled
-from jtriage.model.report import Finding, Notice, Remedy, Report
+from jtriage.model.language import Lang, paragraph
+from jtriage.model.report import Finding, Neighbour, Notice, Remedy, Report
+from jtriage.model.text import code
 from jtriage.render import wording
 from jtriage.render.quoting import escaped, fenced, gist, link
 from jtriage.render.wording import outline
@@ -27,18 +28,14 @@ def _blocks(report: Report) -> Iterator[str]:
     for finding in parts.in_full:
         yield from _finding(finding, wording.run_heading(report, finding.run), lang)
     if parts.unexplained:
-        yield _label(wording.failure_label(report), lang)
+        yield led_by(wording.failure_label(report), "", lang)
         yield fenced("\n".join(gist(failure.text, LONGEST_QUOTE) for failure in parts.unexplained))
     for ask in report.ask:
-        yield f"{_label('ask', lang)} {escaped(ask.text)}"
+        yield led_by("ask", escaped(ask.text), lang)
         yield fenced(ask.command, "shell") if ask.command else ""
-    yield _list("also", lang, [f"{escaped(each.title)} (`{each.cause}`)" for each in parts.mentioned])
+    yield _list("also", lang, [f"{escaped(each.title)} · `{each.cause}`" for each in parts.mentioned])
     yield _list("ignore", lang, [escaped(why) for _, why in wording.grouped(report.ignore)])
-    yield _list(
-        "similar",
-        lang,
-        [labelled(link(each.id, each.url), escaped(each.why), lang) for each in report.similar],
-    )
+    yield _list("similar", lang, [_similar(each, lang) for each in report.similar])
     yield _notices(report.notices, lang)
 
 
@@ -47,6 +44,11 @@ def in_full(findings: Iterable[Finding], notices: Iterable[Notice], lang: Lang) 
     for finding in findings:
         yield from _finding(finding, "", lang)
     yield _notices(notices, lang)
+
+
+def _similar(similar: Neighbour, lang: Lang) -> str:
+    name = link(wording.sentence(wording.report_name(similar, lang), lang), similar.url)
+    return paragraph([name, similar.why and escaped(wording.sentence(similar.why, lang))], lang)
 
 
 def _notices(notices: Iterable[Notice], lang: Lang) -> str:
@@ -63,16 +65,16 @@ def _finding(finding: Finding, heading: str, lang: Lang) -> Iterator[str]:
         yield fenced("\n".join(gist(evidence.text, LONGEST_QUOTE) for evidence in finding.evidence))
     yield trail_block(finding)
     if finding.location and finding.fault in ("code", "other"):
-        yield f"{_label('where', lang)} {escaped(wording.location_text(finding.location, lang))}"
+        yield led_by("where", escaped(wording.location_text(finding.location, lang, as_code=True)), lang)
     yield edit_place_block(finding, lang)
     for remedy in finding.remedies:
         yield remedy_block(remedy, lang)
     if check := wording.check_of(finding):
-        yield f"{_label('check', lang)}\n{fenced(check, 'shell')}"
+        yield f"{led_by('check', '', lang)}\n{fenced(check, 'shell')}"
     if finding.does_not_help:
-        yield f"{_label('no-use', lang)} {escaped(finding.does_not_help)}"
+        yield led_by("no-use", escaped(finding.does_not_help), lang)
     if rerun := finding.rerun:
-        yield f"{_label('rerun', lang)} {escaped(wording.rerun_text(rerun, lang))}"
+        yield led_by("rerun", escaped(wording.rerun_text(rerun, lang)), lang)
 
 
 def trail_block(finding: Finding) -> str:
@@ -81,24 +83,29 @@ def trail_block(finding: Finding) -> str:
 
 def edit_place_block(finding: Finding, lang: Lang) -> str:
     place = wording.edit_place(finding)
-    return f"{_label('change', lang)} {escaped(place)}" if place else ""
+    return led_by("change", escaped(code(place)), lang) if place else ""
 
 
 def remedy_block(remedy: Remedy, lang: Lang) -> str:
     if remedy.plan:
         from jtriage.render.plans import opening, plan_blocks
 
-        first = f"{_label(remedy.kind, lang)} {escaped(opening(remedy.plan, lang))}"
+        first = led_by(remedy.kind, escaped(opening(remedy.plan, lang)), lang)
         return "\n\n".join(filter(None, [first, *plan_blocks(remedy.plan, lang)]))
-    text = f"{_label(remedy.kind, lang)} {escaped(wording.remedy_text(remedy, lang))}"
+    text = led_by(remedy.kind, escaped(wording.remedy_text(remedy, lang)), lang)
     command = [fenced(remedy.command, "shell")] if remedy.command else []
     diff = [fenced("\n".join(wording.diff_of(remedy)), "diff")] if remedy.edits else []
     return "\n".join([text, *command, *diff])
 
 
-def _label(name: str, lang: Lang) -> str:
-    return f"**{wording.LABELS[name].say(lang)}**{'：' if lang == 'zh' else ':'}"
+def led_by(label: str, markdown: str, lang: Lang) -> str:
+    """`label` is a key of `wording.LABELS`."""
+    return bold_label(wording.LABELS[label].say(lang), markdown, lang)
+
+
+def bold_label(name: str, markdown: str, lang: Lang) -> str:
+    return f"**{name}**{'：' if lang == 'zh' else ': '}{markdown}".rstrip()
 
 
 def _list(label: str, lang: Lang, items: list[str]) -> str:
-    return "\n".join([_label(label, lang), "", *(f"- {item}" for item in items)]) if items else ""
+    return "\n".join([led_by(label, "", lang), "", *(f"- {item}" for item in items)]) if items else ""

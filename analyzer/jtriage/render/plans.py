@@ -9,7 +9,7 @@ from jtriage.render.quoting import escaped, fenced, plain
 from jtriage.render.wrapping import wrap
 
 PLAN = Text("Plan", "方案")
-ASSUMED = Text("Assumed", "假设")
+ASSUMED = Text("Assumptions", "这个方案假设")
 _NO_CHANGE = Text("Nothing needs to change.", "环境不需要改动。")
 _RESULT = Text("You will have", "完成后的环境")
 

@@ -8,6 +8,7 @@ from jtriage.model.language import Lang, Text, labelled, paragraph
 from jtriage.model.observed import SYSTEMS, Environment, Location
 from jtriage.model.report import (
     FailureEntry,
+    Fault,
     Finding,
     Ignore,
     Neighbour,
@@ -18,17 +19,20 @@ from jtriage.model.report import (
     SourceLine,
     TrailStep,
 )
-from jtriage.model.text import base_name, columns
+from jtriage.model.text import base_name, code, columns
 from jtriage.model.versions import in_words
 from jtriage.render.wrapping import pad
 
 FAULTS = {
     "code": Text("A mistake in the code", "代码写法问题"),
-    "setup": Text("A problem with the set-up", "环境问题"),
+    "setup": Text("A problem with your environment", "环境问题"),
     "jittor": Text("A bug in Jittor, not in your code", "Jittor 的 bug，不是你的代码的问题"),
     "other": Text("Not a Jittor problem", "和 Jittor 无关"),
     "unclear": Text("The log does not show whose fault it is", "从日志看不出是哪一方的问题"),
 }
+#: Their `fault` is `code`, since the remedy lies there, but nobody made a mistake.
+OUT_OF_MEMORY = ("cuda-out-of-memory", "host-out-of-memory")
+SHORTAGE = Text("A lack of resources", "资源不足")
 CONFIDENCES = {
     "certain": Text("certain", "可以确定"),
     "likely": Text("likely", "很可能"),
@@ -40,15 +44,17 @@ BASES = {
     "untested": Text("untested", "未验证"),
 }
 VERDICTS = {
-    "reproduced": Text("reproduced", "已复现"),
-    "cleared": Text("cleared", "算子没问题"),
-    "contradicted": Text("contradicted", "与判断不符"),
-    "not-run": Text("not-run", "没有重跑"),
+    "reproduced": Text("error reproduced", "已复现报错"),
+    "cleared": Text("no fault in the op", "算子没问题"),
+    "contradicted": Text("does not fit this cause", "与判断不符"),
+    "not-run": Text("not possible", "无法重跑"),
 }
 STATUSES = {
-    "unexplained": Text("It failed, and no known cause fits.", "运行失败了，但和已知的原因都对不上。"),
+    "unexplained": Text(
+        "The program failed, and no known cause fits.", "运行失败了，但和已知的原因都对不上。"
+    ),
     "incomplete": Text("This log does not show the cause.", "这段日志还看不出原因。"),
-    "healthy": Text("No failure in this log.", "这段日志里没有报错。"),
+    "healthy": Text("This log shows no failure.", "这段日志里没有报错。"),
     "no-log": Text("There is no log here.", "没有找到日志。"),
 }
 IN_JITTOR = Text("Here is how that is written in Jittor.", "下面是它在 Jittor 里的写法。")
@@ -56,39 +62,52 @@ COMMON_QUESTION = Text(
     "There is no log here, but this is a common question.", "这里没有日志，不过这是一个常见问题。"
 )
 LABELS = {
-    "fix": Text("Fix", "解决"),
-    "workaround": Text("For now", "临时办法"),
-    "where": Text("Where", "位置"),
+    "fix": Text("Fix", "解决办法"),
+    "workaround": Text("Workaround", "临时办法"),
+    "where": Text("Where", "出错位置"),
     "change": Text("Change", "要改的行"),
-    "check": Text("Check", "验证"),
-    "no-use": Text("No use", "没用的"),
-    "rerun": Text("Rerun", "重跑"),
-    "ignore": Text("Ignore", "可忽略"),
+    "check": Text("Check", "验证方法"),
+    "no-use": Text("Will not help", "无效的做法"),
+    "rerun": Text("Rerun", "重跑结果"),
+    "ignore": Text("Ignore", "可以忽略"),
     "similar": Text("Similar", "类似问题"),
-    "ask": Text("Need", "请补充"),
+    "ask": Text("Next step", "请补充"),
     "notice": Text("Note", "注意"),
     "warning": Text("Warning", "警告"),
-    "also": Text("Also", "另外"),
-    "failure": Text("Unknown", "原因不明"),
-    "cut": Text("Last", "只看到"),
-    "worked": Text("Worked", "有效"),
-    "failed": Text("Did not work", "无效"),
+    "also": Text("Also", "其他问题"),
+    "failure": Text("Cause unknown", "原因不明"),
+    "cut": Text("Last line seen", "最后看到的一行"),
+    "worked": Text("What worked", "有效的做法"),
+    "failed": Text("What did not work", "无效的做法"),
 }
-CAUSES = Text("{count} different causes", "{count} 个不同的原因")
+CAUSES = Text("There are {count} different causes.", "找到了 {count} 个不同的原因。")
 FAILED = Text("The cause is known.", "找到原因了。")
-GUESSED = Text("A possible cause.", "有一个可能的原因。")
+GUESSED = Text("There is a possible cause.", "有一个可能的原因。")
 INFERRED = Text(" (inferred)", "（推断）")
 FORCED = Text(
-    "{place}, but Jittor is lazy: the op may have been written earlier",
-    "{place}；Jittor 是惰性执行的，出错的算子可能写在更前面",
+    "{place}. Jittor runs ops lazily, so the faulty op may be on an earlier line.",
+    "{place}。Jittor 是惰性执行的，出错的算子可能写在更前面。",
 )
 RUN = Text("Run {number}, lines {first}-{last}", "第 {number} 次运行，第 {first}-{last} 行")
+COMMA = Text(", ", "，")
+PAST_REPORT = Text("A past report.", "一条历史问题。")
+SENTENCE = Text("{words}.", "{words}。")
 LONGEST_LABEL = 41
 TIMES = Text(", {count} times", "，出现 {count} 次")
 
 
 def aside(text: str, lang: Lang) -> str:
     return Text(" ({text})", "（{text}）").say(lang, text=text)
+
+
+def sentence(words: str, lang: Lang) -> str:
+    """A phrase made to stand between sentences."""
+    words = words[:1].upper() + words[1:]
+    return words if words.endswith((".", "?", "!", "。", "？", "！")) else SENTENCE.say(lang, words=words)
+
+
+def fault_of(cause: str, fault: Fault) -> Text:
+    return SHORTAGE if cause in OUT_OF_MEMORY and fault == "code" else FAULTS[fault]
 
 
 def summary(report: Report) -> str:
@@ -108,7 +127,7 @@ def blame(finding: Finding, lang: Lang) -> str:
     """Whose fault it is and how sure that is."""
     sureness = CONFIDENCES[finding.confidence].say(lang)
     times = TIMES.say(lang, count=finding.count) if finding.count > 1 else ""
-    return FAULTS[finding.fault].say(lang) + aside(sureness + times, lang)
+    return fault_of(finding.cause, finding.fault).say(lang) + aside(sureness + times, lang)
 
 
 def remedy_text(remedy: Remedy, lang: Lang) -> str:
@@ -121,7 +140,12 @@ def check_of(finding: Finding) -> str | None:
 
 
 def rerun_text(rerun: Rerun, lang: Lang) -> str:
-    return labelled(VERDICTS[rerun.verdict].say(lang), rerun.detail, lang)
+    return paragraph([sentence(VERDICTS[rerun.verdict].say(lang), lang), rerun.detail], lang)
+
+
+def report_name(similar: Neighbour, lang: Lang) -> str:
+    """An id means nothing to a reader."""
+    return similar.summary or PAST_REPORT.say(lang)
 
 
 def title(finding: Finding, lang: Lang) -> str:
@@ -144,7 +168,7 @@ def environment_text(environment: Environment, lang: Lang) -> str:
         environment.nvcc and environment.cuda_enabled is not False and f"nvcc {environment.nvcc}",
         " ".join(f"sm_{arch}" for arch in environment.archs),
     ]
-    return ", ".join(part for part in parts if part)
+    return COMMA.say(lang).join(part for part in parts if part)
 
 
 def run_heading(report: Report, index: int) -> str:
@@ -155,9 +179,10 @@ def run_heading(report: Report, index: int) -> str:
     return labelled(place if len(report.runs) > 1 else "", environment, report.lang)
 
 
-def location_text(location: Location, lang: Lang) -> str:
+def location_text(location: Location, lang: Lang, *, as_code: bool = False) -> str:
     name = base_name(location.file)
     place = f"{name}:{location.line}" if location.line else name
+    place = code(place) if as_code else place
     return FORCED.say(lang, place=place) if location.forced else place
 
 

@@ -6,10 +6,12 @@ from jtriage.model.jsonable import jsonable
 from jtriage.model.language import Lang, Text, listed, paragraph
 from jtriage.model.ops import Op
 from jtriage.model.report import SCHEMA
+from jtriage.model.text import code
 from jtriage.render import json_line
+from jtriage.render.markdown import bold_label
 from jtriage.render.quoting import escaped, plain
 from jtriage.render.wording import LABELS, VERDICTS
-from jtriage.render.wrapping import LABEL_WIDTH, pad, wrap
+from jtriage.render.wrapping import row
 from jtriage.rerun import RerunEntry
 from jtriage.rerun.phrasing import assumption_name
 
@@ -21,7 +23,7 @@ _HEADING = Text("Line {line}, {cause}: {verdict}", "第 {line} 行，{cause}：{
 _UNEXPLAINED = Text("no known cause", "原因不明")
 _OP, _ASSUMED = Text("Op", "算子"), Text("Assumed", "假设")
 _METHOD, _RESULT = Text("Method", "方法"), Text("Result", "结果")
-_JITTOR = Text("Yours", "本机")
+_JITTOR = Text("On this machine", "本机结果")
 
 
 def render_reruns(
@@ -39,7 +41,12 @@ def render_reruns(
 
 def _heading(entry: RerunEntry, lang: Lang) -> str:
     verdict = VERDICTS[entry.rerun.verdict].say(lang)
-    return _HEADING.say(lang, line=entry.line, cause=entry.cause or _UNEXPLAINED.say(lang), verdict=verdict)
+    return _HEADING.say(
+        lang,
+        line=entry.line,
+        cause=code(entry.cause) if entry.cause else _UNEXPLAINED.say(lang),
+        verdict=verdict,
+    )
 
 
 def _call(op: Op) -> str:
@@ -51,7 +58,7 @@ def _call(op: Op) -> str:
 def _rows(entry: RerunEntry, lang: Lang) -> Iterator[tuple[Text, str]]:
     rerun = entry.rerun
     if rerun.op:
-        yield _OP, _call(rerun.op)
+        yield _OP, code(_call(rerun.op))
     if rerun.assumed:
         yield _ASSUMED, listed((assumption_name(name, lang) for name in rerun.assumed), lang)
     yield _METHOD, rerun.method
@@ -65,10 +72,9 @@ def _rows(entry: RerunEntry, lang: Lang) -> Iterator[tuple[Text, str]]:
 def _text(entry: RerunEntry, lang: Lang, width: int) -> Iterator[str]:
     yield plain(_heading(entry, lang))
     for label, text in _rows(entry, lang):
-        for place, line in enumerate(wrap(plain(text), width - LABEL_WIDTH)):
-            yield pad("" if place else f"  {label.say(lang)}", LABEL_WIDTH) + line
+        yield from (margin + line for margin, line in row(label.say(lang), plain(text), width))
 
 
 def _markdown(entry: RerunEntry, lang: Lang) -> Iterator[str]:
     yield f"**{escaped(_heading(entry, lang))}**\n"
-    yield from (f"- **{label.say(lang)}** {escaped(text)}" for label, text in _rows(entry, lang))
+    yield from (f"- {bold_label(label.say(lang), escaped(text), lang)}" for label, text in _rows(entry, lang))

@@ -15,9 +15,8 @@ from tests.kb.samples import add_rule
 @pytest.fixture(autouse=True)
 def isolated(home, monkeypatch):
     """No forum but a fake is configured, and there are rules for the made-up failures."""
-    for name in [
-        name for name in os.environ if name.startswith(("JTRIAGE_DISCOURSE", "JTRIAGE_GITHUB", "JTRIAGE_BOT"))
-    ]:
+    prefixes = tuple(f"JTRIAGE_{section.upper()}" for section in settings.NAMES)
+    for name in [name for name in os.environ if name.startswith(prefixes)]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("JTRIAGE_BOT_SETTLE_SECONDS", "0")
     reading._text_of.cache_clear()

@@ -3,15 +3,19 @@
 import re
 from collections.abc import Iterable
 
-from jtriage.forums.threads import Post
+from jtriage.forums.threads import Post, Thread
 from jtriage.kb.ids import digest
 
 _MARKER = re.compile(r"^<!-- jtriage (\w{12}) (\w{8}) -->\s*?$", re.MULTILINE)
 
 
-def reply_id(site: str, post: Post, role: str) -> str:
-    """Made from the answered post alone, so that even a new database recognises an old reply."""
-    return digest(site, post.thread, post.id, role)[:12]
+def reply_id(site: str, thread: Thread, post: Post, role: str) -> str:
+    """Made from the answered post alone, so that even a new database recognises an old reply.
+
+    A tracker counts issues and comments apart, so a comment can have the id of its issue.
+    """
+    is_twin = post.number != 1 and post.id == thread.posts[0].id and thread.posts[0].number == 1
+    return digest(site, post.thread, post.id, f"{role} to a comment" if is_twin else role)[:12]
 
 
 def marked(text: str, reply: str) -> str:

@@ -172,7 +172,7 @@ class _Planner:
         return self._stored_or_new(person, post, "answer")
 
     def _stored_or_new(self, person: Person, post: Post, role: str) -> ReplyRow:
-        name = reply_id(self._now.site, post, role)
+        name = reply_id(self._now.site, self._now.thread, post, role)
         place = (self._now.site, post.thread, post.number, post.url)
         return self.replies.get(name) or ReplyRow(name, *place, person.author, person.case, rows.timestamp())
 

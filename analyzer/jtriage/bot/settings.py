@@ -15,10 +15,12 @@ from jtriage.forums.github import GitHubSettings
 from jtriage.model.language import Text
 
 Settings = Mapping[str, str]
+_Section = Literal["discourse", "github", "gitea", "bot"]
 
 _NOT_TOML = Text("not valid TOML in UTF-8 ({why})", "不是有效的 UTF-8 TOML 文件（{why}）")
 _NO_SECTION = Text(
-    "settings go under [discourse], [github] or [bot]", "设置项要写在 [discourse]、[github] 或 [bot] 下面"
+    "settings go under [discourse], [github], [gitea] or [bot]",
+    "设置项要写在 [discourse]、[github]、[gitea] 或 [bot] 下面",
 )
 _UNKNOWN = Text("[{section}] takes only {names}", "[{section}] 下面只能写 {names}")
 
@@ -43,6 +45,7 @@ class Policy(NamedTuple):
 NAMES = {
     "discourse": tuple(DiscourseSettings.__annotations__),
     "github": tuple(GitHubSettings.__annotations__),
+    "gitea": ("url", "token", "repo", "upload_hosts"),
     "bot": tuple(name for name in Policy._fields if name not in ("post", "require_approval")),  # flags only
 }
 
@@ -65,7 +68,7 @@ def _read(file: Path) -> dict[str, str]:
     """As the environment would hold them, so that both take the same values."""
     try:
         document = tomllib.loads(file.read_text("utf-8-sig"))
-        sections = msgspec.convert(document, dict[Literal["discourse", "github", "bot"], dict[str, Any]])
+        sections = msgspec.convert(document, dict[_Section, dict[str, Any]])
     except OSError as error:
         raise SettingsError(str(error.strerror)).about(file) from None
     except msgspec.ValidationError:

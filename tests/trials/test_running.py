@@ -56,3 +56,10 @@ def test_a_record_is_outdated_by_a_change_to_whatever_was_carried_out():
     assert TRIAL.digest(remedy) == TRIAL.digest(reworded)
     assert TRIAL.digest(remedy) != TRIAL.digest(replace(remedy, env={"use_mkl": "1"}))
     assert TRIAL.digest(remedy) != by_hand.digest(remedy) != by_hand.digest(reworded)
+
+
+def test_marking_code_in_a_remedy_does_not_outdate_its_record():
+    by_hand = replace(TRIAL, recipe=replace(TRIAL.recipe, apply="true"))
+    remedy = remedy_of(TRIAL)
+    bare, marked = (replace(remedy, text=remedy.text._replace(en=en)) for en in ("Call f().", "Call `f()`."))
+    assert by_hand.digest(bare) == by_hand.digest(marked)

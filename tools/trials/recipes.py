@@ -34,7 +34,8 @@ class Trial(Struct, frozen=True):
     def digest(self, remedy: RemedyRule) -> str:
         """The words count wherever the recipe, and not a command alone, carries them out."""
         in_words = self.recipe.edit or self.recipe.apply or not (remedy.command or remedy.env)
-        parts = self.recipe, remedy.command, remedy.env, remedy.text.en if in_words else None
+        words = remedy.text.en.replace("`", "") if in_words else None
+        parts = self.recipe, remedy.command, remedy.env, words
         return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()[:12]
 
 

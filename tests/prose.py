@@ -37,7 +37,8 @@ def code_spans(text: str) -> list[str]:
 
 def loose_code(text: str) -> list[str]:
     """The words outside backticks that look like code. A template's fields and optional parts are allowed."""
-    prose = _NAMES.sub("X", _FIELD.sub("X", _SPAN.sub(" ", _OPTIONAL_MARK.sub("", text))))
+    unmarked = _OPTIONAL_MARK.sub("", text).replace("`'s ", "` ")
+    prose = _NAMES.sub("X", _FIELD.sub("X", _SPAN.sub(" ", unmarked)))
     starts = [found.start() for found in _CODE.finditer(prose)]
     return [
         word[0] for word in _WORD.finditer(prose) if any(word.start() <= at < word.end() for at in starts)

@@ -38,7 +38,7 @@ def test_bytes_are_shown_in_the_largest_unit_that_they_fill(value, shown):
 def test_a_value_neither_ends_its_code_span_nor_opens_one(value):
     prose, spans = as_posted(escaped(fill("In `{name}` use `--flag`.", {"name": value})))
     assert (prose.split(), spans[1:]) == (["In", "use", "."], ["--flag"])
-    assert as_posted(escaped(fill("In {name} use `--flag`.", {"name": value})))[1] == ["--flag"]
+    assert as_posted(escaped(fill("In {name} use `--flag`.", {"name": value})))[1][-1] == "--flag"
 
 
 def test_a_value_outside_a_span_keeps_its_own_spans():

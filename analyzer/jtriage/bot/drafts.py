@@ -1,12 +1,12 @@
 """What a maintainer does with the bot's replies. The bot acts on it in its next pass."""
 
 from jtriage.bot.planning import causes_of
-from jtriage.kb import decisions
+from jtriage.kb import decisions, history, history_items
 from jtriage.kb.ids import UnknownNameError
 from jtriage.model.errors import JtriageError
 from jtriage.model.language import Text
 from jtriage.store import rows
-from jtriage.store.database import reading, writing
+from jtriage.store.database import reading
 from jtriage.store.rows import ReplyRow, ReplyState
 
 _NO_REPLY = Text(
@@ -54,20 +54,21 @@ def correct(name: str, cause: str, *, note: str = "") -> None:
 
 def withdraw(name: str, *, note: str = "") -> None:
     reply = _answer(name)
-    for cause in causes_of(reply):
-        decisions.withdraw(reply.case_id, cause, note=note)
+    decisions.decide([reply.case_id], causes_of(reply), None, note=note)
 
 
 def _judge(name: str, state: ReplyState, gist: str | None) -> ReplyRow:
-    with writing() as db:
-        if not (reply := rows.find(db, ReplyRow, id=name)):
+    with history.recording() as change:
+        if not (reply := rows.find(change.db, ReplyRow, id=name)):
             raise UnknownNameError(_NO_REPLY.filled(name=name))
         if reply.state not in ("draft", "refused", "rejected"):
             raise NotADraftError(_NOT_A_DRAFT.filled(name=name, state=reply.state))
         if gist not in (None, reply.gist):
             raise NotADraftError(_REWRITTEN.filled(name=name))
         judged = reply._replace(state=state, approved=state == "draft", note="")
-        rows.save(db, judged)
+        change.describe("approve" if judged.approved else "reject", *causes_of(reply), cases=[reply.case_id])
+        change.watch(history_items.REPLY, id=name)
+        rows.save(change.db, judged)
     return judged
 
 

@@ -8,6 +8,7 @@ from typing import TypeVar
 from sqlite_utils import Database
 
 from jtriage.bot.sites.protocol import Position, Sighting, Site
+from jtriage.kb.history import decisions_changed
 from jtriage.kb.ids import report_of
 from jtriage.store import rows
 from jtriage.store.database import reading, writing
@@ -49,15 +50,17 @@ def notice_decisions(site: str) -> None:
     source = f"bot decisions {site}"
     with reading() as db:
         last = rows.find(db, CursorRow, source=source)
-        new = [one for one in rows.select(db, DecisionRow) if not last or one.created > last.position]
+        since = last.position if last else ""
+        new = [(one.created, one.report) for one in rows.select(db, DecisionRow) if one.created > since]
+        new += decisions_changed(db, since)
     if new:
-        reports = {decision.report for decision in new}
+        reports = {report for _, report in new}
         with writing() as db:
             judged = [
                 one for one in rows.select(db, ReplyRow, site=site) if report_of(one.case_id) in reports
             ]
             stir(db, site, [Sighting(reply.thread) for reply in judged])
-            rows.save(db, CursorRow(source, max(decision.created for decision in new)))
+            rows.save(db, CursorRow(source, max(new)[0]))
 
 
 def stir(db: Database, site: str, sightings: Iterable[Sighting]) -> None:

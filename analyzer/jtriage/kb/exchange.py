@@ -12,13 +12,13 @@ import msgspec
 from sqlite_utils import Database
 
 from jtriage.intake.redaction import Masker, redact
-from jtriage.kb import json_lines
+from jtriage.kb import history, history_items, json_lines
 from jtriage.kb.ids import REPORT_ID, report_of
 from jtriage.kb.saving import Change, save_report
 from jtriage.model.errors import InputError
 from jtriage.model.language import Text
 from jtriage.store import rows
-from jtriage.store.database import reading, writing
+from jtriage.store.database import reading
 from jtriage.store.rows import (
     DecisionRow,
     DisputeRow,
@@ -40,6 +40,12 @@ _KINDS: dict[str, type[Any]] = {
     "decision": DecisionRow,
     "feedback": FeedbackRow,
     "muted-rule": MutedRuleRow,
+}
+#: What an import brings that a maintainer did. Reports, disputes and feedback are other people's.
+_UNDOABLE = {
+    LabelRow: history_items.LABEL,
+    DecisionRow: history_items.DECISION,
+    MutedRuleRow: history_items.MUTE,
 }
 
 #: What SQLite can hold. JSON's true and false pass for 1 and 0.
@@ -134,9 +140,10 @@ def import_export(path: Path) -> list[Change]:
     """Adds what the database lacks. Where both have a label or a decision, the later one stands."""
     items = [item for item in json_lines.read_objects(path, _item) if item]
     ids: dict[str, str] = {}  # an exported id may name another report here
-    with writing() as db:
-        changes = [_merge_report(db, item, ids) for item in items if isinstance(item.row, ReportRow)]
-        return changes + [_merge(db, item, ids) for item in items if not isinstance(item.row, ReportRow)]
+    with history.recording() as change:
+        change.describe("import")
+        changes = [_merge_report(change.db, item, ids) for item in items if isinstance(item.row, ReportRow)]
+        return changes + [_merge(change, item, ids) for item in items if not isinstance(item.row, ReportRow)]
 
 
 def _item(line: dict[str, Any]) -> _Item | None:
@@ -181,8 +188,8 @@ def _merge_report(db: Database, item: _Item, ids: dict[str, str]) -> Change:
     return change
 
 
-def _merge(db: Database, item: _Item, ids: Mapping[str, str]) -> Change:
-    row = item.row
+def _merge(change: history.Change, item: _Item, ids: Mapping[str, str]) -> Change:
+    db, row = change.db, item.row
     if report := getattr(row, "report", None):
         row = row._replace(report=ids.get(report, report))
         if isinstance(row, LabelRow):
@@ -193,6 +200,8 @@ def _merge(db: Database, item: _Item, ids: Mapping[str, str]) -> Change:
     known = rows.stored_version(db, row)
     if known and _recency(known) >= _recency(row):
         return "unchanged"
+    if kind := _UNDOABLE.get(type(row)):
+        change.watch(kind, **{name: getattr(row, name) for name in kind.key})
     rows.save(db, row)
     if isinstance(row, LabelRow):
         rows.delete(db, LabelledFailureRow, subject=row.subject)

@@ -1,6 +1,7 @@
 """A person's word on the cause of a failure in a report or a log. conclusion/labelling.py applies it."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Collection, Sequence
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +12,9 @@ from jtriage import pipeline
 from jtriage.conclusion.labelling import fingerprints_of, is_given_for, shows_reason
 from jtriage.conclusion.occurrence import occurrence
 from jtriage.intake.redaction import Masker
+from jtriage.kb import history
 from jtriage.kb.cases import find_writing
+from jtriage.kb.history_items import DECISION, LABEL
 from jtriage.kb.ids import (
     UnknownNameError,
     bundled_by_id,
@@ -21,6 +24,7 @@ from jtriage.kb.ids import (
     present_id,
     report_of,
 )
+from jtriage.kb.paging import Page, newest_first
 from jtriage.kb.saving import kept_text
 from jtriage.model.errors import InputError
 from jtriage.model.language import Text, verbatim
@@ -28,7 +32,7 @@ from jtriage.model.observed import Failure, Observed, Run
 from jtriage.model.report import Finding
 from jtriage.similar.corpus import PastReport
 from jtriage.store import rows
-from jtriage.store.database import reading, writing
+from jtriage.store.database import reading
 from jtriage.store.labels import Label
 from jtriage.store.rows import DecisionRow, LabelledFailureRow, LabelRow, ReportRow
 
@@ -124,21 +128,28 @@ def label(target: str | Path, cause: str, *, note: str = "", line: int | None = 
 
 
 def save(proposal: Proposal) -> str:
-    with writing() as db:
-        return save_label(db, proposal)
+    return save_all([proposal])[0]
 
 
-def save_label(db: Database, proposal: Proposal) -> str:
+def save_all(proposals: Sequence[Proposal]) -> list[str]:
+    """Labels for one cause, as one entry in the history."""
+    with history.recording() as change:
+        change.describe("label", right=proposals[0].cause, cases=[one.subject.id for one in proposals])
+        return [save_label(change, proposal) for proposal in proposals]
+
+
+def save_label(change: history.Change, proposal: Proposal) -> str:
     """Stores it in place of the subject's labels on the same failures, and returns its id."""
-    subject = proposal.subject
+    db, subject = change.db, proposal.subject
     report = subject.report
     if report and report not in bundled_by_id() and not rows.find(db, ReportRow, id=report):
         raise UnknownNameError(Text(f"the report '{report}' was just deleted", f"报告 '{report}' 刚刚被删除"))
     for earlier in replaced_by(db, proposal):
-        rows.delete(db, LabelRow, subject=earlier)
+        change.remove(LABEL, {"subject": earlier})
     names = (subject.id if number == 1 else f"{subject.id}+{number}" for number in count(1))
     name = next(name for name in names if not rows.find(db, LabelRow, subject=name))
     note = Masker.of(subject.runs)(proposal.note)
+    change.watch(LABEL, subject=name)
     rows.save(db, LabelRow(name, proposal.cause, note, report, subject.log or None, rows.timestamp()))
     for one in proposal.bindings:
         rows.save(db, LabelledFailureRow(one.fingerprint, name, one.occurrence, one.spreads))
@@ -182,32 +193,54 @@ def remove_label(target: str | Path) -> int:
             for row in stored
             if any(one.spreads and one.fingerprint in keys for one in bindings_of(db, row))
         ]
-    return sum(remove_by_id(row.subject) for row in found)
+    return _remove([row.subject for row in found])
 
 
 def remove_by_id(name: str) -> bool:
-    """The decision that made the label goes with it."""
     with reading() as db:
-        row = rows.find(db, LabelRow, subject=name)
-    if not row:
-        return False
-    with writing(erasing=True) as db:
-        _forget_decision(db, row)
-        return rows.delete(db, LabelRow, subject=name) > 0
+        exists = rows.find(db, LabelRow, subject=name)
+    return bool(exists and _remove([name]))
 
 
-def _forget_decision(db: Database, label: LabelRow) -> None:
-    if writing := find_writing(db, case_of(label.subject)):
-        place = {"report": label.report, "post": writing.posts[0].number}
-        rows.delete(db, DecisionRow, **place, action="confirm", cause=label.cause)
-        rows.delete(db, DecisionRow, **place, action="correct", corrected_to=label.cause)
+def _remove(names: Sequence[str]) -> int:
+    """The decision that made a label goes with it."""
+    if not names:
+        return 0
+    with history.recording() as change:
+        found = [row for name in names for row in rows.select(change.db, LabelRow, subject=name)]
+        causes, cases = (present_id(row.cause) for row in found), [case_of(row.subject) for row in found]
+        change.describe("remove-label", *causes, cases=cases)
+        for row in found:
+            for decision in _decisions_behind(change.db, row):
+                change.remove(DECISION, decision._asdict())
+            change.remove(LABEL, row._asdict())
+    return len(found)
+
+
+def _decisions_behind(db: Database, label: LabelRow) -> list[DecisionRow]:
+    if not (writing := find_writing(db, case_of(label.subject))):
+        return []
+    of_case = rows.select(db, DecisionRow, report=label.report, post=writing.posts[0].number)
+    return [decision for decision in of_case if labelled_by(decision) == present_id(label.cause)]
+
+
+def labelled_by(decision: DecisionRow) -> str | None:
+    """The cause that a decision gave its case."""
+    cause = decision.cause if decision.action == "confirm" else decision.corrected_to
+    return cause and present_id(cause)
 
 
 def stored_labels() -> list[StoredLabel]:
     """Newest first."""
     with reading() as db:
-        newest_first = sorted(rows.select(db, LabelRow), key=lambda row: row.created, reverse=True)
-        return [_described(row, bindings_of(db, row)) for row in newest_first]
+        by_age = sorted(rows.select(db, LabelRow), key=lambda row: row.created, reverse=True)
+        return [_described(row, bindings_of(db, row)) for row in by_age]
+
+
+def page_of_labels(*, before: int | None = None, limit: int) -> Page[StoredLabel]:
+    with reading() as db:
+        page = newest_first(db, LabelRow, before, limit)
+        return Page([_described(row, bindings_of(db, row)) for row in page.rows], page.older)
 
 
 def _described(row: LabelRow, bindings: Sequence[Label]) -> StoredLabel:
@@ -219,6 +252,28 @@ def _described(row: LabelRow, bindings: Sequence[Label]) -> StoredLabel:
     return StoredLabel(
         row.subject, cause, row.note, row.created, row.report, line, bool(row.log), keys, spreads
     )
+
+
+def labels_naming(causes: Collection[str]) -> dict[str, list[str]]:
+    """The fingerprints of each label that gives one of these causes."""
+    named = "SELECT subject FROM labels WHERE cause IN (SELECT value FROM json_each(?))"
+    with reading() as db:
+        names = db.execute(named, [json.dumps(list(causes))]).fetchall() if causes else []
+        return {
+            name: [one.fingerprint for one in rows.select(db, LabelledFailureRow, subject=name)]
+            for (name,) in names
+        }
+
+
+def labelled_logs_with(words: Collection[str], *, limit: int) -> list[tuple[str, str]]:
+    """The id and text of each log that only a label holds, and that has one of these lower-case words."""
+    with reading() as db:
+        found = db.execute(
+            "SELECT subject, log FROM labels WHERE report IS NULL"
+            " AND EXISTS (SELECT 1 FROM json_each(?) WHERE instr(lower(log), value)) LIMIT ?",
+            [json.dumps(list(words)), limit],
+        )
+        return [(case_of(name), log) for name, log in found]
 
 
 def labelled_cases() -> list[PastReport]:

@@ -2,7 +2,7 @@
 
 import click
 
-from jtriage.cli.kb import browse, label, queue, transfer
+from jtriage.cli.kb import browse, history, label, queue, transfer
 
 
 @click.group("kb")
@@ -19,5 +19,7 @@ for _subcommand in (
     label.label_command,
     label.labels_command,
     queue.queue_command,
+    history.history_command,
+    history.undo_command,
 ):
     command.add_command(_subcommand)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from jtriage.cli.console import print_json, print_text
+from jtriage.cli.kb.history import offer_undo
 from jtriage.cli.kb.refit import refresh_index
 from jtriage.cli.options import lang_option, text_or_json_option
 from jtriage.model.errors import JtriageError
@@ -26,7 +27,10 @@ _NO_LABELS = Text("There are no labels.", "还没有标注。")
 _HOW_TO_REMOVE = Text(
     "`jtriage kb label ID --remove` takes one off.", "用 `jtriage kb label ID --remove` 可以删除一条。"
 )
-_REMOVED = Text("Labels removed: {n}.", "已删除 {n} 条标注。")
+_REMOVED = Text(
+    "Labels removed: {n}. The history keeps a copy, log included, until `jtriage kb history --erase`.",
+    "已删除 {n} 条标注。历史记录里还留有副本（包括日志），可以用 `jtriage kb history --erase` 清除。",
+)
 
 
 @click.command("label")
@@ -49,6 +53,8 @@ def label_command(
     lang: Lang,
 ) -> None:
     """Say what caused the failure in a report or a log file. It counts from the next scan on."""
+    from jtriage.kb.history import collecting
+    from jtriage.kb.labels import propose
 
     if remove == (cause is not None):
         raise click.UsageError("Give either a CAUSE or --remove.")
@@ -56,12 +62,13 @@ def label_command(
         raise click.UsageError("--dry-run goes with a CAUSE.")
     # No id holds a folder's name, so a mistyped path is reported as a path.
     subject = Path(target) if os.path.isfile(target) or Path(target).name != target else target  # noqa: PTH113
-    if cause is None:
-        _remove(subject, output_format, lang)
-    else:
-        from jtriage.kb.labels import propose
-
-        _label(propose(subject, cause, note=note, line=line), dry_run, output_format, lang)
+    with collecting() as made:
+        if cause is None:
+            _remove(subject, output_format, lang)
+        else:
+            _label(propose(subject, cause, note=note, line=line), dry_run, output_format, lang)
+    if output_format == "text":
+        offer_undo(made, lang)
     if not dry_run:
         refresh_index(lang)
 

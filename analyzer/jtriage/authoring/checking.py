@@ -19,6 +19,7 @@ from jtriage.pipeline import Options, diagnose, observe
 from jtriage.rules import Diagnosis, Rulebook, load_rulebook, match_rules
 from jtriage.rules.records import Bundle, Example, Herring, Rule
 from jtriage.rules.rule_files import add_rule, errors_at, is_herring, parse_rule, read_rule, rule_paths
+from jtriage.rules.rulebook import bundled_rulebook
 
 _NO_RULE = Text("{place}: no rule {name!r}", "{place}：没有 {name!r} 这条规则")
 _NO_SUCH_RULE = Text("{name}: no such rule", "{name}：没有这条规则")
@@ -112,7 +113,7 @@ def _problems(rule: Rule | Herring, rulebook: Rulebook, lang: Lang) -> Iterator[
     yield from _dangling_names(rule, rulebook)
     yield from (_PLACEHOLDER.filled(words=words) for words in _placeholders(rule))
     # A cause that only error sites give has no match to show.
-    needs_examples = isinstance(rule, Herring) or rule.matches or rule.area == "yours"
+    needs_examples = isinstance(rule, Herring) or rule.matches or rule.id not in bundled_rulebook().rules
     if needs_examples and {example.fires for example in rule.examples} != {True, False}:
         yield _NO_EXAMPLES
     held: set[int] = set()

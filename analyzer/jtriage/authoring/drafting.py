@@ -5,7 +5,6 @@ from pathlib import Path
 
 import tomli_w
 
-from jtriage import paths
 from jtriage.intake.redaction import redact
 from jtriage.model.errors import JtriageError
 from jtriage.model.events import Frame, Signal, Traceback
@@ -31,16 +30,32 @@ PLACEHOLDERS = {
 }
 PLACEHOLDER_LOG = "RuntimeError: some other failure"
 _NO_FAILURE = Text("the log shows no failure to draft a rule from", "日志里没有报错，无法据此起草规则")
+_EXISTS = Text("{path} exists already, and was left as it is", "{path} 已经存在，没有改动它")
+_COMMENTS = {
+    "opening": Text(
+        "A draft. Write the texts, check the pattern, then run:",
+        "这是草稿。请写好文字，检查正则表达式，然后运行：",
+    ),
+    "faults": Text("code, setup, jittor or other", "code（代码写法）、setup（环境）、jittor 或 other"),
+    "confidences": Text(
+        "likely or certain, once the pattern leaves no other cause",
+        "正则表达式能排除其他原因之后，再改成 likely 或 certain",
+    ),
+    "near_miss_hint": Text(
+        "Replace this with a log that looks alike but has another cause.",
+        "请换成一份看起来相似、但原因不同的日志。",
+    ),
+}
 TEMPLATE = """\
-# A draft. Write the texts, check the pattern, then run: jtriage rules check {cause}
-fault = "code"  # code, setup, jittor or other
+# {opening} jtriage rules check {cause}
+fault = "code"  # {faults}
 title.en = "{title.en}"
 title.zh = "{title.zh}"
 explanation.en = "{explanation.en}"
 explanation.zh = "{explanation.zh}"
 
 [[match]]
-confidence = "possible"  # likely or certain, once the pattern leaves no other cause
+confidence = "possible"  # {confidences}
 {match}
 [[remedy]]
 text.en = "{remedy.en}"
@@ -50,7 +65,7 @@ basis = "untested"
 
 [[example]]
 {example}
-[[example]]  # Replace this with a log that looks alike but has another cause.
+[[example]]  # {near_miss_hint}
 fires = false
 log = "{near_miss}"
 """
@@ -76,20 +91,23 @@ def draft_rule(cause: str, report: Report) -> str:
     match = _as_toml(_match(failure))
     if raised := _raised(failure):
         match += f"\n[[match.with]]\nsame_failure = true\n{_as_toml(raised)}"
+    comments = {name: text.say(report.lang) for name, text in _COMMENTS.items()}
     return TEMPLATE.format(
-        cause=cause, match=match, example=example, near_miss=PLACEHOLDER_LOG, **PLACEHOLDERS
+        cause=cause, match=match, example=example, near_miss=PLACEHOLDER_LOG, **PLACEHOLDERS, **comments
     )
 
 
 def save_draft(cause: str, draft: str) -> Path:
-    path = paths.user_rules() / f"{cause}.toml"
+    from jtriage.kb import own_rules, rule_folder
+    from jtriage.store.file import StoreError
+
+    if present := rule_folder.files().get(cause):
+        raise JtriageError(_EXISTS.filled(path=present))
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("x", encoding="utf-8") as file:
-            file.write(draft)
-    except OSError as error:
-        raise JtriageError(f"{path}: {error.strerror}") from None
-    return path
+        return own_rules.save(cause, draft, rule_folder.NO_FILE, is_draft=True)
+    except StoreError:  # a rule needs no database; only its entry in the history does
+        rule_folder.put(cause, rule_folder.RuleFile(cause, f"{cause}.toml", draft))
+        return rule_folder.files()[cause]
 
 
 def _excerpt(failure: Failure, run: Run) -> str:

@@ -97,7 +97,7 @@ def new(cause: str, log: Path, only_print: bool, lang: Lang) -> None:
     from jtriage.pipeline import analyze
     from jtriage.rules import load_rulebook
 
-    draft = draft_rule(cause, analyze(sys.stdin.buffer if str(log) == "-" else log))
+    draft = draft_rule(cause, analyze(sys.stdin.buffer if str(log) == "-" else log, lang=lang))
     if only_print:
         click.echo(draft, nl=False)
     elif load_rulebook().resolve(cause):

@@ -181,7 +181,8 @@ def entry(number: int) -> Entry | None:
 def decisions_changed(db: Database, since: str) -> list[tuple[str, str]]:
     """When, and on which report. An undone decision leaves no row of its own for the bot to notice."""
     return db.execute(
-        "SELECT created, report FROM changes JOIN changed_items ON change = id WHERE created > ? AND kind = ?",
+        "SELECT created, report FROM changes JOIN changed_items ON change = id"
+        " WHERE created > ? AND kind = ?",
         [since, items.DECISION.name],
     ).fetchall()
 
@@ -189,8 +190,8 @@ def decisions_changed(db: Database, since: str) -> list[tuple[str, str]]:
 def rule_versions(number: int) -> tuple[str, str] | None:
     """The text of the rule that an entry changed, before and after."""
     with reading() as db:
-        found = rows.find(db, ChangedItemRow, change=number, kind=items.RULE.name)
-    if not found:
+        changed = rows.select(db, ChangedItemRow, change=number)
+    if not (found := next((one for one in changed if one.kind == items.RULE.name), None)):
         return None
     old, new = (RuleFile(**state).source if state else "" for state in _item(found)[2:])
     return old, new

@@ -22,6 +22,7 @@ from jtriage.rules import records, templates
 from jtriage.rules.event_fields import FLAG_FIELDS, NUMBER_FIELDS, TEXT_FIELDS
 from jtriage.rules.facts import FLAG_FACTS, QUOTABLE_FACTS
 from jtriage.rules.hits import parse_comparisons
+from jtriage.rules.library_errors import in_both_languages
 from jtriage.rules.prefilter import cues_of, outline_of, required_phrases
 from jtriage.rules.records import KEYED_TABLES, YOURS, Bundle, EventTest, Herring, Question, Rule, System
 
@@ -179,7 +180,7 @@ def errors_at(place: object) -> Iterator[None]:
     except UnicodeDecodeError:
         raise RuleError(_NOT_UTF8).about(place) from None
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
-        raise RuleError(str(error)).about(place) from None
+        raise RuleError(in_both_languages(error)).about(place) from None
 
 
 def _require(holds: object, problem: Text, /, **values: object) -> None:
@@ -271,7 +272,7 @@ def _pattern(value: Any) -> Any:
     try:
         regex.compile(msgspec.convert(value, str), cache_pattern=False)
     except (regex.error, ValueError, RecursionError, OverflowError) as error:
-        raise RuleError(_BAD_PATTERN.filled(error=error)) from None
+        raise RuleError(_BAD_PATTERN.filled(error=in_both_languages(error))) from None
     return value
 
 

@@ -1,0 +1,172 @@
+"""Which known logs would get another answer if a rule of the user's were saved or deleted."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import chain, zip_longest
+from typing import NamedTuple
+
+from jtriage import paths, pipeline
+from jtriage.kb import cases
+from jtriage.kb.ids import UnknownNameError, bundled_by_id, case_of
+from jtriage.kb.labels import labelled_logs_with, labels_naming
+from jtriage.model.observed import Observed
+from jtriage.model.report import Confidence, Finding
+from jtriage.rules import Rulebook, load_rulebook, match_rules
+from jtriage.rules.prefilter import cues_of, required_phrases
+from jtriage.rules.records import YOURS, Bundle, Rule
+from jtriage.rules.rule_files import add_rule, errors_at, parse_rule, read_folder
+from jtriage.rules.rulebook import bundled_rulebook
+
+#: Of each kind: bundled, imported or shared, and labelled.
+MOST_LOGS = 400
+SECONDS = 3.0
+#: Fields that jtriage works out or rewrites, so that a log need not hold their words.
+_DERIVED_FIELDS = frozenset(
+    {"phase", "level", "tool", "severity", "owner", "last_owner", "shipped_in", "library", "reporter", "why"}
+    | {"file", "last_file", "frames", "sources", "inputs", "outputs", "ops", "flags", "defines", "libraries"}
+)
+
+
+class Answer(NamedTuple):
+    cause: str
+    confidence: Confidence
+
+
+class RuleEffect(NamedTuple):
+    id: str  # of a case, a bundled report or a labelled log
+    line: str
+    before: Sequence[Answer]
+    after: Sequence[Answer]
+    taken: Sequence[str]  # other causes that lose a confident answer, or their first place
+
+
+class RuleEffects(NamedTuple):
+    changed: list[RuleEffect]  # takeovers first
+    tried: int
+    complete: bool  # no known log that the rule could match was left untried
+    idle_labels: int  # that would be left with no rule
+
+    @property
+    def taken(self) -> list[str]:
+        return sorted({cause for effect in self.changed for cause in effect.taken})
+
+
+class _Log(NamedTuple):
+    id: str
+    text: Callable[[], str]
+
+
+def effects_of_rule(cause: str, source: str | None) -> RuleEffects:
+    """`source` is the rule's text, or None to delete it. Raises RuleError if it is not valid."""
+    before, after = load_rulebook(), _rulebook_with(cause, source)
+    versions = [book.rules[cause] for book in (before, after) if cause in book.rules]
+    names = {name for rule in versions for name in (rule.id, *rule.aliases)}
+    # A label counts only while its cause has a rule.
+    labels = labels_naming(
+        {name for name in names if bool(before.resolve(name)) != bool(after.resolve(name))}
+    )
+    fingerprints = {key for keys in labels.values() for key in keys}
+    kinds = _candidates(_phrases(versions), fingerprints, {case_of(name) for name in labels})
+    logs = {log.id: log for log in chain.from_iterable(zip_longest(*kinds)) if log}
+    alone = [Rulebook(add_rule(Bundle(tables=before.tables), rule)) for rule in versions]
+
+    changed: list[RuleEffect] = []
+    tried, deadline = 0, time.monotonic() + SECONDS
+    for log in logs.values():
+        if tried and time.monotonic() > deadline:
+            break
+        tried += 1
+        with suppress(UnknownNameError):  # a share that was deleted a moment ago
+            observed = pipeline.observe(log.text())
+            runs = observed.measured_runs()
+            if fingerprints or any(match_rules(runs, book).candidates for book in alone):
+                changed += _effect(
+                    log.id, cause, _findings(observed, before, cause), _findings(observed, after, cause)
+                )
+    complete = tried == len(logs) and all(len(kind) < MOST_LOGS for kind in kinds)
+    idle = len(labels) if source is None else 0
+    return RuleEffects(sorted(changed, key=lambda effect: not effect.taken), tried, complete, idle)
+
+
+def _rulebook_with(cause: str, source: str | None) -> Rulebook:
+    if source is not None:
+        with errors_at(cause):
+            return load_rulebook().extended(add_rule(Bundle(), parse_rule(cause, source)))
+    others = read_folder(paths.user_rules(), YOURS)
+    others.rules.pop(cause, None)
+    return bundled_rulebook().extended(others)
+
+
+def _phrases(rules: Sequence[Rule]) -> set[str]:
+    """Lower-case phrases, one of which is in any log that the rules match. Empty if there are none."""
+    found: set[str] = set()
+    for match in (match for rule in rules for match in rule.matches):
+        tests = (test for test in (match, *match.also) if test.event not in ("memory", "loss"))
+        printed = (
+            each for test in tests for field, each in test.patterns.items() if field not in _DERIVED_FIELDS
+        )
+        if not (cues := cues_of(required_phrases(pattern) or [] for pattern in printed)):
+            return set()
+        found.update(cues)
+    return found
+
+
+def _candidates(phrases: set[str], fingerprints: set[str], labelled: set[str]) -> list[list[_Log]]:
+    # Repair may join lines and straighten quotes, so only a phrase's longest word is sure to be there.
+    words = {
+        max(phrase.replace("'", " ").replace('"', " ").split(), key=len, default="") for phrase in phrases
+    }
+    words = {""} if fingerprints or not words else words
+    bundled = [
+        _Log(one.id, partial(str, one.log))
+        for one in bundled_by_id().values()
+        if one.log and (one.id in labelled or any(map(one.log.lower().__contains__, words)))
+    ]
+    stored = cases.with_fingerprints(fingerprints, limit=MOST_LOGS) if fingerprints else []
+    stored += cases.containing(phrases, limit=MOST_LOGS)
+    return [
+        [_Log(name, partial(str, log)) for name, log in labelled_logs_with(words, limit=MOST_LOGS)],
+        bundled[:MOST_LOGS],
+        [_Log(case.id, partial(cases.case_text, case.id)) for case in stored],
+    ]
+
+
+def _findings(observed: Observed, rulebook: Rulebook, cause: str) -> list[Finding]:
+    """The confident answers, and whatever this rule says."""
+    findings = pipeline.diagnose(
+        observed, pipeline.Options("en", rulebook=rulebook, use_plans=False)
+    ).findings
+    return [
+        one
+        for one in findings
+        if one.basis != "similar" and (one.cause == cause or (one.confident and one.severity == "error"))
+    ]
+
+
+def _effect(
+    name: str, cause: str, before: Sequence[Finding], after: Sequence[Finding]
+) -> Iterator[RuleEffect]:
+    was, now = ([Answer(one.cause, one.confidence) for one in found] for found in (before, after))
+    if was == now:
+        return
+    taken = [
+        one.cause
+        for one in before
+        if one.cause != cause and _stands(one.cause, before, cause) > _stands(one.cause, after, cause)
+    ]
+    shown = sorted((*after, *before), key=lambda one: one.cause != cause)
+    line = next((one.evidence[0].text for one in shown if one.evidence), "")
+    yield RuleEffect(name, line, was, now, taken)
+
+
+def _stands(other: str, findings: Sequence[Finding], cause: str) -> int:
+    """2 if `other` has its failures to itself, 1 if `cause` comes first or claims them too, else 0."""
+    by_cause = {one.cause: one for one in findings}
+    if other not in by_cause:
+        return 0
+    if not (own := by_cause.get(cause)) or not own.confident or own.severity != "error":
+        return 2
+    is_shared = not set(own.fingerprints).isdisjoint(by_cause[other].fingerprints)
+    return 1 if is_shared or findings.index(own) < findings.index(by_cause[other]) else 2

@@ -41,7 +41,7 @@ def test_a_forum_is_imported_once_with_progress(discourse, kb, imported):
 def test_an_interrupted_import_resumes(discourse, imported):
     for _ in range(5):
         discourse.add_topic("title", "text")
-    discourse.fail("/t/3.json", Response(403))
+    discourse.fail("/t/3.json", Response(401))
     assert imported(discourse.url, status=2) == {"added": 2, "failed": 1}
     assert imported(discourse.url) == {"added": 3, "unchanged": 2}
 

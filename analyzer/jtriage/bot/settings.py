@@ -11,6 +11,7 @@ import msgspec
 from jtriage import paths
 from jtriage.configuration import SettingsError, read_settings, split_words, within
 from jtriage.forums.discourse import DiscourseSettings
+from jtriage.forums.gitea import GiteaSettings
 from jtriage.forums.github import GitHubSettings
 from jtriage.model.language import Text
 
@@ -45,7 +46,7 @@ class Policy(NamedTuple):
 NAMES = {
     "discourse": tuple(DiscourseSettings.__annotations__),
     "github": tuple(GitHubSettings.__annotations__),
-    "gitea": ("url", "token", "repo", "upload_hosts"),
+    "gitea": tuple(GiteaSettings.__annotations__),
     "bot": tuple(name for name in Policy._fields if name not in ("post", "require_approval")),  # flags only
 }
 

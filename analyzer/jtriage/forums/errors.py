@@ -1,5 +1,6 @@
 """The ways in which a request to a forum fails. No message holds a key."""
 
+from copy import copy
 from http import HTTPStatus
 from typing import Self
 
@@ -19,7 +20,9 @@ class ForumError(JtriageError):
         return self.status == HTTPStatus.UNAUTHORIZED
 
     def about(self, name: object) -> Self:
-        return type(self)(super().about(name).text, self.status, self.wait)
+        named = copy(self)
+        JtriageError.__init__(named, super().about(name).text)
+        return named
 
 
 class DeniedError(ForumError):
@@ -27,7 +30,7 @@ class DeniedError(ForumError):
 
 
 class NotFoundError(ForumError):
-    """404 or 410. Both forums also say this of what the caller may not see."""
+    """404 or 410. The forums also say this of what the caller may not see."""
 
 
 class RejectedError(ForumError):
@@ -44,6 +47,8 @@ class UnavailableError(ForumError):
 
 class RedirectedError(ForumError):
     """The forum pointed elsewhere, and the request was not sent there."""
+
+    route: str | None = None  # where it pointed, if that is a route of the same site
 
 
 class BadAnswerError(ForumError):

@@ -8,6 +8,7 @@ from math import ceil, isfinite
 from typing import Annotated, Any, NamedTuple, TypeVar
 
 import httpx
+from socksio import SOCKSError
 
 from jtriage import __version__
 from jtriage.configuration import SettingsError, advised
@@ -32,7 +33,17 @@ _BAD_ADDRESS = Text(
     "请填写 http:// 或 https:// 开头的地址，不要带用户名、密码、查询参数或锚点",
 )
 _BAD_HEADER = Text("give one line, without control characters", "只能填写一行，不能含有控制字符")
-_DENIED = Text("access denied ({status}); check {names}", "没有访问权限（{status}）；请检查 {names}")
+_BAD_PROXY = Text(
+    "the proxy settings cannot be used. `ALL_PROXY`, `HTTPS_PROXY` and `HTTP_PROXY` must start with "
+    "`http://`, `https://`, `socks5://` or `socks5h://`, and `NO_PROXY` must be a list of host names",
+    "代理设置无法使用。`ALL_PROXY`、`HTTPS_PROXY` 和 `HTTP_PROXY` 必须以 "
+    "`http://`、`https://`、`socks5://` 或 `socks5h://` 开头，`NO_PROXY` 必须是主机名列表",
+)
+_NOT_SOCKS = Text(
+    "the proxy does not answer as a SOCKS5 proxy; check its scheme and its port",
+    "代理的响应不符合 SOCKS5 协议；请检查代理地址的协议和端口",
+)
+_DENIED = Text("access denied ({why}); check {names}", "没有访问权限（{why}）；请检查 {names}")
 _UNEXPECTED = Text("the answer is not {what}; check the address", "返回的内容不是预期的格式；请检查地址")
 _OTHER_HOST = Text("points to another host ({host}); not followed", "指向了另一台主机（{host}），没有跟随")
 _NO_ANSWER = Text("no answer ({reason})", "没有响应（{reason}）")
@@ -41,6 +52,7 @@ _REDIRECTS = Text("redirects to {to}; check the address and the key", "被重定
 _NOT_FOUND = Text("not found, or not public ({status})", "不存在，或者不公开（{status}）")
 _SERVER_FAILED = Text("the server failed ({status})", "服务器出错（{status}）")
 _REFUSED = Text("refused {why}", "请求被拒绝 {why}")
+IN_A_CIRCLE = Text("its pages lead in a circle", "分页链接形成了循环")
 
 
 class Patience(NamedTuple):
@@ -126,6 +138,8 @@ class HttpClient:
         place = self._quote(str(url.copy_with(query=None)))
         try:
             response = self._client.request(method, url, params=params, json=json)
+        except SOCKSError:  # httpx lets it through
+            raise UnavailableError(_NOT_SOCKS).about(place) from None
         except httpx.RequestError as error:
             reason = self._quote(str(error) or type(error).__name__)
             raise UnavailableError(_NO_ANSWER.filled(reason=reason)).about(place) from None
@@ -138,16 +152,24 @@ class HttpClient:
         if (wait := self._asked_wait(response, attempt)) is not None:
             return RateLimitedError(_LIMITED.filled(wait=ceil(wait)), wait=wait)
         if response.is_redirect:
-            elsewhere = self._quote(response.headers.get("location", "").partition("?")[0])
-            return RedirectedError(_REDIRECTS.filled(to=elsewhere))
+            return self._redirected(response)
+        reason = self._quote(_reason(response))
         if status in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN):
-            return DeniedError(_DENIED.filled(status=status, names=self._key_settings), status)
+            why = f"{status}: {reason}" if reason else status
+            return DeniedError(_DENIED.filled(why=why, names=self._key_settings), status)
         if status in (httpx.codes.NOT_FOUND, httpx.codes.GONE):
             return NotFoundError(_NOT_FOUND.filled(status=status))
         if response.is_server_error:
             return UnavailableError(_SERVER_FAILED.filled(status=status))
-        why = f"({status}) {self._quote(_reason(response))}".strip()
-        return RejectedError(_REFUSED.filled(why=why), status)
+        return RejectedError(_REFUSED.filled(why=f"({status}) {reason}".strip()), status)
+
+    def _redirected(self, response: httpx.Response) -> RedirectedError:
+        elsewhere = self._quote(response.headers.get("location", "").partition("?")[0])
+        error = RedirectedError(_REDIRECTS.filled(to=elsewhere))
+        target = str(response.next_request.url).partition("?")[0] if response.next_request else ""
+        if target.startswith(f"{self.url}/"):
+            error.route = target.removeprefix(self.url)
+        return error
 
     def _quote(self, text: str) -> str:
         """Text from the network, fit for a one-line message. A server may echo the key."""
@@ -157,12 +179,12 @@ class HttpClient:
 
 
 def new_client(url: httpx.URL, headers: Mapping[str, str], timeout: float) -> httpx.Client:
-    return httpx.Client(
-        headers=httpx.Headers({"User-Agent": f"jtriage/{__version__}", **headers}, encoding="utf-8"),
-        timeout=timeout,
-        follow_redirects=False,
-        trust_env=url.host not in _LOOPBACK,  # a proxy cannot reach our loopback
-    )
+    sent = httpx.Headers({"User-Agent": f"jtriage/{__version__}", **headers}, encoding="utf-8")
+    is_remote = url.host not in _LOOPBACK  # a proxy cannot reach our loopback
+    try:
+        return httpx.Client(headers=sent, timeout=timeout, follow_redirects=False, trust_env=is_remote)
+    except (ValueError, httpx.InvalidURL):
+        raise SettingsError(_BAD_PROXY) from None
 
 
 def readable(read: Callable[[Any], _Value], items: Iterable[Any]) -> list[_Value]:
@@ -179,7 +201,7 @@ def readable(read: Callable[[Any], _Value], items: Iterable[Any]) -> list[_Value
 
 
 def moment(text: str | None) -> datetime | None:
-    """A time as both forums write it."""
+    """A time as the forums write it."""
     if not text:
         return None
     parsed = datetime.fromisoformat(text)
@@ -187,11 +209,19 @@ def moment(text: str | None) -> datetime | None:
 
 
 def _reason(response: httpx.Response) -> str:
+    """Discourse lists sentences under `errors`. GitHub has a `message`, and lists objects there."""
     try:
         body = response.json()
-        return str(body.get("message") or "; ".join(body["errors"]))
-    except (ValueError, KeyError, TypeError, AttributeError):
+        parts = [body.get("message"), *map(_detail, body.get("errors") or ())]
+        return "; ".join(str(part) for part in parts if part)
+    except (ValueError, TypeError, AttributeError):
         return ""
+
+
+def _detail(error: object) -> object:
+    if not isinstance(error, dict):
+        return error
+    return error.get("message") or " ".join(str(error[name]) for name in ("field", "code") if name in error)
 
 
 def seconds_in(value: str | float | None) -> float | None:

@@ -1,4 +1,4 @@
-"""Discourse topics and GitHub issues in one shape, as the forum gave them: nothing here is redacted."""
+"""Topics and issues in one shape, as the forum gave them: nothing here is redacted."""
 
 import re
 from datetime import datetime
@@ -42,7 +42,7 @@ class Listing(NamedTuple):
 
 
 class Thread(NamedTuple):
-    forum: Literal["discourse", "github"]
+    forum: Literal["discourse", "github", "gitea"]
     number: int
     url: str
     title: str

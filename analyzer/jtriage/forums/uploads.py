@@ -6,10 +6,12 @@ from typing import NamedTuple, Self
 from urllib.parse import unquote
 
 import httpx
+from socksio import SOCKSError
 
 from jtriage.configuration import SettingsError
 from jtriage.forums.discourse import DiscourseSettings
 from jtriage.forums.errors import ForumError, UnavailableError
+from jtriage.forums.gitea import GiteaSettings
 from jtriage.forums.github import GITHUB_API, GitHubSettings
 from jtriage.forums.http import base_url, new_client
 from jtriage.model.language import Text
@@ -23,6 +25,7 @@ _GITHUB_STORES = (
     "https://private-user-images.githubusercontent.com",
     "https://objects.githubusercontent.com",
     "https://github-production-user-asset-6210df.s3.amazonaws.com",
+    "https://github-production-repository-file-5c1aeb.s3.amazonaws.com",
 )
 _NOT_FETCHED = Text("an attachment was not fetched ({why})", "没能下载附件（{why}）")
 
@@ -50,6 +53,13 @@ class Uploads(NamedTuple):
             web, [*own, *(_GITHUB_STORES if is_public else ()), *_addresses(settings.upload_hosts)], {}
         )
 
+    @classmethod
+    def of_gitea(cls, settings: GiteaSettings, repository: str) -> Self:
+        """A private repository's files need the token."""
+        own = [f"{settings.home}/attachments", f"{settings.home}/{repository}/attachments"]
+        credentials = {"Authorization": f"Bearer {settings.token}"} if settings.token else {}
+        return cls(settings.home, [*own, *_addresses(settings.upload_hosts)], credentials)
+
     def locate(self, link: str) -> httpx.URL | None:
         """Where a link in a post leads, if that is an upload."""
         if link.startswith("upload://"):
@@ -67,7 +77,7 @@ class Uploads(NamedTuple):
                     if not response.has_redirect_location:
                         return _content(response)
                     place = self._follow(place, response.headers["location"])
-            except (httpx.RequestError, httpx.InvalidURL) as error:
+            except (httpx.RequestError, httpx.InvalidURL, SOCKSError) as error:
                 raise UnavailableError(_NOT_FETCHED.filled(why=type(error).__name__)) from None
         raise UploadError("an attachment is not on one of the forum's upload hosts")
 

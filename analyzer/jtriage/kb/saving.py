@@ -81,7 +81,7 @@ def _free_id(db: Database, ids: Sequence[str], key: str) -> str:
 def _ids_for(thread: Thread) -> list[str]:
     """Short like the bundled ids, and longer for a second source of the same name."""
     url = urlsplit(thread.url.lower())
-    if thread.forum == "github":
+    if thread.forum != "discourse":
         repository = url.path.strip("/").split("/")[:-2]
         names = ["-".join(repository[-1:]), "-".join(repository[-2:])]
     else:

@@ -5,10 +5,11 @@ from contextlib import ExitStack, contextmanager
 
 from jtriage.bot.settings import Settings
 from jtriage.bot.sites.discourse import DiscourseSite
-from jtriage.bot.sites.github import GitHubSite
 from jtriage.bot.sites.protocol import Site
+from jtriage.bot.sites.tracker import TrackerSite
 from jtriage.configuration import SettingsError
 from jtriage.forums.discourse import Discourse, DiscourseSettings
+from jtriage.forums.gitea import Gitea, GiteaSettings
 from jtriage.forums.github import GitHub, GitHubSettings
 from jtriage.forums.http import Patience
 from jtriage.forums.uploads import Uploads
@@ -18,8 +19,8 @@ from jtriage.model.language import Text
 PATIENCE = Patience(attempts=3, longest_wait=45.0)
 _CANNOT_POST = Text("to post, set {names}", "要发帖，请设置 {names}")
 _NO_SITE = Text(
-    "no forum is configured; set JTRIAGE_DISCOURSE_URL or JTRIAGE_GITHUB_REPO",
-    "还没有配置论坛；请设置 JTRIAGE_DISCOURSE_URL 或 JTRIAGE_GITHUB_REPO",
+    "no forum is configured; set JTRIAGE_DISCOURSE_URL, JTRIAGE_GITHUB_REPO or JTRIAGE_GITEA_REPO",
+    "还没有配置论坛；请设置 JTRIAGE_DISCOURSE_URL、JTRIAGE_GITHUB_REPO 或 JTRIAGE_GITEA_REPO",
 )
 
 
@@ -43,7 +44,13 @@ def open_sites(settings: Settings, *, writing: bool, patience: Patience = PATIEN
                 raise SettingsError(_CANNOT_POST.filled(names="JTRIAGE_GITHUB_TOKEN"))
             repository = clients.enter_context(GitHub(github, name, patience))
             uploads = Uploads.of_github(github, name)
-            sites.append(GitHubSite(repository, github.user, uploads))
+            sites.append(TrackerSite(repository, github.user, uploads))
+        gitea = GiteaSettings.load(settings if "JTRIAGE_GITEA_REPO" in settings else {})
+        for name in gitea.repo:
+            if writing and not gitea.token:
+                raise SettingsError(_CANNOT_POST.filled(names="JTRIAGE_GITEA_TOKEN"))
+            tracker = clients.enter_context(Gitea(gitea, name, patience))
+            sites.append(TrackerSite(tracker, None, Uploads.of_gitea(gitea, name)))
         if not sites:
             raise SettingsError(_NO_SITE)
         yield sites

@@ -35,8 +35,8 @@ _PROGRESS = Text("{source}: {n} read", "{source}：已读取 {n}")
 _WAITING = Text("The forum is busy; waiting {seconds:.0f} s", "论坛正忙，等待 {seconds:.0f} 秒")
 _EXPORTED = Text("{n} records written to {file}", "已把 {n} 条记录写入 {file}")
 _NO_SOURCE = Text(
-    "{source}: no such file; a forum is https://HOST, a repository github:OWNER/NAME",
-    "{source}：找不到这个文件；论坛请写 https://HOST，仓库请写 github:OWNER/NAME",
+    "{source}: no such file; a forum is https://HOST, a repository github:OWNER/NAME or gitea:OWNER/NAME",
+    "{source}：找不到这个文件；论坛请写 https://HOST，仓库请写 github:OWNER/NAME 或 gitea:OWNER/NAME",
 )
 _IS_DATABASE = Text(
     "{file}: this is the database itself; name another file", "{file}：这就是数据库本身；请换一个文件名"
@@ -55,8 +55,8 @@ _NOT_REGULAR = Text(
 def import_command(sources: tuple[str, ...], full: bool, output_format: str, lang: Lang) -> None:
     """Add reports, redacted. Run it again to resume, or to pick up what changed.
 
-    A SOURCE is the address of a Discourse forum, github:OWNER/NAME, a log file, a folder, a file of
-    reports (.jsonl), or an export.
+    A SOURCE is the address of a Discourse forum, github:OWNER/NAME, gitea:OWNER/NAME, a log file, a
+    folder, a file of reports (.jsonl), or an export.
     """
     from jtriage.configuration import SettingsError
     from jtriage.forums.errors import ForumError
@@ -85,14 +85,18 @@ def import_command(sources: tuple[str, ...], full: bool, output_format: str, lan
 
 def _changes(source: str, full: bool, lang: Lang) -> Iterator[str]:
     from jtriage.forums.discourse import Discourse, DiscourseSettings
+    from jtriage.forums.gitea import Gitea, GiteaSettings
     from jtriage.forums.github import GitHub, GitHubSettings
     from jtriage.forums.http import Patience
-    from jtriage.kb.forum_import import import_discourse, import_github
+    from jtriage.kb.forum_import import import_discourse, import_repository
 
     patience = Patience(sleep=partial(_wait, lang))
     if match := _REPOSITORY.fullmatch(source):
         with GitHub(GitHubSettings.load(), match[1] or match[2] or "", patience) as repository:
-            yield from import_github(repository, full=full)
+            yield from import_repository(repository, full=full)
+    elif source.lower().startswith("gitea:"):
+        with Gitea(GiteaSettings.load(), source.partition(":")[2], patience) as tracker:
+            yield from import_repository(tracker, full=full)
     elif "://" in source:
         with Discourse(DiscourseSettings.load(source), patience) as forum:
             yield from import_discourse(forum, full=full)

@@ -7,10 +7,11 @@ from functools import cached_property
 
 from jtriage.bot.sites.protocol import UNPROVEN, Position, Sighting, signed_in
 from jtriage.configuration import SettingsError
-from jtriage.forums.github import GitHub
 from jtriage.forums.threads import Thread
+from jtriage.forums.tracker import Tracker
 from jtriage.forums.uploads import Uploads
 from jtriage.kb.ids import digest
+from jtriage.kb.renames import Renames
 from jtriage.model.language import Text
 
 #: A change can be listed later than others that were made after it.
@@ -20,13 +21,14 @@ _NO_ISSUES = Text(
 )
 
 
-class GitHubSite:
-    def __init__(self, repository: GitHub, user: str | None, uploads: Uploads) -> None:
+class TrackerSite:
+    def __init__(self, repository: Tracker, user: str | None, uploads: Uploads) -> None:
         self.url = repository.url.lower()
         self.uploads = uploads
         self.edit = repository.edit
         self._repository = repository
         self._configured_user = user
+        self._renames = Renames(repository)
 
     @cached_property
     def _login(self) -> str | None:
@@ -43,20 +45,23 @@ class GitHubSite:
         since = max(position.start, datetime.fromtimestamp(position.newest, UTC) - _OVERLAP)
         issues = list(self._repository.issues(since=since))
         seen = {str(issue.listing.number): digest(issue.listing.revision) for issue in issues}
-        sightings = [Sighting(int(key), since=since) for key in seen if position.seen.get(key) != seen[key]]
+        changed = sorted(int(key) for key in seen if position.seen.get(key) != seen[key])
+        sightings = [Sighting(number, since=since) for number in changed]
         newest = max([position.newest, *(issue.updated.timestamp() for issue in issues if issue.updated)])
         newest = min(newest, datetime.now(UTC).timestamp())
         return sightings, position._replace(floor=0, newest=newest, seen=seen)
 
     def thread(self, number: int) -> Thread:
+        issue = self._repository.issue(number)
+        self._renames.follow(issue.listing.url)
         # The count of comments may lag, and a reply that is overlooked would be sent again.
-        return self._repository.thread(self._repository.issue(number)._replace(has_comments=True))
+        return self._repository.thread(issue._replace(has_comments=True))
 
     def reply(self, thread: int, to: int, text: str) -> int | None:
         return self._repository.comment(thread, text)
 
     def signs_in(self) -> bool:
-        return True  # GitHub answers a bad token with 401, never with 403
+        return True  # a tracker answers a bad token with 401, never with 403
 
     def check(self) -> Iterator[Text]:
         next(self._repository.issues(since=datetime.now(UTC)), None)
@@ -68,7 +73,7 @@ class GitHubSite:
 
 
 def _whole_second_after(moment: datetime) -> datetime:
-    """Waits for it. GitHub's times are whole seconds, so within one they cannot tell old posts from new."""
+    """Waits for it. A tracker's times are whole seconds, too coarse to tell old posts from new within one."""
     later = moment.replace(microsecond=0) + timedelta(seconds=1)
     time.sleep(min(max((later - datetime.now(UTC)).total_seconds(), 0), 1))
     return later

@@ -28,10 +28,18 @@ _GITHUB_STORES = (
     "https://github-production-repository-file-5c1aeb.s3.amazonaws.com",
 )
 _NOT_FETCHED = Text("an attachment was not fetched ({why})", "没能下载附件（{why}）")
+_UNLISTED = Text(
+    "attachments are kept on {host}, and are not read until `upload_hosts` in the settings names that host",
+    "附件存放在 {host} 上；把这台主机加进设置项 `upload_hosts` 之后才能读取",
+)
 
 
 class UploadError(ForumError):
     """The file is gone, too large or somewhere else. Trying again will not help."""
+
+
+class UnlistedHostError(UploadError):
+    """The site keeps the file on a host that the settings do not name."""
 
 
 class Uploads(NamedTuple):
@@ -68,18 +76,21 @@ class Uploads(NamedTuple):
 
     def fetch(self, url: httpx.URL) -> bytes:
         """Raises UploadError, or UnavailableError if another try may succeed."""
-        place: httpx.URL | None = url
         for _ in range(1 + _MOST_REDIRECTS):
-            if place is None:
-                break
             try:
-                with self._client(place) as client, client.stream("GET", place) as response:
+                with self._client(url) as client, client.stream("GET", url) as response:
                     if not response.has_redirect_location:
                         return _content(response)
-                    place = self._follow(place, response.headers["location"])
+                    target = url.join(response.headers["location"])
             except (httpx.RequestError, httpx.InvalidURL, SOCKSError) as error:
                 raise UnavailableError(_NOT_FETCHED.filled(why=type(error).__name__)) from None
-        raise UploadError("an attachment is not on one of the forum's upload hosts")
+            if place := self._follow(url, str(target)):
+                url = place
+            elif target.netloc not in (url.netloc, httpx.URL(self.home).netloc):
+                raise UnlistedHostError(_UNLISTED.filled(host=target.netloc.decode()))
+            else:
+                break
+        raise UploadError("an attachment is not in one of the forum's upload folders")
 
     def _client(self, url: httpx.URL) -> httpx.Client:
         credentials = self.credentials if _is_under(url, self.home) else {}
@@ -114,7 +125,7 @@ def _content(response: httpx.Response) -> bytes:
     if response.is_server_error or response.status_code == httpx.codes.TOO_MANY_REQUESTS:
         raise UnavailableError(_NOT_FETCHED.filled(why=response.status_code))
     if not response.is_success:
-        raise UploadError(f"an attachment was refused ({response.status_code})")
+        raise UploadError(f"an attachment was refused ({response.status_code})", response.status_code)
     content, deadline = bytearray(), time.monotonic() + _LONGEST_DOWNLOAD
     for block in response.iter_raw():
         content += block

@@ -60,7 +60,7 @@ def test_check_names_a_match_without_an_example_and_scans_still_use_it():
     second = "[[match]]\nconfidence = 'likely'\nevent = 'traceback'\nmessage = 'gear slips'\n"
     save("bent", bent(rest=second + EXAMPLES))
     (problem, _) = rules("check", "bent").output.splitlines()
-    assert "match #2 (traceback, message = 'gear slips') holds in no example" in problem
+    assert "Match 2 (`traceback, message = 'gear slips'`) holds in no example" in problem
     assert "请补一个例子" in rules("check", "bent", "--lang", "zh").output
     assert analyze("ValueError: gear slips").headline.cause == "bent"
     save("bent", bent(rest=f"{second}{EXAMPLES}[[example]]\nlog = 'ValueError: gear slips'"))
@@ -71,7 +71,7 @@ def test_check_finds_an_example_that_a_large_log_would_lose():
     match = r"match = [{ confidence = 'likely', event = 'line', text = '^Z\d+Q$' }]"
     save("cryptic", f"{HEAD}{match}\nexample = [{{ log = 'Z7Q' }}, {{ log = 'Z', fires = false }}]")
     (problem, _) = rules("check", "cryptic").output.splitlines()
-    assert "example #1: does not fire in the middle of a large log" in problem
+    assert "In example 1, the rule does not fire in the middle of a large log" in problem
 
 
 @pytest.mark.parametrize(
@@ -95,9 +95,9 @@ def test_new_refuses(cause, log, problem):
         (bent(rest=EXAMPLES).replace("widget (", "gadget ("), "does not fire"),
         (
             bent(rest=EXAMPLES + "[[example]]\nfires = false\nlog = 'ValueError: widget 2 is bent'"),
-            "near miss fires",
+            "although this is a near miss",
         ),
-        (bent(top="overrides = ['nothing']", rest=EXAMPLES), "no rule 'nothing'"),
+        (bent(top="overrides = ['nothing']", rest=EXAMPLES), "`nothing`, but no rule has that id"),
         ("fault = 3", "fault: must be one of"),
     ],
 )
@@ -111,7 +111,7 @@ def test_check_finds(source, problem):
 def test_check_reports_a_collision_until_one_rule_overrides():
     save("first", bent(rest=EXAMPLES))
     save("second", bent(rest=EXAMPLES))
-    assert "collides with second" in rules("check", "first").output
+    assert "collides with `second`" in rules("check", "first").output
     save("first", bent(top="overrides = ['second']", rest=EXAMPLES))
     assert rules("check", "first").exit_code == 0
 

@@ -151,7 +151,7 @@ def test_a_label_from_the_queue_changes_the_next_scan(visit, lang):
     cause.fill("disk-full")
     with maintainer.expect_navigation():
         cause.press("Enter")
-    expect(maintainer.locator(".banner.good")).to_contain_text("disk-full")
+    expect(maintainer.locator("#done button")).to_be_visible()
     for path in ("/maintainer/releases", "/maintainer/rules", "/maintainer/labels"):
         maintainer.goto(path)
         assert fits_the_width(maintainer), path

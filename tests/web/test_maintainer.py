@@ -92,14 +92,15 @@ def test_a_mistyped_cause_or_no_ticked_case_changes_nothing(maintainer):
     add_rule("gear")
     case = thread(("a", failure("widget 7 is bent")))
     refused = submit(maintainer, "/maintainer/correct", case=case, right_cause="gear-brok")
-    assert ("did you mean gear-broke" in refused.text, field(refused, "right_cause")) == (True, "gear-brok")
+    assert (field(refused, "chosen"), field(refused, "right_cause")) == ("gear-broke", "gear-brok")
     assert submit(maintainer, "/maintainer/correct", right_cause="gear-broke").status_code == 400
     assert stats.stats().labels == 0
 
 
 def test_a_rule_is_muted_and_unmuted(maintainer):
     submit(maintainer, "/maintainer/mute", cause="disk-full")
-    assert (decisions.muted_causes(), "Unmute" in maintainer.get("/maintainer").text) == ({"disk-full"}, True)
+    assert decisions.muted_causes() == {"disk-full"}
+    assert field(maintainer.get("/maintainer/own-rules"), "cause") == "disk-full"
     submit(maintainer, "/maintainer/unmute", cause="disk-full")
     assert not decisions.muted_causes()
 
@@ -113,7 +114,7 @@ def test_a_row_becomes_a_draft_that_is_tried_and_then_saved(maintainer):
     assert (refused.status_code, "placeholder" in refused.text) == (400, True)
     assert not paths.user_rules().exists()
     form["rule"] = finished(form["rule"])
-    assert submit(maintainer, "/maintainer/rules", **form, save="yes").location == "/causes/bent-widget"
+    assert submit(maintainer, "/maintainer/rules", **form, save="yes").status_code == 303
     assert analyze(failure("widget 8 is bent")).headline.cause == "bent-widget"
 
 
@@ -151,7 +152,7 @@ def test_a_label_that_changes_other_logs_is_shown_first_then_listed_and_removed(
     asked = submit(
         maintainer, "/maintainer/correct", **form, preview=field(maintainer.get("/maintainer"), "preview")
     )
-    assert (f">{other}</a>" in asked.text, field(asked, "case"), stats.stats().labels) == (True, case, 0)
+    assert (f"/reports/{other}" in asked.text, field(asked, "case"), stats.stats().labels) == (True, case, 0)
     submit(maintainer, "/maintainer/correct", **form)
     assert "widget 1 is bent" in maintainer.get("/maintainer/labels").text
     assert [submit(maintainer, "/maintainer/labels/remove", label=case).status_code for _ in "12"] == [

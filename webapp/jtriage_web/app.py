@@ -7,7 +7,18 @@ from jtriage_web import api, language, refusal_pages, webhook
 from jtriage_web.display import filters
 from jtriage_web.guards import admin_auth, browser, rate_limits
 from jtriage_web.incoming.bodies import BoundedRequest
-from jtriage_web.pages import compatibility, library, queue, scan, shares, workshop
+from jtriage_web.pages import (
+    acting,
+    compatibility,
+    history,
+    in_force,
+    judging,
+    library,
+    queue,
+    scan,
+    shares,
+    workshop,
+)
 from jtriage_web.settings import load_settings
 from jtriage_web.upkeep import Upkeep
 
@@ -31,7 +42,8 @@ def create_app() -> Flask:
     app.register_blueprint(browser.csrf_exempt(webhook.blueprint))
     rate_limits.limiter.exempt(webhook.blueprint)
     if settings.admin_token:
-        admin_auth.mount(app, queue.blueprint, workshop.blueprint)
+        acting.install(app)
+        admin_auth.mount(app, *(page.blueprint for page in (queue, judging, in_force, workshop, history)))
 
     _warm_up(app)
     Upkeep(app).start()

@@ -12,9 +12,10 @@ from werkzeug.exceptions import HTTPException
 from jtriage.model.errors import InputError, JtriageError, OcrBusyError, OcrMissingError
 from jtriage.model.language import Text
 from jtriage.store.file import StoreError
+from jtriage_web.guards import admin_auth
 from jtriage_web.guards.rate_limits import seconds_to_wait
 from jtriage_web.language import say
-from jtriage_web.pages import scan
+from jtriage_web.pages import scan, workshop
 from jtriage_web.refusals import Refusal, too_large
 
 _BY_STATUS = {
@@ -96,9 +97,22 @@ def _page(refusal: Refusal) -> str:
     typed = _typed() if request.endpoint and refusal.status not in (404, 410) else MultiDict[str, str]()
     if request.endpoint == "scan.scan" and "carried" not in typed:
         return scan.form_page(typed.get("log", ""), problem=say(refusal.advice))
-    if request.endpoint in ("sign_in.sign_in", "shares.delete"):
+    if request.endpoint and request.path.startswith(admin_auth.PREFIX):
+        return _maintainers_page(refusal, typed)
+    if request.endpoint == "shares.delete":
         typed.clear()
     return render_template("refused.html", refusal=refusal, typed=typed)
+
+
+def _maintainers_page(refusal: Refusal, typed: MultiDict[str, str]) -> str:
+    """Only a rule is worth keeping. Any other action is a click, which is made again on its own page."""
+    problem = say(refusal.advice)
+    if request.blueprint == "sign_in" or (typed and not admin_auth.is_maintainer()):
+        return admin_auth.sign_in_page(typed, problem)
+    if "rule" in typed:
+        return workshop.kept_page(typed, problem)
+    back = admin_auth.own_address(typed.get("back"))
+    return render_template("maintainer/refused.html", problem=problem, status=refusal.status, back=back)
 
 
 def _typed() -> MultiDict[str, str]:

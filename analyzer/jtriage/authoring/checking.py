@@ -11,6 +11,7 @@ from jtriage import paths
 from jtriage.authoring.drafting import PLACEHOLDER_LOG, PLACEHOLDERS
 from jtriage.conclusion.weighing import select
 from jtriage.intake import limits
+from jtriage.kb import rule_folder
 from jtriage.model.errors import RuleError
 from jtriage.model.language import Lang, Text, labelled, language_of, verbatim
 from jtriage.model.observed import Measurement, Observed
@@ -21,33 +22,47 @@ from jtriage.rules.records import Bundle, Example, Herring, Rule
 from jtriage.rules.rule_files import add_rule, errors_at, is_herring, parse_rule, read_rule, rule_paths
 from jtriage.rules.rulebook import bundled_rulebook
 
-_NO_RULE = Text("{place}: no rule {name!r}", "{place}：没有 {name!r} 这条规则")
-_NO_SUCH_RULE = Text("{name}: no such rule", "{name}：没有这条规则")
-_NO_QUESTION = Text("ask: no question {name!r} in asks.toml", "ask：asks.toml 里没有 {name!r} 这个问题")
+_NO_RULE = Text(
+    "`{place}` names `{name}`, but no rule has that id.", "`{place}` 里写了 `{name}`，但是没有这条规则。"
+)
+_NO_SUCH_RULE = Text("No rule has the id `{name}`.", "没有标识为 `{name}` 的规则。")
+_NO_QUESTION = Text(
+    "`ask` names `{name}`, but `asks.toml` has no such question.",
+    "`ask` 里写了 `{name}`，但是 `asks.toml` 里没有这个问题。",
+)
 _PLACEHOLDER = Text(
-    "replace the draft's placeholder {words!r}", "请把草稿里的占位内容 {words!r} 换成你自己的"
+    "Replace the draft's placeholder `{words}` with your own text.",
+    "请把草稿里的占位文字 `{words}` 换成你自己的内容。",
 )
 _NO_EXAMPLES = Text(
-    "needs an example that fires and a near miss (fires = false)",
-    "需要一个能触发的例子，和一个相似但不该触发的例子（fires = false）",
+    "The rule needs an example that it fires on, and a near miss with `fires = false`.",
+    "规则需要一个能命中的例子，还需要一个相似但不该命中的例子（写上 `fires = false`）。",
 )
 _UNEXAMPLED = Text(
-    "match #{place} ({test}) holds in no example that fires; add one",
-    "match #{place}（{test}）在所有能触发的例子里都不成立，请补一个例子",
+    "Match {place} (`{test}`) holds in no example that should fire. Add such an example.",
+    "第 {place} 个匹配条件（`{test}`）在所有应该命中的例子里都不成立，请补一个例子。",
 )
-_EXAMPLE = Text("example #{place}: {problem}", "example #{place}：{problem}")
-_SILENT = Text("does not fire", "没有触发")
-_NEAR_MISS_FIRES = Text("the near miss fires", "这个例子不该触发，却触发了")
-_DISPLACED = Text("collides with {cause}, or does not fire", "与 {cause} 冲突，或者没有触发")
-_SECOND = Text("collides with {cause}, which comes first", "与 {cause} 冲突，后者排在前面")
+_EXAMPLE = Text("In example {place}, {problem}", "在第 {place} 个例子里，{problem}")
+_SILENT = Text("the rule does not fire.", "规则没有命中。")
+_NEAR_MISS_FIRES = Text("the rule fires, although this is a near miss.", "规则不该命中，却命中了。")
+_DISPLACED = Text(
+    "the rule does not fire, or it collides with `{cause}`.", "规则没有命中，或者与 `{cause}` 冲突。"
+)
+_SECOND = Text(
+    "the rule collides with `{cause}`, which comes first.", "规则与 `{cause}` 冲突，而且后者排在前面。"
+)
 _BOTH_CLAIM = Text(
-    "collides with {cause}: both claim the same failure; let one override the other",
-    "与 {cause} 冲突：两者解释的是同一个报错，请用 overrides 让其中一个优先",
+    "the rule collides with `{cause}`, because both explain the same failure. "
+    "Use `overrides` to let one of them win.",
+    "规则与 `{cause}` 冲突，因为两者解释的是同一个报错。请用 `overrides` 让其中一个优先。",
 )
-_OTHER_CONFIDENCE = Text("is {found}, not {stated}", "结果是 {found}，而不是 {stated}")
+_OTHER_CONFIDENCE = Text(
+    "the confidence is `{found}`, not `{stated}`.", "结论的把握程度是 `{found}`，而不是 `{stated}`。"
+)
 _LOST = Text(
-    "does not fire in the middle of a large log; a pattern needs a plain phrase of the deciding line",
-    "放在很大的日志中间时不会触发；正则表达式里要有关键那一行的一段原文",
+    "the rule does not fire in the middle of a large log. "
+    "A pattern needs a plain phrase of the deciding line.",
+    "如果报错出现在很大的日志中间，规则就不会命中。正则表达式里要有关键那一行的一段原文。",
 )
 
 
@@ -60,6 +75,25 @@ class Checked(NamedTuple):
 class Trial(NamedTuple):
     report: Report  # on the log, with the rule in force
     problems: list[str]  # that `jtriage rules check` would report
+
+
+class OwnRule(NamedTuple):
+    cause: str
+    problem: Text | None  # that keeps the file out of force
+    replaces_bundled: bool
+    is_unfinished: bool
+
+
+def own_rules() -> list[OwnRule]:
+    """Each file of the user's, valid or not."""
+    found = []
+    for cause, path in sorted(rule_folder.files().items()):
+        try:
+            problem, is_unfinished = None, bool(_placeholders(read_rule(path)))
+        except RuleError as error:
+            problem, is_unfinished = error.text, False
+        found.append(OwnRule(cause, problem, cause in bundled_rulebook().rules, is_unfinished))
+    return found
 
 
 def rule_files() -> list[Path]:

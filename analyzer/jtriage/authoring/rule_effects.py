@@ -3,24 +3,28 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from itertools import chain, zip_longest
+from pathlib import Path
 from typing import NamedTuple
 
 from jtriage import paths, pipeline
+from jtriage.authoring.checking import observed_in, rule_files
 from jtriage.kb import cases
 from jtriage.kb.ids import UnknownNameError, bundled_by_id, case_of
 from jtriage.kb.labels import labelled_logs_with, labels_naming
+from jtriage.model.errors import RuleError
 from jtriage.model.observed import Observed
 from jtriage.model.report import Confidence, Finding
 from jtriage.rules import Rulebook, load_rulebook, match_rules
 from jtriage.rules.prefilter import cues_of, required_phrases
-from jtriage.rules.records import YOURS, Bundle, Rule
-from jtriage.rules.rule_files import add_rule, errors_at, parse_rule, read_folder
+from jtriage.rules.records import YOURS, Bundle, Example, Rule
+from jtriage.rules.rule_files import add_rule, errors_at, is_herring, parse_rule, read_folder, read_rule
 from jtriage.rules.rulebook import bundled_rulebook
 
-#: Of each kind: bundled, imported or shared, and labelled.
+#: Of each kind: labelled logs, bundled reports, examples, and stored cases.
 MOST_LOGS = 400
+#: Of the processor, so that a busy server looks at as much as an idle one.
 SECONDS = 3.0
 #: Fields that jtriage works out or rewrites, so that a log need not hold their words.
 _DERIVED_FIELDS = frozenset(
@@ -35,7 +39,7 @@ class Answer(NamedTuple):
 
 
 class RuleEffect(NamedTuple):
-    id: str  # of a case, a bundled report or a labelled log
+    id: str  # of a case, a bundled report, a labelled log or an example
     line: str
     before: Sequence[Answer]
     after: Sequence[Answer]
@@ -55,7 +59,7 @@ class RuleEffects(NamedTuple):
 
 class _Log(NamedTuple):
     id: str
-    text: Callable[[], str]
+    observe: Callable[[], Observed]
 
 
 def effects_of_rule(cause: str, source: str | None) -> RuleEffects:
@@ -68,18 +72,18 @@ def effects_of_rule(cause: str, source: str | None) -> RuleEffects:
         {name for name in names if bool(before.resolve(name)) != bool(after.resolve(name))}
     )
     fingerprints = {key for keys in labels.values() for key in keys}
-    kinds = _candidates(_phrases(versions), fingerprints, {case_of(name) for name in labels})
+    kinds = _candidates(cause, _phrases(versions), fingerprints, {case_of(name) for name in labels})
     logs = {log.id: log for log in chain.from_iterable(zip_longest(*kinds)) if log}
     alone = [Rulebook(add_rule(Bundle(tables=before.tables), rule)) for rule in versions]
 
     changed: list[RuleEffect] = []
-    tried, deadline = 0, time.monotonic() + SECONDS
+    tried, deadline = 0, time.thread_time() + SECONDS
     for log in logs.values():
-        if tried and time.monotonic() > deadline:
+        if tried and time.thread_time() > deadline:
             break
         tried += 1
         with suppress(UnknownNameError):  # a share that was deleted a moment ago
-            observed = pipeline.observe(log.text())
+            observed = log.observe()
             runs = observed.measured_runs()
             if fingerprints or any(match_rules(runs, book).candidates for book in alone):
                 changed += _effect(
@@ -113,24 +117,55 @@ def _phrases(rules: Sequence[Rule]) -> set[str]:
     return found
 
 
-def _candidates(phrases: set[str], fingerprints: set[str], labelled: set[str]) -> list[list[_Log]]:
+def _candidates(
+    cause: str, phrases: set[str], fingerprints: set[str], labelled: set[str]
+) -> list[list[_Log]]:
     # Repair may join lines and straighten quotes, so only a phrase's longest word is sure to be there.
     words = {
         max(phrase.replace("'", " ").replace('"', " ").split(), key=len, default="") for phrase in phrases
     }
     words = {""} if fingerprints or not words else words
     bundled = [
-        _Log(one.id, partial(str, one.log))
+        _Log(one.id, partial(pipeline.observe, one.log))
         for one in bundled_by_id().values()
         if one.log and (one.id in labelled or any(map(one.log.lower().__contains__, words)))
     ]
     stored = cases.with_fingerprints(fingerprints, limit=MOST_LOGS) if fingerprints else []
     stored += cases.containing(phrases, limit=MOST_LOGS)
-    return [
-        [_Log(name, partial(str, log)) for name, log in labelled_logs_with(words, limit=MOST_LOGS)],
-        bundled[:MOST_LOGS],
-        [_Log(case.id, partial(cases.case_text, case.id)) for case in stored],
+    examples = [
+        _Log(name, partial(observed_in, example, example.log))
+        for name, example in _examples(cause)
+        if example.log and any(map(example.log.lower().__contains__, words))
     ]
+    return [
+        [
+            _Log(name, partial(pipeline.observe, log))
+            for name, log in labelled_logs_with(words, limit=MOST_LOGS)
+        ],
+        bundled[:MOST_LOGS],
+        examples[:MOST_LOGS],
+        [_Log(case.id, partial(_observe_case, case.id)) for case in stored],
+    ]
+
+
+def _observe_case(case: str) -> Observed:
+    return pipeline.observe(cases.case_text(case))
+
+
+def _examples(cause: str) -> Iterator[tuple[str, Example]]:
+    """The form's sample logs, and those that the other rules fire on. No report can have such an id."""
+    for path in sorted(paths.bundled("examples").glob("*.log")):
+        yield f"/{path.name}", Example(path.read_text("utf-8"))
+    for path in rule_files():
+        if path.stem != cause and not is_herring(path):
+            with suppress(RuleError, OSError):
+                found = enumerate(_examples_in(path, path.stat().st_mtime_ns))
+                yield from ((f"/{path.stem}/{place}", one) for place, one in found if one.fires)
+
+
+@lru_cache(maxsize=1000)
+def _examples_in(path: Path, _modified: int) -> Sequence[Example]:
+    return read_rule(path).examples
 
 
 def _findings(observed: Observed, rulebook: Rulebook, cause: str) -> list[Finding]:

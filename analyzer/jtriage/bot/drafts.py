@@ -39,11 +39,16 @@ def waiting() -> list[ReplyRow]:
 
 def approve(name: str, *, gist: str | None = None) -> ReplyRow:
     """With `gist`, only if the draft is still the one that the maintainer read."""
-    return _judge(name, "draft", gist)
+    return _judge(name, "approve", gist)
 
 
 def reject(name: str) -> ReplyRow:
-    return _judge(name, "rejected", None)
+    return _judge(name, "reject", None)
+
+
+def reopen(name: str) -> ReplyRow:
+    """Takes back an approval or a rejection."""
+    return _judge(name, "reopen", None)
 
 
 def correct(name: str, cause: str, *, note: str = "") -> None:
@@ -57,7 +62,7 @@ def withdraw(name: str, *, note: str = "") -> None:
     decisions.decide([reply.case_id], causes_of(reply), None, note=note)
 
 
-def _judge(name: str, state: ReplyState, gist: str | None) -> ReplyRow:
+def _judge(name: str, action: str, gist: str | None) -> ReplyRow:
     with history.recording() as change:
         if not (reply := rows.find(change.db, ReplyRow, id=name)):
             raise UnknownNameError(_NO_REPLY.filled(name=name))
@@ -65,8 +70,9 @@ def _judge(name: str, state: ReplyState, gist: str | None) -> ReplyRow:
             raise NotADraftError(_NOT_A_DRAFT.filled(name=name, state=reply.state))
         if gist not in (None, reply.gist):
             raise NotADraftError(_REWRITTEN.filled(name=name))
-        judged = reply._replace(state=state, approved=state == "draft", note="")
-        change.describe("approve" if judged.approved else "reject", *causes_of(reply), cases=[reply.case_id])
+        state: ReplyState = "rejected" if action == "reject" else "draft"
+        judged = reply._replace(state=state, approved=action == "approve", note="")
+        change.describe(action, *causes_of(reply), cases=[reply.case_id])
         change.watch(history_items.REPLY, id=name)
         rows.save(change.db, judged)
     return judged

@@ -30,7 +30,7 @@ _NOTES = {
     "solved": Text("the topic is solved", "话题已解决"),
     "closed": Text("the topic is closed", "话题已关闭"),
     "gone": Text("the topic or the reply is gone", "话题或回复已不存在"),
-    "muted": Text("its rule is muted", "规则已静音"),
+    "muted": Text("its rule is muted", "规则已停用"),
     "outdated": Text("no longer called for", "已不再需要"),
     "capped": Text("the topic has its fill of replies", "已达到每个话题的回复上限"),
     "touched": Text("someone else has edited the reply", "回复已被别人修改过"),

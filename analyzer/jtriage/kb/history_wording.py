@@ -30,6 +30,9 @@ _SENTENCES = {
     ),
     "approve": Text("A draft of the bot's was approved.", "已批准机器人的一条草稿。"),
     "reject": Text("A draft of the bot's was rejected.", "已拒绝机器人的一条草稿。"),
+    "reopen": Text(
+        "The decision on a draft of the bot's was taken back.", "已取消对机器人的一条草稿所做的决定。"
+    ),
     "draft-rule": Text("A rule was drafted from a log.", "已根据日志起草一条规则。"),
     "add-rule": Text("The rule {cause} was added.", "已添加规则{cause}。"),
     "edit-rule": Text("The rule {cause} was edited.", "已修改规则{cause}。"),

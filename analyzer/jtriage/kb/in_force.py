@@ -13,7 +13,7 @@ from jtriage.kb.paging import Page, newest_first
 from jtriage.model.language import Text, verbatim
 from jtriage.store import rows
 from jtriage.store.database import reading
-from jtriage.store.rows import Action, DecisionRow, LabelRow, MutedRuleRow
+from jtriage.store.rows import Action, DecisionRow, LabelRow, MutedRuleRow, ReplyRow, ReplyState
 
 
 class Mark(NamedTuple):
@@ -59,6 +59,15 @@ def page_of_decisions(*, before: int | None = None, limit: int) -> Page[Decision
         return Page(
             [Decision(_case(db, row), _mark(row), row.note, row.created) for row in page.rows], page.older
         )
+
+
+def replies_in(states: Collection[ReplyState], *, limit: int, offset: int = 0) -> tuple[list[ReplyRow], int]:
+    """Some of the bot's replies that are in these states, oldest first, and how many there are in all."""
+    wanted, values = "FROM bot_replies WHERE state IN (SELECT value FROM json_each(?))", json.dumps([*states])
+    with reading() as db:
+        (total,) = db.execute(f"SELECT count(*) {wanted}", [values]).fetchone()
+        found = db.query(f"SELECT * {wanted} ORDER BY created LIMIT ? OFFSET ?", [values, limit, offset])
+        return [ReplyRow(**row) for row in found], total
 
 
 def muted_rules() -> list[MutedRuleRow]:

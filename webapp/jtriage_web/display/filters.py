@@ -17,9 +17,9 @@ from jtriage_web.settings import current_settings
 
 _CODE_SPAN = re.compile(r"`([^`\n]+)`")
 _AGES = (
-    (86400, Text("{count} d ago", "{count} 天前")),
-    (3600, Text("{count} h ago", "{count} 小时前")),
-    (60, Text("{count} min ago", "{count} 分钟前")),
+    (86400, Text("{count} days ago", "{count} 天前")),
+    (3600, Text("{count} hours ago", "{count} 小时前")),
+    (60, Text("{count} minutes ago", "{count} 分钟前")),
 )
 
 
@@ -56,6 +56,6 @@ def title_of(title: Text) -> str:
 def age(moment: datetime) -> str:
     seconds = (datetime.now(UTC) - moment).total_seconds()
     for unit, text in _AGES:
-        if seconds >= unit:
+        if seconds >= 2 * unit:
             return say(text, count=int(seconds // unit))
     return say(Text("just now", "刚刚"))

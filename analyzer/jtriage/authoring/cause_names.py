@@ -1,0 +1,45 @@
+"""Finds the cause that a person means by a title in either language, some words of it, or an id."""
+
+import re
+from difflib import get_close_matches
+from functools import lru_cache
+
+from jtriage.model.language import Text
+from jtriage.rules import Rulebook, templates
+
+#: Chinese has no spaces, so each pair of neighbouring characters counts as a word.
+_WORD = re.compile(r"[a-z0-9]{2,}|(?=([\u4e00-\u9fff]{2}))")
+_TITLE_WEIGHT = 4
+
+
+@lru_cache(maxsize=1)
+def titles(rulebook: Rulebook) -> dict[str, Text]:
+    """By id, without the parts that only a log can fill in."""
+    rules = sorted(rulebook.rules.items())
+    return {cause: Text(*(templates.fill(words, {}) for words in rule.title)) for cause, rule in rules}
+
+
+def cause_named(name: str, rulebook: Rulebook) -> str | None:
+    """Only for an id or a whole title that one cause has, since a guess would become a label."""
+    if rule := rulebook.resolve(name.strip()):
+        return rule.id
+    wanted = _plain(name)
+    found = [cause for cause, title in titles(rulebook).items() if wanted in map(_plain, title)]
+    return found[0] if len(found) == 1 else None
+
+
+def causes_like(name: str, rulebook: Rulebook, *, limit: int = 8) -> list[str]:
+    """Best first. A word counts for more in a title, and the fewer causes have it."""
+    scores = dict.fromkeys(get_close_matches(name.strip().lower(), rulebook.rules, cutoff=0.8), 1.0)
+    named = {cause: " ".join([cause, *title]).lower() for cause, title in titles(rulebook).items()}
+    explained = {cause: " ".join(rule.explanation).lower() for cause, rule in rulebook.rules.items()}
+    for word in {found[1] or found[0] for found in _WORD.finditer(name[:200].lower())}:
+        for texts, weight in ((named, _TITLE_WEIGHT), (explained, 1)):
+            having = [cause for cause, text in texts.items() if word in text]
+            for cause in having:
+                scores[cause] = scores.get(cause, 0) + weight / len(having)
+    return sorted(scores, key=lambda cause: (-scores[cause], cause))[:limit]
+
+
+def _plain(name: str) -> str:
+    return "".join(name.replace("`", "").casefold().split())

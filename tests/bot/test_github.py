@@ -49,6 +49,32 @@ def test_closed_issues_pull_requests_and_empty_bodies_get_nothing(github, bot):
     assert not github.writes()
 
 
+def test_a_minimized_comment_gets_nothing(github, bot):
+    github.add_issue(REPO, "A question", "Is there a roadmap?")
+    github.add_comment(REPO, 1, GADGET, "first", minimized={"reason": "off-topic"})
+    github.add_comment(REPO, 1, WIDGET, "second", minimized=None)
+    bot()
+    assert said(github) == ["widget-broke"]
+
+
+def test_a_rename_does_not_end_it(github, bot):
+    github.add_issue(REPO, "Help", GADGET)
+    bot()
+    github.rename(REPO, "other/name")
+    github.add_comment("other/name", 1, WIDGET)
+    assert bot() == []
+    github.rename("other/name", REPO)
+    assert said(github) == ["gadget-broke", "widget-broke"]
+
+
+def test_the_draft_for_a_transferred_issue_is_dropped(github, bot):
+    github.add_issue(REPO, "Help", GADGET)
+    bot(post=False)
+    github.transfer(REPO, 1, "other/name")
+    assert bot() == []
+    assert ([reply.state for reply in drafts.replies()], github.writes()) == (["dropped"], [])
+
+
 def test_by_default_it_starts_now(github, bot):
     github.add_issue(REPO, "Help", GADGET)
     bot(since=None)

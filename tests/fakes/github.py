@@ -1,4 +1,4 @@
-"""A fake of GitHub's issues API, written from its documentation. It was never compared with the real one."""
+"""A fake of GitHub's issues API, held to its OpenAPI description by tests/forums/test_github_api.py."""
 
 import re
 from itertools import chain, count
@@ -8,6 +8,8 @@ from tests.fakes.server import FakeServer, Response, iso
 
 NOT_FOUND = Response(404, {"message": "Not Found"})
 SECONDARY_LIMIT = Response(403, {"message": "You have exceeded a secondary rate limit."})
+INVALID = {"message": "Validation Failed", "documentation_url": "https://docs.github.com/rest"}
+LONGEST_COMMENT = 65_536
 
 
 def primary_limit(reset, status=403):
@@ -24,6 +26,8 @@ class FakeGitHub(FakeServer):
         self.issues = {}  # by repository, then by number
         self.comments = {}  # by (repository, number)
         self._ids = count(1)
+        self._repository_ids = {}  # by present and by former name
+        self._transfers = {}  # the new (repository, number) by the old
 
     def add_issue(self, repository, title, body, login="asker", *, number=None, at=None, **fields):
         issues = self.issues.setdefault(repository, {})
@@ -33,6 +37,7 @@ class FakeGitHub(FakeServer):
             "html_url": f"https://github.com/{repository}/issues/{number}",
             "title": title,
             "state": "open",
+            "locked": False,
             "comments": 0,
             **fields,
         }
@@ -48,6 +53,19 @@ class FakeGitHub(FakeServer):
     def edit_issue(self, repository, number, **fields):
         self.issues[repository][number] |= {"updated_at": iso(), **fields}
 
+    def rename(self, old, new):
+        self._repository_ids[new] = self._id_of(old)
+        self.issues[new] = self.issues.pop(old)
+        for number, issue in self.issues[new].items():
+            issue["html_url"] = f"https://github.com/{new}/issues/{number}"
+            self.comments[new, number] = self.comments.pop((old, number))
+
+    def transfer(self, repository, number, to):
+        issue = self.issues[repository].pop(number)
+        moved = self.add_issue(to, issue["title"], issue["body"], issue["user"]["login"])
+        self.comments[to, moved] = self.comments.pop((repository, number))
+        self._transfers[repository, number] = (to, moved)
+
     def answer(self, request):
         if request.headers.get("Authorization", f"Bearer {self.token}") != f"Bearer {self.token}":
             return Response(401, {"message": "Bad credentials"})
@@ -58,36 +76,66 @@ class FakeGitHub(FakeServer):
                 if is_app
                 else Response(200, {"login": self.login})
             )
-        return self._read(request) if request.method == "GET" else self._write(request)
-
-    def _write(self, request):
-        if "Authorization" not in request.headers:
+        if not (match := re.fullmatch(r"/(?:repos/([^/]+/[^/]+)|repositories/(\d+))(.*)", request.path)):
+            return NOT_FOUND
+        wanted, route = int(match[2]) if match[2] else self._id_of(match[1]), match[3]
+        if not (repository := next((name for name in self.issues if self._id_of(name) == wanted), None)):
+            return NOT_FOUND
+        if match[1] not in (None, repository):
+            return self._moved(request, repository, route)
+        if not route:
+            return Response(
+                200, {"id": wanted, "full_name": repository, "archived": False, "has_issues": True}
+            )
+        if request.method != "GET" and "Authorization" not in request.headers:
             return Response(401, {"message": "Requires authentication"})
-        route, body = f"{request.method} {request.path}", request.json()["body"]
-        if match := re.fullmatch(r"POST /repos/([^/]+/[^/]+)/issues/(\d+)/comments", route):
-            return Response(201, self.add_comment(match[1], int(match[2]), body, self.login))
-        match = re.fullmatch(r"PATCH /repos/[^/]+/[^/]+/issues/comments/(\d+)", route)
+        if match := re.fullmatch(r"/issues/(\d+)(/comments)?", route):
+            return self._of_issue(request, repository, int(match[1]), match[2] or "")
+        if request.method == "PATCH" and (match := re.fullmatch(r"/issues/comments/(\d+)", route)):
+            return self._edit_comment(int(match[1]), request.json()["body"])
+        return self._list(request, repository) if (request.method, route) == ("GET", "/issues") else NOT_FOUND
+
+    def _id_of(self, repository):
+        return self._repository_ids.setdefault(repository, 1000 + len(self._repository_ids))
+
+    def _moved(self, request, repository, route):
+        query = f"?{urlencode(request.query, doseq=True)}" if request.query else ""
+        url = f"{self.url}/repositories/{self._id_of(repository)}{route}{query}"
+        status = 301 if request.method == "GET" else 307
+        return Response(status, {"message": "Moved Permanently", "url": url}, {"location": url})
+
+    def _list(self, request, repository):
+        states = ("open", "closed") if request.value("state") == "all" else ("open",)
+        since = request.value("since", "")
+        listed = [
+            one
+            for one in self.issues[repository].values()
+            if one["state"] in states and one["updated_at"] >= since
+        ]
+        return self._page(listed if request.value("direction") == "asc" else listed[::-1], request)
+
+    def _of_issue(self, request, repository, number, part):
+        if moved := self._transfers.get((repository, number)):
+            return self._moved(request, moved[0], f"/issues/{moved[1]}{part}")
+        if not (issue := self.issues[repository].get(number)):
+            return NOT_FOUND
+        if request.method == "GET":
+            return self._page(self.comments[repository, number], request) if part else Response(200, issue)
+        if (request.method, part) != ("POST", "/comments"):
+            return NOT_FOUND
+        if issue["locked"]:
+            return Response(403, {"message": "The issue is locked."})
+        if len(body := request.json()["body"]) > LONGEST_COMMENT:
+            error = {"resource": "IssueComment", "code": "custom", "message": "The body is too long."}
+            return Response(422, INVALID | {"errors": [error]})
+        return Response(201, self.add_comment(repository, number, body, self.login))
+
+    def _edit_comment(self, wanted, body):
         for comment in chain.from_iterable(self.comments.values()):
-            if match and comment["id"] == int(match[1]):
+            if comment["id"] == wanted:
                 comment["body"] = body
                 return Response(200, comment)
         return NOT_FOUND
-
-    def _read(self, request):
-        match = re.fullmatch(r"/repos/([^/]+/[^/]+)/issues(?:/(\d+)(/comments)?)?", request.path)
-        if not match or match[1] not in self.issues:
-            return NOT_FOUND
-        issues = self.issues[match[1]]
-        if not match[2]:
-            states = ("open", "closed") if request.value("state") == "all" else ("open",)
-            since = request.value("since", "")
-            listed = [one for one in issues.values() if one["state"] in states and one["updated_at"] >= since]
-            return self._page(listed if request.value("direction") == "asc" else listed[::-1], request)
-        if int(match[2]) not in issues:
-            return NOT_FOUND
-        if match[3]:
-            return self._page(self.comments[match[1], int(match[2])], request)
-        return Response(200, issues[int(match[2])])
 
     def _item(self, body, login, at):
         user = {"login": login, "type": "Bot" if login.endswith("[bot]") else "User"}

@@ -7,7 +7,7 @@ from jtriage.configuration import SettingsError
 from jtriage.forums import errors
 from jtriage.forums.github import GitHub, GitHubSettings
 from jtriage.forums.http import Patience
-from tests.fakes.github import SECONDARY_LIMIT, FakeGitHub, primary_limit
+from tests.fakes.github import INVALID, SECONDARY_LIMIT, FakeGitHub, primary_limit
 from tests.fakes.server import Response
 
 REPO = "owner/project"
@@ -85,7 +85,7 @@ def test_a_long_wait_is_left_to_the_caller(github, client, waits):
 
 def test_a_403_that_is_no_limit_is_not_repeated(github, client):
     github.fail(ISSUES, Response(403, {"message": "Resource not accessible"}, {"x-ratelimit-remaining": "9"}))
-    with pytest.raises(errors.DeniedError, match="JTRIAGE_GITHUB_TOKEN"):
+    with pytest.raises(errors.DeniedError, match=r"Resource not accessible.*JTRIAGE_GITHUB_TOKEN"):
         list(client.issues())
     assert len(github.requests) == 1
 
@@ -98,13 +98,66 @@ def test_a_link_to_another_host_is_refused(github, client):
         assert other.requests == []
 
 
+def test_a_renamed_repository_is_read_and_written_at_its_new_address(github, client):
+    github.rename(REPO, "other/name")
+    comment = client.comment(1, "text")
+    client.edit(client.thread(client.issue(1)).posts[1], "new text")
+    assert [(one["id"], one["body"]) for one in github.comments["other/name", 1]] == [(comment, "new text")]
+    assert (numbers(client.issues()), client.details()["full_name"]) == ([1], "other/name")
+    assert sum(path.startswith("/repos/") for path in github.paths()) == 2
+
+
+@pytest.mark.parametrize("renamed", [False, True])
+def test_a_transferred_issue_is_gone_and_gets_no_comment(github, client, renamed):
+    name = "new/name" if renamed else REPO
+    if renamed:
+        github.rename(REPO, name)
+    github.transfer(name, 1, "other/name")
+    for request in (lambda: client.issue(1), lambda: client.comment(1, "text")):
+        with pytest.raises(errors.NotFoundError, match="transferred"):
+            request()
+    assert github.comments["other/name", 1] == []
+
+
+@pytest.mark.parametrize("target", ["{other}" + ISSUES, "{own}@{other_host}" + ISSUES, "/login"])
+def test_any_other_redirect_is_not_followed(github, client, target):
+    with FakeGitHub() as other:
+        location = target.format(own=github.url, other=other.url, other_host=other.url.partition("//")[2])
+        github.fail(ISSUES, *[Response(301, {}, {"location": location})] * 2)
+        with pytest.raises(errors.RedirectedError):
+            list(client.issues())
+        assert (other.requests, set(github.paths())) == ([], {ISSUES})
+
+
+def test_redirects_in_a_circle_end(github, client):
+    github.fail(ISSUES, *[Response(301, {}, {"location": ISSUES})] * 20)
+    with pytest.raises(errors.RedirectedError):
+        list(client.issues())
+
+
+@pytest.mark.parametrize(
+    ("listed", "shown"),
+    [
+        ([{"code": "custom", "message": "Too long."}], "Validation Failed; Too long."),
+        ([{"code": "missing_field", "field": "body"}], "Validation Failed; body missing_field"),
+        (["Not allowed for fake-github-token."], "Validation Failed; Not allowed for <key>."),
+        (None, "Validation Failed"),
+    ],
+)
+def test_a_refusal_gives_its_reason(github, client, listed, shown):
+    github.fail(f"{ISSUES}/1/comments", Response(422, INVALID | {"errors": listed}), method="POST")
+    with pytest.raises(errors.RejectedError) as raised:
+        client.comment(1, "text")
+    assert str(raised.value).endswith(shown)
+
+
 def test_pages_that_lead_in_a_circle_end(github, client):
     github.fail(ISSUES, *[Response(200, [], {"link": f'<{github.url}{ISSUES}>; rel="next"'})] * 3)
     with pytest.raises(errors.BadAnswerError):
         list(client.issues())
 
 
-@pytest.mark.parametrize("name", ["project", "owner/..", "a/b/c", "a/b?c"])
+@pytest.mark.parametrize("name", ["project", "owner/..", "../name", "a/b/c", "a/b?c"])
 def test_refuses_what_is_no_repository_name(github, name):
     with pytest.raises(SettingsError):
         GitHub(GitHubSettings.load(), name, Patience())

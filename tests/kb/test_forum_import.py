@@ -46,6 +46,25 @@ def test_an_interrupted_import_resumes(discourse, imported):
     assert imported(discourse.url) == {"added": 3, "unchanged": 2}
 
 
+def test_a_topic_that_may_not_be_read_does_not_end_the_import(discourse, imported):
+    for _ in range(3):
+        discourse.add_topic("title", "text")
+    discourse.fail("/t/2.json", Response(403))
+    assert imported(discourse.url) == {"added": 2, "skipped": 1}
+    assert imported(discourse.url) == {"added": 1, "unchanged": 2}
+
+
+def test_topics_that_the_list_leaves_out_are_found_by_their_posts(discourse, imported):
+    muted = discourse.add_topic("title", "first")
+    discourse.files["/latest.json"] = Response(200, {"topic_list": {"topics": []}})
+    assert imported(discourse.url) == {"added": 1}
+    assert imported(discourse.url) == {"unchanged": 1}
+    assert discourse.paths().count("/t/1.json") == 1
+    discourse.add_post(muted, "second")
+    assert imported(discourse.url) == {"updated": 1}
+    assert texts("forum-1") == ["first", "second"]
+
+
 def test_limits_are_waited_out_and_a_deleted_topic_is_skipped(discourse, patience, waits):
     for _ in range(2):
         discourse.add_topic("title", "text")
@@ -116,6 +135,25 @@ def test_an_interrupted_repository_loses_no_issue(github, imported):
     github.fail("/repos/o/thing/issues/2/comments", Response(401))
     assert imported("github:o/thing", status=2) == {"added": 1, "failed": 1}
     assert imported("github:o/thing") == {"added": 1, "unchanged": 1}
+
+
+@pytest.mark.parametrize("asked_for", ["o/thing", "p/renamed"])
+def test_a_renamed_repository_keeps_its_reports_and_their_labels(github, kb, imported, asked_for):
+    github.add_issue("o/thing", "title", failure("gadget broke"))
+    github.add_issue("o/thing-two", "title", "text")
+    imported("github:o/thing", "github:o/thing-two")
+    kb("label", "thing-1", "widget-broke")
+    github.rename("o/thing", "p/renamed")
+    assert imported(f"github:{asked_for}") == {"unchanged": 1}
+    assert {report.id: (report.url, report.cause) for report in own_reports()} == {
+        "thing-1": ("https://github.com/p/renamed/issues/1", "widget-broke"),
+        "thing-two-1": ("https://github.com/o/thing-two/issues/1", None),
+    }
+
+
+def test_a_gitea_repository_needs_its_server(kb, monkeypatch):
+    monkeypatch.delenv("JTRIAGE_GITEA_URL", raising=False)
+    assert "JTRIAGE_GITEA_URL" in kb("import", "gitea:o/thing", status=2).stderr
 
 
 def test_a_bundled_report_gains_its_posts_but_no_twin(github, imported):

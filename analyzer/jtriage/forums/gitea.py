@@ -47,6 +47,7 @@ class GiteaSettings:
 
 class Gitea(Tracker):
     kind = "gitea"
+    _locked = "is_locked"
 
     def __init__(self, settings: GiteaSettings, repository: str, patience: Patience) -> None:
         if not settings.url:

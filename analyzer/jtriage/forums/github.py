@@ -37,6 +37,7 @@ class GitHubSettings:
 
 class GitHub(Tracker):
     kind = "github"
+    _locked = "locked"
 
     def __init__(self, settings: GitHubSettings, repository: str, patience: Patience) -> None:
         super().__init__(

@@ -33,6 +33,7 @@ class Issue(NamedTuple):
 
 class Tracker(ABC):
     kind: ClassVar[Literal["github", "gitea"]]
+    _locked: ClassVar[str]  # the field that says that an issue is locked
 
     def __init__(
         self,
@@ -166,13 +167,12 @@ class Tracker(ABC):
             url = str(data.get("html_url") or f"{self.url}/issues/{number}")
             if not url.startswith(("https://", "http://")):
                 raise ValueError(url)
-            is_locked = bool(data.get("locked") or data.get("is_locked"))
             opening = Thread(
                 forum=self.kind,
                 number=number,
                 url=url,
                 title=str(data.get("title") or ""),
-                state="closed" if data.get("state") == "closed" or is_locked else "open",
+                state="closed" if data.get("state") == "closed" or data.get(self._locked) else "open",
                 posts=(self._post(data, number, 1, url),),
             )
             # Two edits can fall in one second, so the time alone does not tell revisions apart.

@@ -15,9 +15,8 @@ def rules(home):
 
 
 @pytest.fixture
-def kb(monkeypatch):
-    """Runs `jtriage kb`. Fitting the index takes seconds, so only test_index.py does that."""
-    monkeypatch.setattr("jtriage.kb.index.refresh", lambda _: False)
+def kb():
+    """Runs `jtriage kb`."""
 
     def run(*arguments, status=0):
         result = CliRunner().invoke(main, ["kb", *map(str, arguments)], catch_exceptions=False)

@@ -1,6 +1,7 @@
 from jtriage.pipeline import observe
 from jtriage.similar.corpus import load_corpus
-from jtriage.similar.entries import NEAR_DUPLICATE, Vocabulary, cosine, duplicate_groups, entries_of
+from jtriage.similar.entries import Vocabulary, cosine, duplicate_groups, entries_of
+from jtriage.similar.index import NEAR_DUPLICATE
 
 
 def test_groups_are_those_that_comparing_all_pairs_gives():

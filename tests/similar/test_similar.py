@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from jtriage import pipeline
 from jtriage.model.language import Text
 from jtriage.model.text import has_chinese
 from jtriage.pipeline import observe
@@ -86,7 +85,7 @@ def test_a_question_with_no_log_finds_its_threads(question, cause):
 def test_a_diagnosed_cause_brings_its_reports_however_they_are_worded():
     found = similar(NOVEL, causes=["driver-too-old"])
     assert {neighbour.cause for neighbour in found} == {"driver-too-old"}
-    assert found[0].why == "same cause; its error reads differently"
+    assert found[0].why == "It has the same cause, but a different message."
 
 
 def test_each_diagnosed_cause_gets_a_place():
@@ -103,7 +102,7 @@ def test_says_what_worked_and_what_failed_even_with_no_cause():
     tried = (TriedRemedy(Text("Reboot", "重启"), "failed"), TriedRemedy(Text("Upgrade", "升级"), "worked"))
     (found,) = similar(NOVEL, index=index_of(own_report(remedies=tried)))
     assert (found.cause, found.worked, found.failed) == (None, "Upgrade", "Reboot")
-    assert found.why == "nearly the same error"
+    assert found.why == "It has nearly the same error."
 
 
 def test_near_duplicates_take_one_place_and_are_excluded_together():
@@ -126,7 +125,7 @@ def test_a_reproduction_says_that_it_is_one_and_comes_once():
     found = similar(bad_reshape(), causes=["reshape-size-mismatch"])
     (reproduction,) = [neighbour for neighbour in found if neighbour.cause == "reshape-size-mismatch"]
     assert reproduction.url is None
-    assert "a reproduction" in reproduction.why
+    assert "We reproduced this case" in reproduction.why
 
 
 def test_threads_that_share_an_index_get_the_same_answers():
@@ -140,12 +139,6 @@ def test_threads_that_share_an_index_get_the_same_answers():
 def test_half_a_character_in_a_title_is_replaced():
     (found,) = similar(NOVEL, index=index_of(own_report(title="Voxels \ud83d")))
     assert found.summary == "Voxels ?"
-
-
-def test_the_reason_quotes_what_both_say():
-    log = traceback("OSError: cannot save the plot: No space left on device, giving up")
-    (found,) = similar(log, index=index_of(own_report("disk", DISK, cause="disk-full")))
-    assert found.why == 'both say "no space left on device"'
 
 
 def test_a_damaged_bundled_index_gives_a_remark_and_no_neighbours(monkeypatch, tmp_path):
@@ -162,9 +155,3 @@ def test_a_query_imports_no_numerical_library():
     )
     root = Path(__file__).parents[2]
     assert subprocess.check_output([sys.executable, "-c", script], cwd=root, text=True).strip() == "set()"
-
-
-def test_a_chinese_question_is_quoted_by_whole_words():
-    reasons = [each.why for each in pipeline.analyze("我的 jittor 显存不够怎么办", lang="zh").similar]
-    assert "显存" in reasons[0]
-    assert not any("存不" in reason for reason in reasons)

@@ -1,4 +1,4 @@
-"""Work that no visitor should wait for: erasing expired shares and refitting the index."""
+"""Work that no visitor should wait for: erasing expired shares and updating the index."""
 
 import threading
 import time

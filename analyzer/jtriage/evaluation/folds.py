@@ -10,15 +10,9 @@ from jtriage.model.language import verbatim
 from jtriage.model.observed import Run
 from jtriage.pipeline import observe
 from jtriage.similar.corpus import PastReport
-from jtriage.similar.entries import (
-    NEAR_DUPLICATE,
-    Entry,
-    Vocabulary,
-    cosine,
-    duplicate_groups,
-    entries_of,
-)
+from jtriage.similar.entries import Entry, Vocabulary, cosine, duplicate_groups, entries_of
 from jtriage.similar.features import log_terms, report_terms
+from jtriage.similar.index import NEAR_DUPLICATE
 
 FOLDS = 10
 

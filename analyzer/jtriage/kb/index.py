@@ -1,21 +1,90 @@
-"""Keeps the user's part of the similarity index in step with the database. A scan only reads it."""
+"""Keeps the index of the user's reports in step with the database, change by change. A scan only reads it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from jtriage import pipeline
-from jtriage.kb.ids import digest
-from jtriage.kb.reports import own_reports
-from jtriage.similar.index_files import fit_user_index, refresh_checkout_index, user_index_is_current
+from jtriage.kb import changes
+from jtriage.model.errors import JtriageError
+from jtriage.model.language import Text
+from jtriage.similar import own_changes, own_files
+from jtriage.similar.entries import Entry, entries_of
+from jtriage.similar.index import Index
+from jtriage.similar.index_files import (
+    DAMAGE,
+    bundled_index,
+    bundled_path,
+    cannot_write,
+    has_user_index,
+    refresh_checkout_index,
+    user_path,
+)
+
+#: Reports to a transaction. It bounds the memory, and the work that a kill loses.
+BATCH = 500
+_PATIENCE = 2.0  # seconds to wait for another process's update
+
+_DAMAGED = Text("the index is damaged; install jtriage again", "索引已损坏，请重新安装 jtriage")
 
 
-def refresh(before_fitting: Callable[[], None] = lambda: None) -> bool:
-    """Refits the index if it is missing, stale or damaged, which takes seconds. True if it did."""
+def refresh(before_long_work: Callable[[], None] = lambda: None) -> bool:
+    """Takes in what changed, or everything if the index is missing, stale or damaged. True if it did."""
     refresh_checkout_index(pipeline.observe)
-    reports = own_reports()
-    stamp = digest(reports)
-    if user_index_is_current(stamp):
+    updated = False
+    try:
+        # Whoever finds the lock taken leaves its change to the holder, who looks again after letting go.
+        while _is_behind() and _update_if_free(before_long_work):
+            updated = True
+    except DAMAGE as error:
+        raise cannot_write(user_path(), error) from error
+    return updated
+
+
+def _is_behind() -> bool:
+    if not has_user_index():
+        return bool(changes.since(limit=1).ids)
+    pending = changes.since(own_files.followed_mark(_bundled()), limit=1)
+    return pending.restart or bool(pending.ids)
+
+
+def _update_if_free(before_long_work: Callable[[], None]) -> bool:
+    from filelock import FileLock, Timeout
+
+    try:
+        with FileLock(user_path().with_suffix(".lock"), timeout=_PATIENCE):
+            try:
+                _follow(own_files.followed_mark(_bundled()), before_long_work)
+            except DAMAGE as error:
+                if own_files.is_circumstance(error):
+                    raise
+                _follow("", before_long_work)
+    except Timeout:
         return False
-    if reports:
-        before_fitting()
-    fit_user_index(reports, parse=pipeline.observe, stamp=stamp)
-    return bool(reports)
+    return True
+
+
+def _follow(mark: str, before_long_work: Callable[[], None]) -> None:
+    pending = changes.since(mark, limit=BATCH)
+    if len(pending.ids) == BATCH:
+        before_long_work()
+    while pending.restart or pending.ids:
+        if pending.restart and not pending.ids:
+            own_files.discard()
+            return
+        if pending.restart:
+            own_files.start_afresh(_bundled())
+        entries = _entries(pending.ids)
+        with own_files.changing() as database:
+            own_changes.apply(database, {name: entries.get(name) for name in pending.ids}, pending.mark)
+        pending = changes.since(pending.mark, limit=BATCH)
+
+
+def _entries(ids: Sequence[str]) -> dict[str, Entry]:
+    reports = changes.reports_of(ids)
+    return dict(zip(reports, entries_of(reports.values(), pipeline.observe), strict=True))
+
+
+def _bundled() -> Index:
+    try:
+        return bundled_index()
+    except DAMAGE as error:
+        raise JtriageError(_DAMAGED).about(bundled_path()) from error

@@ -8,17 +8,15 @@ from math import hypot
 from pathlib import Path
 from typing import NamedTuple
 
+from jtriage.model.language import Text
 from jtriage.model.observed import Observed
-from jtriage.similar.corpus import PastReport
-from jtriage.similar.features import VIEWS, Terms, View, log_terms, report_terms
-from jtriage.similar.index import term_weight
+from jtriage.similar.corpus import PastReport, RemedyOutcome
+from jtriage.similar.features import VIEWS, Terms, View, identity_of, log_terms, report_terms
+from jtriage.similar.index import NEAR_DUPLICATE, OWN, Card, term_weight
 
 #: Stages do not import each other, so whoever trains hands in `pipeline.observe`.
 Parser = Callable[[str], Observed]
 Vector = dict[str, float]
-
-#: The cosine from which two reports are near-duplicates.
-NEAR_DUPLICATE = 0.9
 
 
 class Entry(NamedTuple):
@@ -27,8 +25,7 @@ class Entry(NamedTuple):
 
     @property
     def identity(self) -> Terms:
-        """The terms by which near-duplicates are known: the failure's, or else the summary's."""
-        return self.terms["failure"] or self.terms["en"] | self.terms["zh"]
+        return identity_of(self.terms)
 
 
 def entries_of(reports: Iterable[PastReport], parse: Parser) -> list[Entry]:
@@ -36,6 +33,28 @@ def entries_of(reports: Iterable[PastReport], parse: Parser) -> list[Entry]:
         Entry(report, report_terms(report, log_terms(parse(report.log).runs if report.log else ())))
         for report in reports
     ]
+
+
+def card_of(report: PastReport, group: int = OWN) -> Card:
+    worked, failed = _remedies(report, "worked"), _remedies(report, "failed")
+    return Card(
+        report.id, report.url, report.cause, report.is_reproduction, group, report.summary, worked, failed
+    )
+
+
+def usefulness(report: PastReport) -> tuple[bool, ...]:
+    """Smaller is better. Among near-duplicates, and where wording cannot decide, this order does."""
+    return (
+        report.cause_basis != "label",
+        report.is_reproduction,
+        _remedies(report, "worked") is None,
+        report.cause_basis == "inferred",
+    )
+
+
+def _remedies(report: PastReport, outcome: RemedyOutcome) -> Text | None:
+    tried = [remedy.what for remedy in report.remedies if remedy.outcome == outcome]
+    return Text("; ".join(t.en for t in tried), "；".join(t.zh for t in tried)) if tried else None
 
 
 def digest(entries: Iterable[Entry]) -> str:

@@ -5,7 +5,7 @@ become terms, so two people who meet one failure get the same ones.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import filterfalse, pairwise
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -44,8 +44,8 @@ KIND_WEIGHTS = {
     "p": 0.7,  # the phase, the tool that failed, or whose code it could not compile
 }
 _KINDS_WITH_STEMS = "csfo"
-_MOST_FAILURES = 3
-_MOST_EVENTS = 40
+MOST_FAILURES = 3
+MOST_EVENTS = 40
 _MOST_WARNINGS = 5
 _MOST_WORDS = 40
 LONGEST_TEXT = 2000
@@ -73,7 +73,7 @@ def kind_weight(term: str) -> float:
 
 def failure_terms(runs: Sequence[Run]) -> Terms:
     """Those of the failures, or where there are none, of the warnings."""
-    failures = [failure for run in runs for failure in run.failures[:_MOST_FAILURES]]
+    failures = [failure for run in runs for failure in run.failures[:MOST_FAILURES]]
     if failures:
         return frozenset(term for failure in failures for term in _of_failure(failure))
     warnings = [e for run in runs for e in run.events if isinstance(e, events.Record) and e.level == "w"]
@@ -82,7 +82,7 @@ def failure_terms(runs: Sequence[Run]) -> Terms:
 
 def log_terms(runs: Sequence[Run]) -> LogTerms:
     """A question may quote a word of the error, so the prose views hold the first message too."""
-    quoted = prose_terms(next((message_of(run.failures[0])[:80] for run in runs if run.failures), ""))
+    quoted = prose_terms(next((_message_of(run.failures[0])[:80] for run in runs if run.failures), ""))
     asked = "\n".join(line.text for run in runs for line in run.prose)[:LONGEST_TEXT]
     in_chinese = has_chinese(asked)
     english, chinese = (Terms(), prose_terms(asked)) if in_chinese else (prose_terms(asked), Terms())
@@ -103,6 +103,11 @@ def report_terms(report: "PastReport", log: LogTerms) -> dict[View, Terms]:
     }
 
 
+def identity_of(terms: Mapping[View, Terms]) -> Terms:
+    """The terms by which near-duplicates are known: the failure's, or else the summary's."""
+    return terms["failure"] or terms["en"] | terms["zh"]
+
+
 def prose_terms(text: str) -> Terms:
     text = without_paths(text)
     terms = frozenset(_tagged("e", stems(text)))
@@ -113,12 +118,12 @@ def prose_terms(text: str) -> Terms:
 
 def _of_failure(failure: Failure) -> Iterator[str]:
     yield f"p:{failure.phase}"
-    message = message_of(failure)
+    message = _message_of(failure)
     words = latin_words(message)
     yield from prose_terms(message)
     yield from _tagged("w", filterfalse(is_filler, words))
     yield from (f"b:{first}+{second}" for first, second in pairwise(words))
-    terms = {term for event in failure.events[:_MOST_EVENTS] for term in _of_event(event)}
+    terms = {term for event in failure.events[:MOST_EVENTS] for term in _of_event(event)}
     yield from terms
     yield from _tagged("e", stems(" ".join(term[2:] for term in terms if term[0] in _KINDS_WITH_STEMS)))
 
@@ -147,12 +152,12 @@ def _of_event(event: events.Event) -> Iterator[str]:
 
 def _of_signal(signal: events.Signal) -> Iterator[str]:
     if signal.number:
-        yield f"c:signal-{signal.number}"
+        yield signal_term(signal.number)
     libraries = (base_name(frame.file).partition(".")[0] for frame in signal.frames[:_MOST_NATIVE_FRAMES])
     yield from _named("m", *(name for name in libraries if name.startswith("lib")))
 
 
-def message_of(failure: Failure) -> str:
+def _message_of(failure: Failure) -> str:
     """The template, less a generic exception's name and the user's own code, which a vague error quotes."""
     chunks = without_paths(_MEANINGLESS.sub(" ", failure.template[:LONGEST_TEXT])).split()
     if failure.cut or failure.phase == "mismatch" or "at" in chunks:
@@ -162,7 +167,7 @@ def message_of(failure: Failure) -> str:
 
 
 def _own_words(failure: Failure) -> set[str]:
-    tracebacks = [e for e in failure.events[:_MOST_EVENTS] if isinstance(e, events.Traceback)]
+    tracebacks = [e for e in failure.events[:MOST_EVENTS] if isinstance(e, events.Traceback)]
     own_code = " ".join(
         f"{frame.function} {frame.code[:200]}"
         for traceback in tracebacks
@@ -180,8 +185,17 @@ def _owner(source_file: str) -> str | None:
     return "header" if "include" in source_file else None
 
 
+def name_term(kind: str, name: str) -> str | None:
+    words = latin_words(name)[:4]
+    return f"{kind}:{'.'.join(words)}" if words else None
+
+
+def signal_term(number: int) -> str:
+    return f"c:signal-{number}"
+
+
 def _named(kind: str, *names: str | None) -> Iterator[str]:
-    return _tagged(kind, (".".join(words) for name in names if name and (words := latin_words(name)[:4])))
+    return (term for name in names if name and (term := name_term(kind, name)))
 
 
 def _tagged(kind: str, words: Iterable[str]) -> Iterator[str]:

@@ -10,11 +10,9 @@ from numpy.typing import NDArray
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from jtriage.model.language import Text
-from jtriage.similar.corpus import PastReport, RemedyOutcome
-from jtriage.similar.entries import Entry, Vector, Vocabulary, duplicate_groups
+from jtriage.similar.entries import Entry, Vector, Vocabulary, card_of, duplicate_groups, usefulness
 from jtriage.similar.features import VIEWS, View, prose_terms
-from jtriage.similar.index import SCALE, Card, encode, pack, relevance
+from jtriage.similar.index import RIDGE_PENALTY, SCALE, encode, pack, relevance
 
 #: Takes a sparse matrix of examples and a column of 0 and 1 for each cause (a row of zeros where the
 #: cause is unknown). Returns a row of weights for each cause, scaled so that a good match scores about 1.
@@ -49,14 +47,12 @@ class _CauseModel(NamedTuple):
 
 def ridge(examples: Any, targets: NDArray[np.float64]) -> NDArray[np.float64]:
     """With no intercept, a query that shares nothing with the corpus believes in no cause."""
-    model = Ridge(alpha=0.5, fit_intercept=False, solver="cholesky").fit(examples, targets)
+    model = Ridge(alpha=RIDGE_PENALTY, fit_intercept=False, solver="cholesky").fit(examples, targets)
     return np.asarray(model.coef_).reshape(targets.shape[1], -1)
 
 
-def fit_index(
-    entries: Sequence[Entry], *, corpus_digest: str = "", stamp: str | None = None, learner: Learner = ridge
-) -> bytes:
-    entries = sorted(entries, key=lambda entry: (entry.report.cause or "", _usefulness(entry.report)))
+def fit_index(entries: Sequence[Entry], *, corpus_digest: str = "", learner: Learner = ridge) -> bytes:
+    entries = sorted(entries, key=lambda e: (e.report.cause or "", usefulness(e.report), e.report.id))
     vocabulary = Vocabulary(entries)
     groups = duplicate_groups(entries, vocabulary)
     model = _fit_causes(list(_examples(entries, groups, vocabulary)), learner)
@@ -64,7 +60,6 @@ def fit_index(
     header = {
         "size": len(entries),
         "corpus": corpus_digest,
-        "stamp": stamp,
         "causes": _spans(entries),
         "calibration": model.calibration,
         "voted": voted,
@@ -85,29 +80,9 @@ def _json(value: object) -> str:
     return text.encode(errors="replace").decode()
 
 
-def _usefulness(report: PastReport) -> tuple[bool, bool, bool, bool, str]:
-    """Smaller is better. Among near-duplicates, and where wording cannot decide, this order does."""
-    return (
-        report.cause_basis != "label",
-        report.is_reproduction,
-        _remedies(report, "worked") is None,
-        report.cause_basis == "inferred",
-        report.id,
-    )
-
-
 def _cards(entries: Sequence[Entry], groups: Sequence[int]) -> Iterator[tuple[int, str, str]]:
     for number, ((report, _), group) in enumerate(zip(entries, groups, strict=True)):
-        worked, failed = _remedies(report, "worked"), _remedies(report, "failed")
-        card = Card(
-            report.id, report.url, report.cause, report.is_reproduction, group, report.summary, worked, failed
-        )
-        yield number, ascii(report.id), _json(card)
-
-
-def _remedies(report: PastReport, outcome: RemedyOutcome) -> Text | None:
-    tried = [remedy.what for remedy in report.remedies if remedy.outcome == outcome]
-    return Text("; ".join(t.en for t in tried), "；".join(t.zh for t in tried)) if tried else None
+        yield number, ascii(report.id), _json(card_of(report, group))
 
 
 def _listed(entries: Sequence[Entry], groups: Sequence[int], view: View) -> list[int]:

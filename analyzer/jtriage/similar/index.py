@@ -1,10 +1,10 @@
-"""A fitted similarity index: a SQLite database, read row by row with nothing but the standard library."""
+"""The fitted index of the bundled reports: a SQLite database, read with nothing but the standard library."""
 
 import json
 import sqlite3
 import struct
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import closing
 from functools import lru_cache
 from math import exp, log
@@ -22,6 +22,11 @@ from jtriage.similar.features import View, kind_weight
 SCALE = 1000
 #: How much of a report's relevance comes from its cause; the rest comes from its wording.
 CAUSE_SHARE = 0.75
+RIDGE_PENALTY = 0.5
+#: The cosine from which two reports are near-duplicates.
+NEAR_DUPLICATE = 0.9
+#: The group of each of the user's reports. Their near-duplicates are found by comparing them.
+OWN = -1
 
 _SCHEMA = """
 CREATE TABLE header (json TEXT);
@@ -60,6 +65,11 @@ class Term(Struct, frozen=True):
     weight: float
     holders: int
     votes: dict[str, int]  # by cause, the fitted weight
+
+
+def as_card(fields: Iterable[Any]) -> Card:
+    """From its JSON."""
+    return Card._make(Text(*field) if isinstance(field, list) else field for field in fields)
 
 
 def term_weight(term: str, holders: int, reports: int) -> float:
@@ -107,7 +117,6 @@ class Index:
         header = json.loads(self._row("json FROM header")[0])
         self.size: int = header["size"]
         self.corpus_digest: str = header["corpus"]
-        self.stamp: str | None = header["stamp"]
         self.causes = {cause: range(*span) for cause, span in header["causes"].items()}
         self._calibration: dict[View, list[int]] = header["calibration"]
         self._voted: list[str] = header["voted"]
@@ -125,6 +134,12 @@ class Index:
         row = self._row("number FROM cards WHERE id = ?", ascii(report_id))
         return int(row[0]) if row else None
 
+    def holders(self, terms: Collection[str]) -> dict[str, int]:
+        """Far quicker than `term` for many terms whose votes are not needed."""
+        among = "terms WHERE term IN (SELECT value FROM json_each(?))"
+        found = self._row(f"json_group_object(term, holders) FROM {among}", json.dumps(list(terms)))
+        return dict(json.loads(found[0]))
+
     def postings(self, view: View, term: str) -> tuple[int, ...]:
         """The numbers of the reports that hold the term."""
         return self._numbers("postings WHERE view = ? AND term = ?", view, term)
@@ -139,8 +154,7 @@ class Index:
         return Term(term_weight(term, holders, self.size), holders, by_cause)
 
     def _card(self, number: int) -> Card:
-        fields = json.loads(self._row("json FROM cards WHERE number = ?", number)[0])
-        return Card._make(Text(*field) if isinstance(field, list) else field for field in fields)
+        return as_card(json.loads(self._row("json FROM cards WHERE number = ?", number)[0]))
 
     def _wording(self, view: View, number: int) -> Wording:
         row = self._row("terms, length FROM wordings WHERE view = ? AND number = ?", view, number)

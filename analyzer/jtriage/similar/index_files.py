@@ -1,12 +1,12 @@
-"""Where the two indexes live, and when each is fitted. Only a real fit imports scikit-learn."""
+"""Where the two indexes live, and when the bundled one is fitted. Only a real fit imports scikit-learn."""
 
 import os
 import sqlite3
 import time
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import cache
 from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,11 +18,10 @@ from jtriage.model.language import Text
 from jtriage.similar.index import Index
 
 if TYPE_CHECKING:
-    from jtriage.similar.corpus import PastReport
     from jtriage.similar.entries import Parser
 
 #: What reading a missing or damaged index can raise.
-DAMAGE = (OSError, ValueError, LookupError, TypeError, sqlite3.Error)
+DAMAGE = (OSError, ValueError, LookupError, TypeError, ArithmeticError, sqlite3.Error)
 FILE_NAME = "similar-reports.sqlite"
 #: In a checkout, the folders whose files decide the bundled index.
 _SOURCES = (
@@ -30,7 +29,6 @@ _SOURCES = (
     "rules/facts",
     *(f"analyzer/jtriage/{name}" for name in ("model", "catalogue", "intake", "parsing", "similar")),
 )
-_DAMAGED = Text("the index is damaged; install jtriage again", "索引已损坏，请重新安装 jtriage")
 _CANNOT_WRITE = Text("cannot write the index: {why}", "无法写入索引：{why}")
 
 
@@ -42,7 +40,7 @@ def user_path() -> Path:
     return paths.caches() / FILE_NAME
 
 
-def _first_release_path() -> Path:
+def first_release_path() -> Path:
     return user_path().with_suffix(".tsv")
 
 
@@ -53,52 +51,9 @@ def bundled_index() -> Index:
         return Index(mapped)
 
 
-def user_index() -> Index | None:
-    """The index of the bundled and the user's reports together, if there is one. Raises one of DAMAGE."""
-    try:
-        status = user_path().stat()
-    except (FileNotFoundError, NotADirectoryError):
-        if not _first_release_path().exists():
-            return None
-    else:
-        index = _kept(user_path(), (status.st_ino, status.st_mtime_ns, status.st_size))
-        if index.corpus_digest == bundled_index().corpus_digest:
-            return index
-    raise ValueError("the index was fitted by another release")
-
-
-@lru_cache(1)
-def _kept(path: Path, version: tuple[int, int, int]) -> Index:
-    return Index(path.read_bytes())
-
-
-def user_index_is_current(stamp: str) -> bool:
-    """False where the index is missing, damaged, of another stamp or of another release."""
-    with suppress(*DAMAGE):
-        index = Index(user_path().read_bytes())
-        return (index.stamp, index.corpus_digest) == (stamp, bundled_index().corpus_digest)
-    return False
-
-
-def fit_user_index(reports: Sequence["PastReport"], *, parse: "Parser", stamp: str) -> None:
-    """Fits an index on the bundled reports and these, for later scans to use. With none, removes it.
-
-    `stamp` is any text that changes when the user's reports do.
-    """
-    from jtriage.similar.corpus import merged
-    from jtriage.similar.entries import entries_of
-
-    fitted = None
-    if reports:
-        from jtriage.similar.fitting import fit_index
-
-        try:
-            corpus_digest = bundled_index().corpus_digest
-        except DAMAGE as error:
-            raise JtriageError(_DAMAGED).about(bundled_path()) from error
-        fitted = fit_index(entries_of(merged(reports), parse), corpus_digest=corpus_digest, stamp=stamp)
-    _write(user_path(), fitted, mode=0o600)
-    _write(_first_release_path(), None)
+def has_user_index() -> bool:
+    # `Path.exists` raises on a folder that may not be read.
+    return os.path.exists(user_path()) or os.path.exists(first_release_path())  # noqa: PTH110
 
 
 def fit_bundled_index(path: Path, *, parse: "Parser") -> None:
@@ -113,7 +68,8 @@ def fit_bundled_index(path: Path, *, parse: "Parser") -> None:
             return
     from jtriage.similar.fitting import fit_index
 
-    _write(path, fit_index(entries, corpus_digest=corpus_digest))
+    fitted = fit_index(entries, corpus_digest=corpus_digest)
+    _patiently(path, lambda: replace_file(path, fitted))
 
 
 @cache
@@ -140,16 +96,21 @@ def refresh_checkout_index(parse: "Parser") -> None:
         replace_file(stamp_file, stamp)
 
 
-def _write(path: Path, content: bytes | None, *, mode: int = 0o666, tries: int = 10) -> None:
-    """None removes the file. Windows refuses either for the moment that a scan takes to read it."""
+def cannot_write(path: Path, error: Exception) -> JtriageError:
+    return JtriageError(_CANNOT_WRITE.filled(why=getattr(error, "strerror", None) or error)).about(path)
+
+
+def remove(path: Path) -> None:
+    _patiently(path, lambda: path.unlink(missing_ok=True))
+
+
+def _patiently(path: Path, change: Callable[[], None], tries: int = 10) -> None:
+    """Windows refuses to touch a file for the moment that a scan takes to read it."""
     try:
-        if content is None:
-            path.unlink(missing_ok=True)
-        else:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            replace_file(path, content, mode=mode)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        change()
     except OSError as error:
         if not (isinstance(error, PermissionError) and tries):
-            raise JtriageError(_CANNOT_WRITE.filled(why=error.strerror)).about(path) from error
+            raise cannot_write(path, error) from error
         time.sleep(0.05)
-        _write(path, content, mode=mode, tries=tries - 1)
+        _patiently(path, change, tries - 1)

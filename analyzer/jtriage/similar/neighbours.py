@@ -9,11 +9,11 @@ from jtriage.model.language import Lang, Text
 from jtriage.model.observed import Remark, Run
 from jtriage.model.report import Neighbour
 from jtriage.model.text import has_chinese
-from jtriage.similar.features import LONGEST_TEXT, Terms, View, failure_terms, message_of, prose_terms
+from jtriage.similar.features import LONGEST_TEXT, Terms, View, failure_terms, prose_terms
 from jtriage.similar.index import Index
-from jtriage.similar.index_files import DAMAGE, bundled_index, user_index
-from jtriage.similar.ranking import Match, Query, fill_places
-from jtriage.similar.reasons import reason
+from jtriage.similar.index_files import DAMAGE, bundled_index, has_user_index
+from jtriage.similar.ranking import Match, Search
+from jtriage.similar.reasons import Asked, reason
 
 #: From this score a report's cause may be offered as `possible`.
 CLOSE = 0.9
@@ -48,7 +48,7 @@ _USER_INDEX_UNUSABLE = Remark(
 class _Question(Struct, frozen=True):
     view: View
     terms: Terms
-    text: str  # the message or prose that the terms came from
+    asked: Asked  # what the terms came from
     least_closeness: float
     #: Prose, or a log cut before its reason, can resemble a report but says too little to borrow its cause.
     shows_reason: bool = False
@@ -69,7 +69,7 @@ def find_similar(
     causes: Sequence[str] = (),
     exclude: Collection[str] = (),
     limit: int = 3,
-    index: Index | None = None,
+    index: Index | Search | None = None,
 ) -> tuple[tuple[Neighbour, ...], tuple[Remark, ...]]:
     """The past reports most like these runs, best first.
 
@@ -80,42 +80,48 @@ def find_similar(
     if not questions:
         return (), ()
 
-    def search(index: Index) -> tuple[Neighbour, ...]:
-        return _neighbours(index, questions, lang, causes, exclude, limit)
+    def ask(search: Search) -> tuple[Neighbour, ...]:
+        return _neighbours(search, questions, lang, causes, exclude, limit)
 
     if index:
-        return search(index), ()
+        return ask(Search(index) if isinstance(index, Index) else index), ()
     remarks: tuple[Remark, ...] = ()
-    for load, remark in ((user_index, _USER_INDEX_UNUSABLE), (bundled_index, _BUNDLED_INDEX_UNUSABLE)):
-        try:
-            if loaded := load():
-                return search(loaded), remarks
-        except DAMAGE:
-            remarks = (remark,)
-    return (), remarks
+    try:
+        bundled = bundled_index()
+        if has_user_index():
+            from jtriage.similar.own_files import searching
+
+            try:
+                with searching(bundled) as search:
+                    return ask(search), ()
+            except DAMAGE:
+                remarks = (_USER_INDEX_UNUSABLE,)
+        return ask(Search(bundled)), remarks
+    except DAMAGE:
+        return (), (_BUNDLED_INDEX_UNUSABLE,)
 
 
 def _neighbours(
-    index: Index,
+    search: Search,
     questions: Sequence[_Question],
     lang: Lang,
     causes: Sequence[str],
     exclude: Collection[str],
     limit: int,
 ) -> tuple[Neighbour, ...]:
-    excluded = {index.card(n).group for name in exclude if (n := index.number_of(name)) is not None}
-    asked: dict[Match, str] = {}
+    excluded = [card for name in exclude for card in search.cards(name)]
+    asked: dict[Match, Asked] = {}
     for question in questions:
-        query = Query(index, question.view, question.terms, causes)
-        candidates = query.matches(query.candidates(limit + len(excluded)))
-        found = [match for match in candidates if match.card.group not in excluded]
+        candidates = search.matches(question.view, question.terms, causes, limit + len(excluded))
+        found = [m for m in candidates if not any(search.are_duplicates(m.card, card) for card in excluded)]
         ceiling = 1.0 if question.shows_reason or causes else CLOSE - 0.01
         if causes or question.is_on_topic(found):
-            asked |= {replace(m, score=ceiling) if m.score > ceiling else m: question.text for m in found}
-    return tuple(_described(match, asked[match], causes, lang) for match in fill_places(asked, causes, limit))
+            asked |= {replace(m, score=ceiling) if m.score > ceiling else m: question.asked for m in found}
+    chosen = search.fill_places(asked, causes, limit)
+    return tuple(_described(match, asked[match], causes, lang) for match in chosen)
 
 
-def _described(match: Match, asked: str, causes: Sequence[str], lang: Lang) -> Neighbour:
+def _described(match: Match, asked: Asked, causes: Sequence[str], lang: Lang) -> Neighbour:
     card = match.card
     return Neighbour(
         id=card.id,
@@ -134,20 +140,19 @@ def _questions_of(runs: Sequence[Run]) -> list[_Question]:
     if failed := [run for run in runs if run.failures]:
         return [_of_failures(run) for run in failed[:_MOST_RUNS]]
     if any(run.is_log for run in runs):
-        return [_Question("failure", failure_terms(runs), "", _WARNING)]
+        return [_Question("failure", failure_terms(runs), Asked(), _WARNING)]
     prose = "\n".join(line.text for run in runs for line in run.text)[:LONGEST_TEXT]
     view: View = "zh" if has_chinese(prose) else "en"
-    return [_Question(view, prose_terms(prose), prose, _PROSE[view])]
+    return [_Question(view, prose_terms(prose), Asked(prose=prose), _PROSE[view])]
 
 
 def _of_failures(run: Run) -> _Question:
-    reasons = [failure for failure in run.failures if not failure.cut]
     return _Question(
         "failure",
         failure_terms([run]),
-        message_of(reasons[0]) if reasons else "",
+        Asked(run.failures),
         _JITTOR_FAILURE if _shows_jittor(run) else _FOREIGN_FAILURE,
-        shows_reason=bool(reasons),
+        shows_reason=not all(failure.cut for failure in run.failures),
     )
 
 

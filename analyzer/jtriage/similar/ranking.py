@@ -1,7 +1,8 @@
 """Finds the reports of an index that are most like one query, and fills an answer's few places."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from heapq import nlargest
 from itertools import compress
 from math import hypot
@@ -35,6 +36,18 @@ class Match(Struct, frozen=True):
     comparable: bool  # false for a report that lacks this view: one with no log, say
 
 
+def votes_of(index: Index, terms: Terms) -> dict[str, float]:
+    """What the fitted model makes of these terms, by cause."""
+    weighed = [index.term(name) for name in sorted(terms)]
+    length = hypot(*(term.weight for term in weighed))
+    votes: defaultdict[str, float] = defaultdict(float)
+    for term in weighed:
+        share = term.weight / length / SCALE
+        for cause, vote in term.votes.items():
+            votes[cause] += share * vote
+    return votes
+
+
 class Query:
     def __init__(self, index: Index, view: View, terms: Terms, causes: Sequence[str] = ()) -> None:
         """`causes` were diagnosed by other means, and are believed outright."""
@@ -42,13 +55,16 @@ class Query:
         weighed = sorted(((name, index.term(name)) for name in terms), key=lambda t: (-t[1].weight, t[0]))
         length = hypot(*(term.weight for _, term in weighed))
         self._products = {name: term.weight**2 / length for name, term in weighed if term.holders}
-        votes: defaultdict[str, float] = defaultdict(float)
-        for _, term in weighed:
-            share = term.weight / length / SCALE
-            for cause, vote in term.votes.items():
-                votes[cause] += share * vote
+        self.believe(votes_of(index, terms))
+
+    def believe(self, votes: Mapping[str, float]) -> None:
+        self.votes = votes
         self.beliefs = {cause: min(1.0, vote) for cause, vote in votes.items() if vote >= _LEAST_BELIEF}
-        self.beliefs |= dict.fromkeys(causes, 1.0)
+        self.beliefs |= dict.fromkeys(self.causes, 1.0)
+
+    def likeliest(self, places: int, among: Iterable[str] | None = None) -> list[str]:
+        causes = self.beliefs if among is None else self.beliefs.keys() & among
+        return nlargest(places + _SPARE, causes, key=lambda cause: (self.beliefs[cause], cause))
 
     def matches(self, numbers: Iterable[int]) -> list[Match]:
         return [self._match(number) for number in numbers]
@@ -56,18 +72,26 @@ class Query:
     def candidates(self, places: int) -> set[int]:
         """The closest reports of all and of each likely cause, with the most useful of that cause."""
         spans = self.index.causes
-        likeliest = nlargest(
-            places + _SPARE, self.beliefs.keys() & spans.keys(), key=lambda c: (self.beliefs[c], c)
-        )
+        likeliest = self.likeliest(places, among=spans)
         uncaused = range(min((span.start for span in spans.values()), default=self.index.size))
         searched = [uncaused, range(uncaused.stop, self.index.size), *(spans[cause] for cause in likeliest)]
-        cosines, chosen = self._cosines(), set[int]()
-        for span in searched:
-            sharing = compress(span, cosines[span.start : span.stop])
-            chosen.update(nlargest(places + _SPARE, sharing, key=cosines.__getitem__))
+        chosen = {number for span in searched for number in self.closest(span, places + _SPARE)}
         # A report with no log shares no term, and is found by its cause alone.
         return chosen.union(*(spans[cause][: places if cause in self.causes else 1] for cause in likeliest))
 
+    def closest(self, span: range, most: int) -> list[int]:
+        sharing = compress(span, self._cosines[span.start : span.stop])
+        return nlargest(most, sharing, key=self._cosines.__getitem__)
+
+    def match(self, card: Card, closeness: float, shared: tuple[str, ...], *, comparable: bool) -> Match:
+        belief = self.beliefs.get(card.cause, 0.0) if card.cause else None
+        discounted = closeness * REPRODUCTION_DISCOUNT if card.is_reproduction else closeness
+        mixed = relevance(discounted, belief)
+        return Match(
+            card, self.view, mixed, self.index.score(self.view, mixed), closeness, shared, comparable
+        )
+
+    @cached_property
     def _cosines(self) -> list[float]:
         """With every report, by number, and all scaled alike."""
         sums = [0.0] * self.index.size
@@ -77,42 +101,60 @@ class Query:
         return list(map(mul, sums, self.index.inverse_lengths(self.view)))
 
     def _match(self, number: int) -> Match:
-        card, wording = self.index.card(number), self.index.wording(self.view, number)
+        wording = self.index.wording(self.view, number)
         shared = tuple(filter(wording.terms.__contains__, self._products))
         closeness = min(1.0, sum(map(self._products.__getitem__, shared)) / wording.length)
-        belief = self.beliefs.get(card.cause, 0.0) if card.cause else None
-        discounted = closeness * REPRODUCTION_DISCOUNT if card.is_reproduction else closeness
-        mixed = relevance(discounted, belief)
-        score = self.index.score(self.view, mixed)
-        return Match(card, self.view, mixed, score, closeness, shared, bool(wording.terms))
+        return self.match(self.index.card(number), closeness, shared, comparable=bool(wording.terms))
 
 
-def fill_places(matches: Iterable[Match], causes: Sequence[str], limit: int) -> list[Match]:
-    """Each diagnosed cause gets its best report; the other places go by score. Best first."""
-    floor = _FLOOR_BESIDE_DIAGNOSIS if causes else FLOOR
-    ranked = sorted((m for m in matches if m.score >= floor or m.card.cause in causes), key=_order)
-    chosen: list[Match] = []
+class Search:
+    """Of one fitted index."""
 
-    def place_first(offered: Iterable[Match]) -> None:
-        fresh = (match for match in offered if not any(_repeats(match, taken) for taken in chosen))
-        if len(chosen) < limit and (best := next(fresh, None)):
-            chosen.append(best)
+    def __init__(self, index: Index) -> None:
+        self.index = index
 
-    for cause in dict.fromkeys(causes):
-        place_first(match for match in ranked if match.card.cause == cause)
-    for _ in range(limit):
-        place_first(ranked)
-    return sorted(chosen, key=_order)
+    def cards(self, report_id: str) -> list[Card]:
+        number = self.index.number_of(report_id)
+        return [] if number is None else [self.index.card(number)]
+
+    def matches(self, view: View, terms: Terms, causes: Sequence[str], places: int) -> list[Match]:
+        query = Query(self.index, view, terms, causes)
+        return query.matches(query.candidates(places))
+
+    def are_duplicates(self, first: Card, second: Card) -> bool:
+        return first.group == second.group
+
+    def stand_in(self, best: Match, offered: Iterable[Match]) -> Match:
+        """The near-duplicate to show in its place. A fitted index has chosen that already."""
+        return best
+
+    def fill_places(self, matches: Iterable[Match], causes: Sequence[str], limit: int) -> list[Match]:
+        """Each diagnosed cause gets its best report; the other places go by score. Best first."""
+        floor = _FLOOR_BESIDE_DIAGNOSIS if causes else FLOOR
+        ranked = sorted((m for m in matches if m.score >= floor or m.card.cause in causes), key=_order)
+        chosen: list[Match] = []
+
+        def is_fresh(match: Match) -> bool:
+            return not any(self._repeats(match, taken) for taken in chosen)
+
+        def place_first(offered: Sequence[Match]) -> None:
+            if len(chosen) < limit and (best := next(filter(is_fresh, offered), None)):
+                better = self.stand_in(best, offered)
+                chosen.append(better if is_fresh(better) else best)
+
+        for cause in dict.fromkeys(causes):
+            place_first([match for match in ranked if match.card.cause == cause])
+        for _ in range(limit):
+            place_first(ranked)
+        return sorted(chosen, key=_order)
+
+    def _repeats(self, match: Match, taken: Match) -> bool:
+        """A near-duplicate adds nothing, and nor does a reproduction or a guess whose cause has a place."""
+        new, old = match.card, taken.card
+        is_redundant = match.score < _GUESS or new.is_reproduction
+        same_cause = new.cause is not None and new.cause == old.cause
+        return (is_redundant and same_cause) or self.are_duplicates(new, old)
 
 
 def _order(match: Match) -> tuple[float, float, bool, str]:
     return -match.score, -match.relevance, not match.card.worked, match.card.id
-
-
-def _repeats(match: Match, taken: Match) -> bool:
-    """A near-duplicate adds nothing, and nor does a reproduction or a guess whose cause has a place."""
-    new, old = match.card, taken.card
-    if new.group == old.group:
-        return True
-    is_redundant = match.score < _GUESS or new.is_reproduction
-    return is_redundant and new.cause is not None and new.cause == old.cause

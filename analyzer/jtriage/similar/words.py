@@ -29,6 +29,11 @@ def _chinese_phrases(text: str) -> list[str]:
     return [] if text.isascii() else compiled(_CHINESE).findall(compiled(_CHINESE_FILLER).sub(" ", text))
 
 
+def chinese_clauses(text: str) -> list[str]:
+    """As written, with any English words inside them."""
+    return [clause.strip() for clause in compiled(r"[^，。：；？！、（）“”,;?!\"`\n]+").findall(text)]
+
+
 def chinese_words(text: str) -> list[str]:
     return [first + second for phrase in _chinese_phrases(text) for first, second in pairwise(phrase)]
 
@@ -40,6 +45,12 @@ def chinese_characters(text: str) -> str:
 def latin_words(text: str) -> list[str]:
     """Lower-case words and identifiers, in order."""
     return [word for word in _LATIN.findall(text.lower()) if 1 < len(word) <= _LONGEST_WORD]
+
+
+def written_words(text: str) -> list[re.Match[str]]:
+    """The same words, where they stand and in the writer's own case."""
+    found = compiled(_LATIN.pattern, re.IGNORECASE | re.ASCII).finditer(text)
+    return [word for word in found if 1 < len(word[0]) <= _LONGEST_WORD]
 
 
 def stem(word: str) -> str:

@@ -1,4 +1,4 @@
-"""Refits the index of similar reports for the `kb` commands."""
+"""Brings the index of similar reports up to date for the `kb` commands."""
 
 import sys
 

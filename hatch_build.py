@@ -16,6 +16,7 @@ class PrebuiltData(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         self._scratch = tempfile.TemporaryDirectory()
         sys.path.insert(0, str(Path(self.root, "analyzer")))
+        from jtriage.lookup import index as search_index
         from jtriage.pipeline import observe
         from jtriage.porting import table, table_files
         from jtriage.rules.rule_files import read_bundled
@@ -35,6 +36,9 @@ class PrebuiltData(BuildHookInterface):
         porting = Path(self._scratch.name, table.PREBUILT)
         porting.write_bytes(msgspec.json.encode(table_files.build(Path(self.root, "rules", "porting"))))
         build_data["force_include"][str(porting)] = f"jtriage/data/rules/porting/{table.PREBUILT}"
+        search = Path(self._scratch.name, search_index.PREBUILT)
+        search.write_bytes(msgspec.json.encode(search_index.build_index()))
+        build_data["force_include"][str(search)] = f"jtriage/data/rules/search/{search_index.PREBUILT}"
         for number, source in enumerate(sorted(Path(self.root, "rules", "sites").rglob("*.toml"))):
             sheet = Path(self._scratch.name, f"sheet-{number}.json")
             sheet.write_bytes(msgspec.json.encode(parse_sheet(source)))

@@ -13,7 +13,7 @@ from jtriage.conclusion import asking, findings, labelling, status, weighing
 from jtriage.model.errors import InputError
 from jtriage.model.language import LANGUAGES, Lang, Text, language_of
 from jtriage.model.observed import Observed, Paste, Remark, Run
-from jtriage.model.report import Finding, Neighbour, Notice, Plan, PortedName, Report
+from jtriage.model.report import Finding, Neighbour, Notice, Plan, PortedName, Report, ShortAnswer
 from jtriage.porting.answers.settling import with_api_answers
 from jtriage.rerun import Judgement, RerunEntry
 from jtriage.rules import Diagnosis, Rulebook, load_rulebook, match_rules
@@ -185,6 +185,7 @@ def _word(observed: Observed, weighed: _Weighed, rulebook: Rulebook, lang: Lang)
         outcome, headline, runs, facts, rulebook.questions, lang, saw_all_output=saw_all_output
     )
     names = _names_asked_about(observed, lang) if outcome == "no-log" else ()
+    answers = _answers_asked_for(observed, rulebook, lang) if not (names or found) else ()
     remarks = (*observed.remarks, *unchecked, *weighed.remarks)
     return Report(
         source=observed.source,
@@ -194,9 +195,10 @@ def _word(observed: Observed, weighed: _Weighed, rulebook: Rulebook, lang: Lang)
         failures=status.failure_entries(runs, found),
         ignore=status.lines_to_ignore(weighed.matched.distractions, found, facts, lang),
         similar=() if names else weighed.neighbours,
-        ask=() if names else ask,
+        ask=() if names or answers else ask,
         notices=tuple(dict.fromkeys(Notice(remark.id, remark.text.say(lang)) for remark in remarks)),
         names=names,
+        answers=answers,
         lang=lang,
     )
 
@@ -228,3 +230,20 @@ def _names_asked_about(observed: Observed, lang: Lang) -> tuple[PortedName, ...]
     from jtriage.porting.questions import names_asked_about
 
     return names_asked_about("\n".join(line.text for run in observed.runs for line in run.text), lang)
+
+
+def _answers_asked_for(observed: Observed, rulebook: Rulebook, lang: Lang) -> tuple[ShortAnswer, ...]:
+    """Only for what a person wrote, beside no failure. A program's output and its source ask nothing."""
+    if observed.exit_status is not None or any(run.failures for run in observed.runs):
+        return ()
+    written = [
+        line.text
+        for run in observed.runs
+        for line in (run.prose if run.is_log else run.text)
+        if line not in run.source
+    ]
+    if not written:
+        return ()
+    from jtriage.lookup.questions import answers_to
+
+    return answers_to("\n".join(written), rulebook, lang)

@@ -24,7 +24,7 @@ from jtriage.render import render
 def test_a_question_about_a_name_gets_its_row_and_no_request_for_a_log(text, names):
     report = analyze(text)
     assert (report.status, [each.name for each in report.names]) == ("no-log", names)
-    assert bool(report.ask) != bool(names)
+    assert bool(report.ask) != bool(names or report.answers)
 
 
 @pytest.mark.parametrize("form", ["text", "markdown"])

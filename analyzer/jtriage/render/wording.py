@@ -113,7 +113,7 @@ def fault_of(cause: str, fault: Fault) -> Text:
 def summary(report: Report) -> str:
     if report.names:
         return IN_JITTOR.say(report.lang)
-    if report.answers:
+    if report.answers and report.status == "no-log":
         return COMMON_QUESTION.say(report.lang)
     if report.status != "diagnosed":
         return STATUSES[report.status].say(report.lang)

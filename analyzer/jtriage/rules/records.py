@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 STRENGTH: Mapping[Confidence, int] = {"possible": 0, "likely": 1, "certain": 2}
 #: Bundled folders that hold no rules, and are opened on need.
-KEYED_TABLES = ("plans", "porting", "sites", "trials")
+KEYED_TABLES = ("answers", "plans", "porting", "search", "sites", "trials")
 #: Marks a field that is worked out when the file is read, and is no key of it.
 DERIVED = "derived"
 #: The area of the user's own rules. No look-up takes their place.

@@ -1,0 +1,1 @@
+"""Search, and the short answers: from a few words to the page that answers them (see docs/search.md)."""

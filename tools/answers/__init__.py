@@ -1,0 +1,1 @@
+"""Runs the trials of the short answers on real Jittor and PyTorch."""

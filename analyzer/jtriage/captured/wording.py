@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from jtriage.captured.sayings import SAYINGS, TITLES
 from jtriage.catalogue import tables
 from jtriage.model.capture import Capture, Repair, Saying
-from jtriage.model.language import Lang, Text, listed, paragraph
+from jtriage.model.language import Lang, all_of, paragraph
 from jtriage.model.observed import Location
 from jtriage.model.report import Basis, Finding, Remedy, TrailStep
 
@@ -16,7 +16,6 @@ MOST_STAGES = 12
 MOST_REPAIRS = 3
 _LONGEST_VALUE = 120
 _FIELD_OR_TICK = re.compile(r"\{(\w+)\}|`")
-_AND = Text(" and ", " 和 ")
 
 
 def said(saying: Saying | None, lang: Lang) -> str | None:
@@ -44,7 +43,7 @@ def _shown(value: object, lang: Lang, *, in_code: bool) -> str:
         items = [_shown(item, lang, in_code=in_code) for item in value[:MOST_STAGES]]
         if all(isinstance(item, int) for item in value):
             return f"[{','.join(items)}]"
-        return listed(items, lang) if len(items) != 2 else _AND.say(lang).join(items)
+        return all_of(items, lang)
     text = " ".join(str(value).replace("`", "'").split())
     text = text if len(text) <= _LONGEST_VALUE else f"{text[: _LONGEST_VALUE - 3]}..."
     return text if in_code else f"`{text or ' '}`"

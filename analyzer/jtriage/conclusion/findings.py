@@ -13,19 +13,20 @@ from jtriage.rules.facts import Facts
 from jtriage.rules.records import Candidate
 
 CONTRADICTED = Text(
-    "A rerun disagrees with the following, so it is only possible.",
+    "A rerun does not agree with the explanation below, so this cause is only possible.",
     "重跑的结果和下面的判断不符，所以只能算有可能。",
 )
 OTHER_RELEASE = Text(
-    "This bug is known only in other releases ({affects}): either files of another release are in use, "
-    "or it deserves a new report.",
-    "已知有这个 bug 的是别的版本（{affects}）：要么环境里混进了别的版本的文件，要么值得向 Jittor 报告。",
+    "This bug is known only in other releases of Jittor ({affects}). Either files of another release are in "
+    "use, or it is new and worth reporting.",
+    "已知有这个 bug 的是其他版本（{affects}）。可能是环境里混进了其他版本的文件；如果不是，建议向 Jittor "
+    "报告。",
 )
 BASIS_NOTES = {
     "label": Text("A maintainer gave this cause to the same failure.", "维护者给同样的报错标注过这个原因。"),
     "similar": Text(
-        "No rule matches; this is the cause of a close past report.",
-        "没有规则命中，这是一条相近的历史问题的原因。",
+        "No rule matches this log. This is the cause of a similar past report.",
+        "没有规则能匹配这段日志，这里给出的是一条相似的历史问题的原因。",
     ),
 }
 

@@ -14,16 +14,18 @@ RISKS = {
     "deletes": Text("This deletes files.", "这一步会删除文件。"),
     "driver": Text("This changes the GPU driver for the whole machine.", "这一步会改动整台机器的显卡驱动。"),
 }
-NOT_TRIED_HERE = Text("Tried on {tried}, not on {system}.", "在 {tried} 上验证过，{system} 上没试过。")
+NOT_TRIED_HERE = Text(
+    "This was tried on {tried}, but not on {system}.", "这个办法在 {tried} 上验证过，在 {system} 上没有试过。"
+)
 NO_UPGRADE = Text(
-    "An upgrade would not help: Jittor {releases} is known to fail on this set-up. "
-    "Run jtriage plan to see what works here.",
-    "升级解决不了问题：Jittor {releases} 在这个环境下无法正常使用。"
-    "运行 jtriage plan 可以查看这里能用的方案。",
+    "An upgrade would not help: Jittor {releases} is known to fail in this environment. Run `jtriage plan` "
+    "to see what works here.",
+    "升级解决不了问题：Jittor {releases} 在这个环境下无法正常使用。运行 `jtriage plan` "
+    "可以查看这里能用的方案。",
 )
 #: A command with none of these changes no version that the tables know.
 _INSTALLS = ("jittor==", "jittor>=", " jittor", "install_cuda", "g++-", "gxx", "python=", "numpy")
-POWERSHELL = Text("In PowerShell: {command}", "PowerShell 里写成：{command}")
+POWERSHELL = Text("In PowerShell, write `{command}` instead.", "在 PowerShell 里请写成 `{command}`。")
 
 
 def command_for(

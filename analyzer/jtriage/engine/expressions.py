@@ -62,8 +62,8 @@ def parse(text: str) -> Expression:
 def _give_up() -> NoReturn:
     raise UnsupportedError(
         Text(
-            "an index expression is outside the part of C that the engine reads",
-            "下标表达式超出了引擎支持的 C 语法",
+            "an index expression uses a part of C that the reference engine cannot read",
+            "下标表达式用到了参考引擎不支持的 C 语法",
         )
     )
 

@@ -23,7 +23,7 @@ MAX_ELEMENTS = 2**26
 MARK = "jtriage-result:"
 
 _CANNOT = Text("cannot write a reproducer: {why}", "无法生成复现脚本：{why}")
-_NOT_NUMPY = Text("NumPy cannot hold this input of array", "NumPy 无法表示 array 的这个输入")
+_NOT_NUMPY = Text("NumPy cannot hold this input of `array`", "NumPy 无法表示 `array` 的这个输入")
 
 _HEAD = """\
 import json
@@ -110,12 +110,19 @@ def _numpy_input(seed: int, operand: Operand, draw: Draw, lazy: bool) -> str:
 
 
 _TOLERANCES = {"float16": 1e-2, "bfloat16": 5e-2}
-_RAISED = Text("Jittor raised an error where the engine runs the op", "引擎能跑通这个算子，Jittor 却报错了")
-_RAN = Text("Jittor ran the op, which the engine refuses", "引擎拒绝了这个算子，Jittor 却跑通了")
-_OUTPUTS = Text("Jittor gives {jittor} and the engine {engine}", "Jittor 的输出是 {jittor}，引擎是 {engine}")
+_RAISED = Text(
+    "Jittor raised an error, but the reference engine runs the op", "参考引擎能跑通这个算子，Jittor 却报错了"
+)
+_RAN = Text(
+    "Jittor ran the op, which the reference engine refuses", "这个算子在参考引擎上会报错，Jittor 却跑通了"
+)
+_OUTPUTS = Text(
+    "Jittor gives {jittor}, and the reference engine gives {engine}",
+    "Jittor 的输出是 {jittor}，参考引擎的是 {engine}",
+)
 _VALUES = Text(
-    "the values differ: Jittor's are {jittor} and the engine's {engine}",
-    "数值不一致：Jittor 是 {jittor}，引擎是 {engine}",
+    "the values differ: Jittor's are {jittor}, and the reference engine's are {engine}",
+    "数值不一致：Jittor 的是 {jittor}，参考引擎的是 {engine}",
 )
 
 

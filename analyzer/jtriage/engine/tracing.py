@@ -14,15 +14,17 @@ from jtriage.engine.outcome import Outcome, Refusal, RefusedError, UnsupportedEr
 from jtriage.model.language import Text
 from jtriage.model.ops import Op, Operand
 
-_NO_OP = Text("the engine has no op {name}", "引擎不支持 {name} 算子")
+_NO_OP = Text("the reference engine has no op `{name}`", "参考引擎不支持 `{name}` 算子")
 _INPUT_COUNT = Text(
-    "{name} takes ({inputs}), not {count} inputs", "{name} 的输入是 ({inputs})，这里给了 {count} 个"
+    "`{name}` takes `({inputs})`, not {count} inputs", "`{name}` 的输入是 `({inputs})`，这里给了 {count} 个"
 )
 _BAD_INPUT = Text(
-    "an input of {name} has a dtype or a size that no Var can have",
-    "{name} 的输入带有 Var 不可能有的类型或大小",
+    "an input of `{name}` has a dtype or a size that no Var can have",
+    "`{name}` 有一个输入的类型或大小是 Var 不可能有的",
 )
-_BAD_ATTR = Text("the {attr} of {name} is missing or not readable", "{name} 的 {attr} 缺失或无法识别")
+_BAD_ATTR = Text(
+    "the `{attr}` of `{name}` is missing or cannot be read", "`{name}` 的 `{attr}` 缺失或无法识别"
+)
 
 
 class Trace(NamedTuple):

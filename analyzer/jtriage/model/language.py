@@ -2,10 +2,10 @@
 
 import locale
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from jtriage.model.text import inside_span
+from jtriage.model.text import compiled, inside_span
 
 Lang = Literal["en", "zh"]
 LANGUAGES: tuple[Lang, ...] = ("en", "zh")
@@ -45,6 +45,10 @@ def verbatim(text: str) -> Text:
 
 
 _COLON, _COMMA, _SPACE = Text(": ", "："), Text(", ", "、"), Text(" ", "")
+_AND = Text(" and ", " 和 ")
+_HAN, _STOPS = r"[^\W\x00-\u03ff]", "[，。；：、（）]"
+_NEEDLESS_SPACE = f"(?<={_HAN}) +(?={_HAN})|(?<={_STOPS}) +| +(?={_STOPS})"
+_MISSING_SPACE = rf"(?<={_HAN})(?=[A-Za-z0-9`\[])|(?<=[A-Za-z0-9`\]])(?={_HAN})"
 
 
 def labelled(label: str, text: str, lang: Lang) -> str:
@@ -54,6 +58,25 @@ def labelled(label: str, text: str, lang: Lang) -> str:
 
 def listed(items: Iterable[str], lang: Lang) -> str:
     return _COMMA.say(lang).join(items)
+
+
+def all_of(items: Sequence[str], lang: Lang) -> str:
+    """`a, b and c`."""
+    return _AND.say(lang).join(filter(None, [listed(items[:-1], lang), *items[-1:]]))
+
+
+def respaced(text: str) -> str:
+    """Chinese that was put together from pieces: a space beside Latin text, and none between characters."""
+    if text.isascii():
+        return text
+    parts = text.split("`")
+    last = len(parts) - 1
+    for place in range(0, last + 1, 2):
+        # The backticks are put back for a moment, since they count as Latin text.
+        prose = f"{'`' * (place > 0)}{parts[place]}{'`' * (place < last)}"
+        prose = compiled(_NEEDLESS_SPACE).sub("", prose)
+        parts[place] = compiled(_MISSING_SPACE).sub(" ", prose).strip("`")
+    return "`".join(parts)
 
 
 def paragraph(sentences: Iterable[str | None], lang: Lang) -> str:

@@ -9,14 +9,15 @@ from jtriage.model.report import Rerun
 from jtriage.rerun.phrasing import sentences, shapes_text
 
 _METHOD = Text(
-    "sizes worked out from the logged shapes; nothing allocated", "按日志里的形状算出大小，没有实际分配"
+    "The sizes were worked out from the shapes in the log; nothing was allocated.",
+    "大小是按日志里的形状算出来的，没有实际分配内存。",
 )
 _SAME_SIZE = Text(
-    "the output {shape} alone takes {outputs}, which is just the amount that Jittor failed to get",
-    "仅输出 {shape} 就要占 {outputs}，正好是日志里申请失败的大小",
+    "The output {shape} alone takes {outputs}, which is exactly the amount that Jittor could not allocate",
+    "仅输出 {shape} 就要占 {outputs}，正好是日志里没能分配的大小",
 )
 _NEED = Text(
-    "The op's inputs and outputs take {total}; workspace and other live Vars are not counted",
+    "The op's inputs and outputs take {total}. That does not count its workspace, or the other Vars in use",
     "这个算子的输入和输出共占 {total}，不含工作区和其他还在用的 Var",
 )
 _UNITS = ("B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB")

@@ -11,12 +11,13 @@ from jtriage.rerun.verdicts import judge_op
 from jtriage.rules.records import Expectation
 
 _REPLAYED = Text(
-    "reference engine: the program's source followed over shapes when it failed, no values computed",
-    "参考引擎：程序出错时，按源码推演了各步的形状，没有计算数值",
+    "When the program failed, the reference engine followed the shapes through its source, with no values "
+    "computed.",
+    "程序出错时，参考引擎按源码推演了各步的形状，没有计算数值。",
 )
 _SAME_LINE = Text(
-    "Followed shape by shape on our reference engine, the program fails on the same line.",
-    "在参考引擎上逐步推演形状，程序在同一行出错。",
+    "jtriage's reference engine followed the shapes through the program, and failed on the same line.",
+    "jtriage 的参考引擎逐步推演了程序里的形状，在同一行出错。",
 )
 
 

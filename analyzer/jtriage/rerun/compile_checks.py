@@ -11,41 +11,43 @@ from jtriage.model.report import Rerun, Verdict
 from jtriage.rerun.phrasing import not_run, sentences
 
 _METHOD = Text(
-    "compile probe: {compiler} compiled a kernel of jtriage's own; no values computed",
-    "编译探测：用 {compiler} 编译了 jtriage 自带的 kernel，没有计算数值",
+    "{compiler} compiled a test kernel of jtriage's own, with no values computed.",
+    "用 {compiler} 编译了 jtriage 自带的测试 kernel，没有计算数值。",
 )
 _SAME_MESSAGE = Text(
-    "a test kernel that uses {subject} fails for sm_{arch} with the log's compiler message",
-    "用一段含 {subject} 的测试 kernel 按 sm_{arch} 编译，得到了和日志里一样的报错",
+    "A test kernel that uses `{subject}` fails for sm_{arch} with the same compiler message",
+    "用一段含 `{subject}` 的测试 kernel 按 sm_{arch} 编译，得到了和日志里一样的报错",
 )
 _CONTRAST = Text("{said}, and compiles for {contrast}", "{said}；换成 {contrast} 就能编译通过")
 _MECHANISM = Text(
-    "That shows the mechanism, not which toolkits have it",
-    "这说明了出错的机制，但不能说明哪些 CUDA 版本有这个问题",
+    "This shows how the error arises, but not which CUDA toolkits have it",
+    "这说明了报错是怎么来的，但不能说明哪些 CUDA 版本有这个问题",
 )
 _COMPILES = Text(
-    "a test kernel that uses {subject} compiles for sm_{arch}, so that is not what this card lacks",
-    "一段含 {subject} 的测试 kernel 按 sm_{arch} 能编译通过，所以不是这张显卡不支持它",
+    "A test kernel that uses `{subject}` compiles for sm_{arch}, so this card does support it",
+    "一段含 `{subject}` 的测试 kernel 按 sm_{arch} 能编译通过，说明这张显卡是支持它的",
 )
 _UNMATCHED = Text(
-    "A test kernel that uses {subject} fails for sm_{arch}, but the log does not show that compiler message",
-    "一段含 {subject} 的测试 kernel 按 sm_{arch} 编译失败，但日志里没有同样的编译器报错",
+    "A test kernel that uses `{subject}` fails for sm_{arch}, but the log does not show that compiler "
+    "message",
+    "一段含 `{subject}` 的测试 kernel 按 sm_{arch} 编译失败，但日志里没有同样的编译器报错",
 )
 _UNDECIDED = Text(
-    "The compile probe could not try the log's own card and toolkit",
-    "编译探测无法使用和日志里相同的显卡架构和 CUDA 版本",
+    "No test kernel could be compiled for the same card and CUDA toolkit as in the log",
+    "无法按和日志里相同的显卡架构和 CUDA 版本编译测试 kernel",
 )
 _INCONCLUSIVE = {
     "not-installed": Text(
-        'With the extra "jtriage[probe]" installed, {subject} would be compiled to check this',
-        '安装 "jtriage[probe]" 之后，可以实际编译 {subject} 来验证',
+        "If you install `jtriage[probe]`, jtriage can compile `{subject}` to check this",
+        "安装 `jtriage[probe]` 之后，可以实际编译 `{subject}` 来验证",
     ),
     "unsupported": Text(
-        "No compile probe covers this dtype and card", "没有适用于这个 dtype 和显卡的编译探测"
+        "jtriage has no test kernel for this dtype and card",
+        "jtriage 没有适用于这个 dtype 和显卡的测试 kernel",
     ),
     "broken": Text(
-        "The compile probe could not compile even its control kernel for sm_{arch}",
-        "编译探测在 sm_{arch} 上连对照用的 kernel 都编译不了",
+        "Even the simplest test kernel could not be compiled for sm_{arch}",
+        "按 sm_{arch} 编译时，连最简单的对照 kernel 都编译不了",
     ),
 }
 

@@ -15,35 +15,37 @@ from jtriage.rerun.phrasing import shape_text, shapes_text
 from jtriage.rerun.rebuild.traces import Rebuilt, Traces
 
 _RAN = Text(
-    "{advice} On jtriage's reference engine, {name} then runs and gives {out}.",
-    "{advice}这样改之后，{name} 在 jtriage 的参考引擎上能运行，输出 {out}。",
+    "{advice} With this change, `{name}` runs on jtriage's reference engine and gives {out}.",
+    "{advice}这样改之后，`{name}` 在 jtriage 的参考引擎上能运行，输出 {out}。",
 )
 _CAUTION = Text(
-    "Not tried in your program: check that this is the result you mean.",
-    "没有在你的程序里试过，请确认这是你想要的结果。",
+    "This was not tried in your program, so check that the result is what you mean.",
+    "这个改法没有在你的程序里试过，请确认这是你想要的结果。",
 )
-_APPLY = Text("Use {code} on the Var of shape {shape}.", "对形状为 {shape} 的 Var 使用 {code}。")
-_APPLY_SECOND = Text("Use {code} on the second operand, {shape}.", "对第二个操作数 {shape} 使用 {code}。")
+_APPLY = Text("Use `{code}` on the Var of shape {shape}.", "对形状为 {shape} 的 Var 使用 `{code}`。")
+_APPLY_SECOND = Text(
+    "Use `{code}` on the second operand, of shape {shape}.", "对第二个操作数（形状为 {shape}）使用 `{code}`。"
+)
 _FROM_NHWC = Text(
-    "The input {shape} has its channels last: use .permute(0, 3, 1, 2) on it.",
-    "输入 {shape} 的通道在最后一维，对它使用 .permute(0, 3, 1, 2)。",
+    "The input {shape} has its channels on the last axis. Use `.permute(0, 3, 1, 2)` on it.",
+    "输入 {shape} 的通道在最后一维，请对它使用 `.permute(0, 3, 1, 2)`。",
 )
-_BUILD = Text("Build the layer with {code}.", "创建这一层时改用 {code}。")
+_BUILD = Text("Build the layer with `{code}`.", "创建这一层时改用 `{code}`。")
 _REFIT = Text("Give the weight the shape {shape}.", "把权重的形状改成 {shape}。")
 _AS_LABELS = Text(
-    "The target {target} has one value for each row of the prediction {prediction}. "
-    "If those are class labels, use nn.cross_entropy_loss(prediction, target). "
-    "If they are values to predict, give the model one output and "
-    "compare prediction.squeeze(-1) with them.",
-    "目标 {target} 对预测 {prediction} 的每一行只有一个值。如果它们是类别标签，请改用 "
-    "nn.cross_entropy_loss(prediction, target)；如果是要回归的数值，请让模型只输出一个值，"
-    "再用 prediction.squeeze(-1) 和它比较。",
+    "The target {target} has one value for each row of the prediction {prediction}. If those are class "
+    "labels, use `nn.cross_entropy_loss(prediction, target)`. If they are values to predict, give the model "
+    "one output and compare `prediction.squeeze(-1)` with them.",
+    "预测 {prediction} 的每一行，在目标 {target} 里只对应一个值。如果这些值是类别标签，请改用 "
+    "`nn.cross_entropy_loss(prediction, target)`；如果是要回归的数值，请让模型只输出一个值，再用 "
+    "`prediction.squeeze(-1)` 和它比较。",
 )
 _NO_TUPLE = Text(
-    "Remove the [0] after {name}(...). Jittor's {name} returns only values, so [0] takes their first row.",
-    "去掉 {name}(...) 后面的 [0]。Jittor 的 {name} 只返回最值本身，再加 [0] 取到的是它的第一行。",
+    "Remove the `[0]` after `{name}(...)`. Jittor's `{name}` returns only the values, so `[0]` takes their "
+    "first row.",
+    "去掉 `{name}(...)` 后面的 `[0]`。Jittor 的 `{name}` 只返回最值本身，再加 `[0]` 取到的是它的第一行。",
 )
-_PASS = Text("Pass {code}.", "改成传入 {code}。")
+_PASS = Text("Pass `{code}`.", "改成传入 `{code}`。")
 
 Shape = tuple[int, ...]
 

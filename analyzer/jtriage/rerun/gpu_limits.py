@@ -19,8 +19,8 @@ _MOST_ELEMENTS = 2**31 - 1
 _LIBRARIES = {"cudnn": "cuDNN", "cublas": "cuBLAS", "cuda": "CUDA"}
 _REFUSALS = "BAD_PARAM|NOT_SUPPORTED|INVALID_VALUE|InvalidValue|InvalidConfiguration"
 _METHOD = Text(
-    "the logged shapes and dtypes checked against the GPU libraries' limits; nothing was run",
-    "用 GPU 库的限制核对了日志里的形状和 dtype，没有实际运行",
+    "The shapes and dtypes in the log were checked against the GPU libraries' limits; nothing was run.",
+    "把日志里的形状和 dtype 与 GPU 库的限制做了核对，没有实际运行。",
 )
 _EMPTY = Text(
     "The shape {shape} has a size of zero or less, which may be the problem",

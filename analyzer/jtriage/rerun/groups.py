@@ -19,14 +19,14 @@ from jtriage.model.language import Text
 from jtriage.model.ops import Operand
 from jtriage.rerun.rebuild.op_blocks import REDUCTIONS, reduced_axes
 
-_UNKNOWN = Text("the engine does not know the op {name}", "参考引擎不支持 {name} 算子")
+_UNKNOWN = Text("The reference engine does not know the op `{name}`", "参考引擎不支持 `{name}` 算子")
 _NO_LOOP = Text(
-    "the log does not show how the inputs of this fused group are broadcast",
+    "The log does not show how the inputs of these fused ops are broadcast",
     "从日志里看不出这组融合算子的输入是怎样广播的",
 )
 _OTHER_DTYPE = Text(
-    "on the engine, these ops do not give the logged dtype {dtype}",
-    "在参考引擎上，这些算子得不到日志里的 dtype {dtype}",
+    "On the reference engine, these ops do not give the dtype in the log, {dtype}",
+    "在参考引擎上，这些算子得不到日志里的 {dtype} 类型",
 )
 _SCALARS = ("int32", "float32")
 

@@ -19,8 +19,8 @@ from jtriage.rules.records import Candidate, Expectation
 
 _MOST_FAILURES = 20
 _NO_OP = Text(
-    "the log does not give the op's operands in a form that jtriage reads, or that line is cut short",
-    "日志里没有 jtriage 能识别的算子输入，或者那一行被截断了",
+    "The log does not give the op's inputs in a form that jtriage can read, or that line is cut short",
+    "日志里没有 jtriage 能识别的算子输入，也可能是那一行被截断了",
 )
 
 

@@ -3,39 +3,40 @@
 import re
 from collections.abc import Iterable
 
-from jtriage.model.language import Lang, Text, listed, paragraph
+from jtriage.model.language import Lang, Text, all_of, listed, paragraph, respaced
 from jtriage.model.ops import Op, Operand
 from jtriage.model.report import Rerun
+from jtriage.model.text import code
 
-_NOTHING_RUN = Text("nothing was run", "没有重跑")
-_OF = Text("{name} of {inputs}", "{name}（输入为 {inputs}）")
+_NOTHING_RUN = Text("Nothing was run.", "没有运行任何内容。")
+_OF = Text("{name} on {inputs}", "{name}（输入为 {inputs}）")
 _STOP = Text(".", "。")
-_AND = Text(" and ", " 和 ")
 _ASSUMED = Text(
-    "The rerun assumes what the log does not give: {names}",
-    "日志里没有这些信息，试算时做了假设：{names}",
+    "The rerun had to assume what the log does not give: {names}",
+    "日志里缺少的信息，重跑时用了假设的值：{names}",
 )
-_GROUP = Text("the fused group", "融合算子")
+_GROUP = Text("the group of fused ops", "这组融合算子")
 _SHOWN = ("index", "shape", "axes", "dim", "dims", "end_dim", "num_features", "kernel_size")
-_ASSUMPTIONS = (
-    Text("axes", "维度顺序"),
-    Text("axis", "第几维"),
-    Text("dims", "归约的维度"),
-    Text("image size", "输入的空间尺寸"),
-    Text("index", "下标"),
-    Text("operand order", "操作数顺序"),
-    Text("operator", "算子"),
-    Text("other sizes", "其余各维大小"),
-    Text("scalar", "标量的值"),
-    Text("second dtype", "另一个 dtype"),
-    Text("shape", "形状"),
-    Text("target shape", "目标形状"),
-    Text("test", "是哪个测试"),
-    Text("transposed operand", "其中一个输入经过转置"),
-    Text("window", "窗口大小"),
-    Text("wiring", "各算子之间的连接方式"),
-    Text("case", "是哪组参数"),
-)
+_ASSUMPTIONS = {
+    "arch": Text("the card's architecture", "显卡架构"),
+    "axes": Text("the order of the axes", "维度顺序"),
+    "axis": Text("which axis it is", "出错的是第几维"),
+    "dims": Text("the reduced axes", "归约的维度"),
+    "image size": Text("the size of the image", "输入的空间尺寸"),
+    "index": Text("the index", "下标"),
+    "operand order": Text("the order of the operands", "操作数的顺序"),
+    "operator": Text("the operator", "运算符"),
+    "other sizes": Text("the other sizes", "其余各维的大小"),
+    "scalar": Text("the value of the scalar", "标量的值"),
+    "second dtype": Text("the other dtype", "另一个操作数的 dtype"),
+    "shape": Text("the shape", "形状"),
+    "target shape": Text("the target shape", "目标形状"),
+    "test": Text("which test it was", "是哪个测试"),
+    "transposed operand": Text("that one operand is transposed", "其中一个输入经过转置"),
+    "window": Text("the size of the window", "窗口大小"),
+    "wiring": Text("how the ops are connected", "各算子之间的连接方式"),
+    "case": Text("which case of the test it was", "是测试里的哪组参数"),
+}
 
 
 def shape_text(shape: Iterable[int]) -> str:
@@ -47,13 +48,13 @@ def _value(value: object) -> str:
 
 
 def shapes_text(operands: Iterable[Operand], lang: Lang) -> str:
-    return _AND.say(lang).join(shape_text(operand.shape) for operand in operands)
+    return all_of([shape_text(operand.shape) for operand in operands], lang)
 
 
 def describe(op: Op, lang: Lang) -> str:
-    """`reshape(shape=[5,5]) of float32 [2,3,4]`. A dtype that was assumed is left out."""
+    """The call and its inputs. A dtype that was assumed is left out."""
     shown = ", ".join(f"{key}={_value(op.attrs[key])}" for key in _SHOWN if key in op.attrs)
-    name = f"{op.name}({shown})" if shown else _GROUP.say(lang) if "+" in op.name else op.name
+    name = code(f"{op.name}({shown})") if shown else _GROUP.say(lang) if "+" in op.name else code(op.name)
     dtypes = {operand.dtype for operand in op.inputs}
     if not op.inputs:
         return name
@@ -62,18 +63,18 @@ def describe(op: Op, lang: Lang) -> str:
     elif len(dtypes) == 1:
         inputs = f"{op.inputs[0].dtype} {shapes_text(op.inputs, lang)}"
     else:
-        inputs = _AND.say(lang).join(f"{x.dtype} {shape_text(x.shape)}" for x in op.inputs)
+        inputs = all_of([f"{x.dtype} {shape_text(x.shape)}" for x in op.inputs], lang)
     return _OF.say(lang, name=name, inputs=inputs)
 
 
 def assumption_name(name: str, lang: Lang) -> str:
     """An entry of `Op.assumed` for a reader. Jittor's own keywords, such as stride, stay as they are."""
-    return next((text.say(lang) for text in _ASSUMPTIONS if text.en == name), name)
+    return _ASSUMPTIONS[name].say(lang) if name in _ASSUMPTIONS else name
 
 
 def _assumption(op: Op, name: str, lang: Lang) -> str:
     if name in ("stride", "padding"):
-        return f"{name} {_value(op.attrs[name])}"
+        return code(f"{name}={_value(op.attrs[name])}")
     return assumption_name(name, lang)
 
 
@@ -85,11 +86,12 @@ def assumptions(op: Op, lang: Lang) -> str:
 
 def sentences(lang: Lang, *parts: str) -> str:
     whole = [part.strip().rstrip(".。") + _STOP.say(lang) for part in parts if part]
-    # A sentence that opens with an op's name keeps that name's spelling.
-    return paragraph(
-        (re.sub(r"^(?:the|this|a|no|on|our) ", lambda word: word[0].capitalize(), each) for each in whole),
-        lang,
-    )
+    return respaced(paragraph(map(_capitalised, whole), lang))
+
+
+def _capitalised(sentence: str) -> str:
+    """A name such as cuDNN, jtriage or kernel in a Chinese sentence keeps its spelling."""
+    return re.sub(r"^(?:the|this|an?|no|with) ", lambda word: word[0].capitalize(), sentence)
 
 
 def not_run(detail: str, lang: Lang, op: Op | None = None) -> Rerun:

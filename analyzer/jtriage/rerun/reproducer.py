@@ -11,26 +11,29 @@ from jtriage.model.errors import JtriageError
 from jtriage.model.language import Lang, Text
 from jtriage.model.observed import Environment
 from jtriage.model.ops import Op
+from jtriage.model.text import code
 from jtriage.processes import Finished, capture
 from jtriage.render.quoting import gist
 from jtriage.rerun import Comparison, RerunEntry
 
 _SAME_OUTPUT = Text(
-    "runs the op and gives the engine's shapes and dtypes.", "能运行这个算子，形状和 dtype 都和参考引擎一致。"
+    "runs the op, and gives the same shapes and dtypes as the reference engine.",
+    "能运行这个算子，形状和 dtype 都和参考引擎一致。",
 )
 _SAME_VALUES = Text(
-    "runs the op and gives the engine's shapes, dtypes, minimum, maximum and mean.",
+    "runs the op, and gives the same shapes, dtypes, minimum, maximum and mean as the reference engine.",
     "能运行这个算子，形状、dtype、最小值、最大值和均值都和参考引擎一致。",
 )
 _REFUSES = Text("refuses the op too: {error}", "同样报错：{error}")
-_DIFFERS = Text("differs. {how}", "结果不一致。{how}")
+_DIFFERS = Text("differs from the reference engine. {how}", "的结果和参考引擎不一致。{how}")
 _STOPPED = Text(
     "stopped with status {status} before it had a result: {last}",
     "还没有结果就退出了（状态 {status}）：{last}",
 )
 _TIMED_OUT = Text(
-    "was stopped after {seconds} s. A first import compiles for minutes; raise --timeout.",
-    "运行超过 {seconds} 秒，已终止。第一次 import 要编译几分钟，可以调大 --timeout。",
+    "was stopped after {seconds} seconds. The first import compiles for several minutes, so try a larger "
+    "`--timeout`.",
+    "运行超过 {seconds} 秒，已终止。第一次 import 要编译几分钟，可以调大 `--timeout`。",
 )
 _NO_SCRIPT = Text("no script can be written: {reason}", "无法生成脚本：{reason}")
 _NO_OP = Text("no failure in this log involves an op", "这段日志里没有涉及算子的报错")
@@ -57,13 +60,15 @@ def compare_with_jittor(
     if result is None:
         if status is None:
             return Comparison(None, _TIMED_OUT.say(lang, seconds=timeout))
-        return Comparison(None, _STOPPED.say(lang, status=status, last=_last_line(output)))
+        return Comparison(None, _STOPPED.say(lang, status=status, last=code(_last_line(output))))
     outcome = compute(op, environment.jittor)
     if found := differences(outcome, result):
-        how = [difference.say(lang) for difference in found] + [_last_line(result.error)] * bool(result.error)
-        return Comparison(False, _DIFFERS.say(lang, how=": ".join(how)))
+        how = [difference.say(lang) for difference in found] + [code(_last_line(result.error))] * bool(
+            result.error
+        )
+        return Comparison(False, _DIFFERS.say(lang, how=sentences(lang, *how)))
     if result.state == "raised":
-        return Comparison(True, _REFUSES.say(lang, error=_last_line(result.error)))
+        return Comparison(True, _REFUSES.say(lang, error=code(_last_line(result.error))))
     compared_values = outcome.computed and result.figures and not outcome.shrunk
     return Comparison(True, (_SAME_VALUES if compared_values else _SAME_OUTPUT).say(lang))
 

@@ -13,42 +13,43 @@ if TYPE_CHECKING:
     from jtriage.engine.precision import Discrepancy, Spread
 
 _NO_FIGURES = Text(
-    "the log does not give the element count, the tolerances and the largest errors",
-    "日志没有给全元素个数、容差和最大误差",
+    "The log does not give all of these: the number of elements, the tolerances and the largest errors",
+    "日志里的元素个数、容差和最大误差不全",
 )
 _NO_TEST = Text(
-    "the log does not show which op was compared, or on what inputs",
-    "日志看不出比较的是哪个算子、用的什么输入",
+    "The log does not show which op was compared, or on what inputs",
+    "从日志里看不出比较的是哪个算子、用的什么输入",
 )
 
 _METHOD = Text(
-    "precision emulation: values computed in fp32, TF32, fp16 and bf16 from seeded inputs",
-    "精度模拟：用固定种子的输入，按 fp32、TF32、fp16 和 bf16 计算了数值",
+    "A precision emulation ran, with values computed in fp32, TF32, fp16 and bf16 from seeded random inputs.",
+    "用固定随机种子生成的输入，分别模拟 fp32、TF32、fp16 和 bf16 的精度计算了数值。",
 )
 _PRECISIONS = {
     "fp32": verbatim("fp32"),
     "tf32": Text("TF32 inputs with an fp32 result", "TF32 输入、fp32 结果"),
     "11-bit": Text(
-        "11 significant bits (fp16, or TF32 with a rounded result)",
+        "11 significant binary digits (fp16, or TF32 with a rounded result)",
         "11 位二进制有效位（fp16，或结果也被舍入的 TF32）",
     ),
-    "bf16": Text("8 significant bits (bf16)", "8 位二进制有效位（bf16）"),
+    "bf16": Text("8 significant binary digits (bf16)", "8 位二进制有效位（bf16）"),
 }
 _WITHIN = Text(
-    "{op} gives the logged errors at {precision}", "{op}能算出和日志一致的误差，所用精度是 {precision}"
+    "Running {op} gives the errors in the log when it is computed with {precision}",
+    "按 {precision}的精度计算 {op}，误差和日志里的一致",
 )
 _NEAR = Text(
-    "the logged errors are near those of {op} at {precision}, but outside their range",
-    "日志里的误差接近 {op}的舍入误差，但不在其范围内；所用精度是 {precision}",
+    "The errors in the log are near those of {op} with {precision}, but outside their range",
+    "按 {precision}的精度计算 {op}，误差和日志里的接近，但日志里的值不在模拟的范围内",
 )
 _LARGER = Text(
-    "no precision explains the logged errors of {op}: they exceed even those at {precision}, "
-    "so this looks like a real bug",
-    "没有哪种精度能解释 {op}在日志里的误差：它像是真正的 bug，因为误差超过了最低的精度 {precision}",
+    "No precision explains the errors of {op} in the log. They are larger even than with {precision}, so "
+    "this looks like a real bug",
+    "日志里 {op}的误差无法用精度解释：即使按最低的 {precision}计算，误差也没有这么大，所以这像是真正的 bug",
 )
 _APART = Text(
-    "no precision explains the logged errors of {op}; the nearest is {precision}",
-    "没有哪种精度能解释 {op}在日志里的误差；最接近的是 {precision}",
+    "No precision explains the errors of {op} in the log. The nearest is {precision}",
+    "日志里 {op}的误差无法用精度解释，最接近的是 {precision}",
 )
 _COUNT = Text(
     "The log has {value:.0f} mismatches, and {draws} simulations give {low:.0f} to {high:.0f}",

@@ -9,46 +9,51 @@ from jtriage.rerun.rebuild.traces import Rebuilt
 from jtriage.rules.records import Expectation
 
 _CHECKED = Text(
-    "reference engine: shapes and dtypes checked, no values computed",
-    "参考引擎：检查了形状和 dtype，没有计算数值",
+    "The reference engine checked the shapes and dtypes, with no values computed.",
+    "参考引擎检查了形状和 dtype，没有计算数值。",
 )
 _COMPUTED = Text(
-    "reference engine: values computed from seeded inputs", "参考引擎：用固定种子的输入计算了数值"
+    "The op ran on the reference engine, with values computed from seeded random inputs.",
+    "参考引擎用固定随机种子生成的输入计算了数值。",
 )
 _SHRUNK = Text(
-    "reference engine: shapes and dtypes checked, values computed on a shrunken case",
-    "参考引擎：检查了形状和 dtype，在缩小后的输入上计算了数值",
+    "The reference engine checked the shapes and dtypes, with values computed on smaller inputs.",
+    "参考引擎检查了形状和 dtype，并在缩小后的输入上计算了数值。",
 )
 
-_SAME_ERROR = Text("{op} fails as in the log: {why}", "重跑 {op}，得到了和日志里一样的报错：{why}")
+_SAME_ERROR = Text(
+    "Running {op} fails in the same way as in the log: {why}", "重跑 {op}，得到了和日志里一样的报错：{why}"
+)
 _FAULTY = Text(
-    "{op} is refused, though the diagnosis says that the op is sound: {why}",
-    "诊断认为算子本身没问题，但重跑 {op}时报错了：{why}",
+    "By this diagnosis the op should work, but running {op} fails: {why}",
+    "按这个诊断，算子本身应该没问题，但重跑 {op}时报错了：{why}",
 )
 _OTHER_ERROR = Text(
-    "the log does not pin the op down: {op} is refused for a reason that the log does not show ({why})",
-    "日志不足以确定算子：{op}报错的原因在日志里没有出现（{why}）",
+    "The log does not describe the op exactly. Running {op} fails for a reason that the log does not show "
+    "({why})",
+    "日志里的信息不足以还原这个算子。重跑 {op}时出现了日志里没有的报错（{why}）",
 )
 _FITS = Text(
-    "{op} runs and gives {out}, so these operands cannot cause this error",
+    "Running {op} works and gives {out}, so these inputs cannot cause this error",
     "{op}能正常运行，输出 {out}，所以这样的输入不会导致这个报错",
 )
 _UNDECIDED = Text(
-    "the log does not give what made the op fail: as far as it is shown, {op} runs and gives {out}",
-    "日志没有给出导致报错的信息：按日志里能看到的部分，{op}能正常运行，输出 {out}",
+    "The log does not show what made the op fail. With what it does show, {op} runs and gives {out}",
+    "日志里没有导致报错的那部分信息。按能看到的部分重跑，{op}能正常运行，输出 {out}",
 )
 _OTHER_OUTPUT = Text(
-    "the log does not pin the op down: {op} gives {out}, but the log shows {logged}",
-    "日志不足以确定算子：{op}输出 {out}，而日志里是 {logged}",
+    "The log does not describe the op exactly. Running {op} gives {out}, but the log shows {logged}",
+    "日志里的信息不足以还原这个算子。重跑 {op}的输出是 {out}，而日志里是 {logged}",
 )
 _FIGURES = Text(
-    "On seeded inputs its {elements} values run from {minimum:.4g} to {maximum:.4g}, with mean {mean:.4g}",
-    "用固定种子的输入算出 {elements} 个值，最小 {minimum:.4g}，最大 {maximum:.4g}，均值 {mean:.4g}",
+    "On seeded random inputs, its {elements} values range from {minimum:.4g} to {maximum:.4g}, and their "
+    "mean is {mean:.4g}",
+    "用固定随机种子生成的输入算出了 {elements} 个值，最小 {minimum:.4g}，最大 {maximum:.4g}，均值 {mean:.4g}",
 )
-_CLEARED = Text("{op} gives {out}, as in the log", "{op}的输出是 {out}，和日志一致")
+_CLEARED = Text("Running {op} gives {out}, as in the log", "重跑 {op}的输出是 {out}，和日志一致")
 _VALID = Text("These shapes are valid, so they are not the problem", "这些形状是合法的，问题不在形状上")
 _NO_INDICES = Text(
-    "this fused group picks its elements by index expressions that the log does not give",
+    "These fused ops pick their elements by index expressions, which the log does not give",
     "这组融合算子按下标表达式取元素，而日志里没有这些表达式",
 )
 

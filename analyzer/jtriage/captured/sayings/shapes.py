@@ -16,7 +16,7 @@ _FAULTS = {
         "{name} 需要 {shape} 的第 {axis} 维是 {expected}，实际是 {given}。",
     ),
     "built-for-other": Text(
-        "{name} was built with {setting}, but its input {shape} calls for {given}.",
+        "{name} was built with {setting}, but its input {shape} needs {given}.",
         "{name} 构造时 {setting}，但它的输入 {shape} 对应的是 {given}。",
     ),
     "takes-rank": Text(
@@ -24,7 +24,7 @@ _FAULTS = {
         "{name} 需要 {expected} 维的输入，收到的却是 {shape}。",
     ),
     "operand-sizes": Text(
-        "In {name}, {one} meets {other}, and the sizes {a} and {b} do not match.",
+        "In {name}, the shapes are {one} and {other}, and the sizes {a} and {b} do not match.",
         "{name} 里的两个形状是 {one} 和 {other}，其中 {a} 和 {b} 对不上。",
     ),
     "product-sizes": Text(
@@ -32,15 +32,16 @@ _FAULTS = {
         "{name} 把 {one} 和 {other} 相乘，但相乘的维度 {a} 和 {b} 对不上。",
     ),
     "join-sizes": Text(
-        "{name} joins {one} and {other}, whose sizes {a} and {b} differ outside the joined axis.",
+        "{name} joins {one} and {other}, whose sizes {a} and {b} differ on an axis that is not the joined "
+        "one.",
         "{name} 要拼接 {one} 和 {other}，但拼接维度以外的 {a} 和 {b} 对不上。",
     ),
     "loss-shapes": Text(
-        "{name} is given the output {output} and the target {target}, which do not correspond.",
+        "{name} is given the output {output} and the target {target}, which do not match.",
         "{name} 收到的输出是 {output}，目标是 {target}，两者对不上。",
     ),
     "reshape-sizes": Text(
-        "{name} asks for {sizes}, which the {count} elements of {shape} do not fit.",
+        "{name} asks for {sizes}, but the {count} elements of {shape} do not fit that shape.",
         "{name} 要把 {shape} 变成 {sizes}，但它的 {count} 个元素排不成这个形状。",
     ),
     "unpacked-shape": Text(
@@ -63,7 +64,7 @@ _FAULTS = {
         "The {size} is `{parts}`, joined by {name}.", "{size} 是 {name} 拼接出来的：`{parts}`。"
     ),
     "from-flatten": Text(
-        "The {size} is what {name} makes of {shape}.", "{size} 是 {name} 把 {shape} 展平得到的。"
+        "The {size} comes from {name}, which flattens {shape}.", "{size} 是 {name} 把 {shape} 展平得到的。"
     ),
     "from-both-directions": Text(
         "{name} is bidirectional, so it gives twice its hidden size of {half}.",
@@ -77,23 +78,25 @@ _FAULTS = {
 
 _NOTES = {
     "note-entered": Text("the shape goes wrong here", "形状从这里开始不对"),
-    "note-size": Text("the {size} enters here", "{size} 从这里来"),
+    "note-size": Text("the {size} comes from here", "{size} 从这里来"),
     "note-made-of": Text("`{parts}` makes {size} here", "`{parts}` 在这里得到 {size}"),
-    "note-lazy": Text("the op that failed makes this", "出错的算子算的就是这个结果"),
+    "note-lazy": Text("the op that failed computes this", "出错的算子算的就是这个结果"),
     "note-built": Text("built with {setting}", "构造时 {setting}"),
 }
 
 #: Each id is a kind of repair.
 REPAIRS = {
     "layer-size": Text(
-        "Build {name} for the {wanted} that it is given, not for {had}.",
-        "按实际输入的 {wanted} 来构造 {name}，而不是 {had}。",
+        "Build {name} with the size {wanted}, which it is given, instead of {had}.",
+        "构造 {name} 时，把 {had} 改成实际输入的大小 {wanted}。",
     ),
     "written-size": Text(
-        "Make the size that {name} asks for {wanted}, not {had}.",
+        "Change the size that {name} asks for from {had} to {wanted}.",
         "把 {name} 要求的大小从 {had} 改成 {wanted}。",
     ),
-    "produced-size": Text("Make {name} give {wanted}, not {had}.", "让 {name} 输出 {wanted}，而不是 {had}。"),
+    "produced-size": Text(
+        "Change the output size of {name} from {had} to {wanted}.", "让 {name} 输出 {wanted}，而不是 {had}。"
+    ),
     "size-as-before": Text(
         "Give this data the size that {name} has already run on. That input was {wanted}, and this is {had}.",
         "把这份数据改成 {name} 之前跑通时的大小：那时的输入是 {wanted}，现在是 {had}。",
@@ -103,23 +106,24 @@ REPAIRS = {
         "按输入的实际形状 {shape} 来写 {name} 的大小。",
     ),
     "follow-batch": Text(
-        "Take the batch's size from the batch itself: it is not always the size that was set, "
-        "as the last batch of an epoch is often shorter.",
+        "Read the batch size from the batch itself. It is not always the size that was set, because the "
+        "last batch of an epoch is often smaller.",
         "batch 的大小要从当前这个 batch 里取：它不一定等于设定的 batch size，比如最后一个 batch 往往不满。",
     ),
     "swapped-arguments": Text(
-        "Swap the two sizes, which stand in the wrong order.", "这两个大小写反了，对调即可。"
+        "Swap the two sizes, which are in the wrong order.", "这两个大小写反了，对调即可。"
     ),
     "stale-width": Text(
-        "Bring {name} up to date after this layer, which gives {wanted}. The next layer is built from it.",
+        "Update {name} after this layer, which gives {wanted}. The next layer is built from it.",
         "这一层输出 {wanted}，之后要更新 {name}，因为下一层是按它构造的。",
     ),
     "stride": Text(
-        "Give {name} `{setting}={wanted}`, not {had}, so that the sizes meet again.",
+        "Give {name} `{setting}={wanted}`, not {had}, so that the sizes match again.",
         "把 {name} 的 {setting} 从 {had} 改成 {wanted}，尺寸就能对上。",
     ),
     "padding": Text(
-        "Give {name} `{setting}={wanted}`, not {had}, so that it neither trims nor widens the map's edges.",
+        "Give {name} `{setting}={wanted}`, not {had}, so that it neither trims nor widens the edges of the "
+        "feature map.",
         "把 {name} 的 {setting} 从 {had} 改成 {wanted}，特征图的边缘就不会多也不会少。",
     ),
     "kernel": Text(
@@ -127,20 +131,21 @@ REPAIRS = {
         "把 {name} 的 kernel 大小从 {had} 改成 {wanted}，与它的 padding 和 stride 相配。",
     ),
     "whole-map-pooling": Text(
-        "Let {name} average the whole map, whatever its size. Its fixed window does not suit {shape}.",
+        "Let {name} average the whole feature map, whatever its size. Its fixed window does not suit "
+        "{shape}.",
         "让 {name} 对整张特征图求平均，不论它多大。固定大小的窗口不适合 {shape}。",
     ),
     "resize-to-match": Text(
-        "Resize to the size of the other map: {name} gives {had}, where that one has {wanted}.",
+        "Resize to the size of the other feature map. {name} gives {had}, but the other one has {wanted}.",
         "直接缩放到另一个特征图的尺寸：{name} 得到的是 {had}，而另一个是 {wanted}。",
     ),
     "max-values": Text(
-        "Remove the `[0]` after {name}. In Jittor that call gives the values alone, so "
-        "`[0]` takes the first sample.",
+        "Remove the `[0]` after {name}. In Jittor that call returns only the values, so `[0]` takes the "
+        "first sample.",
         "去掉 {name} 后面的 `[0]`。Jittor 里这个调用只返回值，不返回下标，所以 `[0]` 取到的是第一个样本。",
     ),
     "max-unpacked": Text(
-        "Assign {name} to one name. In Jittor that call gives the values alone, with no indices.",
+        "Assign {name} to one name. In Jittor that call returns only the values, with no indices.",
         "把 {name} 的结果赋给一个变量。Jittor 里这个调用只返回值，不返回下标。",
     ),
     "other-axis": Text("Use axis `{axis}` in {name}.", "{name} 应该作用在维度 `{axis}` 上。"),
@@ -150,7 +155,7 @@ REPAIRS = {
     ),
     "other-function": Text("Use {other} in {name}.", "{name} 里应该用 {other}。"),
     "keep-axis": Text(
-        "Keep the axis that {name} reduces, so that the other axes stay in line.",
+        "Keep the axis that {name} reduces, so that the other axes still line up.",
         "让 {name} 保留被归约的维度，其余维度才能对齐。",
     ),
     "drop-axis": Text("Let {name} drop the axis that it reduces.", "不要让 {name} 保留被归约的维度。"),
@@ -159,8 +164,8 @@ REPAIRS = {
         "去掉 {name} 的最后一步：在它之前形状是对的。",
     ),
     "batch-first": Text(
-        "Tell {name} that the batch comes first. By default it takes the first axis for the steps.",
-        "告诉 {name} 第 0 维是 batch。默认它把第 0 维当作时间步。",
+        "Tell {name} that the batch comes first. By default it treats the first axis as the time steps.",
+        "给 {name} 指明第 0 维是 batch。它默认把第 0 维当作时间步。",
     ),
     "channels-first": Text(
         "Move the channels in front of the height and the width. The data is {shape}, "
@@ -168,12 +173,12 @@ REPAIRS = {
         "把通道维挪到高和宽的前面。现在数据是 {shape}，通道在最后一维。",
     ),
     "missing-transpose": Text(
-        "Add {code}: {name} is {shape}, with its axes in another order than is needed.",
+        "Add {code}: {name} is {shape}, and its axes are in the wrong order.",
         "加上 {code}：{name} 的形状是 {shape}，维度顺序不对。",
     ),
     "transpose-round": Text(
-        "Transpose before {name}, and back after it: its input {shape} has the features "
-        "on another axis than it reads.",
+        "Transpose before {name}, and back after it: its input {shape} does not have its features on the "
+        "axis that it reads.",
         "在 {name} 之前转置，之后再转回来：输入 {shape} 的特征不在它要处理的那一维上。",
     ),
     "batch-axis": Text(
@@ -193,7 +198,7 @@ REPAIRS = {
         "加上 {code}，让 {shape} 的各个维度和 {other} 对齐。",
     ),
     "spare-axis": Text(
-        "Add {code}: {name} is {shape}, with an axis too many.",
+        "Add {code}: {name} is {shape}, which has one axis too many.",
         "加上 {code}：{name} 的形状是 {shape}，多了一维。",
     ),
     "missing-flatten": Text(
@@ -209,7 +214,7 @@ REPAIRS = {
         "把 {name} 重复 {wanted} 次，因为拼接不会自动广播。",
     ),
     "missing-slice": Text(
-        "Cut {name}, which is {had} long, to this input's {wanted}.",
+        "Cut {name} from the length {had} to this input's length, {wanted}.",
         "{name} 的长度是 {had}，要截到当前输入的 {wanted}。",
     ),
     "other-variable": Text(
@@ -225,7 +230,7 @@ REPAIRS = {
     ),
     "unpacked-order": Text("Unpack the axes as {code}.", "按 {code} 的顺序解包各个维度。"),
     "every-pair": Text(
-        "If {name} is meant for every pair of rows, give each side an axis for the other.",
+        "If {name} is meant for every pair of rows, add an axis to each side.",
         "如果 {name} 要对两边的每一对行都做计算，就给两边各加一维。",
     ),
     "other-layer": Text("Call {other} here, not {name}.", "这里应该调用 {other}，而不是 {name}。"),
@@ -247,7 +252,7 @@ REPAIRS = {
         "Reshape {name} to one row for each label.", "把 {name} reshape 成每个标签对应一行。"
     ),
     "reshape-alike": Text(
-        "Give the output and the target one shape. They have as many elements as each other.",
+        "Reshape the output and the target to the same shape. They have the same number of elements.",
         "把输出和目标变成同一个形状，它们的元素个数是一样的。",
     ),
     "same-selection": Text(
@@ -271,18 +276,18 @@ REPAIRS = {
 
 _CHOICES = {
     "choose-if-meant": Text(
-        "The shapes alone suggest this, so check that it is what you meant.",
+        "This is inferred from the shapes alone, so check that it is what you meant.",
         "这只是从形状推出来的，请确认它符合你的本意。",
     ),
     "choose-data": Text(
-        "This holds if the data has the shape that you meant. If not, correct it where it is loaded.",
+        "This is right if the data has the shape that you meant. If not, correct it where it is loaded.",
         "前提是数据的形状符合你的预期；否则应该去改读取数据的地方。",
     ),
     "choose-consumer": Text(
-        "Choose this if what comes before it is as you meant it.", "如果它前面的部分符合你的设计，选这个。"
+        "Choose this if the code before it is what you intend.", "如果它前面的部分符合你的设计，选这个。"
     ),
     "choose-producer": Text(
-        "Choose this if what comes after it is as you meant it.", "如果它后面的部分符合你的设计，选这个。"
+        "Choose this if the code after it is what you intend.", "如果它后面的部分符合你的设计，选这个。"
     ),
     "choose-variable": Text(
         "Choose this if the layers are right, and the wrong Var was passed.",
@@ -306,7 +311,7 @@ _CHOICES = {
         "如果两个大小都对，只是顺序反了，选这个。",
     ),
     "choose-layout": Text(
-        "Choose this if the layers' sizes are right, and this is how the axes were meant.",
+        "Choose this if the layers' sizes are right, and the axes should be in this order.",
         "如果各层的大小没错，而且维度本来就该这样排，选这个。",
     ),
 }
@@ -317,26 +322,26 @@ _TRIALS = {
         "之后还会遇到另一个形状错误，第 {line} 行的修改就是针对它的。",
     ),
     "tried-program": Text(
-        "With this edit {name} gives {shape} on our reference engine, and no shape clashes after it.",
-        "这样改之后，{name} 在我们的参考引擎上得到 {shape}，后面也没有再出现形状冲突。",
+        "With this edit {name} gives {shape} on jtriage's reference engine, and no shape error follows.",
+        "这样改之后，{name} 在 jtriage 的参考引擎上得到 {shape}，后面也没有再出现形状冲突。",
     ),
     "tried-part": Text(
-        "With this edit {name} gives {shape} on our reference engine. Only a part of the "
-        "program was followed.",
-        "这样改之后，{name} 在我们的参考引擎上得到 {shape}。只推演了程序的一部分。",
+        "With this edit {name} gives {shape} on jtriage's reference engine. Only a part of the program was "
+        "checked.",
+        "这样改之后，{name} 在 jtriage 的参考引擎上得到 {shape}。只推演了程序的一部分。",
     ),
     "tried-line": Text(
-        "With this edit the shapes on the failing line fit on our reference engine.",
-        "这样改之后，在我们的参考引擎上，报错那一行的形状能对上。",
+        "With this edit the shapes on the failing line fit on jtriage's reference engine.",
+        "这样改之后，在 jtriage 的参考引擎上，报错那一行的形状能对上。",
     ),
     "tried-further": Text(
-        "With this edit {name} runs on our reference engine, and the next shape error is on line {line}.",
-        "这样改之后，{name} 在我们的参考引擎上能跑通，下一个形状错误在第 {line} 行。",
+        "With this edit {name} runs on jtriage's reference engine, and the next shape error is on line {line}.",
+        "这样改之后，{name} 在 jtriage 的参考引擎上能跑通，下一个形状错误在第 {line} 行。",
     ),
     "tried-layer": Text(
-        "With {setting} the layer alone runs on our reference engine and gives {shape}. "
+        "With {setting} the layer alone runs on jtriage's reference engine and gives {shape}. "
         "The edit itself was not run.",
-        "{setting} 时，这一层单独在我们的参考引擎上能跑通，得到 {shape}。这处修改本身没有运行过。",
+        "{setting} 时，这一层单独在 jtriage 的参考引擎上能跑通，得到 {shape}。这处修改本身没有运行过。",
     ),
 }
 

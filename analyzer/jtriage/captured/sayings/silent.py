@@ -13,32 +13,33 @@ SAYINGS: dict[str, Text] = {
         "超出末尾时读到的是别处的内存，负数则从最后一行倒数。",
     ),
     "index-past-axis": Text(
-        "Axis {axis} of a Var of shape {shape} was indexed with values from {low} to {high}. Jittor does"
-        " not check an index that is a Var or an array, and uses other memory.",
-        "形状为 {shape} 的 Var，第 {axis} 轴用到的下标是从 {low} 到 {high}。"
-        "下标是 Var 或数组时 Jittor 不做检查，会读写别处的内存。",
+        "Axis {axis} of a Var of shape {shape} was indexed with values from {low} to {high}. Jittor does "
+        "not check an index that is a Var or an array, so it reads or writes other memory.",
+        "形状为 {shape} 的 Var，第 {axis} 维用到的下标是从 {low} 到 {high}。下标是 Var 或数组时 Jittor "
+        "不做检查，会读写别处的内存。",
     ),
     "label-past-classes": Text(
         "{name} has {classes} classes, numbered 0 to {last}, and was given labels from {low} to {high}.",
         "{name} 有 {classes} 个类别，编号是 0 到 {last}，收到的标签却是从 {low} 到 {high}。",
     ),
     "label-dropped": Text(
-        "Jittor raises no error for a label that is no class, and such a sample is never learnt.",
+        "Jittor raises no error for a label that is not one of the classes, and such a sample is never "
+        "learnt.",
         "标签不属于任何类别时 Jittor 不会报错，这样的样本永远学不到。",
     ),
     "label-read": Text(
-        "For a label that is no class Jittor reads the wrong place, so the loss is wrong.",
+        "For a label that is not one of the classes, Jittor reads the wrong place, so the loss is wrong.",
         "标签不属于任何类别时 Jittor 会读错位置，算出的 loss 是错的。",
     ),
     "signed-labels": Text(
-        "The loss at line {line} was only ever given the labels -1 and 1, and -1 is no class."
-        " Those samples are never learnt as a class of their own.",
+        "The loss at line {line} was given only the labels -1 and 1, and -1 is not a class. Those samples "
+        "are never learnt as a class of their own.",
         "第 {line} 行的 loss 收到的标签只有 -1 和 1，而 -1 不是任何一个类别，"
         "这些样本不会被当作单独的一类来学习。",
     ),
     "picture-labels": Text(
-        "The loss at line {line} has two classes, and was only ever given the labels 0 and 255. Jittor leaves"
-        " out every 255, so class 1 is never learnt.",
+        "The loss at line {line} has two classes, and was given only the labels 0 and 255. Jittor leaves "
+        "out every 255, so class 1 is never learnt.",
         "第 {line} 行的 loss 有两个类别，收到的标签却只有 0 和 255。Jittor 会跳过所有的 255，"
         "所以类别 1 永远学不到。",
     ),
@@ -49,17 +50,18 @@ SAYINGS: dict[str, Text] = {
         "于是每个预测值都和所有目标值做了比较，算出的 loss 是错的。",
     ),
     "operator-broadcast": Text(
-        "The {operator} at line {line} has {left} on its left and {right} on its right, which broadcast to"
-        " {result}. So each sample meets every other, and the sum or mean is not the one that was meant.",
+        "The {operator} at line {line} has {left} on its left and {right} on its right, which broadcast to "
+        "{result}. So each sample is paired with every other sample, and the sum or mean is not the one "
+        "that was meant.",
         "第 {line} 行的 {operator} 左边是 {left}，右边是 {right}，两者被广播成了 {result}。"
         "于是每个样本都和其他所有样本配了对，求和或求平均得到的不是想要的结果。",
     ),
     "nan-of-function": Text(
-        "The first {flaw} comes from {function} at line {line}, whose input ran from {low} to {high}.",
+        "The first {flaw} comes from {function} at line {line}, whose input ranged from {low} to {high}.",
         "第一个 {flaw} 来自第 {line} 行的 {function}，它的输入范围是 {low} 到 {high}。",
     ),
     "nan-of-division": Text(
-        "The first {flaw} comes from the division at line {line}, whose divisor ran from {low} to {high}.",
+        "The first {flaw} comes from the division at line {line}, whose divisor ranged from {low} to {high}.",
         "第一个 {flaw} 来自第 {line} 行的除法，除数的范围是 {low} 到 {high}。",
     ),
     "nan-of-nothing": Text(
@@ -101,8 +103,8 @@ SAYINGS: dict[str, Text] = {
         "这发生在训练的第 {step} 步。",
     ),
     "infinite-slope": Text(
-        "The loss was finite and its gradient was not: {function} at line {line} was given {edge}, where"
-        " its slope is infinite.",
+        "The loss was finite, but its gradient was not: {function} at line {line} was given {edge}, where "
+        "its slope is infinite.",
         "loss 是有限值，梯度却不是：第 {line} 行的 {function} 收到了 {edge}，它在这一点的导数是无穷大。",
     ),
     "nan-gradient": Text(
@@ -121,18 +123,18 @@ SAYINGS: dict[str, Text] = {
         "loss 从 {first} 涨到 {last}，在训练的第 {step} 步变成 NaN 或 inf：训练发散了。",
     ),
     "weights-missed": Text(
-        "Line {line} left {missed} of the model's {total} weights as they were, such as {first}."
-        " Jittor goes on without an error, so these do not have the checkpoint's values.",
+        "Line {line} did not load {missed} of the model's {total} weights, such as {first}. Jittor goes on "
+        "without an error, so these do not have the checkpoint's values.",
         "第 {line} 行之后，模型的 {total} 个权重里有 {missed} 个没有加载上，比如 {first}。"
         "Jittor 不会因此报错，这些权重仍然是加载之前的值。",
     ),
     "own-weights": Text(
         "Line {line} loads only the model's own weights back: not one key of the checkpoint replaced them.",
-        "第 {line} 行加载的全是模型自己原来的权重：checkpoint 里没有一个键替换掉它们。",
+        "第 {line} 行加载的全是模型自己原来的权重：权重文件里没有一个键替换掉它们。",
     ),
     "live-weights": Text(
-        "Line {line} restores nothing. `state_dict()` gives the model's own Vars and no copies, so they"
-        " followed the {steps} training steps since.",
+        "Line {line} restores nothing. `state_dict()` gives the model's own Vars, not copies, so the "
+        "{steps} training steps since then changed them too.",
         "第 {line} 行什么也没有恢复。`state_dict()` 返回的是模型自己的 Var 而不是副本，"
         "之后的 {steps} 步训练把它们也一起改掉了。",
     ),
@@ -141,8 +143,8 @@ SAYINGS: dict[str, Text] = {
         "{name} 参与了训练时的计算，却从来没有得到梯度。",
     ),
     "cut-by-read": Text(
-        "At line {at}, `.{read}` takes the values out of the graph, and the Var that is made of them has no"
-        " history.",
+        "At line {at}, `.{read}` takes the values out of the graph, so the Var that is made from them has "
+        "no link to the earlier computation.",
         "第 {at} 行的 `.{read}` 把数值取出了计算图，再用它们构造的 Var 和前面的计算没有任何联系。",
     ),
     "no-gradient-at-all": Text(
@@ -175,8 +177,8 @@ SAYINGS: dict[str, Text] = {
         "Jittor 的 `zero_grad()` 不会清除旧的梯度，所以旧梯度被反复使用。",
     ),
     "hidden-weight": Text(
-        "The {weight} of {name} is no parameter to Jittor, which passes over plain lists and names that"
-        " start with an underscore. So it is neither trained nor saved.",
+        "The {weight} of {name} is not a parameter for Jittor, which skips plain lists and names that start "
+        "with an underscore. So it is neither trained nor saved.",
         "{name} 的 {weight} 在 Jittor 看来不是参数：普通的 list 和以下划线开头的名字都会被跳过，"
         "所以它既不会被训练，也不会被保存。",
     ),
@@ -209,62 +211,63 @@ SAYINGS: dict[str, Text] = {
         "第 {line} 行评估模型时 {name} 还处在训练模式，会随机丢弃数值。",
     ),
     "squashed-twice": Text(
-        "{loss} at line {loss_line} is given the result of a {function}, and applies that again itself,"
-        " which flattens the gradients.",
+        "{loss} at line {loss_line} is given the result of a {function}, and applies it again itself, which "
+        "makes the gradients very small.",
         "第 {loss_line} 行的 {loss} 收到的是 {function} 的结果，而它自己还会再做一次，梯度因此被压得很小。",
     ),
     "softmax-to-nll": Text(
-        "`nll_loss` at line {loss_line} is given probabilities, and wants their logarithms.",
+        "`nll_loss` at line {loss_line} is given probabilities, but needs their logarithms.",
         "第 {loss_line} 行的 `nll_loss` 收到的是概率，而它需要的是概率的对数。",
     ),
     "softmax-of-batch": Text(
         "The {function} at line {line} is over axis 0 of {shape}, which is the batch, and its result goes"
         " to the loss. So samples are compared with each other, and not classes.",
-        "第 {line} 行的 {function} 是沿 {shape} 的第 0 轴做的，这一轴是批，而它的结果被传给了 loss。"
+        "第 {line} 行的 {function} 是沿 {shape} 的第 0 维做的，这一维是 batch 维，而它的结果被传给了 loss。"
         "于是互相比较的是样本，而不是类别。",
     ),
     "softmax-of-all": Text(
-        "The {function} at line {line} names no axis, so Jittor normalises all of {shape} together and not"
-        " each row.",
-        "第 {line} 行的 {function} 没有指定轴，Jittor 会把整个 {shape} 一起归一化，而不是逐行归一化。",
+        "The {function} at line {line} is given no axis, so Jittor normalises all of {shape} together and "
+        "not each row.",
+        "第 {line} 行的 {function} 没有指定维度，Jittor 会把整个 {shape} 一起归一化，而不是逐行归一化。",
     ),
     "softmax-of-one": Text(
         "The softmax at line {line} is over the last axis of {shape}, which has one value, so its result is"
         " a constant.",
-        "第 {line} 行的 softmax 是沿 {shape} 的最后一轴做的，这一轴只有一个值，所以结果是常数。",
+        "第 {line} 行的 softmax 是沿 {shape} 的最后一维做的，这一维只有一个值，所以结果是常数。",
     ),
     "one-class": Text(
-        "The cross-entropy at line {line} is given scores of shape {shape}. Over one class it is always 0.",
+        "The cross-entropy at line {line} is given scores of shape {shape}. With only one class, it is "
+        "always 0.",
         "第 {line} 行的交叉熵收到的分数形状是 {shape}。只有一个类别时它恒为 0。",
     ),
     "not-probabilities": Text(
-        "{name} wants probabilities, and was given values from {low} to {high}. Jittor does not check them,"
-        " so the loss is wrong.",
+        "{name} needs probabilities, but was given values from {low} to {high}. Jittor does not check them, "
+        "so the loss is wrong.",
         "{name} 需要的是概率，收到的值却是从 {low} 到 {high}。Jittor 不做检查，算出的 loss 是错的。",
     ),
     "not-log-probabilities": Text(
-        "{name} wants log-probabilities, which are at most 0, and was given values up to {high}. Such a loss"
-        " can fall for ever without the model learning.",
+        "{name} needs log-probabilities, which are at most 0, but was given values up to {high}. Such a "
+        "loss can fall for ever without the model learning.",
         "{name} 需要的是不大于 0 的对数概率，收到的值却大到 {high}。"
         "这样的 loss 可以一直下降，模型却没有学到东西。",
     ),
     "target-range": Text(
-        "{name} wants targets from 0 to 1, and was given targets from {low} to {high}. Jittor does not"
-        " check them, so the loss is wrong.",
+        "{name} needs targets from 0 to 1, but was given targets from {low} to {high}. Jittor does not "
+        "check them, so the loss is wrong.",
         "{name} 的目标值应在 0 到 1 之间，收到的却是从 {low} 到 {high}。"
         "Jittor 不做检查，算出的 loss 是错的。",
     ),
     "time-first": Text(
-        "Jittor's {name} puts time first even with `batch_first=True`. So axis 1 of {shape}, which line"
-        " {line} takes for time, is the batch.",
-        "即使设置了 `batch_first=True`，Jittor 的 {name} 的输出仍然是时间在前。"
-        "所以第 {line} 行当作时间的第 1 轴，在 {shape} 里其实是批。",
+        "Jittor's {name} puts time first even with `batch_first=True`. So axis 1 of {shape}, which line "
+        "{line} uses as time, is the batch.",
+        "即使设置了 `batch_first=True`，Jittor 的 {name} 的输出仍然是时间在前。所以第 {line} 行当作时间的第 "
+        "1 维，在 {shape} 里其实是 batch 维。",
     ),
     "time-first-input": Text(
-        "{name} has no `batch_first`, so it runs along axis 0. Line {line} takes axis 1 of its output"
-        " {shape} for time, and that is the batch.",
-        "{name} 没有设置 `batch_first`，所以它沿第 0 轴递推。第 {line} 行把输出 {shape} 的第 1 轴当作时间，"
-        "而那一轴是批。",
+        "{name} has no `batch_first`, so it runs along axis 0. Line {line} uses axis 1 of its output "
+        "{shape} as time, but that is the batch.",
+        "{name} 没有设置 `batch_first`，所以它沿第 0 维递推。第 {line} 行把输出 {shape} 的第 1 维当作时间，"
+        "而那一维是 batch 维。",
     ),
     "values-as-indices": Text(
         "Jittor's {function} gives the indices first and the values second. Line {used} uses the values as"
@@ -272,13 +275,13 @@ SAYINGS: dict[str, Text] = {
         "Jittor 的 {function} 先返回下标，再返回值。第 {used} 行把值当成了下标。",
     ),
     "mean-of-bool": Text(
-        "The mean of booleans at line {line} is a whole number in Jittor, so any share below 1 becomes 0.",
+        "The mean of booleans at line {line} is a whole number in Jittor, so any fraction below 1 becomes 0.",
         "第 {line} 行对布尔值求平均，Jittor 给出的是整数，小于 1 的比例都会变成 0。",
     ),
     "byte-sum": Text(
-        "The sum at line {line} should reach {total}, but Jittor keeps a sum of uint8 in uint8, which wraps"
-        " at 256.",
-        "第 {line} 行的和应该达到 {total}，但 Jittor 对 uint8 求和的结果仍是 uint8，到 256 就会回绕。",
+        "The sum at line {line} should reach {total}, but Jittor keeps a sum of uint8 in uint8, which "
+        "overflows at 256.",
+        "第 {line} 行的和应该达到 {total}，但 Jittor 对 uint8 求和的结果仍是 uint8，到 256 就会溢出。",
     ),
     "byte-input": Text(
         "{name} was given uint8 values up to {high}. PyTorch would refuse them; Jittor uses them unscaled.",
@@ -332,19 +335,19 @@ SAYINGS: dict[str, Text] = {
     ),
     "squeeze-column": Text(
         "Drop the axis of size 1 from {shape} with `.squeeze({axis})`.",
-        "用 `.squeeze({axis})` 去掉 {shape} 里长度为 1 的那一轴。",
+        "用 `.squeeze({axis})` 去掉 {shape} 里长度为 1 的那一维。",
     ),
     "squeeze-target": Text(
         "If the result should be {shape}, like what it is compared with, use `.squeeze({axis})` on the"
         " operand with the extra axis.",
-        "如果结果应该和它要比较的对象一样是 {shape}，请对多一个轴的那一边用 `.squeeze({axis})`。",
+        "如果结果应该和它要比较的对象一样是 {shape}，请对多一个维度的那一边用 `.squeeze({axis})`。",
     ),
     "unsqueeze-target": Text(
         "If it should be {shape}, use `.unsqueeze({axis})` on the other operand.",
         "如果结果应该是 {shape}，请对另一边用 `.unsqueeze({axis})`。",
     ),
     "reshape-either": Text(
-        "Reshape one of {left} and {right} to the other.",
+        "Reshape one of {left} and {right} so that both have the same shape.",
         "把 {left} 和 {right} 中的一个 reshape 成另一个的形状。",
     ),
     "guard-log": Text(
@@ -357,17 +360,18 @@ SAYINGS: dict[str, Text] = {
         "让开方或乘方的输入大于 0，比如 `x.maximum(1e-8)`。",
     ),
     "guard-division": Text(
-        "Keep the divisor away from 0, by adding 1e-8 to it.",
-        "给除数加上 1e-8，避免它为 0。",
+        "Keep the divisor away from 0, by adding `1e-8` to it.",
+        "给除数加上 `1e-8`，避免它为 0。",
     ),
     "guard-exp": Text(
-        "Subtract the largest value before `exp`, or use `nn.softmax` or `nn.log_softmax`, which do.",
+        "Subtract the largest value before `exp`, or use `nn.softmax` or `nn.log_softmax`, which both do "
+        "that for you.",
         "在 `exp` 之前先减去最大值，或者改用会这样做的 `nn.softmax`、`nn.log_softmax`。",
     ),
     "guard-softmax": Text(
-        "A row that is all minus infinity has no softmax. Leave one position unmasked in each row, or mask"
-        " with -1e9.",
-        "整行都是负无穷时 softmax 没有定义。请让每一行至少留一个位置不被 mask，或者用 -1e9 做 mask。",
+        "A row that is all minus infinity has no softmax. Leave one position unmasked in each row, or mask "
+        "with `-1e9`.",
+        "整行都是负无穷时 softmax 没有定义。请让每一行至少留一个位置不被 mask，或者用 `-1e9` 做 mask。",
     ),
     "guard-arc": Text(
         "Keep the input inside the range, as in `x.clamp(-1 + 1e-6, 1 - 1e-6)`.",
@@ -378,8 +382,8 @@ SAYINGS: dict[str, Text] = {
         "batch 为空或者标签全被忽略时没有东西可以求平均，请跳过这样的 batch。",
     ),
     "clean-data": Text(
-        "Find them with `np.isfinite` where the data is read, and fill or drop them. Dividing by a standard"
-        " deviation of 0 makes them too.",
+        "Find these values with `np.isfinite` where the data is read, and fill or drop them. Dividing by a "
+        "standard deviation of 0 also produces them.",
         "在读取数据的地方用 `np.isfinite` 找出这些值，填补或者丢掉它们。"
         "归一化时除以为 0 的标准差也会产生这样的值。",
     ),
@@ -388,28 +392,28 @@ SAYINGS: dict[str, Text] = {
         "把学习率缩小到十分之一或更小，并把输入和目标值归一化到 1 左右。",
     ),
     "load-inner": Text(
-        "The weights are the entry {inner} of the checkpoint. Load that.",
-        "权重在 checkpoint 的 {inner} 这一项里，请加载这一项。",
+        "The weights are the entry {inner} of the checkpoint. Load that entry.",
+        "权重在这个文件的 {inner} 这一项里，请加载这一项。",
     ),
     "strip-prefix": Text(
-        "Every key of the checkpoint starts with {extra}. Remove that before loading.",
-        "checkpoint 的键都以 {extra} 开头，加载之前请去掉它。",
+        "Every key of the checkpoint starts with {extra}. Remove that prefix before loading.",
+        "权重文件里的键都以 {extra} 开头，加载之前请去掉它。",
     ),
     "add-prefix": Text(
-        "The model's keys start with {lacking}, and the checkpoint's do not. Add that before loading.",
-        "模型的键以 {lacking} 开头，checkpoint 的键却没有，加载之前请加上它。",
+        "The model's keys start with {lacking}, and the checkpoint's do not. Add that prefix before loading.",
+        "模型的键以 {lacking} 开头，权重文件里的键却没有，加载之前请加上它。",
     ),
     "nothing-given": Text(
-        "The dictionary is empty, so a filter has dropped every key. Compare the checkpoint's keys with"
-        " `model.state_dict().keys()`; a prefix such as `module.` is usual.",
-        "这个字典是空的，说明所有的键都被过滤掉了。请对比 checkpoint 的键和 `model.state_dict().keys()`，"
+        "The dictionary is empty, so a filter has dropped every key. Compare the checkpoint's keys with "
+        "`model.state_dict().keys()`; a prefix such as `module.` is the usual reason.",
+        "这个字典是空的，说明所有的键都被过滤掉了。请对比权重文件里的键和 `model.state_dict().keys()`，"
         "常见原因是多了 `module.` 这样的前缀。",
     ),
     "compare-keys": Text(
-        "Print the checkpoint's keys beside `model.state_dict().keys()`, and rename them before filtering; a"
-        " prefix such as `module.` is usual.",
-        "把 checkpoint 的键和 `model.state_dict().keys()` 打印出来对比，先改好键名再过滤；"
-        "常见原因是多了 `module.` 这样的前缀。",
+        "Print the checkpoint's keys beside `model.state_dict().keys()`, and rename them before filtering; "
+        "a prefix such as `module.` is the usual reason.",
+        "把权重文件里的键和 `model.state_dict().keys()` 打印出来对比，先改好键名再过滤；常见原因是多了 "
+        "`module.` 这样的前缀。",
     ),
     "copy-weights": Text(
         "Keep a copy of each weight, with `.numpy()`, or save them to a file.",
@@ -418,14 +422,14 @@ SAYINGS: dict[str, Text] = {
     "match-sizes": Text(
         "Build the model with the checkpoint's sizes: {key} is {wanted} in the model and {found} in the"
         " file.",
-        "按 checkpoint 的尺寸构建模型：{key} 在模型里是 {wanted}，在文件里是 {found}。",
+        "按权重文件里的尺寸构建模型：{key} 在模型里是 {wanted}，在文件里是 {found}。",
     ),
     "rename-keys": Text(
         "Rename the keys or the layers to agree: the checkpoint has {found}, and the model has {first}.",
-        "让键名和层名一致：checkpoint 里是 {found}，模型里是 {first}。",
+        "让键名和层名一致：权重文件里是 {found}，模型里是 {first}。",
     ),
     "stay-in-graph": Text(
-        "Pass the Var itself on, and compute with Jittor's functions in place of NumPy's.",
+        "Pass the Var itself, and compute with Jittor's functions in place of NumPy's.",
         "直接传递 Var 本身，并用 Jittor 的函数代替 NumPy 的函数来计算。",
     ),
     "find-cut": Text(
@@ -478,12 +482,12 @@ SAYINGS: dict[str, Text] = {
         "把 softmax 换成 `log_softmax`。",
     ),
     "name-class-axis": Text(
-        "Name the axis that holds the classes, as in `dim=1`.",
-        "指定类别所在的轴，比如 `dim=1`。",
+        "Pass the axis that holds the classes, as in `dim=1`.",
+        "指定类别所在的维度，比如 `dim=1`。",
     ),
     "use-sigmoid": Text(
-        "For one output, use `jt.sigmoid`. For weights over steps, name the axis of the steps.",
-        "只有一个输出时请用 `jt.sigmoid`；如果要的是各时间步的权重，请指定时间步所在的轴。",
+        "For one output, use `jt.sigmoid`. For weights over steps, pass the axis of the steps.",
+        "只有一个输出时请用 `jt.sigmoid`；如果要的是各时间步的权重，请指定时间步所在的维度。",
     ),
     "two-outputs": Text(
         "Give the last layer one output for each class, or keep one and use `nn.BCEWithLogitsLoss`.",
@@ -503,13 +507,13 @@ SAYINGS: dict[str, Text] = {
     ),
     "batch-to-front": Text(
         "Bring the batch to the front with `.transpose(0, 1)`.",
-        "用 `.transpose(0, 1)` 把批换到最前面。",
+        "用 `.transpose(0, 1)` 把 batch 维换到最前面。",
     ),
     "feed-time-first": Text(
         "If the input has the batch first, build the layer with `batch_first=True`. Either way time is axis"
         " 0 of the output, and `output[-1]` is the last step.",
-        "如果输入是批在前，请用 `batch_first=True` 构建这一层。无论哪种情况，输出的第 0 轴都是时间，"
-        "最后一步是 `output[-1]`。",
+        "如果输入的 batch 维在最前面，请用 `batch_first=True` 构建这一层。无论哪种情况，输出的第 0 "
+        "维都是时间，最后一步是 `output[-1]`。",
     ),
     "take-first": Text(
         "Take the first of the two results.",

@@ -16,7 +16,7 @@ _TERM = r"[a-zA-Z]{0,10}(?:\.\.\.[a-zA-Z]{0,10})?"
 _EQUATION = rf"{_TERM}(?:,{_TERM}){{0,15}}(?:->{_TERM})?"
 #: Stand-ins for the axes that `...` covers, which align at the right.
 _COVERED = "0123456789"
-_TOO_MANY = Text("the equation has more than {count} letters", "等式里的字母超过了 {count} 个")
+_TOO_MANY = Text("the equation has more than {count} letters", "einsum 表达式里的字母超过了 {count} 个")
 
 
 def _read_equation(value: object) -> str:

@@ -17,7 +17,7 @@ DEPENDS_ON_VALUES = Text(
     "结果的大小取决于具体的取值，比如掩码的取值",
 )
 _WHOLE_AXIS = Span(None, None, None)
-_NO_INPUT = Text("the index names a missing input, {item}", "下标用到的输入 {item} 不存在")
+_NO_INPUT = Text("the index uses an input that is missing, `{item}`", "下标用到的输入 `{item}` 不存在")
 
 
 class _Selection:
@@ -101,7 +101,7 @@ def _one_for_each_axis(items: Sequence[Subscript], rank: int) -> list[Subscript]
     given = sum(item is not None and item != "..." for item in items)
     if items.count("...") > 1:
         raise UnsupportedError(
-            Text("an index with more than one ... is not supported", "不支持含多个 ... 的下标")
+            Text("an index with more than one `...` is not supported", "不支持含多个 `...` 的下标")
         )
     if given > rank:
         raise RefusedError(Flaw.INDEX_COUNT, given, rank)

@@ -15,8 +15,8 @@ from jtriage.model.language import Text
 from jtriage.model.ops import Flaw
 
 _OVERRUN = Text(
-    "with return_indices, Jittor's 3D pooling reads outside its input",
-    "带 return_indices 时，Jittor 的 3D 池化会越界读取输入",
+    "with `return_indices`, Jittor's 3D pooling reads outside its input",
+    "带 `return_indices` 时，Jittor 的 3D 池化会越界读取输入",
 )
 
 

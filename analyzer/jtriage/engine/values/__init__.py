@@ -16,16 +16,16 @@ from jtriage.model.language import Text
 from jtriage.model.ops import Op
 
 _TOO_LARGE = Text(
-    "no values were computed: the op is too large, and no smaller case of it runs",
-    "没有计算数值：算子太大，也找不到能跑通的更小规模",
+    "no values were computed, because the op is too large and does not run on smaller inputs",
+    "这个算子太大，缩小输入后又跑不通，所以没有计算数值",
 )
 _OPAQUE = Text(
-    "no values were computed: the engine knows only this op's shapes",
-    "没有计算数值：引擎只知道这个算子的形状",
+    "no values were computed, because the reference engine knows only this op's shapes",
+    "参考引擎只能推算这个算子的形状，所以没有计算数值",
 )
 _SHRUNK = Text(
-    "the op is too large, so values were computed on a shrunken case: {shapes}",
-    "算子太大，数值是在缩小后的规模上算的：{shapes}",
+    "the op is too large, so values were computed on smaller inputs: {shapes}",
+    "这个算子太大，数值是在缩小后的输入上算的：{shapes}",
 )
 
 

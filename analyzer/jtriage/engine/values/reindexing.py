@@ -68,8 +68,8 @@ class Mapping:
         if node.kind in ("/", "%") and not operands[1].all():
             raise UnsupportedError(
                 Text(
-                    "no values were computed: an index expression divides by zero",
-                    "没有计算数值：下标表达式里有除以零",
+                    "no values were computed, because an index expression divides by zero",
+                    "下标表达式里出现了除以零，所以没有计算数值",
                 )
             )
         function = _PREFIX[node.kind] if len(operands) == 1 else _INFIX[node.kind]
@@ -83,8 +83,8 @@ class Mapping:
         if any(((at < 0) | (at >= size)).any() for at, size in zip(positions, extra.shape, strict=True)):
             raise UnsupportedError(
                 Text(
-                    "no values were computed: an index expression reads outside an extra input",
-                    "没有计算数值：下标表达式读取额外输入时越界",
+                    "no values were computed, because an index expression reads outside an extra input",
+                    "下标表达式读取额外输入时越界，所以没有计算数值",
                 )
             )
         return extra[tuple(positions)].astype(np.int64)

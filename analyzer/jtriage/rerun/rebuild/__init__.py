@@ -38,10 +38,10 @@ _READERS: tuple[Callable[[Traces], Rebuilt | Lack | None], ...] = (
     allocation,
 )
 _NO_INDEX_VALUES = Text(
-    "a crash in an indexing kernel gives neither the Var's shape nor the index values",
-    "下标算子里的崩溃不会给出 Var 的形状和下标的值",
+    "When an indexing kernel crashes, the log gives neither the Var's shape nor the index values",
+    "下标算子崩溃时，日志里不会有 Var 的形状和下标的值",
 )
-_NO_SIZES = Text("a crash in a kernel gives no shapes", "kernel 里的崩溃不会给出形状")
+_NO_SIZES = Text("When a kernel crashes, the log gives no shapes", "kernel 崩溃时，日志里不会有形状")
 
 
 def block_of(failure: Failure) -> OpBlock | None:

@@ -9,12 +9,12 @@ _OPERATORS = ARITHMETIC | COMPARISONS | {"div": "divide"}
 _NAMES = {*_OPERATORS.values(), "maximum", "minimum", "logical_and", "logical_or", "logical_xor"}
 _TYPED = rf"(\w{{1,12}})? ?{SHAPE}"
 _NO_SECOND_SHAPE = Text(
-    "this release prints the first operand's shape in place of the second's",
+    "This release prints the first operand's shape in place of the second's",
     "这个版本会把第一个操作数的形状当成第二个的打印出来",
 )
 _NO_BATCH_BROADCAST = Text(
-    "the batch sizes are {a} and {b}. On a CPU and on the engine they broadcast, "
-    "but in cuBLAS they must be equal",
+    "The batch sizes are {a} and {b}. They broadcast on a CPU and on the reference engine, but cuBLAS needs "
+    "them to be equal",
     "两边的 batch 大小是 {a} 和 {b}。在 CPU 和参考引擎上它们可以广播，但 cuBLAS 要求两者相等",
 )
 

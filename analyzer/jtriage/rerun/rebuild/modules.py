@@ -8,12 +8,12 @@ from jtriage.rerun.rebuild.source_calls import Call, integers
 from jtriage.rerun.rebuild.traces import NUMBER, SHAPE, Lack, Rebuilt, Traces, floats, sizes
 
 _NO_CONV_NUMBERS = Text(
-    "the convolution's check prints no numbers, so the input's shape and the layer's sizes are unknown",
-    "卷积的这个检查不打印任何数字，不知道输入的形状和这一层的参数",
+    "This error of a convolution prints no numbers, so the input's shape and the layer's sizes are unknown",
+    "卷积的这条报错不带任何数字，所以不知道输入的形状和这一层的参数",
 )
 _NO_POOL_NUMBERS = Text(
-    "the pooling check prints no numbers, so the input's shape and the window are unknown",
-    "池化的这个检查不打印任何数字，不知道输入的形状和窗口大小",
+    "This error of a pooling layer prints no numbers, so the input's shape and the window's size are unknown",
+    "池化的这条报错不带任何数字，所以不知道输入的形状和窗口大小",
 )
 _CONV_LAYERS = {"Conv": 2, "Conv1d": 1, "Conv2d": 2, "Conv3d": 3}
 _POOL_LAYERS = {"MaxPool2d": "max_pool2d", "AvgPool2d": "avg_pool2d"}

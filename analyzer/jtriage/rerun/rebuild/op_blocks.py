@@ -13,7 +13,7 @@ from jtriage.rerun.rebuild.contractions import contraction
 from jtriage.rerun.rebuild.jit_names import JitName, read_jit_name
 from jtriage.rerun.rebuild.traces import SHAPE, Lack, Rebuilt, Traces, sizes
 
-_NO_SHAPES = Text("this error block gives no shapes", "这段报错没有给出形状")
+_NO_SHAPES = Text("This error message gives no shapes", "这段报错没有给出形状")
 _WIRED = ("array", "broadcast_to", "unary", "binary", "ternary", "reduce")
 _FEEDERS = ("array", "broadcast_to")
 _INTEGER_ONLY = ("bitwise_and", "bitwise_or", "bitwise_xor", "left_shift", "right_shift")

@@ -16,11 +16,11 @@ from jtriage.rerun.rebuild.source_calls import integers
 from jtriage.rerun.rebuild.traces import NUMBER, SHAPE, Lack, Rebuilt, Traces, floats, sizes
 
 _NO_TARGET = Text(
-    "the log gives the input's element count but not the shape that was asked for",
+    "The log gives the number of elements in the input, but not the shape that was asked for",
     "日志只给了输入的元素个数，没有给出目标形状",
 )
 _NO_RANK = Text(
-    "the log gives the dims that were asked for but not how many axes the Var has",
+    "The log gives the axes that were asked for, but not how many axes the Var has",
     "日志只给了指定的维度，没有给出这个 Var 有几维",
 )
 _REDUCTIONS = ("sum", "mean", "max", "min", "prod")

@@ -7,7 +7,7 @@ from jtriage.model.ops import Flaw, Op
 from jtriage.rerun.rebuild.traces import NUMBER, SHAPE, Lack, Rebuilt, Traces, floats, sizes
 
 _NO_AXIS_SIZE = Text(
-    "the log gives the slice after clamping but not the size of the axis",
+    "The log gives the slice after it was cut to fit, but not the size of the axis",
     "日志只给了截断后的切片范围，没有给出这一维的长度",
 )
 

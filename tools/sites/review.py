@@ -108,7 +108,7 @@ def _wording(site: str, meaning: Meaning, holes: int) -> Iterator[str]:
     if not load_rulebook().resolve(meaning.cause or family.cause):
         yield "there is no such cause"
     texts = (meaning.title or family.title, family.explanation, meaning.why, meaning.fix or family.fix)
-    given = {"call", "site", *(name for name in ("arg", "must") if getattr(meaning, name))}
+    given = {"call", "file", *(name for name in ("arg", "must") if getattr(meaning, name))}
     printed = {"got", "message", "entered", *(f"v{n + 1}" for n in range(holes))}
     for text in filter(None, (*texts, meaning.must, meaning.got and Text(meaning.got, meaning.got))):
         for template in text:

@@ -1,15 +1,15 @@
 """Turns a failure's site into a candidate, and settles it against the rules' candidates."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 
 from msgspec.structs import replace
 
 from jtriage.catalogue import sites
 from jtriage.catalogue.sites import Sighting
-from jtriage.model.language import LANGUAGES, Lang, Text, paragraph
+from jtriage.model.language import LANGUAGES, Lang, Text, paragraph, respaced
 from jtriage.model.observed import Failure, Run
 from jtriage.model.report import Confidence, Evidence, Fault
+from jtriage.model.text import code
 from jtriage.rules import templates
 from jtriage.rules.records import YOURS, Advice, Candidate, Rule, Suggestion
 from jtriage.sites.meanings import Family, Meaning, family_of, is_left_to_rules, meaning_of, trial_of
@@ -19,6 +19,7 @@ Resolve = Callable[[str], Rule | None]
 MOST_FAILURES = 20
 UNEXPLAINED = Meaning(family="unexplained")
 THIS_CALL = Text("this call", "这个调用")
+_OR = Text(" or ", " 或 ")
 
 
 def with_sites(candidates: list[Candidate], runs: Sequence[Run], resolve: Resolve) -> list[Candidate]:
@@ -94,7 +95,8 @@ def advise(
     printed = {f"v{n}": value.replace(",]", "]") for n, value in enumerate(sighting.values, 1) if value}
     if meaning.got and templates.names(meaning.got) <= printed.keys():
         printed["got"] = templates.fill(meaning.got, printed)
-    named = {"message": sighting.message, "arg": meaning.arg, "entered": entered, "site": sighting.ids[0]}
+    file = sighting.ids[0].partition(":")[0]
+    named = {"message": sighting.message, "arg": meaning.arg, "entered": entered, "file": file}
     values = printed | {name: value for name, value in named.items() if value}
 
     def said(*texts: Text | None) -> Text:
@@ -110,7 +112,14 @@ def _worded(
     texts: Sequence[Text | None], must: Text | None, call: str | None, values: Mapping[str, str], lang: Lang
 ) -> str:
     """The sheet's words go in whole; only what came from the log is shortened."""
-    own = {"{must}": must.say(lang) if must else "", "{call}": call or THIS_CALL.say(lang)}
+    own = {
+        "{must}": must.say(lang) if must else "",
+        "`{call}`": _alternatives(call, lang) if call else THIS_CALL.say(lang),
+        "{call}": call or "...",
+        "`{arg}`": _alternatives(values.get("arg", ""), lang),
+    }
+    # A number reads better as a word than as code.
+    own |= {f"`{{{name}}}`": f"{{{name}}}" for name, value in values.items() if value.lstrip("-").isdecimal()}
     sentences = []
     for text in filter(None, texts):
         template = text.say(lang)
@@ -118,5 +127,11 @@ def _worded(
             template = template.replace(field, words)
         sentences.append(templates.fill(template, values))
     whole = paragraph(sentences, lang)
-    whole = re.sub(f" ?{THIS_CALL.zh} ?", THIS_CALL.zh, whole)  # the spaces were meant for a Latin name
+    if lang == "zh":
+        return respaced(whole)
     return f"T{whole[1:]}" if whole.startswith(THIS_CALL.en) else whole
+
+
+def _alternatives(names: str, lang: Lang) -> str:
+    """A sheet writes `a / b` where the check cannot tell which it was."""
+    return _OR.say(lang).join(map(code, names.split(" / ")))

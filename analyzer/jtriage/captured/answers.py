@@ -22,8 +22,8 @@ _JUDGED_BY_THE_WATCH = ("load-parameters-mismatch", "parameter-without-gradient"
 UNREADABLE = Remark(
     "capture-unreadable",
     Text(
-        "The lines that begin with `jtriage|` are cut short, altered or from a later jtriage, "
-        "so they were not used. Post them whole, in a code block.",
+        "The lines that begin with `jtriage|` are cut short, altered or from a later jtriage, so they were "
+        "not used. Paste all of them, in a code block.",
         "以 `jtriage|` 开头的那几行不完整、被改动过，或者来自更新版本的 jtriage，所以没有用上。"
         "请把它们完整地贴在代码块里。",
     ),

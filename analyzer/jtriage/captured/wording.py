@@ -42,7 +42,8 @@ def _shown(value: object, lang: Lang, *, in_code: bool) -> str:
     if isinstance(value, list | tuple):
         items = [_shown(item, lang, in_code=in_code) for item in value[:MOST_STAGES]]
         if all(isinstance(item, int) for item in value):
-            return f"[{','.join(items)}]"
+            shape = f"[{','.join(items)}]"
+            return shape if in_code else f"`{shape}`"
         return all_of(items, lang)
     text = " ".join(str(value).replace("`", "'").split())
     text = text if len(text) <= _LONGEST_VALUE else f"{text[: _LONGEST_VALUE - 3]}..."

@@ -17,10 +17,11 @@ _FIXED = Text(
     "发现 {count} 个问题（已修复 {fixed} 个，剩余 {left} 个）。",
 )
 _FIXABLE = Text(
-    "[*] {count} fixable with the `--fix` option.", "[*] 其中 {count} 个可以用 `--fix` 自动修复。"
+    "[*] The `--fix` option can fix {count} of them.", "[*] 其中 {count} 个可以用 `--fix` 自动修复。"
 )
 _WOULD_FIX = Text(
-    "Would fix {count} {problems}; {left} would remain.", "可以自动修复 {count} 个问题，还会剩下 {left} 个。"
+    "This would fix {count} {problems}, and {left} would remain.",
+    "可以自动修复 {count} 个问题，还会剩下 {left} 个。",
 )
 
 

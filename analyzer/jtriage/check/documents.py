@@ -12,11 +12,11 @@ from jtriage.model.errors import InputError
 from jtriage.model.language import Text
 
 _CHANGED = Text(
-    "It changed while it was being checked, so it was left alone.", "检查期间文件被改动了，所以没有写入。"
+    "It changed while it was being checked, so it was not fixed.", "检查期间文件被改动了，所以没有写入。"
 )
-_READ_ONLY = Text("It is read-only, so it was left alone.", "文件是只读的，所以没有写入。")
+_READ_ONLY = Text("It is read-only, so it was not fixed.", "文件是只读的，所以没有写入。")
 _ENCODING = Text(
-    "Its encoding would not survive, so it was left alone.", "写回会改变文件的编码，所以没有写入。"
+    "Writing it would change its encoding, so it was not changed.", "写回会改变文件的编码，所以没有写入。"
 )
 
 

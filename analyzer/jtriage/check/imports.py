@@ -19,11 +19,12 @@ from jtriage.porting.splices import Span
 _Import = ast.Import | ast.ImportFrom
 _MOVED = Text("This import fails in Jittor. Write `{new}`.", "这样导入在 Jittor 里会失败，请写成 `{new}`。")
 _UNUSED = Text(
-    "This file uses Jittor and never uses `{name}`, so the import only makes it need PyTorch. Remove it.",
+    "This file uses Jittor and never uses `{name}`, so the import only makes it depend on PyTorch. "
+    "Remove it.",
     "这个文件用的是 Jittor，并没有用到 `{name}`，这行导入只会让它依赖 PyTorch，请删掉。",
 )
 _GIVEN_A_VAR = Text(
-    "`{name}` is PyTorch's, and is given a Jittor Var. Use `{new}`.",
+    "`{name}` is a PyTorch function, but is given a Jittor Var. Use `{new}`.",
     "`{name}` 是 PyTorch 的函数，传给它的却是 Jittor 的 Var，请改用 `{new}`。",
 )
 _UNDEFINED = Text(

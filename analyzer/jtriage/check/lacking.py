@@ -15,7 +15,9 @@ from jtriage.porting.splices import Span
 from jtriage.porting.table import load_table
 
 _LACKS = Text("Jittor {version} has no `{name}`.", "Jittor {version} 没有 `{name}`。")
-_SINCE = Text("{fault} It came with {since}: upgrade Jittor.", "{fault}{since} 起才有，请升级 Jittor。")
+_SINCE = Text(
+    "{fault} It was added in {since}, so upgrade Jittor.", "{fault}它是 {since} 版本才加入的，请升级 Jittor。"
+)
 _UNTIL = Text("{fault} The last release that had it is {last}.", "{fault}最后一个有它的版本是 {last}。")
 _NEAREST = Text("{fault} Did you mean `{name}`?", "{fault}是不是想写 `{name}`？")
 _REFUSES = Text(
@@ -23,7 +25,7 @@ _REFUSES = Text(
     "Jittor {version} 的 `{name}` 没有 `{keyword}` 参数，它的参数是 `{signature}`。",
 )
 _IGNORES = Text(
-    "`{name}` ignores `{keyword}` without a word in Jittor {version}: it takes only `{signature}`.",
+    "`{name}` ignores `{keyword}` without an error in Jittor {version}: it takes only `{signature}`.",
     "Jittor {version} 的 `{name}` 会悄悄忽略 `{keyword}`，它的参数只有 `{signature}`。",
 )
 #: What was taken for a Var is more likely one of these, if it is used so.

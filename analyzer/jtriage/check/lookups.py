@@ -13,7 +13,7 @@ from jtriage.porting.splices import Span
 
 _FIELDS = ("values", "indices")
 _NO_FIELD = Text(
-    "Jittor's results have no named fields. Write `[{place}]` for `.{name}`.",
+    "Jittor's results have no named fields. Write `[{place}]` instead of `.{name}`.",
     "Jittor 的返回值没有具名字段，请把 `.{name}` 写成 `[{place}]`。",
 )
 _NO_RATE = Text(f"{NO_RATE.en} {FALL_BACK.en}", NO_RATE.zh + FALL_BACK.zh)

@@ -26,7 +26,8 @@ _ROUNDS = 10
 _PYTORCH = re.compile(r"(?m)^[^#\n]*(?:import torch|from torch|\btorch\.)")
 _NOQA = re.compile(r"#\s*(?P<file>jtriage:\s*)?noqa(?::\s*(?P<codes>[A-Z]+\d+(?:[\s,]+[A-Z]+\d+)*))?", re.I)
 _NOT_PARSED = Text(
-    "This file was not checked, because it does not parse: {why}", "这个文件无法解析，所以没有检查：{why}"
+    "This file was not checked, because Python cannot parse it: `{why}`",
+    "这个文件有语法问题，所以没有检查。Python 的报错是 `{why}`",
 )
 _PARSING_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
 

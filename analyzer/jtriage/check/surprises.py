@@ -11,16 +11,16 @@ from jtriage.model.language import Text
 from jtriage.porting.inference import library
 
 _TIME_FIRST = Text(
-    "Jittor's `{layer}` returns [T, N, H] even with `batch_first=True`, so axis 1 of `{name}` is the batch,"
-    " not time. Write `{name}.transpose(0, 1)` for `{name}`.",
-    "即使设置了 `batch_first=True`，Jittor 的 `{layer}` 返回的仍是 [T, N, H]，"
-    "所以 `{name}` 的第 1 轴是批而不是时间。请把 `{name}` 写成 `{name}.transpose(0, 1)`。",
+    "Jittor's `{layer}` returns `[T, N, H]` even with `batch_first=True`, so axis 1 of `{name}` is the "
+    "batch, not time. Write `{name}.transpose(0, 1)` instead of `{name}`.",
+    "即使设置了 `batch_first=True`，Jittor 的 `{layer}` 返回的仍是 `[T, N, H]`，所以 `{name}` 的第 1 "
+    "维是 batch 而不是时间。请把 `{name}` 写成 `{name}.transpose(0, 1)`。",
 )
 _TOWARD_ZERO = Text(
-    "`//` on a Var rounds toward zero, so -7 // 2 is -3 and not -4, and `{left}` may be negative."
-    " `jt.floor_int(a / b)` rounds down.",
-    "Var 的 `//` 向零取整，-7 // 2 得 -3 而不是 -4，而 `{left}` 可能是负数。"
-    "要向下取整，请用 `jt.floor_int(a / b)`。",
+    "`//` on a Var rounds toward zero, so `-7 // 2` is -3 and not -4, and `{left}` may be negative. "
+    "`jt.floor_int(a / b)` rounds down.",
+    "Var 的 `//` 向零取整，`-7 // 2` 得 -3 而不是 -4，而 `{left}` 可能是负数。要向下取整，请用 "
+    "`jt.floor_int(a / b)`。",
 )
 _REDUCTIONS = ("mean", "sum", "max", "min")
 

@@ -10,7 +10,7 @@ import click
 
 from jtriage.cli.console import complain, print_json
 from jtriage.cli.options import lang_option, text_or_json_option
-from jtriage.model.errors import InputError, JtriageError
+from jtriage.model.errors import InputError, JtriageError, system_reason
 from jtriage.model.language import Lang, Text
 from jtriage.model.versions import span
 
@@ -95,4 +95,6 @@ def _save(project: "Project", paths: Iterable[Path]) -> dict[Path, Exception]:
 def _worded(error: Exception) -> JtriageError:
     if isinstance(error, JtriageError):
         return error
-    return InputError(_NO_PATH if isinstance(error, FileNotFoundError) else getattr(error, "strerror", ""))
+    if isinstance(error, FileNotFoundError):
+        return InputError(_NO_PATH)
+    return InputError(system_reason(error) if isinstance(error, OSError) else "")

@@ -9,18 +9,13 @@ from msgspec.structs import replace
 
 from jtriage.cli.console import STDIN, width
 from jtriage.cli.options import format_option, lang_option
-from jtriage.model.errors import InputError, JtriageError
+from jtriage.model.errors import InputError, JtriageError, system_reason
 from jtriage.model.language import Lang, Text
 
 if TYPE_CHECKING:
     from jtriage.model.observed import Observed
 
 _NOT_WRITTEN = Text("cannot write the script: {why}", "无法写入脚本：{why}")
-_WHY_IN_CHINESE: dict[type[OSError], str] = {
-    FileExistsError: "文件已存在",
-    FileNotFoundError: "文件夹不存在",
-    PermissionError: "没有权限",
-}
 
 
 @click.command("rerun")
@@ -92,5 +87,4 @@ def _write_new(path: Path, script: str) -> None:
         with path.open("x", encoding="utf-8") as file:
             file.write(script)
     except OSError as error:
-        why = Text(str(error.strerror), _WHY_IN_CHINESE.get(type(error), str(error.strerror)))
-        raise JtriageError(_NOT_WRITTEN.filled(why=why)).about(path) from None
+        raise JtriageError(_NOT_WRITTEN.filled(why=system_reason(error))).about(path) from None

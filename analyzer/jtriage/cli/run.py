@@ -12,7 +12,8 @@ import click
 
 from jtriage.cli.console import complain, show_report
 from jtriage.cli.options import lang_option
-from jtriage.model.language import Lang, Text
+from jtriage.model.errors import system_reason
+from jtriage.model.language import Lang, Text, labelled
 
 if TYPE_CHECKING:
     from jtriage.live.running.command import Ending
@@ -34,8 +35,8 @@ _HANGS = Text(
     "程序已经出错，但命令既没有结束，也不再输出。如果它卡住了，请按 Ctrl-C 停止。",
 )
 _WATCH_NEEDS_CAPTURE = Text(
-    "--watch needs the hook that --no-capture leaves out. Give only one of them.",
-    "--watch 需要用到钩子，而 --no-capture 会去掉它。两者只能选一个。",
+    "`--watch` needs the hook that `--no-capture` leaves out. Give only one of them.",
+    "`--watch` 需要用到钩子，而 `--no-capture` 会去掉它。两者只能选一个。",
 )
 _NO_FAILURE = Text(
     "the command ended with status {status}, but its output shows no error that jtriage knows.",
@@ -88,7 +89,7 @@ def command(
     except OSError as error:
         mailbox.remove()
         missing = error.errno == errno.ENOENT or not arguments[0]
-        complain(f"{arguments[0]}: {_NO_COMMAND.say(lang) if missing else error.strerror}")
+        complain(labelled(arguments[0], (_NO_COMMAND if missing else system_reason(error)).say(lang), lang))
         sys.exit(NOT_FOUND if missing else CANNOT_RUN)
     try:
         answer.give(ending)
@@ -99,7 +100,7 @@ def command(
 
 def _if_writable(path: Path, lang: Lang) -> Path | None:
     """Said now, not after a run of days. An earlier log stays until there is a new one."""
-    with _excused(_WILL_NOT_SAVE.say(lang, path=path)):
+    with _excused(_WILL_NOT_SAVE.say(lang, path=path), lang):
         if not os.path.lexists(path):
             path.touch()
             path.unlink()
@@ -126,13 +127,13 @@ class _Answer:
         """When the command ends, and before that if it hangs."""
         lang, mailbox = self._lang, self._mailbox
         for fault in ending.faults:
-            _excuse(_NOT_PASSED_ON.say(lang), fault)
+            _excuse(_NOT_PASSED_ON.say(lang), fault, lang)
         failed = ending.status != 0 and not ending.stopped
         if mailbox.fault and (failed or mailbox.watch):
-            _excuse(_NO_CAPTURE.say(lang), mailbox.fault)
+            _excuse(_NO_CAPTURE.say(lang), mailbox.fault, lang)
         to_show = failed or (mailbox.watch and mailbox.has_snapshots())
         if file := self._log_file or self._report_file or to_show:
-            with _excused(_NOT_DIAGNOSED.say(lang) if to_show else _NOT_SAVED.say(lang, path=file)):
+            with _excused(_NOT_DIAGNOSED.say(lang) if to_show else _NOT_SAVED.say(lang, path=file), lang):
                 self._conclude(ending, failed)
         if ending.hangs:
             with suppress(OSError):
@@ -145,16 +146,16 @@ class _Answer:
         lang = self._lang
         ended = EndedCommand(ending, self._arguments, self._mailbox)
         for fault in ended.faults:
-            _excuse(_NOT_TRACED.say(lang), fault)
+            _excuse(_NOT_TRACED.say(lang), fault, lang)
         watched = any(snapshot.observation for snapshot in ended.snapshots)
         if self._log_file:
-            with _excused(_NOT_SAVED.say(lang, path=self._log_file)):
+            with _excused(_NOT_SAVED.say(lang, path=self._log_file), lang):
                 ended.save(self._log_file)
         if not (failed or watched or self._report_file):
             return
         report = ended.diagnose(lang)
         if self._report_file:
-            with _excused(_NOT_SAVED.say(lang, path=self._report_file)):
+            with _excused(_NOT_SAVED.say(lang, path=self._report_file), lang):
                 self._report_file.write_text(render(report, "json") + "\n", "utf-8")
         causes = [finding.cause for finding in report.findings]
         if (failed or (watched and causes)) and causes != self._shown_causes:
@@ -175,14 +176,15 @@ def _show(report: "Report", ending: "Ending", lang: Lang) -> None:
 
 
 @contextmanager
-def _excused(consequence: str) -> Iterator[None]:
+def _excused(consequence: str, lang: Lang) -> Iterator[None]:
     """Whatever goes wrong on our side costs one line, and never the command or its status."""
     try:
         yield
     except Exception as fault:
-        _excuse(consequence, fault)
+        _excuse(consequence, fault, lang)
 
 
-def _excuse(consequence: str, fault: Exception) -> None:
+def _excuse(consequence: str, fault: Exception, lang: Lang) -> None:
+    why = system_reason(fault).say(lang) if isinstance(fault, OSError) and fault.strerror else repr(fault)
     with suppress(OSError):
-        complain(f"{consequence}: {getattr(fault, 'strerror', None) or repr(fault)}")
+        complain(labelled(consequence, why, lang))

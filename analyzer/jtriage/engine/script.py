@@ -117,12 +117,16 @@ _RAN = Text(
     "Jittor ran the op, which the reference engine refuses", "这个算子在参考引擎上会报错，Jittor 却跑通了"
 )
 _OUTPUTS = Text(
-    "Jittor gives {jittor}, and the reference engine gives {engine}",
-    "Jittor 的输出是 {jittor}，参考引擎的是 {engine}",
+    "Jittor gives `{jittor}`, and the reference engine gives `{engine}`",
+    "Jittor 的输出是 `{jittor}`，参考引擎的是 `{engine}`",
 )
 _VALUES = Text(
-    "the values differ: Jittor's are {jittor}, and the reference engine's are {engine}",
-    "数值不一致：Jittor 的是 {jittor}，参考引擎的是 {engine}",
+    "the values differ: Jittor gives values {jittor}, and the reference engine {engine}",
+    "数值不一致：Jittor 的结果{jittor}，参考引擎的结果{engine}",
+)
+_FIGURES = Text(
+    "from {minimum:.6g} to {maximum:.6g} (the mean is {mean:.6g}, and {non_finite} are NaN or infinite)",
+    "在 {minimum:.6g} 到 {maximum:.6g} 之间（均值 {mean:.6g}，有 {non_finite} 个 NaN 或 inf）",
 )
 
 
@@ -189,6 +193,6 @@ def _spelled(outputs: tuple[Operand, ...]) -> str:
     return ", ".join(f"{dtype} {list(shape)}" for dtype, shape in outputs)
 
 
-def _in_words(figures: Summary) -> str:
+def _in_words(figures: Summary) -> Text:
     _, non_finite, minimum, maximum, mean = figures
-    return f"min {minimum:.6g}, max {maximum:.6g}, mean {mean:.6g}, NaN/inf {non_finite}"
+    return _FIGURES.filled(minimum=minimum, maximum=maximum, mean=mean, non_finite=non_finite)

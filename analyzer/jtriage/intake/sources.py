@@ -8,14 +8,9 @@ from typing import BinaryIO
 from jtriage.intake import limits
 from jtriage.intake.encoding import narrowed
 from jtriage.intake.formats import is_gzip, is_picture, refuse_known, require_text
-from jtriage.model.errors import InputError
-from jtriage.model.language import Text, verbatim
+from jtriage.model.errors import InputError, system_reason
+from jtriage.model.language import Text
 
-_OS_ERRORS: dict[type[OSError], Text] = {
-    FileNotFoundError: Text("No such file or directory", "找不到这个文件"),
-    PermissionError: Text("Permission denied", "没有权限读取"),
-    IsADirectoryError: Text("Is a directory", "这是一个文件夹"),
-}
 _GZIP_TOO_LARGE = Text(
     "this gzip file unpacks to over {most} MB; unpack it and scan the result",
     "这个 gzip 文件解压后超过 {most} MB；请先解压，再分析解压出的文件",
@@ -40,7 +35,7 @@ def blocks(log: str | bytes | Path | BinaryIO) -> Iterator[bytes]:
         else:
             yield from _file_blocks(log)
     except OSError as error:
-        raise InputError(_OS_ERRORS.get(type(error), verbatim(error.strerror or str(error)))) from error
+        raise InputError(system_reason(error)) from error
     except ValueError as error:  # a closed file, or a NUL in a path
         raise InputError(str(error)) from error
 

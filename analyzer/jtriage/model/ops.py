@@ -115,7 +115,7 @@ class Flaw(Enum):
     )
     DIM_RANGE = Text("axis {a} is out of range for a Var with {b} axes", "维度 {a} 超出了 {b} 维 Var 的范围")
     AXES = Text(
-        "{axes} does not name each of the {a} axes exactly once", "{axes} 没有把 {a} 个维度各列出一次"
+        "`{axes}` does not name each of the {a} axes exactly once", "`{axes}` 没有把 {a} 个维度各列出一次"
     )
     SQUEEZE_SIZE = Text("an axis of size {a} cannot be squeezed", "大小为 {a} 的维度不能 squeeze")
     PART_SIZES = Text(

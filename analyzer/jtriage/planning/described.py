@@ -9,19 +9,24 @@ from jtriage.model.language import Text
 from jtriage.planning.machine import Machine
 
 _UNKNOWN_CARD = Text(
-    "the card {said} is not known; give its model, such as 4090, or its architecture, such as sm_89, or none",
-    "不认识显卡 {said}；请填型号（如 4090）或算力（如 sm_89），没有显卡则填 none",
+    "the card `{said}` is not known; give its model, such as 4090, or its architecture, such as sm_89, "
+    "or `none`",
+    "不认识显卡 `{said}`；请填型号（如 4090）或算力（如 sm_89），没有显卡则填 `none`",
 )
-_BAD_PYTHON = Text("{said} is not a version of Python, such as 3.10", "{said} 不是 Python 版本号（如 3.10）")
+_BAD_PYTHON = Text(
+    "`{said}` is not a version of Python, such as 3.10", "`{said}` 不是 Python 版本号（如 3.10）"
+)
 _BAD_DRIVER = Text(
-    "{said} is not the CUDA version that nvidia-smi shows, such as 12.4",
-    "{said} 不是 nvidia-smi 显示的 CUDA 版本（如 12.4）",
+    "`{said}` is not the CUDA version that `nvidia-smi` shows, such as 12.4",
+    "`{said}` 不是 `nvidia-smi` 显示的 CUDA 版本（如 12.4）",
 )
 _BAD_COMPILER = Text(
-    "{said} is not a compiler with its version, such as g++-13, clang-18 or msvc-19.29",
-    "{said} 不是带版本号的编译器（如 g++-13、clang-18、msvc-19.29）",
+    "`{said}` is not a compiler with its version, such as `g++-13`, `clang-18` or `msvc-19.29`",
+    "`{said}` 不是带版本号的编译器（如 `g++-13`、`clang-18`、`msvc-19.29`）",
 )
-_NO_CUDA_ON_MACOS = Text("macOS has no CUDA, so the card must be none", "macOS 不支持 CUDA，显卡请填 none")
+_NO_CUDA_ON_MACOS = Text(
+    "macOS has no CUDA, so the card must be `none`", "macOS 不支持 CUDA，显卡请填 `none`"
+)
 _COMPILERS = {"gcc": "g++", "clang++": "clang", "msvc": "cl"}
 
 

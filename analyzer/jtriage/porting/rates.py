@@ -7,8 +7,9 @@ from jtriage.model.language import Text
 from jtriage.porting.splices import Source, Span
 
 NO_RATE = Text(
-    "A parameter group has an 'lr' only if one was given to it. Otherwise the rate is the optimizer's `lr`.",
-    "只有单独指定过学习率的参数组才有 'lr' 键，否则学习率是优化器的 `lr`。",
+    "A parameter group has an `'lr'` only if one was given to it. Otherwise the rate is the "
+    "optimizer's `lr`.",
+    "只有单独指定过学习率的参数组才有 `'lr'` 键，否则学习率是优化器的 `lr`。",
 )
 FALL_BACK = Text(
     "Read the rate as `group.get('lr', optimizer.lr)`.",

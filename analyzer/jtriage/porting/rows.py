@@ -15,21 +15,22 @@ Context = Literal[
 
 _SAYS: dict[Kind, Text] = {
     "same": Text(
-        "`{name}` is `{jittor}` in Jittor, and works alike.", "`{name}` 在 Jittor 里是 `{jittor}`，用法相同。"
+        "`{name}` is `{jittor}` in Jittor, and works in the same way.",
+        "`{name}` 在 Jittor 里是 `{jittor}`，用法相同。",
     ),
     "renamed": Text(
         "PyTorch's `{name}` is `{jittor}` in Jittor.", "PyTorch 的 `{name}` 在 Jittor 里是 `{jittor}`。"
     ),
     "keywords": Text(
-        "Jittor's `{jittor}` takes other arguments than PyTorch's `{name}`.",
+        "Jittor's `{jittor}` takes different arguments from PyTorch's `{name}`.",
         "Jittor 的 `{jittor}` 与 PyTorch 的 `{name}` 参数不同。",
     ),
     "result": Text(
-        "Jittor's `{jittor}` gives another result than PyTorch's `{name}`.",
+        "Jittor's `{jittor}` gives a different result from PyTorch's `{name}`.",
         "Jittor 的 `{jittor}` 与 PyTorch 的 `{name}` 结果不同。",
     ),
     "recipe": Text(
-        "PyTorch's `{name}` is written another way in Jittor.",
+        "PyTorch's `{name}` is written differently in Jittor.",
         "PyTorch 的 `{name}` 在 Jittor 里要换一种写法。",
     ),
     "none": Text(

@@ -10,10 +10,9 @@ from jtriage.model.text import columns
 
 LABEL_WIDTH = 11
 
-# A word, a short code span or one Chinese character, with the brackets and stops that belong to it.
-_UNIT = re.compile(
-    r" *[（「“]?(?:(?:(?<![^ (（，。；：、])`[^` ][^`]{0,39}`|[!-\u02ff])+|[^ ])[，。；：！？、）」”]*"
-)
+# A word or one Chinese character, with the brackets and stops that belong to it. A code span counts as a word.
+_UNIT = r" *[（「“]?(?:(?:{span}[!-\u02ff])+|[^ ])[，。；：！？、）」”]*"
+_WITH_SPANS = re.compile(_UNIT.format(span=r"(?<![^ (（，。；：、])`[^` ][^`]{0,200}`|"))
 
 
 def shown_width(line: str) -> int:
@@ -28,9 +27,13 @@ def pad(text: str, width: int) -> str:
 def wrap(text: str, width: int, *, split_words: bool = False, taken: int = 0) -> list[str]:
     """By default a word longer than the width stays whole, so that links and names can be copied.
 
-    `taken` columns of the first line are in use already.
+    A code span is broken only if no line can hold it. `taken` columns of the first line are in use already.
     """
-    units = _UNIT.findall(text)
+    units = [
+        piece
+        for unit in _WITH_SPANS.findall(text)
+        for piece in (re.findall(_UNIT.format(span=""), unit) if columns(unit.lstrip()) > width else [unit])
+    ]
     if split_words:
         units = [piece for unit in units for piece in (unit if columns(unit) > width else [unit])]
     lines, used = [""], taken

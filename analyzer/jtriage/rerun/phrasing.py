@@ -39,12 +39,16 @@ _ASSUMPTIONS = {
 }
 
 
+def _bracketed(sizes: Iterable[int]) -> str:
+    return f"[{','.join(map(str, sizes))}]"
+
+
 def shape_text(shape: Iterable[int]) -> str:
-    return f"[{','.join(map(str, shape))}]"
+    return code(_bracketed(shape))
 
 
 def _value(value: object) -> str:
-    return shape_text(value) if isinstance(value, list | tuple) else str(value)
+    return _bracketed(value) if isinstance(value, list | tuple) else str(value)
 
 
 def shapes_text(operands: Iterable[Operand], lang: Lang) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from jtriage.engine import compute, infer
 from jtriage.engine.script import differences, read_result, reproducer
-from jtriage.model.errors import JtriageError
+from jtriage.model.errors import JtriageError, system_reason
 from jtriage.model.language import Lang, Text
 from jtriage.model.observed import Environment
 from jtriage.model.ops import Op
@@ -85,4 +85,4 @@ def _execute(script: str, python: str, timeout: int) -> Finished:
         try:
             return capture([python, str(path)], timeout)
         except OSError as error:
-            raise JtriageError(_NOT_RUNNABLE.filled(why=error.strerror)).about(python) from None
+            raise JtriageError(_NOT_RUNNABLE.filled(why=system_reason(error))).about(python) from None

@@ -24,8 +24,8 @@ _OPAQUE = Text(
     "参考引擎只能推算这个算子的形状，所以没有计算数值",
 )
 _SHRUNK = Text(
-    "the op is too large, so values were computed on smaller inputs: {shapes}",
-    "这个算子太大，数值是在缩小后的输入上算的：{shapes}",
+    "the op is too large, so values were computed on smaller inputs: `{shapes}`",
+    "这个算子太大，数值是在缩小后的输入上算的：`{shapes}`",
 )
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from jtriage.intake import limits
 from jtriage.intake.pictures.admission import BROKEN, CROP_IT
-from jtriage.model.errors import InputError, OcrBusyError
+from jtriage.model.errors import InputError, OcrBusyError, system_reason
 from jtriage.model.language import Text
 
 #: The worker's exit status for pixels that cannot be decoded.
@@ -81,7 +81,7 @@ def _run_worker(picture: bytes) -> subprocess.CompletedProcess[bytes]:
     except subprocess.TimeoutExpired:
         raise InputError(_TOO_SLOW.filled(seconds=seconds, advice=CROP_IT)) from None
     except OSError as error:
-        raise InputError(_NO_START.filled(why=error.strerror)) from error
+        raise InputError(_NO_START.filled(why=system_reason(error))) from error
 
 
 def _why(done: subprocess.CompletedProcess[bytes]) -> str:

@@ -27,7 +27,9 @@ _DAMAGED = Text("{file} is damaged", "{file} 已损坏")
 _PLAIN = Text("no spaces or unusual characters", "没有空格和特殊字符")
 _ODD = Text("a space or a non-ASCII character in {path}", "{path} 里有空格或非 ASCII 字符")
 _SPLIT = Text("a shell would split Python's path, {path}", "Python 的路径会被 shell 拆开：{path}")
-_UNENCODABLE = Text("the locale ({encoding}) cannot spell {path}", "当前 locale（{encoding}）表示不了 {path}")
+_UNENCODABLE = Text(
+    "the locale ({encoding}) cannot encode {path}", "当前 locale（{encoding}）无法表示 {path}"
+)
 
 MB = 1024**2
 #: The core of 1.3.11.0 takes 20 MB on Linux, before any kernel or download.
@@ -73,7 +75,7 @@ def check_cache(machine: Machine) -> Iterator[Measurement]:
 
 
 def size_text(size: int) -> str:
-    return f"{size / MB:.0f} MB" if size < 1024 * MB else f"{size / MB / 1024:.1f} GB"
+    return f"{size / MB:.0f} MiB" if size < 1024 * MB else f"{size / MB / 1024:.1f} GiB"
 
 
 def _rights(machine: Machine, release: Path, builds: list[Path]) -> Measurement:

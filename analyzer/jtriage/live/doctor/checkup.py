@@ -19,8 +19,8 @@ _UNEXPLAINED = Text(
     "这台机器上试编译失败，原因不明，所以给不出确定能让 Jittor 正常工作的步骤。",
 )
 _OTHER_PYTHON = Text(
-    "You first activate the environment of {python}, so that `python` is that one.",
-    "已先激活 {python} 所在的环境，命令里的 `python` 就是它。",
+    "You have activated the environment of `{python}`, so that `python` runs it.",
+    "你已经激活了 `{python}` 所在的环境，命令里的 `python` 就是它。",
 )
 
 

@@ -20,10 +20,12 @@ OPENMP, RUNTIME = verbatim("OpenMP"), verbatim("libstdc++")
 
 _TO_DOWNLOAD = Text("none yet; Jittor downloads its own MSVC", "还没有，Jittor 会自己下载 MSVC")
 _UNRECOGNISED = Text("{path} has a name that Jittor does not know", "Jittor 不认识 {path} 这个名字")
-_CANNOT_BUILD = Text("{found}, cannot build a library: {why}", "{found}，编译不了动态库：{why}")
+_CANNOT_BUILD = Text("{found}, cannot build a library: {why}", "{found}，无法编译动态库：{why}")
 _WORKS = Text("works", "可用")
 _CURRENT = Text("this Python loads what the compiler builds", "这个 Python 能加载该编译器编译的库")
-_NEEDS_SHELL = Text("they hold shell substitutions, which were not run", "含有 shell 替换，没有执行")
+_NEEDS_SHELL = Text(
+    "they contain shell substitutions, which were not run", "含有 shell 命令替换，jtriage 没有执行它"
+)
 
 #: Jittor goes by the file's name, in this order.
 _KINDS = {"clang": "clang", "icc": "icc", "icpc": "icc", "g++": "g++", "cl": "cl"}

@@ -17,11 +17,13 @@ NVCC, CUDNN = verbatim("nvcc"), verbatim("cuDNN")
 LIBRARIES, DOWNLOAD = Text("CUDA libraries", "CUDA 库"), Text("CUDA download", "CUDA 下载")
 
 _CPU_ONLY = Text("none found; Jittor builds for the CPU", "没有找到，Jittor 只编译 CPU 版本")
-_TURNED_OFF = Text("nvcc_path is empty; Jittor builds for the CPU", "nvcc_path 为空，Jittor 只编译 CPU 版本")
+_TURNED_OFF = Text(
+    "`nvcc_path` is empty; Jittor builds for the CPU", "`nvcc_path` 为空，Jittor 只编译 CPU 版本"
+)
 _TO_DOWNLOAD = Text("{version}, which Jittor downloads at import", "{version}，Jittor 会在 import 时下载")
 _NO_TOOLKIT = Text("{found}, with no {missing}", "{found}，但没有 {missing}")
 _LACKING = Text("not found: {files}", "找不到 {files}")
-_SKIPPED = Text("not needed, as conv_opt is set", "设置了 conv_opt，不需要")
+_SKIPPED = Text("not needed, because `conv_opt` is set", "设置了 `conv_opt`，不需要")
 _DROPPED = Text("Jittor no longer uses {nvcc}, which it downloaded", "Jittor 不会再用它下载过的 {nvcc}")
 _NO_DOWNLOAD = Text("Jittor downloads no toolkit with this driver", "在这个驱动下，Jittor 不会下载 CUDA")
 

@@ -16,19 +16,19 @@ from jtriage.render import markdown, plans, render, text
 from jtriage.render.quoting import fenced, plain
 from jtriage.render.wrapping import pad, wrap
 
-_FINE = Text("Nothing found that would stop Jittor.", "没有发现会让 Jittor 跑不起来的问题。")
+_FINE = Text("Nothing was found that would stop Jittor.", "没有发现会让 Jittor 跑不起来的问题。")
 _BROKEN = Text("Jittor will not work here as it is.", "目前的环境下 Jittor 无法正常工作。")
 _DOUBTFUL = Text("Jittor will probably not work here as it is.", "目前的环境下 Jittor 很可能无法正常工作。")
-_UNCHECKED = Text(" The rows marked ? could not be checked.", "标有 ? 的项目没能检查。")
+_UNCHECKED = Text(" The rows marked `?` could not be checked.", "标有 `?` 的项目没能检查。")
 _NOT_TRIED = Text(
-    " Nothing was compiled, so this rests on what is known of these versions.",
+    " Nothing was compiled, so this is based on what is known of these versions.",
     "这次没有试编译，结论只来自这些版本的已知情况。",
 )
 _UNKNOWN = Text(
-    "A trial failed for a reason that jtriage does not know. When you ask for help, post the output of "
-    "jtriage doctor --format markdown. The compiler said:",
-    "试编译失败了，但 jtriage 不认识这个原因。"
-    "求助时请贴上 jtriage doctor --format markdown 的输出。编译器的报错是：",
+    "A trial build failed for a reason that jtriage does not know. When you ask for help, post the "
+    "output of `jtriage doctor --format markdown`. The compiler said:",
+    "试编译失败了，但 jtriage 不认识这个原因。求助时请贴上 `jtriage doctor --format markdown` 的输出。"
+    "编译器的报错是：",
 )
 _MOST_LINES, _LONGEST_LINE = 8, 300
 _COLOURS = {"ok": "32", "?": "33", "warn": "1;33", "FAIL": "1;31"}

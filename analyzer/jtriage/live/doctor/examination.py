@@ -11,7 +11,7 @@ from pathlib import Path
 from jtriage.live import interpreter
 from jtriage.live.doctor import cache, compiler, cuda, python, trials, variables
 from jtriage.live.doctor.machine import SECONDS, CannotTellError, Machine, MachineCheck, Tools, complaint
-from jtriage.model.errors import JtriageError
+from jtriage.model.errors import JtriageError, system_reason
 from jtriage.model.language import Text, verbatim
 from jtriage.model.observed import Measurement
 from jtriage.model.versions import satisfies
@@ -31,7 +31,8 @@ CHECKS: tuple[tuple[Text, MachineCheck], ...] = (
 )
 
 _NO_PYTHON = Text(
-    "there is no python on the PATH; name one with --python", "PATH 里没有 python，请用 --python 指定"
+    "there is no `python` on the `PATH`; name one with `--python`",
+    "`PATH` 里没有 `python`，请用 `--python` 指定",
 )
 _CANNOT_RUN = Text("{python}: cannot be run: {why}", "{python}：无法运行：{why}")
 _TOO_SLOW = Text("{python}: gave no answer in {seconds} s", "{python}：{seconds} 秒内没有响应")
@@ -50,7 +51,7 @@ def examine(chosen: str | None) -> list[Measurement]:
     except TimeoutError:
         raise JtriageError(_TOO_SLOW.filled(python=program, seconds=SECONDS)) from None
     except OSError as error:
-        raise JtriageError(_CANNOT_RUN.filled(python=program, why=error.strerror)) from None
+        raise JtriageError(_CANNOT_RUN.filled(python=program, why=system_reason(error))) from None
     with tempfile.TemporaryDirectory(prefix="jtriage-", ignore_cleanup_errors=True) as scratch:
         return observe(Machine(program, described, Path(scratch)))
 

@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 from jtriage.live.doctor.machine import CannotTellError, Compiler, Machine, Toolkit, text_of
 from jtriage.model.language import Text
 
-_NOT_FOLLOWED = Text("the compiler options in {file} could not be read", "读不懂 {file} 里的编译选项")
+_NOT_FOLLOWED = Text("the compiler options in {file} could not be read", "无法识别 {file} 里的编译选项")
 
 _BUILTINS = ("all", "any", "int", "len", "list", "map", "max", "min", "reversed", "sorted", "str", "tuple")
 _FOR_THE_LINKER = ("-l", "-L", "-Wl,", "-shared")

@@ -15,7 +15,7 @@ MEMORY = Text("GPU memory", "显存")
 _UP_TO = Text("for CUDA up to {version}", "最高支持 CUDA {version}")
 _UNREADABLE = Text(
     "for CUDA up to {version}, in a form that Jittor cannot read",
-    "最高支持 CUDA {version}，但 Jittor 读不懂这种版本格式",
+    "最高支持 CUDA {version}，但 Jittor 无法识别这种版本格式",
 )
 _FREE = Text("{free} free of {total}", "共 {total}，空闲 {free}")
 _ROOMIER = Text(

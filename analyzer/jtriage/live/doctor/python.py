@@ -16,7 +16,7 @@ _NOT_INSTALLED = Text("not installed for this Python", "这个 Python 里没有�
 _INCOMPLETE = Text("{found}, without {missing}", "{found}，缺少 {missing}")
 _NO_VERSION = Text("{folder} does not state its version", "{folder} 里读不到版本号")
 _NO_CONFIG = Text(
-    "no python{series}-config where Jittor looks for it", "Jittor 查找的位置都没有 python{series}-config"
+    "no `python{series}-config` where Jittor looks for it", "Jittor 查找的位置都没有 `python{series}-config`"
 )
 _NO_FILE = Text("no {name} in {folder}", "{folder} 里没有 {name}")
 _OTHER_PYTHON = Text("{config} belongs to another Python ({sign})", "{config} 属于另一个 Python（{sign}）")

@@ -26,7 +26,8 @@ _COMPILES = Text("{file} compiles", "{file} 编译通过")
 _KERNEL_COMPILES = Text("a kernel on Jittor's headers compiles", "用 Jittor 头文件写的 kernel 编译通过")
 _COMPILES_FOR = Text("a kernel compiles for {archs}", "kernel 能为 {archs} 编译")
 _NEEDS_SHELL = Text(
-    "{name} holds shell substitutions, which were not run", "{name} 含有 shell 替换，没有执行"
+    "{name} contains shell substitutions, which were not run",
+    "{name} 含有 shell 命令替换，jtriage 没有执行它",
 )
 
 OUTCOMES = frozenset(

@@ -9,7 +9,7 @@ from jtriage.model.language import Text, verbatim
 from jtriage.model.observed import Measurement
 
 VARIABLES = Text("Variables", "环境变量")
-_NONE_SET = Text("none of Jittor's is set", "没有设置 Jittor 的环境变量")
+_NONE_SET = Text("none of Jittor's variables is set", "没有设置 Jittor 的环境变量")
 _NOT_NUMBERS = Text("not a number: {settings}", "不是数字：{settings}")
 
 #: Read by Jittor's Python code or by CUDA, and so not declared as flags.

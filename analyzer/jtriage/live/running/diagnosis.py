@@ -29,9 +29,9 @@ LARGEST_SOURCE = 1 << 20
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]{0,40}[ -/]?[@-~]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|\([0-B])")
 _HOOK_LOST = Text(
     "jtriage could not look inside the program, so it cannot name the failing layer. If a script sets "
-    "PYTHONPATH, let it keep the old value, as in `PYTHONPATH=.:$PYTHONPATH`.",
-    "jtriage 没能进入程序内部，所以无法指出出错的层。如果启动脚本设置了 PYTHONPATH，请保留它原来的值，"
-    "例如 `PYTHONPATH=.:$PYTHONPATH`。",
+    "`PYTHONPATH`, let it keep the old value, as in `PYTHONPATH=.:$PYTHONPATH`.",
+    "jtriage 没能进入程序内部，所以无法指出出错的层。如果启动脚本设置了 `PYTHONPATH`，"
+    "请保留它原来的值，例如 `PYTHONPATH=.:$PYTHONPATH`。",
 )
 
 

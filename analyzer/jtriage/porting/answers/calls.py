@@ -25,14 +25,14 @@ RUNS_A_LAYER = ("__call__", "call", "execute")
 HELPER_MODULES = r"\w*(?:utils?|tools|helpers?|common)"
 
 TITLES = {
-    "keyword": Text("{call} has no keyword {name}", "{call} 没有 {name} 这个关键字参数"),
-    "duplicate": Text("{call} was given {name} twice", "{call} 的 {name} 参数传了两次"),
-    "missing": Text("{call} needs the argument {name}", "{call} 缺少参数 {name}"),
-    "surplus": Text("{call} was given too many arguments", "传给 {call} 的参数太多了"),
+    "keyword": Text("`{call}` has no keyword `{name}`", "`{call}` 没有 `{name}` 这个关键字参数"),
+    "duplicate": Text("`{call}` was given `{name}` twice", "`{call}` 的 `{name}` 参数传了两次"),
+    "missing": Text("`{call}` needs the argument `{name}`", "`{call}` 缺少参数 `{name}`"),
+    "surplus": Text("`{call}` was given too many arguments", "传给 `{call}` 的参数太多了"),
 }
 FIXES = {
     "keyword": Text(
-        "Remove `{name}=`. If the program relies on what it does, that must be written out in another way.",
+        "Remove `{name}=`. If the program relies on what it does, you need to write that in another way.",
         "请去掉 `{name}=`。如果程序依赖它的效果，需要另外实现。",
     ),
     "duplicate": Text(
@@ -56,8 +56,8 @@ PASSED_ON = Text(
     "这个参数是在创建这一层时传入的，到这一层运行时才报错。",
 )
 FAILS_INSIDE = Text(
-    "The error is raised in Jittor, but comes of a call that is written as for PyTorch.",
-    "报错出现在 Jittor 内部，起因是这个调用按 PyTorch 的写法写的。",
+    "The error is raised in Jittor, but it is caused by a call that is written the PyTorch way.",
+    "报错出现在 Jittor 内部，起因是这个调用用了 PyTorch 的写法。",
 )
 
 

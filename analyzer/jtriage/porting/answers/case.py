@@ -26,7 +26,7 @@ ROUNDS = 6
 SOME_OPTIMIZER = "optimizer"
 
 CHECK_MEANING = Text(
-    "This edit does not mean the same in every use, so check it against your code.",
+    "This edit does not give the same result in every case, so check it against your code.",
     "这个改法并非在所有用法下都等价，请对照自己的代码确认。",
 )
 YOUR_OPTIMIZER = Text("`optimizer` stands for your optimizer.", "`optimizer` 指你自己的优化器。")
@@ -34,7 +34,7 @@ NEEDS_IMPORT = Text("The file needs `{statement}`.", "文件里需要有 `{state
 NEEDS_RELEASE = Text(
     "`{path}` needs Jittor {release} or later.", "`{path}` 需要 Jittor {release} 或更高的版本。"
 )
-ALSO = Text("The same statement would fail next on this:", "同一条语句接下来还会在这里报错：")
+ALSO = Text("The same statement has another problem:", "同一条语句里还有一个问题：")
 
 
 class Answer(NamedTuple):

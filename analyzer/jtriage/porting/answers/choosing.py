@@ -29,7 +29,7 @@ PYTORCHS_GLOBALS = r"name '(?:torch\w*|F|Variable|Tensor|device|transforms|DataL
 JITTORS_WORDS = r"(?i:jittor)|\bjt\.|\bVar\b|\bNano[A-Z]|\.(?:cc|h):\d"
 METHOD_OR_FIELD = r"(?<!'NoneType') object is not callable|method'|'function'"
 AS_IN_PYTORCH = Text(
-    "The failing statement is written as for PyTorch.", "报错的这条语句是按 PyTorch 的写法写的。"
+    "The failing statement is written the PyTorch way.", "报错的这条语句用的是 PyTorch 的写法。"
 )
 
 

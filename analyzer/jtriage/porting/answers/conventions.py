@@ -19,27 +19,29 @@ DATASET = "dataset-misdefined"
 GROUP = r"\b(?:\w*group|p?g)\[.lr.\]"
 
 FORWARD_TITLE = Text(
-    "A Module computes in execute, not in forward", "Module 的前向计算写在 execute 里，不是 forward"
+    "A Module computes in `execute`, not in `forward`",
+    "Module 的前向计算要写在 `execute` 里，而不是 `forward`",
 )
 FORWARD = Text(
     "`{name}` defines `forward`, which Jittor never calls.",
     "`{name}` 定义了 `forward`，但 Jittor 不会调用它。",
 )
 RENAME_FORWARD = Text("Rename the method `forward` to `execute`.", "请把 `forward` 方法改名为 `execute`。")
-PTH_TITLE = Text("Saving to .pth needs PyTorch", "保存成 .pth 需要 PyTorch")
+PTH_TITLE = Text("Saving to `.pth` needs PyTorch", "保存成 `.pth` 需要 PyTorch")
 PTH = Text(
-    "Jittor writes a file whose name ends in .pth in PyTorch's format, and imports torch to do so.",
-    "文件名以 .pth 结尾时，Jittor 会按 PyTorch 的格式保存，因此要导入 torch。",
+    "Jittor writes a file whose name ends in `.pth` in PyTorch's format, and imports `torch` to do so.",
+    "文件名以 `.pth` 结尾时，Jittor 会按 PyTorch 的格式保存，因此要导入 `torch`。",
 )
 GET_TORCH = Text(
-    "If PyTorch is to read the file, install PyTorch.", "如果这个文件是给 PyTorch 读的，请安装 PyTorch。"
+    "If you need to read the file in PyTorch, install PyTorch.",
+    "如果这个文件是给 PyTorch 读的，请安装 PyTorch。",
 )
 USE_PKL = Text(
-    "End the file's name with .pkl, Jittor's own format, both where it is saved and where it is loaded.",
-    "把文件名的后缀改成 .pkl（Jittor 自己的格式），保存和加载的地方都要改。",
+    "End the file's name with `.pkl`, Jittor's own format, both where it is saved and where it is loaded.",
+    "把文件名的后缀改成 `.pkl`（Jittor 自己的格式），保存和加载的地方都要改。",
 )
-RATE_TITLE = Text("The optimizer's parameter group has no 'lr'", "优化器的参数组里没有 'lr'")
-UNBUILT_TITLE = Text("The dataset does not call super().__init__()", "数据集没有调用 super().__init__()")
+RATE_TITLE = Text("The optimizer's parameter group has no `'lr'`", "优化器的参数组里没有 `'lr'`")
+UNBUILT_TITLE = Text("The dataset does not call `super().__init__()`", "数据集没有调用 `super().__init__()`")
 UNBUILT = Text(
     "A Jittor Dataset makes its own batches. Its `__init__` sets up `{name}` and the other options for that.",
     "Jittor 的 Dataset 自己负责分批，`{name}` 等选项是在它的 `__init__` 里设置的。",

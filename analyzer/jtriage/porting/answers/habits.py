@@ -16,16 +16,18 @@ STEPS_BACK = 3
 MOST_CALLERS = 3
 
 TITLES = {
-    "none": Text("Jittor has no counterpart of PyTorch's {name}", "Jittor 没有 PyTorch 的 {name}"),
-    "keywords": Text("{name} takes other arguments than in PyTorch", "{name} 的参数和 PyTorch 不一样"),
-    "result": Text("{name} gives another result than in PyTorch", "{name} 的返回值和 PyTorch 不一样"),
+    "none": Text("Jittor has nothing like PyTorch's `{name}`", "Jittor 没有 PyTorch 的 `{name}`"),
+    "keywords": Text(
+        "`{name}` takes different arguments than in PyTorch", "`{name}` 的参数和 PyTorch 不一样"
+    ),
+    "result": Text("`{name}` gives a different result than in PyTorch", "`{name}` 的返回值和 PyTorch 不一样"),
 }
 WRITTEN_OTHERWISE = Text(
-    "PyTorch's {name} is written another way in Jittor", "PyTorch 的 {name} 在 Jittor 里写法不同"
+    "PyTorch's `{name}` is written differently in Jittor", "PyTorch 的 `{name}` 在 Jittor 里写法不同"
 )
 EARLIER = Text(
-    "The fault is on line {line} of {file}, and only shows here.",
-    "问题出在 {file} 第 {line} 行，到这里才报错。",
+    "The fault is on line {line} of `{file}`, but the error appears only here.",
+    "问题出在 `{file}` 第 {line} 行，到这里才报错。",
 )
 
 Suspicion = Callable[[Finding], bool]

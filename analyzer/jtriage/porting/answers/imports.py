@@ -22,7 +22,7 @@ MOVED = {
     "jittor.datasets": "jittor.dataset",
     "jittor.transforms": "jittor.transform",
 }
-TITLE = Text("Jittor keeps {wrong} at {right}", "{wrong} 在 Jittor 里是 {right}")
+TITLE = Text("In Jittor, `{wrong}` is `{right}`", "`{wrong}` 在 Jittor 里是 `{right}`")
 
 
 def import_answer(case: Case) -> Answer | None:

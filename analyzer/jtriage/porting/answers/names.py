@@ -53,23 +53,26 @@ ITERATING = (ast.For, ast.comprehension)
 LACKS = Text("`{owner}` has no `{name}`.", "`{owner}` 没有 `{name}`。")
 NEVER = Text("No release of Jittor has `{path}`.", "Jittor 的任何一个版本都没有 `{path}`。")
 REMOVED = Text("The last release that had `{path}` is {release}.", "最后一个有 `{path}` 的版本是 {release}。")
-NEWER_TITLE = Text("{path} needs a newer Jittor", "{path} 需要更新的 Jittor")
+NEWER_TITLE = Text("`{path}` needs a newer Jittor", "`{path}` 需要更新的 Jittor")
 NEWER = Text(
     "Jittor {release} and later have `{path}`, and the one in use is older.",
     "Jittor {release} 及以上的版本有 `{path}`，现在用的版本比它旧。",
 )
 UPGRADE = Text("Upgrade Jittor to {release} or later.", "把 Jittor 升级到 {release} 或更高的版本。")
-SPELLING_TITLE = Text("{name} is a misspelling of {right}", "{name} 拼错了，应该是 {right}")
-PLACE_TITLE = Text("{name} is not in {owner}", "{name} 不在 {owner} 里")
-WRITE = Text("Write `{right}` for `{wrong}`.", "请把 `{wrong}` 写成 `{right}`。")
+SPELLING_TITLE = Text("`{name}` is a misspelling of `{right}`", "`{name}` 拼错了，应该是 `{right}`")
+PLACE_TITLE = Text("`{name}` is not in `{owner}`", "`{name}` 不在 `{owner}` 里")
+WRITE = Text("Write `{right}` instead of `{wrong}`.", "请把 `{wrong}` 写成 `{right}`。")
 ONE_OF = Text("You may have meant one of these: {names}.", "你想写的可能是其中之一：{names}。")
-SIGNATURE = Text("Jittor's is `{path}{signature}`.", "Jittor 里它的签名是 `{path}{signature}`。")
-ABSENT_TITLE = Text("Jittor has no {path}", "Jittor 没有 {path}")
+SIGNATURE = Text(
+    "Its signature in Jittor is `{path}{signature}`.", "Jittor 里它的签名是 `{path}{signature}`。"
+)
+ABSENT_TITLE = Text("Jittor has no `{path}`", "Jittor 没有 `{path}`")
 ONLY_PYTORCH = Text(
-    "It is PyTorch's, and upgrading does not bring it.", "这是 PyTorch 的接口，升级 Jittor 也不会有。"
+    "It belongs to PyTorch, and newer releases of Jittor do not have it either.",
+    "这是 PyTorch 的接口，升级 Jittor 也不会有。",
 )
 BUILD_IT = Text(
-    "Write what `{name}` does from Jittor's other functions, or leave it out.",
+    "Do what `{name}` does with Jittor's other functions, or leave it out.",
     "请用 Jittor 的其他函数实现 `{name}` 的功能，或者不用它。",
 )
 SIMILAR = Text(
@@ -77,12 +80,12 @@ SIMILAR = Text(
 )
 OTHER_TYPE_TITLE = Text("A Var is used as a {kind}", "把 Var 当成 {kind} 用了")
 TRACE_IT = Text(
-    "`{name}` is a method of {kind}. Find the earlier line that made this value a Var, as one that reuses "
-    "the variable's name does, and call `{name}` on the {kind} itself.",
+    "`{name}` is a method of {kind}. Find the earlier line that made this value a Var, for example by "
+    "reusing the variable's name. Call `{name}` on the {kind} itself.",
     "`{name}` 是 {kind} 的方法。请找到前面把这个值变成 Var 的那一行（比如重用了变量名），"
     "改为对 {kind} 本身调用 `{name}`。",
 )
-LAZY_TITLE = Text("{path} must be imported first", "{path} 要先导入")
+LAZY_TITLE = Text("`{path}` must be imported first", "`{path}` 要先导入")
 LAZY = Text("`import jittor` does not load `{path}`.", "`import jittor` 不会加载 `{path}`。")
 IMPORT_IT = Text("Add `import {path}` to the file.", "请在文件里加上 `import {path}`。")
 

@@ -12,11 +12,11 @@ from jtriage.porting.rows import sentences
 from jtriage.porting.splices import Splice
 from jtriage.rules.records import Advice, Suggestion
 
-IS_PAIR = Text("A tuple is used where a Var is meant.", "本该是 Var 的地方得到了一个元组。")
+IS_PAIR = Text("A tuple is used where a Var is needed.", "本该是 Var 的地方得到了一个元组。")
 IS_SINGLE = Text(
     "The line unpacks a pair, but Jittor gave it one Var.", "这一行按二元组解包，但 Jittor 只返回了一个 Var。"
 )
-IS_ARRAY = Text("A NumPy array is used where a Var is meant.", "本该是 Var 的地方得到了一个 NumPy 数组。")
+IS_ARRAY = Text("A NumPy array is used where a Var is needed.", "本该是 Var 的地方得到了一个 NumPy 数组。")
 IS_MANY = Text(
     "`item()` needs a single number, and this Var holds several.",
     "`item()` 要求只有一个数，而这个 Var 里有多个。",
@@ -25,35 +25,35 @@ LOST_AXIS = Text(
     "The shapes do not match because `[0]` took the first row of a Var, and so removed an axis.",
     "形状对不上，是因为 `[0]` 取走了 Var 的第一行，少了一个维度。",
 )
-DATA_TITLE = Text("A Var's .data is a NumPy array", "Var 的 .data 是 NumPy 数组")
+DATA_TITLE = Text("A Var's `.data` is a NumPy array", "Var 的 `.data` 是 NumPy 数组")
 DROP_DATA = Text(
     "Leave `.data` out, so that `{name}` changes the Var itself.",
     "去掉 `.data`，让 `{name}` 直接修改这个 Var。",
 )
-DETACH = Text("Write `.detach()` for `.data`.", "请把 `.data` 写成 `.detach()`。")
+DETACH = Text("Write `.detach()` instead of `.data`.", "请把 `.data` 写成 `.detach()`。")
 PAIR_TITLE = Text("A tuple is used as a Var", "元组被当成 Var 用了")
 PAIR_SOURCES = Text(
     "This line gets a tuple from an earlier one. Most often that is `argmax`, `argmin` or `argsort`, "
-    "which in Jittor return (indices, values).",
-    "这一行拿到的元组来自前面的代码。"
-    "最常见的来源是 `argmax`、`argmin`、`argsort`：它们在 Jittor 里返回 (下标, 值)。",
+    "which in Jittor return `(indices, values)`.",
+    "这一行拿到的元组来自前面的代码。最常见的来源是 `argmax`、`argmin`、`argsort`：它们在 Jittor "
+    "里返回 `(下标, 值)`。",
 )
 TAKE_FIRST = Text(
     "Where the value is computed, take the indices with `[0]`, as in `x.argmax(1)[0]`. "
     "Under `jtriage run`, the answer shows that line.",
     "在算出这个值的地方用 `[0]` 取下标，比如 `x.argmax(1)[0]`。用 `jtriage run` 运行可以直接找到那一行。",
 )
-NO_FIELDS_TITLE = Text("The result of {call} has no field {name}", "{call} 的返回值没有 {name} 字段")
+NO_FIELDS_TITLE = Text("The result of `{call}` has no field `{name}`", "`{call}` 的返回值没有 `{name}` 字段")
 NO_FIELDS = Text(
     "PyTorch returns a tuple with the fields `values` and `indices`. Jittor's results have no named fields.",
     "PyTorch 返回的元组带有 `values` 和 `indices` 字段，Jittor 的返回值没有具名字段。",
 )
 BOTH = Text(
-    "`{call}` gives only the values, and `arg{call}(...)[::-1]` gives (values, indices).",
-    "`{call}` 只返回值，`arg{call}(...)[::-1]` 才是 (值, 下标)。",
+    "`{call}` gives only the values, and `arg{call}(...)[::-1]` gives `(values, indices)`.",
+    "`{call}` 只返回值，`arg{call}(...)[::-1]` 才是 `(值, 下标)`。",
 )
 BY_POSITION = Text(
-    "Write `[0]` for `.values` and `[1]` for `.indices`.",
+    "Write `[0]` instead of `.values`, and `[1]` instead of `.indices`.",
     "请把 `.values` 写成 `[0]`，把 `.indices` 写成 `[1]`。",
 )
 #: These return (values, indices), as in PyTorch.

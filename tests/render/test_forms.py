@@ -118,6 +118,9 @@ def test_a_long_label_runs_on_into_a_line_that_still_fits():
 
 def test_a_short_code_span_is_not_broken_across_lines():
     assert wrap("Use `f(a, b)` or `g(c, d)`.", 11) == ["Use", "`f(a, b)`", "or", "`g(c, d)`."]
+    command = "`python -m pip install --force-reinstall --no-deps jittor`"
+    assert wrap(f"Reinstall it with {command}.", 70) == ["Reinstall it with", f"{command}."]
+    assert wrap(command, 30) == ["`python -m pip install", "--force-reinstall --no-deps", "jittor`"]
 
 
 def test_a_value_cannot_end_the_code_span_that_it_fills():

@@ -84,11 +84,12 @@ class Flaw(Enum):
     )
     REFLECTION = Text(
         "an input of size {a} is not larger than the reflected padding of {b}",
-        "输入大小 {a} 没有大于反射填充的宽度 {b}",
+        "输入大小是 {a}，但它必须大于反射填充的宽度 {b}",
     )
     OUTPUT_SIZE = Text("the output would have size {a}", "输出的大小会是 {a}")
     WINDOW = Text(
-        "an input of size {a} is not larger than the window of {b}", "输入大小 {a} 没有大于池化窗口 {b}"
+        "an input of size {a} is not larger than the window of {b}",
+        "输入大小是 {a}，但它必须大于池化窗口的大小 {b}",
     )
     RANK = Text("the numbers of axes, {a} and {b}, do not match", "维数 {a} 和 {b} 对不上")
     RANK_LIMIT = Text("{a} axes are more than Jittor's limit of {b}", "{a} 维超过了 Jittor 的上限 {b} 维")
@@ -108,12 +109,12 @@ class Flaw(Enum):
     )
     #: An integer index, or the start of a slice.
     INDEX_RANGE = Text("index {a} is outside an axis of size {b}", "下标 {a} 超出了大小为 {b} 的维度")
-    INDEX_COUNT = Text("{a} indices are too many for {b} axes", "{b} 维的 Var 不能用 {a} 个下标")
+    INDEX_COUNT = Text("{a} indices are too many for a {b}-D Var", "{b} 维的 Var 不能用 {a} 个下标")
     UNCHECKED_INDEX = Text(
         "index {a} is outside an axis of size {b}; Jittor does not check it, and may crash",
         "下标 {a} 超出了大小为 {b} 的维度；Jittor 不做检查，可能直接崩溃",
     )
-    DIM_RANGE = Text("axis {a} is out of range for a Var with {b} axes", "维度 {a} 超出了 {b} 维 Var 的范围")
+    DIM_RANGE = Text("axis {a} is out of range for a {b}-D Var", "维度 {a} 超出了 {b} 维 Var 的范围")
     AXES = Text(
         "`{axes}` does not name each of the {a} axes exactly once", "`{axes}` 没有把 {a} 个维度各列出一次"
     )

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from jtriage.catalogue.compatibility import Compatibility
 from jtriage.catalogue.tables import table
-from jtriage.model.language import Lang, Text, listed, paragraph
+from jtriage.model.language import Lang, Text, listed, paragraph, respaced
 from jtriage.model.observed import SYSTEMS
 from jtriage.model.report import Plan, Step, weakest
 from jtriage.model.versions import in_words, satisfies
@@ -91,9 +91,8 @@ def _summary(machine: Machine, target: Target, writer: Writer, lang: Lang) -> st
     }
     values = setup._asdict() | {"numpy": writer.numpy() or "1"}
     parts = [phrases[name].say(lang, **values) for name, is_changed in changed.items() if is_changed]
-    return phrases["all"].say(
-        lang, changes=phrases["and"].say(lang).join(filter(None, [listed(parts[:-1], lang), *parts[-1:]]))
-    )
+    changes = phrases["and"].say(lang).join(filter(None, [listed(parts[:-1], lang), *parts[-1:]]))
+    return respaced(phrases["all"].say(lang, changes=changes))
 
 
 def _hindrance(machine: Machine, granted: Machine, solver: Solver) -> str | None:
@@ -109,7 +108,7 @@ def _why_blocked(
     phrases, reasons = book.phrases("blocked"), book.phrases("hindrance")
     needs_release = granted.releases != machine.releases
     kind = "release" if needs_release else "any" if granted == machine else "card"
-    card = f" (sm_{machine.has.arch})" if machine.has.arch else ""
+    card = phrases["known-card" if machine.has.arch else "unknown-card"].say(lang, arch=machine.has.arch)
     values = {"system": SYSTEMS[machine.system], "card": card, "releases": in_words(machine.releases, lang)}
     in_wsl = machine._replace(has=machine.has._replace(os="linux", compiler=None, cuda=None), described=True)
     sentences = [

@@ -44,10 +44,10 @@ BASES = {
     "untested": Text("untested", "未验证"),
 }
 VERDICTS = {
-    "reproduced": Text("error reproduced", "已复现报错"),
-    "cleared": Text("no fault in the op", "算子没问题"),
-    "contradicted": Text("does not fit this cause", "与判断不符"),
-    "not-run": Text("not possible", "无法重跑"),
+    "reproduced": Text("the error was reproduced", "已复现报错"),
+    "cleared": Text("the op has no fault", "算子没问题"),
+    "contradicted": Text("the result does not fit this cause", "结果与判断不符"),
+    "not-run": Text("no rerun was possible", "无法重跑"),
 }
 STATUSES = {
     "unexplained": Text(

@@ -10,7 +10,7 @@ from jtriage.model.text import columns
 
 LABEL_WIDTH = 11
 
-# A word or one Chinese character, with the brackets and stops that belong to it. A code span counts as a word.
+# A word, a code span or one Chinese character, with the brackets and stops that belong to it.
 _UNIT = r" *[（「“]?(?:(?:{span}[!-\u02ff])+|[^ ])[，。；：！？、）」”]*"
 _WITH_SPANS = re.compile(_UNIT.format(span=r"(?<![^ (（，。；：、])`[^` ][^`]{0,200}`|"))
 

@@ -13,7 +13,7 @@ _OF = Text("{name} on {inputs}", "{name}（输入为 {inputs}）")
 _STOP = Text(".", "。")
 _ASSUMED = Text(
     "The rerun had to assume what the log does not give: {names}",
-    "日志里缺少的信息，重跑时用了假设的值：{names}",
+    "重跑时假设了日志里没有的信息：{names}",
 )
 _GROUP = Text("the group of fused ops", "这组融合算子")
 _SHOWN = ("index", "shape", "axes", "dim", "dims", "end_dim", "num_features", "kernel_size")
@@ -72,8 +72,8 @@ def describe(op: Op, lang: Lang) -> str:
 
 
 def assumption_name(name: str, lang: Lang) -> str:
-    """An entry of `Op.assumed` for a reader. Jittor's own keywords, such as stride, stay as they are."""
-    return _ASSUMPTIONS[name].say(lang) if name in _ASSUMPTIONS else name
+    """An entry of `Op.assumed` for a reader. Jittor's own keywords, such as stride, stand as code."""
+    return _ASSUMPTIONS[name].say(lang) if name in _ASSUMPTIONS else code(name)
 
 
 def _assumption(op: Op, name: str, lang: Lang) -> str:

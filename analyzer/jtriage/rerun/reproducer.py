@@ -15,6 +15,7 @@ from jtriage.model.text import code
 from jtriage.processes import Finished, capture
 from jtriage.render.quoting import gist
 from jtriage.rerun import Comparison, RerunEntry
+from jtriage.rerun.phrasing import sentences
 
 _SAME_OUTPUT = Text(
     "runs the op, and gives the same shapes and dtypes as the reference engine.",

@@ -27,7 +27,7 @@ _METHOD = Text(
 )
 _PRECISIONS = {
     "fp32": verbatim("fp32"),
-    "tf32": Text("TF32 inputs with an fp32 result", "TF32 输入、fp32 结果"),
+    "tf32": Text("TF32 inputs and an fp32 result", "TF32 输入、fp32 结果"),
     "11-bit": Text(
         "11 significant binary digits (fp16, or TF32 with a rounded result)",
         "11 位二进制有效位（fp16，或结果也被舍入的 TF32）",

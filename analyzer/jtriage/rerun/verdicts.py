@@ -43,14 +43,14 @@ _UNDECIDED = Text(
 )
 _OTHER_OUTPUT = Text(
     "The log does not describe the op exactly. Running {op} gives {out}, but the log shows {logged}",
-    "日志里的信息不足以还原这个算子。重跑 {op}的输出是 {out}，而日志里是 {logged}",
+    "日志里的信息不足以还原这个算子。重跑 {op}，输出是 {out}，而日志里是 {logged}",
 )
 _FIGURES = Text(
     "On seeded random inputs, its {elements} values range from {minimum:.4g} to {maximum:.4g}, and their "
     "mean is {mean:.4g}",
     "用固定随机种子生成的输入算出了 {elements} 个值，最小 {minimum:.4g}，最大 {maximum:.4g}，均值 {mean:.4g}",
 )
-_CLEARED = Text("Running {op} gives {out}, as in the log", "重跑 {op}的输出是 {out}，和日志一致")
+_CLEARED = Text("Running {op} gives {out}, as in the log", "重跑 {op}，输出是 {out}，和日志一致")
 _VALID = Text("These shapes are valid, so they are not the problem", "这些形状是合法的，问题不在形状上")
 _NO_INDICES = Text(
     "These fused ops pick their elements by index expressions, which the log does not give",

@@ -335,7 +335,8 @@ _TRIALS = {
         "这样改之后，在 jtriage 的参考引擎上，报错那一行的形状能对上。",
     ),
     "tried-further": Text(
-        "With this edit {name} runs on jtriage's reference engine, and the next shape error is on line {line}.",
+        "With this edit {name} runs on jtriage's reference engine, "
+        "and the next shape error is on line {line}.",
         "这样改之后，{name} 在 jtriage 的参考引擎上能跑通，下一个形状错误在第 {line} 行。",
     ),
     "tried-layer": Text(

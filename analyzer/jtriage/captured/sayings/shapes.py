@@ -61,19 +61,20 @@ _FAULTS = {
         "到 {name} 时输入只剩 {shape}，对它的窗口来说太小了。",
     ),
     "from-join": Text(
-        "The {size} is `{parts}`, joined by {name}.", "{size} 是 {name} 拼接出来的：`{parts}`。"
+        "The size {size} is `{parts}`, joined by {name}.", "{size} 是 {name} 拼接出来的：`{parts}`。"
     ),
     "from-flatten": Text(
-        "The {size} comes from {name}, which flattens {shape}.", "{size} 是 {name} 把 {shape} 展平得到的。"
+        "The size {size} comes from {name}, which flattens {shape}.",
+        "{size} 是 {name} 把 {shape} 展平得到的。",
     ),
     "from-both-directions": Text(
         "{name} is bidirectional, so it gives twice its hidden size of {half}.",
         "{name} 是双向的，所以输出是隐藏层大小 {half} 的两倍。",
     ),
     "from-settings": Text(
-        "The {size} is the setting {key} in {file}.", "{size} 是配置文件 {file} 里的 {key}。"
+        "The size {size} is the setting {key} in {file}.", "{size} 是配置文件 {file} 里的 {key}。"
     ),
-    "from-layer": Text("The {size} comes from {name}.", "{size} 来自 {name}。"),
+    "from-layer": Text("The size {size} comes from {name}.", "{size} 来自 {name}。"),
 }
 
 _NOTES = {
@@ -87,7 +88,7 @@ _NOTES = {
 #: Each id is a kind of repair.
 REPAIRS = {
     "layer-size": Text(
-        "Build {name} with the size {wanted}, which it is given, instead of {had}.",
+        "Build {name} with the size of its input, {wanted}, instead of {had}.",
         "构造 {name} 时，把 {had} 改成实际输入的大小 {wanted}。",
     ),
     "written-size": Text(

@@ -73,14 +73,14 @@ SAYINGS: dict[str, Text] = {
         "第 {line} 行调用的 {name} 是第一个输出里含有 {flaw} 的层。",
     ),
     "nan-of-data": Text(
-        "The data that line {line} gives the model already holds {flaw}. It reaches {name} in {count} of"
-        " the values of shape {shape}.",
+        "The data that line {line} gives the model already holds {flaw}. When it reaches {name}, with the "
+        "shape {shape}, that affects {count} of its values.",
         "第 {line} 行传给模型的数据里已经有 {flaw}。传到 {name} 时，"
         "形状为 {shape} 的输入里有 {count} 个这样的值。",
     ),
     "nan-of-given": Text(
-        "The input of {name} at line {line} already holds {flaw}, in {count} of the values of shape"
-        " {shape}. It comes from the data, or from the code just before.",
+        "The input of {name} at line {line} already holds {flaw}, in {count} of its values. Its shape is "
+        "{shape}. It comes from the data, or from the code just before.",
         "第 {line} 行 {name} 的输入里已经有 {flaw}，形状为 {shape} 的输入里有 {count} 个这样的值。"
         "它来自数据，或者紧挨在前面的代码。",
     ),

@@ -106,7 +106,7 @@ def test_a_real_answer_has_its_parts(discourse, bot):
         "(certain)",
         "```text\nAssertionError",
         "**Fix**",
-        "**Rerun** (error reproduced)",
+        "**Rerun** (the error was reproduced)",
         "automatically",
         "`matmul-shape-mismatch`",
     ]

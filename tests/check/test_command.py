@@ -40,7 +40,7 @@ def test_a_line_for_each_problem_and_a_summary():
     first, *rest = done.stdout.splitlines()
     assert done.exit_code == 1
     assert first.startswith("a.py:2:5: JT101 [*] ")
-    assert rest == ["Found 1 problem.", "[*] 1 fixable with the `--fix` option."]
+    assert rest == ["Found 1 problem.", "[*] The `--fix` option can fix 1 of them."]
     assert "请把 `min=` 写成 `min_v=`" in check("--lang", "zh").stdout
 
 

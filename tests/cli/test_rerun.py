@@ -32,7 +32,7 @@ def test_shows_the_op_the_result_and_the_fix(output_format):
     assert result.exit_code == 0
     assert all(
         part in result.stdout
-        for part in ("`broadcast-mismatch`: error reproduced", "add(float32", "unsqueeze(-1)")
+        for part in ("`broadcast-mismatch`: the error was reproduced", "add(float32", "unsqueeze(-1)")
     )
 
 

@@ -14,7 +14,7 @@ def test_a_shape_loses_jittors_trailing_comma():
 def test_a_contradicted_finding_gives_no_advice():
     finding = analyze(EXAMPLE.replace("32,256", "32,128")).headline
     assert (finding.rerun.verdict, finding.remedies) == ("contradicted", ())
-    assert finding.explanation.startswith("A rerun disagrees")
+    assert finding.explanation.startswith("A rerun does not agree")
 
 
 def test_a_bug_met_outside_its_releases_is_only_likely_and_says_so():
@@ -24,7 +24,7 @@ def test_a_bug_met_outside_its_releases_is_only_likely_and_says_so():
     )
     assert (inside.confidence, inside.explanation) == ("certain", "Because.")
     assert outside.confidence == "likely"
-    assert "only in other releases (from 1.3.8.1, before 1.3.9.10)" in outside.explanation
+    assert "only in other releases of Jittor (from 1.3.8.1, before 1.3.9.10)" in outside.explanation
 
 
 def test_a_command_that_links_jittor_is_not_blamed_on_missing_flags():

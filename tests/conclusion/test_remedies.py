@@ -43,7 +43,10 @@ def test_variables_are_set_in_the_users_shell():
     (on_linux,) = remedies(banner(), "env = { use_mkl = '0' }")
     (on_windows,) = remedies(banner(windows=True), "env = { use_mkl = '0' }")
     assert (on_linux.text, on_linux.command) == ("Unbend 7.", "export use_mkl=0")
-    assert (on_windows.command, on_windows.caution) == ('set "use_mkl=0"', 'In PowerShell: $env:use_mkl="0"')
+    assert (on_windows.command, on_windows.caution) == (
+        'set "use_mkl=0"',
+        'In PowerShell, write `$env:use_mkl="0"` instead.',
+    )
 
 
 def test_a_command_for_another_system_is_left_out():
@@ -52,7 +55,7 @@ def test_a_command_for_another_system_is_left_out():
 
 def test_risk_and_an_untried_system_are_said():
     (offered,) = remedies(banner(windows=True), "basis = 'verified'\nverified_on = 'linux'\nrisk = 'deletes'")
-    assert offered.caution == "This deletes files. Tried on Linux, not on Windows."
+    assert offered.caution == "This deletes files. This was tried on Linux, but not on Windows."
 
 
 @pytest.mark.parametrize("proof", ["verified_on = 'linux'", "trial = 'numpy2-downgrade'"])

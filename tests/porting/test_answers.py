@@ -120,7 +120,7 @@ def test_a_comparison_with_a_pair_survives_markdown():
 def test_a_dropped_keyword_is_not_called_another_result():
     inside = frame(f"{JITTOR}/dataset/dataset.py", 166, "set_attrs", "assert hasattr(self, k), k")
     finding = scanned("loader = DataLoader(ds, pin_memory=True)", "AssertionError: pin_memory", inside)
-    assert "takes other arguments" in finding.title
+    assert "takes different arguments" in finding.title
     assert "pin_memory" in finding.remedies[0].text
     assert "another result" not in finding.remedies[0].text
 
@@ -152,7 +152,7 @@ def test_a_rate_that_the_settings_lack_is_not_the_optimizers():
 def test_a_name_that_a_class_lacks():
     error = "AttributeError: type object 'Embedding' has no attribute 'from_pretrained'"
     finding = scanned("e = nn.Embedding.from_pretrained(w)", error)
-    assert "written another way" in finding.title
+    assert "written differently" in finding.title
     assert "assign" in finding.remedies[0].text
 
 

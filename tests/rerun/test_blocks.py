@@ -94,7 +94,7 @@ def test_an_absurd_shape_is_computed_on_a_shrunken_case():
     finally:
         tracemalloc.stop()
     assert rerun.verdict == "cleared"
-    assert "shrunken" in rerun.method
+    assert "smaller inputs" in rerun.method
     assert peak < 512 * 2**20
 
 

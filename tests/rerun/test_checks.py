@@ -77,13 +77,13 @@ def test_a_refusal_contradicts_a_diagnosis_that_calls_the_op_sound():
     ("log", "lack"),
     [
         (check("sum", WRONG_DIMS, code="y = x.sum(dim=2)"), "how many axes"),
-        (check("sum", WRONG_DIMS, code="jt.ones((3,4,5)).sum(dim=2)"), "does not give what made the op fail"),
+        (check("sum", WRONG_DIMS, code="jt.ones((3,4,5)).sum(dim=2)"), "does not show what made the op fail"),
         (check("getitem", SLICE.format("5 3 1"), code="y = x[a:b]"), "size of the axis"),
         (conv_layer("y = self.conv(x)"), "prints no numbers"),
         (conv_layer("nn.Conv2d(3, 8, 3, groups=g)(jt.ones((2,1,28,28)))"), "prints no numbers"),
         (raised(POOL), "prints no numbers"),
         (binary([3, 4], [3, 45])[:-4], "cut short"),
-        (check("item", ": var->num==1  Item var size should be 1, but got 1"), "does not give what"),
+        (check("item", ": var->num==1  Item var size should be 1, but got 1"), "does not show what"),
         (matmul([4, 4], [4, 4], release="1.2.3.50"), "in place of the second's"),
     ],
     ids=lambda value: value if len(value) < 40 else "",
@@ -122,7 +122,7 @@ def test_the_clashing_axes_are_named():
         (conv_layer("nn.Conv1d(3, 8, 3)(jt.ones((2,10,3)))"), ".transpose(-1, -2)", "[2,8,8]"),
         (
             check("broadcast", " xshape(3) == yshape(4) Shape not match [8,3,3,3,] [2,8,4,6,6,3,3,] 25"),
-            "weight the shape [8,4,3,3]",
+            "weight the shape `[8,4,3,3]`",
             "[2,8,6,6]",
         ),
         (check("sum", WRONG_DIMS, code="jt.ones((3,4)).sum(dim=2)"), "dim=-1", "[3]"),
@@ -134,7 +134,10 @@ def test_the_smallest_change_that_runs_is_offered(log, change, output):
     (remedy,) = judged(log, "fails").remedies
     assert remedy.basis == "untested"
     assert change in remedy.text
-    assert f"reference engine, {judged(log).rerun.op.name} then runs and gives {output}" in remedy.text
+    assert (
+        f"`{judged(log).rerun.op.name}` runs on jtriage's reference engine and gives `{output}`"
+        in remedy.text
+    )
 
 
 @pytest.mark.parametrize(
@@ -170,4 +173,4 @@ def test_a_loss_is_never_repaired_by_an_unsqueeze(where):
 
 def test_an_index_after_max_is_removed_and_not_patched():
     (remedy,) = judged(check("__sub__", MISMATCH, code="z = x - y.max(dim=1)[0]"), "fails").remedies
-    assert remedy.text.startswith("Remove the [0]")
+    assert remedy.text.startswith("Remove the `[0]`")

@@ -50,7 +50,7 @@ def test_the_self_test_failure_is_11_bit_rounding_until_its_errors_grow(real_log
     log = real_logs["thread-004"]
     rerun = analyze(log).headline.rerun
     assert rerun.verdict == "reproduced"
-    assert "11 significant bits" in rerun.detail
+    assert "11 significant binary digits" in rerun.detail
     larger = re.sub(rb"(?<=difference: )[\d.]+", lambda found: b"%g" % (float(found[0]) * 100), log)
     assert verdict(larger, "rounding") == "contradicted"
     assert not any(

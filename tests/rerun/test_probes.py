@@ -27,7 +27,12 @@ def failed_compile(message, arch):
         ("atomic-add-half", ADD.format("float16"), 61, "sm_70"),
         ("atomic-add-double", ADD.format("float64"), 52, "sm_60"),
         ("atomic-add-dtype", ADD.format("int8"), 120, "float32"),
-        ("hex-float", "extra text after expected end of number", 61, "C++17. That shows the mechanism"),
+        (
+            "hex-float",
+            "extra text after expected end of number",
+            61,
+            "C++17. This shows how the error arises",
+        ),
     ],
 )
 def test_the_same_compiler_message_reproduces(probe, message, arch, contrast):
@@ -61,7 +66,7 @@ def test_a_library_that_does_not_load_is_reported(monkeypatch, tmp_path):
     monkeypatch.setattr(probes, "find_toolkit", lambda: probes.Toolkit((str(library),), ()))
     rerun = judged(failed_compile(CAS, 61), "runs", "atomic-cas-u16").rerun
     assert rerun.verdict == "cleared"
-    assert "control kernel" in rerun.detail
+    assert "simplest test kernel" in rerun.detail
 
 
 def test_a_dtype_that_is_not_on_the_list_is_never_compiled():

@@ -14,7 +14,7 @@ from tests.rerun.logs import judged, self_test, verdict
 @pytest.mark.parametrize(
     ("figures", "precision"),
     [
-        ((516, 0.13, 3.66e-4), "11 significant bits"),
+        ((516, 0.13, 3.66e-4), "11 significant binary digits"),
         ((77, 0.010, 2.5e-5), "TF32 inputs"),
         ((537, 1.17, 2.9e-3), "bf16"),
     ],

@@ -46,7 +46,7 @@ def test_a_distinctive_message_alone_is_only_likely() -> None:
     log = "ValueError: negative_slope steep not a valid number"
     first = analyze(BANNER + log, lang="en").findings[0]
     assert (first.cause, first.confidence) == ("wrong-argument-type", "likely")
-    assert "It was steep." in first.explanation
+    assert "It was `steep`." in first.explanation
 
 
 def test_a_reworded_check_keeps_its_id() -> None:

@@ -47,7 +47,7 @@ def in_full(findings: Iterable[Finding], notices: Iterable[Notice], lang: Lang) 
 
 
 def _similar(similar: Neighbour, lang: Lang) -> str:
-    name = link(wording.sentence(wording.report_name(similar, lang), lang), similar.url)
+    name = link(wording.report_name(similar, lang), similar.url)
     return paragraph([name, similar.why and escaped(wording.sentence(similar.why, lang))], lang)
 
 

@@ -146,8 +146,8 @@ class Screen:
             text = form.say(self.lang, lines=listed(map(str, numbers[:2]), self.lang), why=why)
             yield from self._row("" if place else "ignore", text)
         for place, similar in enumerate(parts.similar):
-            said = (wording.report_name(similar, self.lang), similar.why)
-            text = paragraph((wording.sentence(each, self.lang) for each in said if each), self.lang)
+            why = similar.why and wording.sentence(similar.why, self.lang)
+            text = paragraph([wording.report_name(similar, self.lang), why], self.lang)
             yield from self._row("" if place else "similar", f"{text} {similar.url or ''}")
             if similar.worked and report.status in ("unexplained", "no-log"):
                 yield from self._row(

@@ -102,7 +102,10 @@ def aside(text: str, lang: Lang) -> str:
 
 def sentence(words: str, lang: Lang) -> str:
     """A phrase made to stand between sentences."""
-    words = words[:1].upper() + words[1:]
+    return _stopped(words[:1].upper() + words[1:], lang)
+
+
+def _stopped(words: str, lang: Lang) -> str:
     return words if words.endswith((".", "?", "!", "。", "？", "！")) else SENTENCE.say(lang, words=words)
 
 
@@ -144,8 +147,8 @@ def rerun_text(rerun: Rerun, lang: Lang) -> str:
 
 
 def report_name(similar: Neighbour, lang: Lang) -> str:
-    """An id means nothing to a reader."""
-    return similar.summary or PAST_REPORT.say(lang)
+    """An id means nothing to a reader. A summary may begin with a name, which must keep its spelling."""
+    return _stopped(similar.summary or PAST_REPORT.say(lang), lang)
 
 
 def title(finding: Finding, lang: Lang) -> str:

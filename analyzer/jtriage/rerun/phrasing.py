@@ -35,6 +35,7 @@ _ASSUMPTIONS = {
     "transposed operand": Text("that one operand is transposed", "其中一个输入经过转置"),
     "window": Text("the size of the window", "窗口大小"),
     "wiring": Text("how the ops are connected", "各算子之间的连接方式"),
+    "dtype": Text("the dtype", "数据类型"),
     "case": Text("which case of the test it was", "是测试里的哪组参数"),
 }
 

@@ -63,7 +63,7 @@ def test_wrong_values_are_a_difference(run):
 def test_a_wrong_dtype_is_a_difference(run):
     given = op("add", ("uint8", [3]), ("uint8", [3]))
     (difference,) = differences(compute(given), read_result(run(given).stdout))
-    assert difference.en == "Jittor gives uint8 [3] and the engine int8 [3]"
+    assert difference.en == "Jittor gives `uint8 [3]`, and the reference engine gives `int8 [3]`"
 
 
 def test_an_error_is_printed_and_then_raised_for_the_bug_report(run):

@@ -84,7 +84,7 @@ def test_a_healthy_program_gets_no_word_and_its_own_result(name):
 def test_a_late_nan_is_traced_to_its_step_and_line():
     (capture,) = captures("silent-late-empty-row")
     words = " ".join(said(saying, "en") for saying in capture.summary)
-    assert "the division at line 11, whose divisor ran from 0" in words
+    assert "the division at line 11, whose divisor ranged from 0" in words
     assert "training step 150" in words
 
 

@@ -97,6 +97,12 @@ def test_a_similar_report_is_named_by_its_summary_and_never_by_its_id():
     assert not re.search(r"\br[01]\b", markdown + render(report, "text"))
 
 
+def test_a_summary_that_begins_with_a_name_keeps_its_spelling():
+    similar = neighbours(None)[0]._replace(summary="nvcc was too old")
+    report = replace(scan_with(FAILURE, bent=bent()), similar=(similar,))
+    assert all("nvcc was too old. " in render(report, form) for form in ("text", "markdown"))
+
+
 def test_no_space_follows_a_full_width_colon():
     report = analyze(EXAMPLE, lang="zh")
     assert "**解决办法**：" in render(report, "markdown")

@@ -52,7 +52,7 @@ def test_a_limit_explains_the_logs_that_it_was_seen_in(limit, name):
 def test_the_size_and_what_made_it_are_named():
     rerun = analyze(log_named("gpu-conv3d-too-thin")).headline.rerun
     assert rerun.verdict == "reproduced"
-    assert "[4,8,2,14,14] has size 2, and the window of 3" in rerun.detail
+    assert "`[4,8,2,14,14]` has size 2, and the window of 3" in rerun.detail
 
 
 def test_a_broken_limit_contradicts_a_guess_of_too_little_memory():

@@ -17,7 +17,19 @@ from jtriage.sites.answers import advise
 from jtriage.sites.meanings import family_of, meaning_of
 from tests.prose import as_posted, code_spans, loose_code
 
-PACKAGES = ["captured", "check", "conclusion", "engine", "live", "model", "planning", "porting", "render", "rerun", "sites"]
+PACKAGES = [
+    "captured",
+    "check",
+    "conclusion",
+    "engine",
+    "live",
+    "model",
+    "planning",
+    "porting",
+    "render",
+    "rerun",
+    "sites",
+]
 SITE_TEXTS = {"title", "explanation", "why", "must", "fix"}
 #: The mark that ruff prints beside a fixable problem.
 MARK = "[*] "
@@ -57,7 +69,7 @@ def faults(text):
 
 @pytest.mark.parametrize(
     "texts",
-    [pytest.param(in_source(each), id=each) for each in PACKAGES]
+    [pytest.param(in_source(each), id=each) for each in PACKAGES.split()]
     + [
         pytest.param(in_data(each), id=each)
         for each in ("sites/**/*.toml", "porting/*.toml", "plans/*.toml", "facts/gpu-limits.toml")

@@ -17,19 +17,7 @@ from jtriage.sites.answers import advise
 from jtriage.sites.meanings import family_of, meaning_of
 from tests.prose import as_posted, code_spans, loose_code
 
-PACKAGES = [
-    "captured",
-    "check",
-    "conclusion",
-    "engine",
-    "live",
-    "model",
-    "planning",
-    "porting",
-    "render",
-    "rerun",
-    "sites",
-]
+PACKAGES = "captured check conclusion engine live model planning porting render rerun sites"
 SITE_TEXTS = {"title", "explanation", "why", "must", "fix"}
 #: The mark that ruff prints beside a fixable problem.
 MARK = "[*] "

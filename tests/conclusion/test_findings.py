@@ -8,7 +8,7 @@ EXAMPLE = (Path(__file__).parents[2] / "examples" / "linear-shape.log").read_tex
 
 
 def test_a_shape_loses_jittors_trailing_comma():
-    assert "its input [32,256] has 256" in analyze(EXAMPLE).headline.explanation
+    assert "its input `[32,256]` has 256" in analyze(EXAMPLE).headline.explanation
 
 
 def test_a_contradicted_finding_gives_no_advice():

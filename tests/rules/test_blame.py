@@ -40,11 +40,19 @@ def test_free_memory_that_jittor_could_not_measure_is_unknown():
 @pytest.mark.parametrize(
     ("log", "says", "first"),
     [
-        (out_of_memory("512MB", "512MB", 2 * GIB), "holds 23.0 GiB", "Find what holds the card"),
+        (
+            out_of_memory("512MB", "512MB", 2 * GIB),
+            "holds 23.0 GiB",
+            "Find the process that is using the card",
+        ),
         (out_of_memory("512MB", "23GB", 300 * GIB), "300.0 GiB", "that one result smaller"),
-        (out_of_memory("23GB", "512MB", GIB, held_vars=187, ops=19), "23.0 GiB of 24.0 GiB", "x.numpy()"),
-        (out_of_memory("23GB", "512MB", GIB, ops=9000), "a graph that is very large", "loss.item()"),
-        (out_of_memory("22GB", "1.5GB", 2 * GIB), "22.0 GiB of 24.0 GiB", "smaller batch"),
+        (
+            out_of_memory("23GB", "512MB", GIB, held_vars=187, ops=19),
+            "23.0 GiB of the card's 24.0 GiB",
+            "x.numpy()",
+        ),
+        (out_of_memory("23GB", "512MB", GIB, ops=9000), "graph is very large", "loss.item()"),
+        (out_of_memory("22GB", "1.5GB", 2 * GIB), "22.0 GiB of the card's 24.0 GiB", "smaller batch"),
     ],
 )
 def test_the_first_remedy_follows_from_who_holds_the_card(log, says, first):
@@ -77,7 +85,7 @@ def test_a_shipped_kernel_is_known_whatever_its_sizes():
 @pytest.mark.parametrize(
     ("x", "y", "status", "says"),
     [
-        ("1,8,2,14,14", "1,32,0,12,12", "BAD_PARAM", "[1,32,0,12,12], whose axis 2 has size 0"),
+        ("1,8,2,14,14", "1,32,0,12,12", "BAD_PARAM", "`[1,32,0,12,12]`, whose axis 2 has size 0"),
         ("1,8,514,514,258", "1,32,512,512,256", "NOT_SUPPORTED", "2,147,483,648 elements"),
     ],
 )

@@ -50,19 +50,19 @@ def found(log: str) -> Finding | None:
 def test_each_way_of_printing(header: str, form: str, bad: str) -> None:
     finding = found(log_of(header, form, "0.93", "0.81", bad, bad))
     assert finding
-    assert f"was still 0.81, and is {bad.lower()} from line 4" in finding.explanation
+    assert f"was still 0.81, and is `{bad.lower()}` from line 4" in finding.explanation
 
 
 @pytest.mark.parametrize(
     ("values", "start", "said", "advice"),
     [
         (["2.3", "1.9", "840.5", "3e+20", "inf"], 1, "grew from 1.9 to 3e+20", "Divide the learning rate"),
-        (["nan", "nan"], 0, "from its first print, at line 2 (step 0)", "Check the first batch"),
+        (["nan", "nan"], 0, "when it is first printed, at line 2 (`step 0`)", "Check the first batch"),
         (["nan", "nan"], 500, "does not show the steps before", "Keep the input"),
         (
             ["0.5", "0.001", "0.02", "nan"],
             1,
-            "from line 5 (step 4). The log shows no growth",
+            "from line 5 (`step 4`). The log shows no growth",
             "Keep the input",
         ),
         (["0.9", "nan", "0.8", "0.7", "0.6"], 1, "finite again later", "Skip any batch"),
@@ -110,4 +110,4 @@ def test_in_the_middle_of_a_large_log(header: str, form: str) -> None:
     values = ["0.912345"] * 60_000 + ["55.0", "8e+12"] + ["nan"] * 60_000
     finding = found(log_of(header, form, *values))
     assert finding
-    assert "grew from 0.912345 to 8e+12, and is nan from line 60004" in finding.explanation
+    assert "grew from 0.912345 to 8e+12, and is `nan` from line 60004" in finding.explanation

@@ -16,11 +16,13 @@ class PrebuiltData(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         self._scratch = tempfile.TemporaryDirectory()
         sys.path.insert(0, str(Path(self.root, "analyzer")))
+        from jtriage.kb import bundled_fingerprints
         from jtriage.lookup import index as search_index
         from jtriage.pipeline import observe
         from jtriage.porting import table, table_files
         from jtriage.rules.rule_files import read_bundled
         from jtriage.rules.rulebook import PREBUILT
+        from jtriage.similar import corpus
         from jtriage.similar.index_files import FILE_NAME, fit_bundled_index, refresh_checkout_index
         from jtriage.sites.meanings import parse_sheet, prebuilt_path
 
@@ -44,6 +46,12 @@ class PrebuiltData(BuildHookInterface):
             sheet.write_bytes(msgspec.json.encode(parse_sheet(source)))
             place = prebuilt_path(source).relative_to(self.root).as_posix()
             build_data["force_include"][str(sheet)] = f"jtriage/data/{place}"
+        for name, data in (
+            (corpus.PREBUILT, corpus.read_corpus()),
+            (bundled_fingerprints.PREBUILT, bundled_fingerprints.build()),
+        ):
+            (made := Path(self._scratch.name, name)).write_bytes(msgspec.json.encode(data))
+            build_data["force_include"][str(made)] = f"jtriage/data/corpus/{name}"
         index = Path(self._scratch.name, FILE_NAME)
         fit_bundled_index(index, parse=observe)
         build_data["force_include"][str(index)] = f"jtriage/data/index/{FILE_NAME}"

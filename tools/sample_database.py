@@ -1,4 +1,4 @@
-"""Writes a database of the current format with rows in every table, for tests/store/formats.
+"""Writes a database of the current format with every kind of row, for tests/store/formats.
 
 Run it once for each new format: python tools/sample_database.py tests/store/formats
 """
@@ -14,6 +14,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from jtriage import paths
+from jtriage.kb.derived.catching_up import catch_up
 from jtriage.store import rows
 from jtriage.store.database import writing
 from jtriage.store.file import FORMAT
@@ -35,7 +36,6 @@ SAMPLE = (
     rows.PostRow("mine-1", 1, "author-3", _LOG),
     rows.PostRow("share-1", 1, "share-1", _LOG, created=_WHEN),
     rows.CursorRow("import https://api.example/repos/owner/name", _WHEN),
-    rows.DiagnosisRow("forum-1", 1, "of another release", "{}"),
     rows.LabelRow("forum-1", "sample-cause", "A note.", "forum-1", _LOG, _WHEN),
     rows.LabelledFailureRow("sample-fingerprint", "forum-1"),
     rows.LabelRow("forum-1+2", "second-cause", "", "forum-1", _LOG, _WHEN),
@@ -64,8 +64,9 @@ def main(folder: Path) -> None:
         os.environ["JTRIAGE_HOME"] = home
         with writing() as db:
             rows.save(db, *SAMPLE)
-            if empty := [table.name for table in db.tables if not table.count]:
+            if empty := [name for name, _ in rows.TABLES.values() if not db.table(name).count]:
                 sys.exit(f"SAMPLE has no rows for: {', '.join(empty)}")
+        catch_up()
         with closing(sqlite3.connect(paths.database())) as connection:
             # Small pages keep the committed file small.
             connection.executescript(

@@ -41,6 +41,8 @@ class Options(Struct, frozen=True):
     #: Off, the rules' own matches answer where an error site would.
     use_sites: bool = True
     use_plans: bool = True
+    #: Off, no past report is looked for, and none lends its cause.
+    use_similar: bool = True
     #: From `live.surroundings`. With it, the report on a measured machine has a plan.
     surroundings: Mapping[str, str | bool] | None = None
 
@@ -133,6 +135,8 @@ def _weigh(observed: Observed, options: Options, rulebook: Rulebook, lang: Lang)
         for each in candidates
     )
 
+    if not options.use_similar:
+        return _Weighed(matched, causes, judgements, (), remarks)
     errors = [cause[0].rule.id for cause in causes if cause[0].severity == "error"]
     similar.refresh_checkout_index(observe)
     neighbours, problems = similar.find_similar(

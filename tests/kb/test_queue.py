@@ -4,9 +4,9 @@ import pytest
 
 from jtriage import pipeline
 from jtriage.kb import decisions
-from jtriage.kb.cases import case_of_post, cases
+from jtriage.kb.cases import case_of_post
 from jtriage.kb.labels import label, remove_label
-from jtriage.kb.queue import by_symptom, queue
+from jtriage.kb.queue import queue
 from tests.kb.samples import add_rule, failure, thread
 
 BANNER = failure("x").partition("\n")[0]
@@ -25,9 +25,9 @@ def test_unexplained_failures_are_grouped_by_symptom_and_counted_by_person():
 
 
 def test_failures_that_differ_in_a_signal_are_not_one_symptom():
-    for ending in ("Aborted (core dumped)", "已放弃 (核心已转储)", "Illegal instruction (core dumped)"):
+    for ending in ("Aborted (core dumped)", "已放弃 (核心已转储)", "Trace/breakpoint trap (core dumped)"):
         thread((ending, f"{BANNER}\n{ending}"))
-    assert [len(group) for group in by_symptom(cases())] == [2, 1]
+    assert [row.total_cases for row in queue().unexplained] == [2, 1]
 
 
 def test_each_person_in_a_thread_is_a_case_and_a_fragment_joins_its_log():

@@ -36,7 +36,7 @@ def test_each_format_has_its_step():
 def test_it_ends_up_like_a_new_one(stored):
     with reading() as db:
         migrated = layout(db)
-        assert {table for table, _ in rows.TABLES.values()} == migrated.keys()
+        assert {table for table, _ in rows.TABLES.values()} <= migrated.keys()
         assert all(len(rows.select(db, kind)) == db[table].count for kind, (table, _) in rows.TABLES.items())
     paths.database().unlink()
     with reading() as db:

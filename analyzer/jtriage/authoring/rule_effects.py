@@ -11,14 +11,14 @@ from typing import NamedTuple
 from jtriage import paths, pipeline
 from jtriage.authoring.checking import observed_in, rule_files
 from jtriage.kb import cases
+from jtriage.kb.derived.rule_changes import phrases_of
 from jtriage.kb.ids import UnknownNameError, bundled_by_id, case_of
 from jtriage.kb.labels import labelled_logs_with, labels_naming
 from jtriage.model.errors import RuleError
 from jtriage.model.observed import Observed
 from jtriage.model.report import Confidence, Finding
 from jtriage.rules import Rulebook, load_rulebook, match_rules
-from jtriage.rules.prefilter import cues_of, required_phrases
-from jtriage.rules.records import YOURS, Bundle, Example, Rule
+from jtriage.rules.records import YOURS, Bundle, Example
 from jtriage.rules.rule_files import add_rule, errors_at, is_herring, parse_rule, read_folder, read_rule
 from jtriage.rules.rulebook import bundled_rulebook
 
@@ -26,11 +26,6 @@ from jtriage.rules.rulebook import bundled_rulebook
 MOST_LOGS = 400
 #: Of the processor, so that a busy server looks at as much as an idle one.
 SECONDS = 3.0
-#: Fields that jtriage works out or rewrites, so that a log need not hold their words.
-_DERIVED_FIELDS = frozenset(
-    {"phase", "level", "tool", "severity", "owner", "last_owner", "shipped_in", "library", "reporter", "why"}
-    | {"file", "last_file", "frames", "sources", "inputs", "outputs", "ops", "flags", "defines", "libraries"}
-)
 
 
 class Answer(NamedTuple):
@@ -72,7 +67,7 @@ def effects_of_rule(cause: str, source: str | None) -> RuleEffects:
         {name for name in names if bool(before.resolve(name)) != bool(after.resolve(name))}
     )
     fingerprints = {key for keys in labels.values() for key in keys}
-    kinds = _candidates(cause, _phrases(versions), fingerprints, {case_of(name) for name in labels})
+    kinds = _candidates(cause, phrases_of(versions), fingerprints, {case_of(name) for name in labels})
     logs = {log.id: log for log in chain.from_iterable(zip_longest(*kinds)) if log}
     alone = [Rulebook(add_rule(Bundle(tables=before.tables), rule)) for rule in versions]
 
@@ -101,20 +96,6 @@ def _rulebook_with(cause: str, source: str | None) -> Rulebook:
     others = read_folder(paths.user_rules(), YOURS)
     others.rules.pop(cause, None)
     return bundled_rulebook().extended(others)
-
-
-def _phrases(rules: Sequence[Rule]) -> set[str]:
-    """Lower-case phrases, one of which is in any log that the rules match. Empty if there are none."""
-    found: set[str] = set()
-    for match in (match for rule in rules for match in rule.matches):
-        tests = (test for test in (match, *match.also) if test.event not in ("memory", "loss"))
-        printed = (
-            each for test in tests for field, each in test.patterns.items() if field not in _DERIVED_FIELDS
-        )
-        if not (cues := cues_of(required_phrases(pattern) or [] for pattern in printed)):
-            return set()
-        found.update(cues)
-    return found
 
 
 def _candidates(

@@ -1,11 +1,16 @@
 """Which of the user's reports changed, for whatever is kept outside the database. Shares never show here."""
 
+import json
 from collections.abc import Collection
 from typing import NamedTuple
 
-from jtriage.kb.ids import digest
-from jtriage.kb.reports import own_reports
+from jtriage.kb.derived import listings
+from jtriage.kb.derived.catching_up import current
 from jtriage.similar.corpus import PastReport, merged
+from jtriage.store import rows
+from jtriage.store.database import reading
+
+_BEGINNING = "0:"
 
 
 class Changes(NamedTuple):
@@ -16,16 +21,33 @@ class Changes(NamedTuple):
 
 
 def since(mark: str = "", *, limit: int | None = None) -> Changes:
-    """With a `limit`, ask again with the new mark until no id comes."""
-    reports = own_reports()
-    state, _, done = mark.partition(":")
-    restart = state != digest(reports)
-    start = 0 if restart else int(done)
-    ids = [report.id for report in reports][start:][:limit]
-    return Changes(ids, f"{digest(reports)}:{start + len(ids)}", restart)
+    """With a `limit`, ask again with the new mark until no id comes.
+
+    A report that a rule or another's label touched shows here once `catching_up` has got to it.
+    """
+    serial, _, token = mark.partition(":")
+    with current() as db:
+        known = db.execute(
+            "SELECT serial FROM listing_changes WHERE serial = ? AND token = ?", [serial, token]
+        )
+        (start,) = known.fetchone() or (0,)
+        restart = not start and mark != _BEGINNING
+        latest = db.execute(
+            """SELECT id, serial || ':' || token FROM listing_changes AS this WHERE serial > ?
+            AND NOT EXISTS (SELECT 1 FROM listing_changes WHERE id = this.id AND serial > this.serial)
+            AND (? OR EXISTS (SELECT 1 FROM listings WHERE id = this.id)) ORDER BY serial LIMIT ?""",
+            [start, not restart, rows.bound(limit)],
+        ).fetchall()
+    reached = latest[-1][1] if latest else _BEGINNING if restart else mark
+    return Changes([name for name, _ in latest], reached, restart)
 
 
 def reports_of(ids: Collection[str]) -> dict[str, PastReport]:
     """Each as it is listed, merged with its bundled twin. One that is no longer the user's is left out."""
-    own = [report for report in own_reports() if report.id in ids]
-    return {report.id: report for report in merged(own) if report.id in {one.id for one in own}}
+    with reading() as db:
+        found = db.execute(
+            "SELECT content FROM listings WHERE id IN (SELECT value FROM json_each(?))",
+            [json.dumps(list(ids))],
+        )
+        own = {one.id: listings.with_log(db, one) for one in (listings.decoded(row[0]) for row in found)}
+    return {report.id: report for report in merged(own.values()) if report.id in own}

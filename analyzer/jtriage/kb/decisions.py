@@ -6,10 +6,10 @@ from sqlite_utils import Database
 
 from jtriage.intake.redaction import redact
 from jtriage.kb import history
-from jtriage.kb.cases import find_writing
 from jtriage.kb.history_items import DECISION, DISPUTE, LABEL, MUTE
 from jtriage.kb.ids import UnknownNameError, case_of, known_cause, present_id, report_of
 from jtriage.kb.labels import labelled_by, propose, save_label
+from jtriage.kb.writings import find_writing
 from jtriage.model.language import Text
 from jtriage.store import rows
 from jtriage.store.database import reading, writing

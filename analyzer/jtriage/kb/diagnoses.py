@@ -1,22 +1,20 @@
-"""What a scan makes of stored text, kept until the text, the rules or one of its labels change."""
+"""What a scan makes of a stored text. Nothing here rests on similar reports or touches the database."""
 
 import json
-from collections.abc import Sequence
-from contextlib import suppress
-from typing import NamedTuple
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
-from sqlite_utils import Database
-
-from jtriage import __version__, pipeline
+from jtriage import pipeline
 from jtriage.conclusion import labelling
-from jtriage.kb.ids import digest
-from jtriage.model.observed import Run
-from jtriage.model.report import Fault, Report
-from jtriage.rules import load_rulebook
-from jtriage.store import rows
-from jtriage.store.database import writing
-from jtriage.store.file import StoreError
-from jtriage.store.rows import DiagnosisRow, LabelledFailureRow, LabelRow, ReportRow
+from jtriage.conclusion.occurrence import occurrence
+from jtriage.model.errors import InputError
+from jtriage.model.observed import Observed, Run
+from jtriage.model.report import Fault, Finding, Report
+from jtriage.rules import Rulebook
+from jtriage.store.labels import Label
+
+WORD = re.compile(r"\w+")
 
 
 class Answer(NamedTuple):
@@ -29,8 +27,6 @@ class Answer(NamedTuple):
 
 
 class CaseDiagnosis(NamedTuple):
-    """Nothing here rests on similar reports, so a refitted index does not outdate it."""
-
     answers: Sequence[Answer]
     fingerprints: Sequence[str]
     failed: bool
@@ -39,41 +35,64 @@ class CaseDiagnosis(NamedTuple):
     symptom: str  # its message without paths, names and numbers
     release: str | None
 
-
-class Diagnoser:
-    """Reads stored diagnoses and remakes the stale ones. Call `keep` after the read has ended."""
-
-    def __init__(self, db: Database) -> None:
-        rulebook = load_rulebook()
-        self._rules = digest(__version__, rulebook.rules, rulebook.tables)
-        self._db = db
-        self._labels = {label.subject: (label.cause, label.created) for label in rows.select(db, LabelRow)}
-        self._labelled = rows.grouped(rows.select(db, LabelledFailureRow), "fingerprint")
-        self._made: list[DiagnosisRow] = []
-
-    def diagnose(self, report: str, post: int, text: str) -> CaseDiagnosis:
-        if stored := rows.find(self._db, DiagnosisRow, report=report, post=post):
-            with suppress(ValueError, TypeError):  # written by another release
-                answers, *rest = json.loads(stored.result)
-                diagnosis = CaseDiagnosis([Answer(*answer) for answer in answers], *rest)
-                if stored.inputs == self._inputs(text, diagnosis):
-                    return diagnosis
-        diagnosis = _summary(pipeline.analyze(text, lang="en"))
-        self._made.append(DiagnosisRow(report, post, self._inputs(text, diagnosis), json.dumps(diagnosis)))
-        return diagnosis
-
-    def keep(self) -> None:
-        """On a read-only or full disk the next call only takes longer."""
-        if self._made:
-            with suppress(StoreError), writing() as db:
-                rows.save(db, *(made for made in self._made if rows.find(db, ReportRow, id=made.report)))
-
-    def _inputs(self, text: str, diagnosis: CaseDiagnosis) -> str:
-        labelled = [one for key in diagnosis.fingerprints for one in self._labelled.get(key, ())]
-        return digest(text, self._rules, [self._labels[one.subject] for one in labelled])
+    @classmethod
+    def of_json(cls, values: list[Any]) -> "CaseDiagnosis":
+        return cls([Answer(*answer) for answer in values[0]], *values[1:])
 
 
-def _summary(report: Report) -> CaseDiagnosis:
+class Opening(NamedTuple):
+    """What decides whether a label can change the answer to a failure."""
+
+    fingerprint: str
+    place: str  # the first digest of its occurrence
+    unanswered: bool
+
+    def admits(self, label: Label) -> bool:
+        return label.fingerprint == self.fingerprint and (
+            not label.occurrence or self.place in label.occurrence or (self.unanswered and label.spreads)
+        )
+
+
+class Scan(NamedTuple):
+    """By the rules alone, so that it outlasts any label."""
+
+    diagnosis: CaseDiagnosis
+    openings: Sequence[Opening]
+    causes: Sequence[str]  # of any confidence
+    mended: str  # words that the text shows only once it is repaired
+
+    def encoded(self) -> tuple[str, str]:
+        return json.dumps(self[:-1]), self.mended
+
+    @classmethod
+    def decoded(cls, encoded: str, mended: str) -> "Scan":
+        diagnosis, openings, causes = json.loads(encoded)
+        return cls(CaseDiagnosis.of_json(diagnosis), [Opening(*one) for one in openings], causes, mended)
+
+
+def scan(text: str, rulebook: Rulebook) -> Scan:
+    observed = observe(text)
+    report = diagnose(observed, (), rulebook)
+    typed = set(text.lower().split())
+    repaired = "\n".join(line.text for run in observed.runs for line in run.text).lower()
+    mended = WORD.findall(" ".join(set(repaired.split()) - typed))
+    causes = [finding.cause for finding in report.findings]
+    return Scan(summary(report), sorted(set(_openings(report))), causes, " ".join(sorted(set(mended))))
+
+
+def observe(text: str) -> Observed:
+    try:
+        return pipeline.observe(text)
+    except InputError:  # a post that begins like a file of another kind must not hold up the others
+        return Observed(runs=())
+
+
+def diagnose(observed: Observed, labels: Sequence[Label], rulebook: Rulebook) -> Report:
+    options = pipeline.Options("en", labels=labels, rulebook=rulebook, use_similar=False, use_plans=False)
+    return pipeline.diagnose(observed, options)
+
+
+def summary(report: Report) -> CaseDiagnosis:
     failures = [failure for run in report.runs for failure in run.failures]
     first = next((failure for failure in failures if not failure.cut), failures[0] if failures else None)
     answers = [
@@ -83,8 +102,7 @@ def _summary(report: Report) -> CaseDiagnosis:
             finding.evidence[0].text if finding.evidence else "",
             _release(report.runs[finding.run]),
         )
-        for finding in report.findings
-        if finding.confident and finding.severity == "error"
+        for finding in answering(report)
     ]
     stated_first = sorted(report.runs, key=lambda run: run.environment.jittor is None)
     return CaseDiagnosis(
@@ -96,6 +114,19 @@ def _summary(report: Report) -> CaseDiagnosis:
         symptom=first.template if first else "",
         release=next(filter(None, map(_release, stated_first)), None),
     )
+
+
+def answering(report: Report) -> list[Finding]:
+    return [finding for finding in report.findings if finding.confident and finding.severity == "error"]
+
+
+def _openings(report: Report) -> Iterator[Opening]:
+    answered = {finding.run for finding in answering(report)}
+    for index, run in enumerate(report.runs):
+        for failure in run.failures:
+            place = occurrence(failure, run).partition(" ")[0]
+            unanswered = index not in answered and labelling.shows_reason(failure)
+            yield from (Opening(key, place, unanswered) for key in labelling.fingerprints_of(failure))
 
 
 def _release(run: Run) -> str | None:

@@ -5,6 +5,7 @@ Shares are left out, since a copy would outlive their deletion. What was learnt 
 
 import json
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -12,9 +13,10 @@ import msgspec
 from sqlite_utils import Database
 
 from jtriage.intake.redaction import Masker, redact
-from jtriage.kb import history, history_items, json_lines
+from jtriage.kb import batches, history, history_items, json_lines
+from jtriage.kb.batches import Importer, Prepared, Settled
 from jtriage.kb.ids import REPORT_ID, report_of
-from jtriage.kb.saving import Change, save_report
+from jtriage.kb.saving import Change, Saved, save_report
 from jtriage.model.errors import InputError
 from jtriage.model.language import Text
 from jtriage.store import rows
@@ -96,7 +98,7 @@ def export() -> Iterator[dict[str, Any]]:
         shared = {report.id for report in rows.select(db, ReportRow, origin="share")}
         yield {"type": _HEADER, "format": FORMAT}
         for name, kind in _KINDS.items():
-            for row in rows.select(db, kind):
+            for row in rows.each(db, kind):
                 if line := _line(db, row, shared):
                     yield {"type": name, **line}
 
@@ -136,14 +138,35 @@ def is_header(line: Mapping[str, Any]) -> bool:
     return line.get("type") == _HEADER
 
 
-def import_export(path: Path) -> list[Change]:
+def import_export(path: Path, workers: int = 0) -> Iterator[Settled]:
     """Adds what the database lacks. Where both have a label or a decision, the later one stands."""
-    items = [item for item in json_lines.read_objects(path, _item) if item]
-    ids: dict[str, str] = {}  # an exported id may name another report here
+    json_lines.check_objects(path, _item)
+    ids: dict[str, str] = {}  # where an exported id names another report here
+
+    def items(*, reports: bool) -> Iterator[_Item]:
+        found = filter(None, json_lines.read_objects(path, _item))
+        return (item for item in found if isinstance(item.row, ReportRow) == reports)
+
+    importer = Importer(_prepare_report, partial(_merge_report, ids), _size)
+    yield from batches.imported(importer, items(reports=True), workers)
     with history.recording() as change:
         change.describe("import")
-        changes = [_merge_report(change.db, item, ids) for item in items if isinstance(item.row, ReportRow)]
-        return changes + [_merge(change, item, ids) for item in items if not isinstance(item.row, ReportRow)]
+        changes = [
+            _merge(change, item._replace(row=_redacted(item.row)), ids) for item in items(reports=False)
+        ]
+    yield from changes
+
+
+def _size(item: _Item) -> int:
+    return sum(len(post.text) for post in item.parts)
+
+
+def _prepare_report(item: _Item) -> Prepared:
+    return Prepared(_redacted(item.row), list(map(_redacted, item.parts)))
+
+
+def _redacted(row: Any) -> Any:
+    return type(row)(**_masked(row, redact))
 
 
 def _item(line: dict[str, Any]) -> _Item | None:
@@ -175,17 +198,16 @@ def _row(kind: type[Any], line: Mapping[str, Any]) -> Any:
             values[name] = json_lines.link(value)
         elif name == "created" and value is not None:
             values[name] = json_lines.time(value, name) or rows.timestamp()
-        elif name in _FREE_TEXT and value:
-            values[name] = redact(value)
     return kind(**values)
 
 
-def _merge_report(db: Database, item: _Item, ids: dict[str, str]) -> Change:
-    if known := rows.find(db, ReportRow, key=item.row.key):
-        ids[item.row.id] = known.id
-        return "unchanged"
-    ids[item.row.id], change = save_report(db, item.row, item.parts, [item.row.id])
-    return change
+def _merge_report(ids: dict[str, str], db: Database, exported: Prepared) -> Saved:
+    report = exported.report
+    known = rows.find(db, ReportRow, key=report.key)
+    saved = Saved(known.id, "unchanged") if known else save_report(db, *exported, [report.id])
+    if saved.id != report.id:
+        ids[report.id] = saved.id
+    return saved
 
 
 def _merge(change: history.Change, item: _Item, ids: Mapping[str, str]) -> Change:

@@ -1,6 +1,9 @@
-"""Importing a file: a log, a file of reports, or an export. A file is taken whole or not at all."""
+"""Importing files: logs, files of reports, and exports. A file with a bad line is refused whole."""
 
 import json
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -8,13 +11,13 @@ from sqlite_utils import Database
 
 from jtriage import pipeline
 from jtriage.intake.redaction import Masker
-from jtriage.kb import exchange, json_lines
+from jtriage.kb import batches, exchange, json_lines
+from jtriage.kb.batches import Importer, Prepared, Settled
 from jtriage.kb.ids import REPORT_ID, bundled_by_id, bundled_by_key, digest, link_key, log_id, spare_id
-from jtriage.kb.saving import Change, kept_post, kept_text, save_report
+from jtriage.kb.saving import Change, Saved, kept_post, kept_text, save_report
 from jtriage.model.errors import InputError
 from jtriage.model.language import Text
 from jtriage.store import rows
-from jtriage.store.database import writing
 from jtriage.store.rows import PostRow, ReportRow
 
 _BAD_ID = Text("'id' may hold only letters, digits and ._-", "'id' 只能包含字母、数字和 ._-")
@@ -29,25 +32,54 @@ class _ReportLine(json_lines.Facts):
     state: str | None = None
 
 
-def import_file(path: Path) -> list[Change]:
+def import_file(path: Path, *, workers: int = 0) -> list[Change]:
     """What became of each thing in the file."""
-    try:
+    changes = []
+    for outcome in import_files([path], workers=workers):
+        if isinstance(outcome, InputError):
+            raise outcome
+        changes.append(outcome)
+    return changes
+
+
+def import_files(paths: Iterable[Path], *, workers: int = 0) -> Iterator[Settled]:
+    """What became of each thing in the files, or why a file was refused. Much work goes to `workers`."""
+    for reader, alike in groupby(paths, _reader_of):
+        if reader is None:
+            yield from batches.imported(Importer(_prepare_log, _save_log, _size), alike, workers)
+            continue
+        for path in alike:
+            try:
+                yield from reader(path, workers)
+            except (InputError, OSError) as error:
+                yield _refusal(path, error)
+
+
+def _reader_of(path: Path) -> Callable[[Path, int], Iterator[Settled]] | None:
+    """None for a log."""
+    first = {}
+    with suppress(OSError):
         first = json_lines.first_object(path) if path.is_file() else {}
-        if exchange.is_header(first):
-            return exchange.import_export(path)
-        if path.suffix == ".jsonl" or ("id" in first and "log" in first):
-            records = json_lines.read_objects(path, _record)
-            with writing() as db:
-                return [_save_record(db, *record) for record in records]
-        return [_import_log(path)]
-    except InputError as error:
-        raise error.about(path) from error
-    except OSError as error:
-        raise InputError(error.strerror or str(error)).about(path) from error
+    if exchange.is_header(first):
+        return exchange.import_export
+    return _import_lines if path.suffix == ".jsonl" or ("id" in first and "log" in first) else None
 
 
-def _import_log(path: Path) -> Change:
-    runs = pipeline.observe(path).runs
+def _refusal(path: Path, error: InputError | OSError) -> InputError:
+    return (error if isinstance(error, InputError) else InputError(error.strerror or str(error))).about(path)
+
+
+def _size(path: Path) -> int:
+    with suppress(OSError):
+        return path.stat().st_size
+    return 0
+
+
+def _prepare_log(path: Path) -> Prepared | Settled:
+    try:
+        runs = pipeline.observe(path).runs
+    except (InputError, OSError) as error:
+        return _refusal(path, error)
     if not any(run.is_log or run.failures for run in runs):
         return "skipped"
     text = kept_text(runs)
@@ -56,13 +88,23 @@ def _import_log(path: Path) -> Change:
     name = log_id(text)
     title = Masker.of(runs)(path.name)
     report = ReportRow(name, f"id:{name}", "file", title=title, created=rows.timestamp())
-    with writing() as db:
-        if rows.find(db, ReportRow, key=report.key):
-            return "unchanged"
-        return save_report(db, report, [_only_post(report, text)], [name]).change
+    return Prepared(report, [_only_post(report, text)])
 
 
-def _record(data: dict[str, Any]) -> tuple[ReportRow, PostRow]:
+def _save_log(db: Database, log: Prepared) -> Saved:
+    if known := rows.find(db, ReportRow, key=log.report.key):
+        return Saved(known.id, "unchanged")
+    return save_report(db, *log, [log.report.id])
+
+
+def _import_lines(path: Path, workers: int) -> Iterator[Settled]:
+    json_lines.check_objects(path, _line)
+    importer = Importer(_prepare_line, _save_line, lambda line: len(line[1].log or ""))
+    return batches.imported(importer, json_lines.read_objects(path, _line), workers)
+
+
+def _line(data: dict[str, Any]) -> tuple[ReportRow, _ReportLine]:
+    """Checked, but not redacted yet."""
     line = json_lines.checked(data, _ReportLine)
     if not REPORT_ID.fullmatch(line.id):
         raise InputError(_BAD_ID)
@@ -70,9 +112,16 @@ def _record(data: dict[str, Any]) -> tuple[ReportRow, PostRow]:
         raise InputError(_NO_TEXT)
     url, created = json_lines.link(line.url), json_lines.time(line.date, "date")
     key = link_key(url) if url else f"id:{line.id}"
+    return ReportRow(line.id, key, "file", url, state=line.state, created=created), line
+
+
+def _prepare_line(checked: tuple[ReportRow, _ReportLine]) -> Prepared | Settled:
+    report, line = checked
+    if report.key in bundled_by_key():
+        return "bundled"
     mask = Masker(line.log or "")
-    report = ReportRow(line.id, key, "file", url, state=line.state, created=created, facts=line.stored(mask))
-    return report, _only_post(report, kept_post(line.log or "", mask))
+    report = report._replace(facts=line.stored(mask))
+    return Prepared(report, [_only_post(report, kept_post(line.log or "", mask))])
 
 
 def _only_post(report: ReportRow, text: str) -> PostRow:
@@ -80,21 +129,20 @@ def _only_post(report: ReportRow, text: str) -> PostRow:
     return PostRow(report.id, 1, digest(report.key), text, url=report.url, created=report.created)
 
 
-def _save_record(db: Database, report: ReportRow, post: PostRow) -> Change:
-    if report.key in bundled_by_key():
-        return "bundled"
+def _save_line(db: Database, line: Prepared) -> Saved:
+    report, (post,) = line
     known = rows.find(db, ReportRow, key=report.key)
     if known and report.url and not _is_from_line(known, report):
         # One thread can hold several reports.
         report = report._replace(key=f"{report.key} {report.id}")
-        return save_report(db, report, [_only_post(report, post.text)], [report.id]).change
+        return save_report(db, report, [_only_post(report, post.text)], [report.id])
     if known and known.origin != "file":
         # The forum's own posts say more than an excerpt of them.
         posts = rows.select(db, PostRow, report=known.id)
         facts = json_lines.checked(json.loads(report.facts), json_lines.Facts)
         facts.filed_as = report.id
-        return save_report(db, known._replace(facts=facts.stored()), posts, [known.id]).change
-    return save_report(db, report, [post], [report.id]).change
+        return save_report(db, known._replace(facts=facts.stored()), posts, [known.id])
+    return save_report(db, report, [post], [report.id])
 
 
 def _is_from_line(known: ReportRow, line: ReportRow) -> bool:

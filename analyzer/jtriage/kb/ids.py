@@ -7,7 +7,7 @@ from hashlib import sha256
 
 from jtriage.model.errors import JtriageError
 from jtriage.model.language import Text
-from jtriage.rules import load_rulebook
+from jtriage.rules import Rulebook, load_rulebook
 from jtriage.similar.corpus import PastReport, load_corpus
 
 REPORT_ID = re.compile(r"\w[\w.-]{0,199}")
@@ -74,7 +74,7 @@ def known_cause(cause: str) -> str:
     raise UnknownNameError(_NO_CAUSE.filled(cause=cause, hint=_CLOSE.filled(id=close[0]) if close else _FAR))
 
 
-def present_id(cause: str) -> str:
+def present_id(cause: str, rulebook: Rulebook | None = None) -> str:
     """A stored cause id as it is called now. One whose rule is gone stays as it is."""
-    rule = load_rulebook().resolve(cause)
+    rule = (rulebook or load_rulebook()).resolve(cause)
     return rule.id if rule else cause

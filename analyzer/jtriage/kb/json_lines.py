@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, TypeVar, get_args
@@ -67,20 +67,24 @@ def first_object(path: Path) -> dict[str, Any]:
         return {}
 
 
-def read_objects(path: Path, convert: Callable[[dict[str, Any]], Item]) -> list[Item]:
+def read_objects(path: Path, convert: Callable[[dict[str, Any]], Item]) -> Iterator[Item]:
     """Every line, converted. An InputError of `convert` is told with its line."""
-    items = []
     try:
         with path.open(encoding=_encoding(path), newline="\n") as lines:
             for number, line in enumerate(lines, 1):
                 try:
                     if line.strip():
-                        items.append(convert(_object(line)))
+                        yield convert(_object(line))
                 except InputError as error:
                     raise InputError(_BAD_LINE.filled(line=number, problem=error.text)) from error
     except UnicodeError as error:
         raise InputError(_NOT_UTF8) from error
-    return items
+
+
+def check_objects(path: Path, check: Callable[[dict[str, Any]], object]) -> None:
+    """Reads the whole file before any of it is stored, so that one bad line refuses it."""
+    for _ in read_objects(path, check):
+        pass
 
 
 def checked(data: dict[str, Any], schema: type[Item]) -> Item:

@@ -1,22 +1,31 @@
 """Which known logs would get another answer if some labels were saved."""
 
-from collections.abc import Iterator, Sequence
-from functools import cache
+import json
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from jtriage import pipeline
+from sqlite_utils import Database
+
 from jtriage.conclusion.labelling import fingerprints
-from jtriage.kb.cases import case_text, cases
+from jtriage.kb import diagnoses
+from jtriage.kb.bundled_fingerprints import bundled_fingerprints
+from jtriage.kb.derived.catching_up import current
 from jtriage.kb.ids import bundled_by_id, case_of
-from jtriage.kb.labels import Proposal, bindings_of, replaced_by
+from jtriage.kb.labels import Proposal, bindings_of, labels_on, replaced_by
+from jtriage.kb.writings import find_writing
 from jtriage.model.language import Text
-from jtriage.model.observed import Observed
+from jtriage.rules import load_rulebook
 from jtriage.store import rows
-from jtriage.store.database import reading
 from jtriage.store.labels import Label
-from jtriage.store.rows import LabelRow
+from jtriage.store.rows import LabelledFailureRow
 
 NO_ANSWER = Text("no confident answer", "没有可靠的结论")
+UNTRIED = Text(
+    "More logs show the same failure and may change too. They were not tried, and their number is {n}.",
+    "另有 {n} 份日志出现了同样的报错，结论也可能改变，这里没有逐一试算。",
+)
+#: Of stored cases, and again of labelled logs and bundled reports.
+MOST_TRIED = 15
 
 
 class Effect(NamedTuple):
@@ -27,44 +36,67 @@ class Effect(NamedTuple):
     after: Sequence[str]
 
 
+class Preview(NamedTuple):
+    effects: list[Effect]
+    untried: int  # further logs that the labels may reach
+
+
 def effects_of(proposals: Sequence[Proposal]) -> list[Effect]:
+    return preview(proposals).effects
+
+
+def preview(proposals: Sequence[Proposal]) -> Preview:
     """On logs other than those that are being labelled."""
-    with reading() as db:
-        stored = sorted(rows.select(db, LabelRow), key=lambda row: row.created, reverse=True)
-        bound = {row.subject: bindings_of(db, row) for row in stored}
-        replaced = {name for proposal in proposals for name in replaced_by(db, proposal)}
     added = [one for proposal in proposals for one in proposal.bindings]
-    before = [one for bindings in bound.values() for one in bindings]
-    after = added + [one for name, bindings in bound.items() if name not in replaced for one in bindings]
-    touched = {one.fingerprint for one in (*added, *(one for name in replaced for one in bound[name]))}
-
-    logs = {
-        case_of(row.subject): row.log
-        for row in stored
-        if row.log and any(one.fingerprint in touched for one in bound[row.subject])
-    }
-    logs.update(_reports_with(touched))
     subjects = {proposal.subject.id for proposal in proposals}
-    others = ((name, pipeline.observe(log)) for name, log in sorted(logs.items()) if name not in subjects)
-    effects = (Effect(name, _answers(seen, before), _answers(seen, after)) for name, seen in others)
-    return [effect for effect in effects if effect.before != effect.after]
+    with current() as db:
+        replaced = {name for proposal in proposals for name in replaced_by(db, proposal)}
+        removed = [one for name in replaced for one in rows.select(db, LabelledFailureRow, subject=name)]
+        touched = {one.fingerprint for one in added} | {one.fingerprint for one in removed}
+        labelled = labels_on(db, touched)
+        others = {case_of(row.subject): row.log for row in labelled if row.log}
+        for name, keys in bundled_fingerprints().items():
+            if not touched.isdisjoint(keys):
+                others[name] = bundled_by_id()[name].log
+
+        spreading = [one for row in labelled for one in bindings_of(db, row)] + added
+        places = [one.occurrence for one in added] + [one.occurrence for one in removed]
+        reached = _reached(db, touched, places, {one.fingerprint for one in spreading if one.spreads})
+        stored = [name for name in reached if name not in subjects]
+        rest = sorted(others.keys() - subjects - set(stored))
+        logs = {name: others[name] for name in rest[:MOST_TRIED]}
+        logs |= {name: found.text for name in stored[:MOST_TRIED] if (found := find_writing(db, name))}
+        effects = [_effect(db, name, log, added, replaced) for name, log in sorted(logs.items())]
+    untried = len(stored[MOST_TRIED:]) + len(rest[MOST_TRIED:])
+    return Preview([effect for effect in effects if effect.before != effect.after], untried)
 
 
-def _reports_with(wanted: set[str]) -> Iterator[tuple[str, str]]:
-    for name, keys in _bundled_fingerprints().items():
-        if keys & wanted:
-            yield name, bundled_by_id()[name].log
-    for case in cases():
-        if wanted.intersection(case.diagnosis.fingerprints):
-            yield case.id, case_text(case.id)
+def _reached(
+    db: Database, touched: Collection[str], occurrences: Sequence[str], spreading: Collection[str]
+) -> list[str]:
+    """The stored cases that may be the very log of a label, and then those that one may spread to."""
+    found = db.execute(
+        """SELECT case_id, :anywhere OR instr(:occurrences, place) AS is_same FROM case_failures
+        WHERE fingerprint IN (SELECT value FROM json_each(:touched))
+        AND (is_same OR unanswered AND fingerprint IN (SELECT value FROM json_each(:spreading)))
+        ORDER BY is_same DESC, rowid DESC""",
+        {
+            "anywhere": "" in occurrences,
+            "occurrences": " ".join(occurrences),
+            "touched": json.dumps(list(touched)),
+            "spreading": json.dumps(list(spreading)),
+        },
+    )
+    return list(dict.fromkeys(name for name, _ in found))
 
 
-@cache
-def _bundled_fingerprints() -> dict[str, set[str]]:
-    reports = bundled_by_id().values()
-    return {one.id: set(fingerprints(pipeline.observe(one.log).runs)) for one in reports if one.log}
-
-
-def _answers(observed: Observed, labels: Sequence[Label]) -> list[str]:
-    findings = pipeline.diagnose(observed, pipeline.Options("en", labels=labels)).findings
-    return [finding.cause for finding in findings if finding.confident and finding.severity == "error"]
+def _effect(db: Database, name: str, log: str, added: Sequence[Label], replaced: Collection[str]) -> Effect:
+    observed, rulebook = diagnoses.observe(log), load_rulebook()
+    stored = labels_on(db, set(fingerprints(observed.runs)))
+    before = [one for row in stored for one in bindings_of(db, row)]
+    after = [*added, *(one for row in stored if row.subject not in replaced for one in bindings_of(db, row))]
+    was, now = (
+        [finding.cause for finding in diagnoses.answering(diagnoses.diagnose(observed, labels, rulebook))]
+        for labels in (before, after)
+    )
+    return Effect(name, was, now)

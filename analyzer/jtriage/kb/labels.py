@@ -13,7 +13,7 @@ from jtriage.conclusion.labelling import fingerprints_of, is_given_for, shows_re
 from jtriage.conclusion.occurrence import occurrence
 from jtriage.intake.redaction import Masker
 from jtriage.kb import history
-from jtriage.kb.cases import find_writing
+from jtriage.kb.derived.listings import as_report
 from jtriage.kb.history_items import DECISION, LABEL
 from jtriage.kb.ids import (
     UnknownNameError,
@@ -26,8 +26,9 @@ from jtriage.kb.ids import (
 )
 from jtriage.kb.paging import Page, newest_first
 from jtriage.kb.saving import kept_text
+from jtriage.kb.writings import find_writing
 from jtriage.model.errors import InputError
-from jtriage.model.language import Text, verbatim
+from jtriage.model.language import Text
 from jtriage.model.observed import Failure, Observed, Run
 from jtriage.model.report import Finding
 from jtriage.similar.corpus import PastReport
@@ -168,8 +169,19 @@ def replaced_by(db: Database, proposal: Proposal) -> list[str]:
 
 
 def labels_of(db: Database, subject: Subject) -> list[LabelRow]:
-    of_report = rows.select(db, LabelRow, report=subject.report)
-    return [row for row in of_report if case_of(row.subject) == subject.id]
+    named = "SELECT * FROM labels WHERE subject = :id OR subject BETWEEN :id || '+' AND :id || ','"
+    found = (LabelRow(*row) for row in db.execute(f"{named} ORDER BY subject", {"id": subject.id}))
+    return [row for row in found if row.report == subject.report]
+
+
+def labels_on(db: Database, fingerprints: Collection[str]) -> list[LabelRow]:
+    """Newest first."""
+    found = db.execute(
+        "SELECT * FROM labels WHERE subject IN (SELECT subject FROM labelled_failures"
+        " WHERE fingerprint IN (SELECT value FROM json_each(?))) ORDER BY created DESC",
+        [json.dumps(list(fingerprints))],
+    )
+    return [LabelRow(*row) for row in found]
 
 
 def bindings_of(db: Database, row: LabelRow) -> list[Label]:
@@ -187,7 +199,8 @@ def remove_label(target: str | Path) -> int:
     placed = _placed(subject_of(target).runs)
     keys = {failure.fingerprint for failure, _ in placed}
     with reading() as db:
-        stored = rows.select(db, LabelRow)
+        alike = {key for failure, _ in placed for key in fingerprints_of(failure)}
+        stored = labels_on(db, alike)
         found = [row for row in stored if _is_on(db, row, placed)] or [
             row
             for row in stored
@@ -283,18 +296,6 @@ def labelled_cases() -> list[PastReport]:
         return [as_report(one) for one in labels if rows.find(db, LabelledFailureRow, subject=one.subject)]
 
 
-def as_report(row: LabelRow) -> PastReport:
-    summary = row.note or row.cause
-    return PastReport(
-        id=row.subject,
-        date=row.created[:10],
-        summary=verbatim(summary),
-        cause=present_id(row.cause),
-        cause_basis="label",
-        log=row.log or "",
-    )
-
-
 def subject_of(target: str | Path) -> Subject:
     if isinstance(target, Path):
         try:
@@ -336,7 +337,8 @@ def _failures_behind(runs: Sequence[Run], cause: str | None) -> list[Failure]:
 
 def _findings(runs: Sequence[Run], *, use_labels: bool) -> Sequence[Finding]:
     return pipeline.diagnose(
-        Observed(runs=tuple(runs)), pipeline.Options("en", use_labels=use_labels)
+        Observed(runs=tuple(runs)),
+        pipeline.Options("en", use_labels=use_labels, use_similar=False, use_plans=False),
     ).findings
 
 

@@ -1,27 +1,37 @@
 """The maintainer's queue: what needs a person, most pressing first."""
 
-import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from jtriage.kb.cases import Case, cases
-from jtriage.kb.diagnoses import Answer
+from sqlite_utils import Database
+
+from jtriage.kb.cases import Case, cases_in
+from jtriage.kb.derived import cases
+from jtriage.kb.derived.catching_up import current
+from jtriage.kb.derived.queue_entries import is_regression, last_affected
 from jtriage.kb.ids import present_id
 from jtriage.kb.shares import expire_shares
 from jtriage.model import versions
 from jtriage.model.language import Text, verbatim
-from jtriage.rules import load_rulebook
+from jtriage.rules import Rulebook, load_rulebook
 from jtriage.store import rows
-from jtriage.store.database import reading
 from jtriage.store.file import StoreError
 from jtriage.store.rows import DisputeRow
 
 WEEK = timedelta(days=7)
 _NEVER = datetime.min.replace(tzinfo=UTC)
 
-_Answered = tuple[Case, Answer]
+#: Each gives `key`, `cases`, `people`, `pressing` and `seen` for the rows of `:section`.
+_OF_ALL_TIME = "SELECT * FROM queue_rows WHERE section = :section"
+_OF_A_PERIOD = """
+    SELECT key, count(*) AS cases, count(DISTINCT author) AS people, max(pressing) AS pressing,
+        max(seen) AS seen
+    FROM queue_entries INDEXED BY queue_entries_by_time
+    WHERE section = :section AND seen >= :start GROUP BY key
+"""
+_OF_A_ROW = "FROM queue_entries INDEXED BY queue_entries_by_row WHERE section = ? AND key = ? AND seen >= ?"
 
 
 class QueueRow(NamedTuple):
@@ -48,6 +58,7 @@ class Queue(NamedTuple):
     answered: list[QueueRow]
     fixed_later: list[QueueRow]  # open reports of a bug that a later release has fixed
     totals: dict[str, int]  # of rows, by section
+    backlog: int = 0  # reports that are shown as they were before a rule or a label changed
 
     def sections(self) -> dict[str, list[QueueRow]]:
         return {name: getattr(self, name) for name in HEADINGS}
@@ -75,157 +86,126 @@ def queue(
 
     Each section has `limit` rows from `offset` on. With a `section`, the others have only their totals.
     """
-    whole = _whole(since).sections()
-    shown = {
-        name: [row._replace(cases=row.cases[:cases_per_row]) for row in found[offset:][:limit]]
-        if section in (None, name)
-        else []
-        for name, found in whole.items()
-    }
-    return Queue(**shown, totals={name: len(found) for name, found in whole.items()})
+    _erase_expired()
+    with current() as db:
+        view = _View(db, _start(since), load_rulebook())
+        disputed = view.disputed()
+        totals = {name: len(disputed) if name == "disputed" else view.total(name) for name in HEADINGS}
+        shown: dict[str, list[QueueRow]] = {name: [] for name in HEADINGS}
+        for name in HEADINGS.keys() & {section} if section else HEADINGS:
+            if name == "disputed":
+                shown[name] = [row for one in disputed[offset:][:limit] for row in view.dispute_row(one)]
+            else:
+                shown[name] = view.rows(name, limit, offset, cases_per_row)
+        return Queue(**shown, totals=totals, backlog=db.table("stale").count)
 
 
 def row_cases(
     section: str, key: str, since: timedelta | None = WEEK, *, limit: int | None = None, offset: int = 0
 ) -> list[Case]:
     """The cases of one row, newest first. Empty if the row is gone."""
-    found = [case for row in _whole(since).sections()[section] if row.key == key for case in row.cases]
-    return found[offset:][:limit]
-
-
-def _whole(since: timedelta | None) -> Queue:
-    with suppress(StoreError):  # `cases` hides an expired share even where it cannot be erased
-        expire_shares()
-    now = datetime.now(UTC)
-    recent = cases(since=None if since is None else now - min(since, now - _NEVER))
-    answered = [(case, answer) for case in recent for answer in case.diagnosis.answers]
-    bugs = [(case, answer) for case, answer in answered if answer.fault == "jittor"]
-    others = [(case, answer) for case, answer in answered if answer.fault != "jittor"]
-    unanswered = [case for case in recent if not case.diagnosis.answers]
-    waiting = [case for case in unanswered if case.diagnosis.needs_log and case.state in (None, "open")]
-    unexplained = [case for case in unanswered if case.diagnosis.failed and not case.diagnosis.needs_log]
-    # Solved with no log that tells: only the accepted answer shows what was wrong.
-    solved = [
-        case for case in unanswered if case.accepted and case.id == case.report and case not in unexplained
-    ]
-    return Queue(
-        disputed=_disputed(),
-        unexplained=_largest_first(map(_symptom_row, by_symptom(unexplained))),
-        bugs=sorted(_by_cause(bugs), key=lambda row: row.fixed and not row.regression),
-        waiting=_largest_first(_symptom_row([case]) for case in waiting),
-        answered=_by_cause(others) + [_symptom_row([case]) for case in solved],
-        fixed_later=_by_cause(bug for bug in bugs if _is_fixed_later(*bug)),
-        totals={},
-    )
-
-
-def _disputed() -> list[QueueRow]:
-    with reading() as db:
-        pending = rows.select(db, DisputeRow, settled=False)
-    found = []
-    for report, of_report in rows.grouped(pending, "report").items():
-        for case in cases(report=report):
-            of_case = [
-                one._replace(cause=present_id(one.cause)) for one in of_report if one.post == case.post
-            ]
-            for cause, disputes in rows.grouped(of_case, "cause").items():
-                given = Answer(cause, "other", case.diagnosis.line, case.diagnosis.release)
-                answer = next((one for one in case.diagnosis.answers if one.cause == cause), given)
-                seen = max(datetime.fromisoformat(one.created) for one in disputes)
-                found.append(
-                    _cause_row([(case, answer)])._replace(
-                        disputes=disputes, seen=seen, key=f"{case.id} {cause}"
-                    )
-                )
-    return _largest_first(found)
-
-
-def _by_cause(answered: Iterable[_Answered]) -> list[QueueRow]:
-    groups: dict[str, list[_Answered]] = {}
-    for case, answer in answered:
-        groups.setdefault(answer.cause, []).append((case, answer))
-    return _largest_first(map(_cause_row, groups.values()))
-
-
-def _cause_row(group: Sequence[_Answered]) -> QueueRow:
-    answers = [answer for _, answer in group]
-    cause = answers[0].cause
-    rule = load_rulebook().resolve(cause)
-    return _symptom_row([case for case, _ in group])._replace(
-        cause=cause,
-        key=cause,
-        title=rule.title if rule else verbatim(cause),
-        line=answers[0].line,
-        releases=in_release_order(answer.release for answer in answers),
-        affects=rule.affects if rule else None,
-        fixed=_last_affected(cause) is not None,
-        regression=any(map(_is_regression, answers)),
-    )
-
-
-def _symptom_row(group: Sequence[Case]) -> QueueRow:
-    newest_first = sorted(group, key=lambda case: case.seen or _NEVER, reverse=True)
-    title = group[0].diagnosis.symptom or group[0].title
-    return QueueRow(
-        cause=None,
-        title=verbatim(title),
-        line=group[0].diagnosis.line,
-        people=len({case.author for case in group}),
-        seen=newest_first[0].seen,
-        cases=newest_first,
-        key=group[0].id,
-        total_cases=len(group),
-        releases=in_release_order(case.diagnosis.release for case in group),
-    )
-
-
-def _largest_first(found: Iterable[QueueRow]) -> list[QueueRow]:
-    return sorted(found, key=lambda row: (row.people, row.seen or _NEVER), reverse=True)
+    _erase_expired()
+    with current() as db:
+        view = _View(db, _start(since), load_rulebook())
+        if section != "disputed":
+            return view.cases(section, rows.storable(key), limit, offset)
+        found = (
+            row for one in view.disputed() if key.endswith(one[0].cause) for row in view.dispute_row(one)
+        )
+        return [case for row in found if row.key == key for case in row.cases][offset:][:limit]
 
 
 def in_release_order(releases: Iterable[str | None]) -> list[str]:
     return sorted(set(filter(None, releases)), key=lambda one: (versions.span(one) or versions.ANY, one))
 
 
-def _last_affected(cause: str) -> int | None:
-    rule = load_rulebook().resolve(cause)
-    affected = versions.span(rule.affects) if rule and rule.affects else None
-    return affected.high if affected and affected.high < versions.ANY.high else None
+def _erase_expired() -> None:
+    with suppress(StoreError):  # an expired share's case stays hidden even where it cannot be erased
+        expire_shares()
 
 
-def _is_regression(answer: Answer) -> bool:
-    last, met_on = _last_affected(answer.cause), versions.span(answer.release or "")
-    return last is not None and met_on is not None and met_on.low > last
+def _start(since: timedelta | None) -> str:
+    now = datetime.now(UTC)
+    return "" if since is None else rows.timestamp(now - min(since, now - _NEVER))
 
 
-def _is_fixed_later(case: Case, answer: Answer) -> bool:
-    return case.state == "open" and _last_affected(answer.cause) is not None and not _is_regression(answer)
+class _View:
+    """The queue of the cases that were seen from `start` on. An empty one takes in those with no date too."""
 
+    def __init__(self, db: Database, start: str, rulebook: Rulebook) -> None:
+        self._db, self._start, self._rulebook = db, start, rulebook
+        self._rows = _OF_A_PERIOD if start else _OF_ALL_TIME
 
-#: The share of their words that two symptoms must have in common.
-_ALIKE = 0.8
-#: A number that a symptom still holds is a code or a signal. Each Chinese character counts as a word.
-_WORD = re.compile(r"[a-z0-9_]+|\w")
+    def total(self, section: str) -> int:
+        given = {"section": section, "start": self._start}
+        return int(self._db.execute(f"SELECT count(*) FROM ({self._rows})", given).fetchone()[0])
 
+    def rows(self, section: str, limit: int | None, offset: int, cases_per_row: int | None) -> list[QueueRow]:
+        page = self._db.execute(
+            f"SELECT key, cases, people FROM ({self._rows})"
+            " ORDER BY pressing > 0 DESC, people DESC, seen DESC, key DESC LIMIT :limit OFFSET :offset",
+            {
+                "section": section,
+                "start": self._start,
+                "limit": rows.bound(limit),
+                "offset": rows.bound(offset),
+            },
+        )
+        found = []
+        for key, total, people in page.fetchall():
+            if newest := self.cases(
+                section, key, None if cases_per_row is None else max(cases_per_row, 1), 0
+            ):
+                releases = self._db.execute(
+                    f"SELECT DISTINCT release {_OF_A_ROW}", [section, key, self._start]
+                )
+                cause = next((one.cause for one in newest[0].diagnosis.answers if one.cause == key), None)
+                row = self._row(newest[0], cause, [release for (release,) in releases])
+                found.append(
+                    row._replace(key=key, people=people, cases=newest[:cases_per_row], total_cases=total)
+                )
+        return found
 
-def by_symptom(cases: Iterable[Case]) -> list[list[Case]]:
-    """The commonest symptoms lead groups, and a rarer one joins the first that it is like.
+    def cases(self, section: str, key: str, limit: int | None, offset: int) -> list[Case]:
+        names = self._db.execute(
+            f"SELECT case_id {_OF_A_ROW} ORDER BY seen DESC, case_id DESC LIMIT ? OFFSET ?",
+            [section, key, self._start, rows.bound(limit), rows.bound(offset)],
+        )
+        return list(cases.load(self._db, (name for (name,) in names)).values())
 
-    Likeness is to the leader alone, so a chain of small differences cannot join unlike failures.
-    """
-    exact: dict[str, list[Case]] = {}
-    for case in cases:
-        exact.setdefault(case.diagnosis.symptom or case.id, []).append(case)
-    groups: list[tuple[frozenset[str], list[Case]]] = []
-    for _, members in sorted(exact.items(), key=lambda item: (-len(item[1]), item[0])):
-        words = frozenset(_WORD.findall(members[0].diagnosis.symptom.lower()))
-        group = next((group for leader, group in groups if _alike(words, leader)), None)
-        if group is None:
-            groups.append((words, members))
-        else:
-            group.extend(members)
-    return [group for _, group in groups]
+    def disputed(self) -> list[list[DisputeRow]]:
+        """The open disputes of each answer, the latest disputed first."""
+        groups: dict[tuple[str, int, str], list[DisputeRow]] = {}
+        for values in self._db.execute("SELECT * FROM disputes WHERE NOT settled"):
+            row = DisputeRow(*values)
+            row = row._replace(cause=present_id(row.cause, self._rulebook), settled=False)
+            groups.setdefault(row[:3], []).append(row)
+        return sorted(groups.values(), key=lambda group: max(one.created for one in group), reverse=True)
 
+    def dispute_row(self, disputes: Sequence[DisputeRow]) -> list[QueueRow]:
+        """None if its post is gone."""
+        report, post, cause = disputes[0][:3]
+        found = []
+        for case in cases_in(self._db, report):
+            if case.post == post:
+                given = (one.release for one in case.diagnosis.answers if one.cause == cause)
+                row = self._row(case, cause, [next(given, case.diagnosis.release)])
+                seen = datetime.fromisoformat(max(one.created for one in disputes))
+                found.append(row._replace(key=f"{case.id} {cause}", seen=seen, disputes=sorted(disputes)))
+        return found
 
-def _alike(one: frozenset[str], other: frozenset[str]) -> bool:
-    return bool(one) and len(one & other) >= _ALIKE * len(one | other)
+    def _row(self, newest: Case, cause: str | None, releases: Sequence[str | None]) -> QueueRow:
+        diagnosis, rule = newest.diagnosis, self._rulebook.resolve(cause) if cause else None
+        return QueueRow(
+            cause=cause,
+            title=rule.title if rule else verbatim(cause or diagnosis.symptom or newest.title),
+            line=next((one.line for one in diagnosis.answers if one.cause == cause), diagnosis.line),
+            people=1,
+            seen=newest.seen,
+            cases=[newest],
+            releases=in_release_order(releases),
+            affects=rule.affects if rule else None,
+            fixed=last_affected(rule) is not None,
+            regression=any(is_regression(rule, release) for release in releases),
+            total_cases=1,
+        )

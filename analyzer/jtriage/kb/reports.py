@@ -1,22 +1,28 @@
 """Reports as people look them up: the bundled ones and the user's, each once."""
 
-import json
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from heapq import merge
+from itertools import islice
 from typing import NamedTuple
 
-from jtriage.kb.cases import Case, cases, writings
-from jtriage.kb.ids import bundled_by_id, case_of, present_id, report_of
-from jtriage.kb.labels import as_report
-from jtriage.model.language import verbatim
+from sqlite_utils import Database
+
+from jtriage.kb.cases import Case, cases_in
+from jtriage.kb.derived import listings, text_index
+from jtriage.kb.derived.catching_up import catch_up, current
+from jtriage.kb.ids import bundled_by_id, present_id, report_of
+from jtriage.rules import load_rulebook
 from jtriage.similar import search as searching
-from jtriage.similar.corpus import PastReport, TriedRemedy, merged
+from jtriage.similar.corpus import PastReport, merged
 from jtriage.store import rows
 from jtriage.store.database import reading
+from jtriage.store.file import StoreError
 from jtriage.store.rows import LabelRow, PostRow, ReportRow
 
-_LONGEST_REMEDY = 200
+#: The text index proposes at least this many of each sort, so the first pages are cut from one ranking.
+_FEWEST_CANDIDATES = 100
 
 
 class FullReport(NamedTuple):
@@ -26,26 +32,13 @@ class FullReport(NamedTuple):
     note: str  # of its label
 
 
-def own_reports(*, only: str | None = None, shares: bool = False) -> list[PastReport]:
-    """What the user imported or labelled. A thread's log is what the person who opened it wrote."""
-    diagnosed = {case.id: case for case in cases(report=only, shares=shares)}
+def own_reports() -> list[PastReport]:
+    """All that the user imported or labelled, which costs as much as there is of it."""
+    with suppress(StoreError):
+        catch_up()
     with reading() as db:
-        stored = rows.select(db, ReportRow) if only is None else rows.select(db, ReportRow, id=only)
-        shared = {row.id for row in stored if row.origin == "share" and row.id not in diagnosed}
-        reports = {
-            row.id: _imported(row, rows.select(db, PostRow, report=row.id), diagnosed.get(row.id))
-            for row in stored
-            if row.id not in shared
-        }
-        labels = [one for one in rows.select(db, LabelRow) if only in (None, report_of(one.subject))]
-    for label in labels:
-        known = reports.get(label.subject) or bundled_by_id().get(label.subject)
-        if known:
-            reports[known.id] = replace(known, cause=present_id(label.cause), cause_basis="label")
-        elif label.log and label.report not in shared and label.subject == case_of(label.subject):
-            case = diagnosed.get(label.subject)
-            reports[label.subject] = replace(as_report(label), url=case.url if case else None)
-    return list(reports.values())
+        found = db.execute("SELECT content FROM listings ORDER BY id")
+        return [listings.with_log(db, listings.decoded(content)) for (content,) in found]
 
 
 def all_reports() -> list[PastReport]:
@@ -54,78 +47,104 @@ def all_reports() -> list[PastReport]:
 
 def get_report(report_id: str, *, shares: bool = False) -> FullReport | None:
     """By its id, or that of one of its cases. Only the maintainer may be given `shares`."""
-    thread = report_of(report_id)
-    reports = {one.id: one for one in merged(own_reports(only=thread, shares=shares))}
-    if (report := reports.get(report_id) or reports.get(thread)) is None:
-        return None
+    thread = rows.storable(report_of(report_id))
     with reading() as db:
+        row = rows.find(db, ReportRow, id=thread)
+        is_share = row is not None and row.origin == "share"
+        cases = cases_in(db, thread) if shares or not is_share else []
+        if is_share and not cases:
+            return None
         posts = rows.select(db, PostRow, report=thread)
+        own = listings.listed(db, thread, row, posts, cases, load_rulebook())
         label = rows.find(db, LabelRow, subject=report_id)
-    return FullReport(report, posts, cases(report=thread), label.note if label else "")
+    reports = {one.id: one for one in merged(own)}
+    report = reports.get(report_id) or reports.get(thread)
+    return FullReport(report, posts, cases, label.note if label else "") if report else None
 
 
 def search(query: str, *, limit: int = 20, offset: int = 0) -> list[PastReport]:
     """Best first, in either language. Every post of an imported thread is searched."""
-    reports = {report.id: report for report in all_reports()}
-    with reading() as db:
-        whole = [
-            replace(
-                one,
-                log="\n".join([one.log, *(post.text for post in rows.select(db, PostRow, report=one.id))]),
-            )
-            for one in reports.values()
+    with current() as db:
+        bundled = {report.id: report for report in listings.bundled_with_twins(db)}
+        (total,) = db.execute("SELECT coalesce(sum(reports), 0) FROM listing_counts").fetchone()
+        wanted = max(offset + limit, _FEWEST_CANDIDATES)
+        proposed = text_index.candidates(db, searching.words_of(query), total + 1, wanted)
+        texts = {report.id: searching.text_of(report) for report in bundled.values()}
+        for number, name, is_reported in _named(db, list(proposed.texts), query.strip()):
+            heading, whole = proposed.texts.get(number, (name.lower(), name.lower()))
+            if name in bundled:
+                texts[name] = texts[name]._replace(whole=f"{texts[name].whole}\n{whole}")
+            else:
+                texts[name] = searching.Searched(name, heading, whole, is_reported, counted=False)
+        best = searching.ranked(query, texts.values(), holders_elsewhere=proposed.holders, elsewhere=total)
+        return [
+            listings.with_log(db, bundled.get(name) or _listing(db, name))
+            for name in best[offset : offset + limit]
         ]
-    return [reports[found.id] for found in searching.search(query, whole, limit=offset + limit)[offset:]]
+
+
+def _named(db: Database, numbers: Sequence[int], typed: str) -> Iterator[tuple[int, str, bool]]:
+    """These listings, newest first, and the one whose id was typed."""
+    found = db.execute(
+        "SELECT number, id, reported, twin FROM listings"
+        " WHERE number IN (SELECT value FROM json_each(?)) OR id = ? ORDER BY date DESC, id",
+        [str(numbers), rows.storable(typed)],
+    )
+    return (
+        (number, name, reported)
+        for number, name, reported, twin in found
+        if not twin or name in bundled_by_id()
+    )
+
+
+def _listing(db: Database, name: str) -> PastReport:
+    return listings.decoded(db.execute("SELECT content FROM listings WHERE id = ?", [name]).fetchone()[0])
 
 
 def of_cause(cause: str, *, limit: int, offset: int = 0) -> list[PastReport]:
     """What people reported, newest first, and then the reproductions."""
-    found = [one for one in all_reports() if one.cause and present_id(one.cause) == present_id(cause)]
-    found.sort(key=lambda one: (not one.is_reproduction, one.date or "", one.id), reverse=True)
-    return found[offset : offset + limit]
+    rulebook = load_rulebook()
+    cause = present_id(cause, rulebook)
+    with current() as db:
+        bundled = {
+            one.id: one
+            for one in listings.bundled_with_twins(db)
+            if one.cause and present_id(one.cause, rulebook) == cause
+        }
+        own = db.execute(
+            "SELECT reported, date, id FROM listings WHERE twin = 0 AND cause = ? AND cause != ''"
+            " ORDER BY reported DESC, date DESC, id DESC",
+            [rows.storable(cause)],
+        )
+        ranks = sorted(
+            ((not one.is_reproduction, one.date or "", one.id) for one in bundled.values()), reverse=True
+        )
+        shown = islice(merge(ranks, own, reverse=True), offset, offset + limit)
+        return [listings.with_log(db, bundled.get(name) or _listing(db, name)) for _, _, name in shown]
 
 
 def cause_counts() -> dict[str, int]:
     """How many reports `of_cause` lists for each cause that has any, commonest first."""
-    return dict(Counter(present_id(one.cause) for one in all_reports() if one.cause).most_common())
+    counts: Counter[str] = Counter()
+    with current() as db:
+        for tally in tallies(db):
+            counts[tally.cause] += tally.reports
+    del counts[""]
+    return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
 
 
-def _imported(row: ReportRow, posts: Sequence[PostRow], opening: Case | None) -> PastReport:
-    answer = next(iter(opening.diagnosis.answers), None) if opening else None
-    release = opening.diagnosis.release if opening else None
-    accepted = [_beginning(post.text) for post in posts if post.accepted]
-    report = PastReport(
-        id=row.id,
-        url=row.url,
-        date=row.created[:10] if row.created else None,
-        state="closed" if row.state == "solved" else row.state,
-        summary=verbatim(row.title),
-        environment={"jittor": release} if release and release[0].isdigit() else {},
-        cause=answer.cause if answer else None,
-        cause_basis="inferred" if answer else None,
-        remedies=tuple(TriedRemedy(verbatim(text), "worked") for text in accepted),
-        log=writings(row, posts)[0].text if posts else "",
-    )
-    return _with_facts(report, row.facts)
+class Tally(NamedTuple):
+    cause: str  # empty if unknown, like the release
+    release: str
+    reported: bool
+    reports: int
 
 
-def _beginning(text: str) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= _LONGEST_REMEDY else f"{line[:_LONGEST_REMEDY]}…"
-
-
-def _with_facts(report: PastReport, stored: str) -> PastReport:
-    facts = json.loads(stored)
-    remedies = [TriedRemedy(verbatim(one["what"]), one["outcome"]) for one in facts.get("remedies", ())]
-    return replace(
-        report,
-        summary=verbatim(facts["summary"]) if "summary" in facts else report.summary,
-        environment={
-            name: tuple(value) if isinstance(value, list) else value
-            for name, value in facts.get("environment", {}).items()
-        }
-        or report.environment,
-        cause=facts.get("cause", report.cause),
-        cause_basis=facts.get("cause_basis", report.cause_basis),
-        remedies=(*remedies, *report.remedies),
-    )
+def tallies(db: Database) -> list[Tally]:
+    """Every report is counted in one of them."""
+    rulebook = load_rulebook()
+    bundled = [
+        Tally(*listings.cause_and_release(one, rulebook), not one.is_reproduction, 1)
+        for one in listings.bundled_with_twins(db)
+    ]
+    return bundled + [Tally(*row) for row in db.execute("SELECT * FROM listing_counts")]

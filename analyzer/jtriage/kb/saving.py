@@ -10,6 +10,7 @@ from sqlite_utils import Database
 from jtriage import intake
 from jtriage.forums.threads import Post, Thread
 from jtriage.intake.redaction import Masker, redact
+from jtriage.kb.derived.catching_up import derive_now
 from jtriage.kb.ids import bundled_by_id, bundled_by_key, digest, link_key, spare_id
 from jtriage.model.errors import InputError
 from jtriage.model.observed import Run
@@ -52,7 +53,10 @@ def save_thread(thread: Thread, revision: str = "") -> Saved | None:
     with writing() as db:
         known = rows.find(db, ReportRow, key=key)
         report = report._replace(facts=known.facts) if known else report
-        return save_report(db, report, post_rows, _ids_for(thread))
+        saved = save_report(db, report, post_rows, _ids_for(thread))
+    if saved.change != "unchanged":
+        derive_now([saved.id])
+    return saved
 
 
 def save_report(db: Database, report: ReportRow, posts: Sequence[PostRow], ids: Sequence[str]) -> Saved:

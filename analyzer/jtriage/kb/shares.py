@@ -10,6 +10,7 @@ from typing import NamedTuple
 from sqlite_utils import Database
 
 from jtriage.intake.redaction import redact
+from jtriage.kb.derived.catching_up import derive_now
 from jtriage.kb.ids import known_cause
 from jtriage.store import rows
 from jtriage.store.database import reading, writing
@@ -49,6 +50,7 @@ def create_share(log: str, lifetime: timedelta = LIFETIME) -> NewShare:
             PostRow(report, 1, author=report, text=text, created=created),
             ShareRow(share.id, report, _hash(share.delete_key), rows.timestamp(share.expires)),
         )
+    derive_now([report])
     return share
 
 

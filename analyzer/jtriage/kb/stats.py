@@ -1,16 +1,18 @@
 """The knowledge base in numbers."""
 
 from collections import Counter
+from contextlib import suppress
 from typing import NamedTuple
 
-from jtriage.kb.cases import cases
+from jtriage.kb.derived import cases, listings
+from jtriage.kb.derived.catching_up import current
 from jtriage.kb.ids import bundled_by_id, present_id
 from jtriage.kb.queue import in_release_order
-from jtriage.kb.reports import all_reports
+from jtriage.kb.reports import cause_counts, tallies
+from jtriage.kb.shares import expire_shares
 from jtriage.rules import load_rulebook
 from jtriage.store import rows
-from jtriage.store.database import reading
-from jtriage.store.rows import DecisionRow, DisputeRow, FeedbackRow, LabelRow, ShareRow
+from jtriage.store.file import StoreError
 
 
 class Votes(NamedTuple):
@@ -33,21 +35,23 @@ class Stats(NamedTuple):
 
 
 def stats() -> Stats:
-    reports = all_reports()
-    causes = Counter(present_id(report.cause) for report in reports if report.cause)
-    with reading() as db:
-        votes = Counter((present_id(one.cause), one.helped) for one in rows.select(db, FeedbackRow))
+    causes, rulebook = cause_counts(), load_rulebook()
+    votes: Counter[tuple[str, bool]] = Counter()
+    with current() as db:
+        for cause, helped, count in db.execute("SELECT cause, helped, count(*) FROM feedback GROUP BY 1, 2"):
+            votes[present_id(cause, rulebook), bool(helped)] += count
+        reports = sum(tally.reports for tally in tallies(db))
         return Stats(
-            rules=len(load_rulebook().rules),
-            reports=len(reports),
+            rules=len(rulebook.rules),
+            reports=reports,
             bundled=len(bundled_by_id()),
-            yours=len(reports) - len(bundled_by_id()),
-            with_cause=causes.total(),
-            labels=len(rows.select(db, LabelRow)),
-            shares=sum(share.expires > rows.timestamp() for share in rows.select(db, ShareRow)),
-            open_disputes=len(rows.select(db, DisputeRow, settled=False)),
-            decisions=len(rows.select(db, DecisionRow)),
-            causes=dict(causes.most_common()),
+            yours=reports - len(bundled_by_id()),
+            with_cause=sum(causes.values()),
+            labels=db.table("labels").count,
+            shares=db.table("shares").count_where("expires > ?", [rows.timestamp()]),
+            open_disputes=db.table("disputes").count_where("NOT settled"),
+            decisions=db.table("decisions").count,
+            causes=causes,
             feedback={cause: Votes(votes[cause, True], votes[cause, False]) for cause, _ in sorted(votes)},
         )
 
@@ -55,11 +59,10 @@ def stats() -> Stats:
 def causes_by_release() -> dict[str, dict[str, int]]:
     """Reports of each cause by release series ("1.3.8"), oldest first. Induced failures do not count."""
     counts: dict[str, Counter[str]] = {}
-    for report in all_reports():
-        release = report.environment.get("jittor")
-        if report.cause and isinstance(release, str) and not report.is_reproduction:
-            series = ".".join(release.split(".")[:3])
-            counts.setdefault(series, Counter())[present_id(report.cause)] += 1
+    with current() as db:
+        for cause, release, reported, reports in tallies(db):
+            if cause and release and reported:
+                counts.setdefault(".".join(release.split(".")[:3]), Counter())[cause] += reports
     return {series: dict(counts[series].most_common()) for series in in_release_order(counts)}
 
 
@@ -68,13 +71,23 @@ def people_by_cause_and_release() -> dict[str, dict[str, int]]:
 
     Imports, shares and bundled reports count. Induced failures do not.
     """
-    stored = cases()
-    met = {(one.cause, one.release or "", case.author) for case in stored for one in case.diagnosis.answers}
-    answered = {case.id for case in stored if case.diagnosis.answers}
-    for report in all_reports():
-        if report.cause and not report.is_reproduction and report.id not in answered:
-            met.add((present_id(report.cause), str(report.environment.get("jittor", "")), report.id))
-    counts: dict[str, Counter[str]] = {}
-    for cause, release, _ in sorted(met):
-        counts.setdefault(cause, Counter())[release] += 1
-    return {cause: dict(people) for cause, people in counts.items()}
+    with suppress(StoreError):
+        expire_shares()
+    rulebook = load_rulebook()
+    with current() as db:
+        met = Counter(
+            {(cause, release): n for cause, release, n in db.execute("SELECT * FROM people_counts")}
+        )
+        # A bundled report whose thread is stored and answered has been counted by its person.
+        stored = cases.load(db, bundled_by_id())
+        met.update(
+            listings.cause_and_release(one, rulebook)
+            for one in listings.bundled_with_twins(db)
+            if one.cause
+            and not one.is_reproduction
+            and not (one.id in stored and stored[one.id].diagnosis.answers)
+        )
+    counts: dict[str, dict[str, int]] = {}
+    for (cause, release), people in sorted(met.items()):
+        counts.setdefault(cause, {})[release] = people
+    return counts

@@ -3,7 +3,7 @@
 import datetime
 import re
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -11,9 +11,11 @@ from typing import Literal, NamedTuple, get_args
 
 import msgspec
 
-from jtriage import paths
+from jtriage import paths, prebuilt
 from jtriage.model.errors import JtriageError
 from jtriage.model.language import Text
+
+PREBUILT = "corpus.json"
 
 #: Who established the cause. `source`: read in Jittor's code. `induced`: the failure was made on
 #: purpose. `label`: a person said so with `jtriage kb label`.
@@ -88,8 +90,21 @@ _COMPLAINTS = {
 @cache
 def load_corpus() -> tuple[PastReport, ...]:
     """Every bundled report, ordered by id."""
-    files = paths.bundled("corpus").glob("*/*.toml")
-    return tuple(read_report(path) for path in sorted(files, key=lambda path: path.stem))
+    return prebuilt.load(
+        tuple[PastReport, ...],
+        shipped=paths.bundled("corpus") / PREBUILT,
+        cached_as=PREBUILT,
+        sources=corpus_files(),
+        build=read_corpus,
+    )
+
+
+def corpus_files() -> Iterator[Path]:
+    return paths.bundled("corpus").glob("*/*.toml")
+
+
+def read_corpus() -> tuple[PastReport, ...]:
+    return tuple(read_report(path) for path in sorted(corpus_files(), key=lambda path: path.stem))
 
 
 def read_report(path: Path) -> PastReport:

@@ -13,9 +13,11 @@ from jtriage.store import file, schema
 from jtriage.store.file import StoreError
 
 _PATIENCE = 30.0  # seconds to wait for another writer
-_WRITE_SETTINGS = ("foreign_keys = ON", "secure_delete = ON", "synchronous = FULL")
+_WRITE_SETTINGS = ("foreign_keys = ON", "secure_delete = ON", "synchronous = FULL", "cell_size_check = ON")
 
-#: Files that this process has checked for damage. The check reads the whole file, so it is made once.
+#: The check for damage reads the whole file. In a larger one, SQLite finds it in the pages that a write uses.
+_LARGEST_CHECKED = 8 * 2**20
+#: Files that this process has checked.
 _sound: set[Path] = set()
 
 
@@ -35,7 +37,7 @@ def reading() -> Iterator[Database]:
 def writing(*, erasing: bool = False) -> Iterator[Database]:
     """One transaction, which is on the disk when the block ends. Do not nest them.
 
-    With `erasing`, the write-ahead log is emptied afterwards, since it holds copies of deleted rows.
+    With `erasing`, the text index and the write-ahead log lose their copies of what has been deleted.
     """
     path = paths.database()
     with _explained(path), closing(_open_to_write(path)) as connection:
@@ -44,6 +46,8 @@ def writing(*, erasing: bool = False) -> Iterator[Database]:
         connection.execute("BEGIN IMMEDIATE")
         _migrate(db, file.format_of(connection, path))
         yield db
+        if erasing and connection.execute("DELETE FROM words_to_erase").rowcount:
+            connection.execute("INSERT INTO listing_words (listing_words) VALUES ('optimize')")
         connection.execute("COMMIT")
         if erasing:
             connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -92,7 +96,8 @@ def _open_to_write(path: Path) -> sqlite3.Connection:
 def _refuse_if_unusable(path: Path) -> None:
     connection, _ = file.connect_to_read(path, _PATIENCE)
     with closing(connection):
-        if path not in _sound and connection.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+        is_due = path not in _sound and path.stat().st_size <= _LARGEST_CHECKED
+        if is_due and connection.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
             raise file.refusal(path, sqlite3.SQLITE_CORRUPT)
     _sound.add(path)
 

@@ -2,11 +2,14 @@
 
 import os
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from jtriage import paths
 from jtriage.model.language import Text
 from jtriage.model.observed import Remark
+
+if TYPE_CHECKING:
+    import sqlite3
 
 _PATIENCE = 2.0  # seconds; readers wait only while a killed writer's log is being recovered
 _LABELS = """
@@ -48,9 +51,7 @@ def labels_for(fingerprints: Iterable[str]) -> tuple[tuple[Label, ...], tuple[Re
         connection, version = connect_to_read(path, _PATIENCE)
         with closing(connection):
             query = _OF_FORMAT_1 if version == 1 else _OF_LATER_FORMATS
-            rows = [row for one in wanted if version for row in connection.execute(query, (one,))]
-        rows.sort(key=lambda row: row[:2], reverse=True)
-        return tuple(Label(*row[2:]) for row in rows), ()
+            return labels_in(connection, wanted if version else (), query), ()
     except sqlite3.Error as error:
         reason: object = refusal(path, result_code(error), error).text
     except StoreError as error:
@@ -58,3 +59,12 @@ def labels_for(fingerprints: Iterable[str]) -> tuple[tuple[Label, ...], tuple[Re
     except OSError as error:
         reason = error
     return (), (Remark("labels-unreadable", _UNREADABLE.filled(reason=reason)),)
+
+
+def labels_in(
+    connection: "sqlite3.Connection", fingerprints: Iterable[str], query: str = _OF_LATER_FORMATS
+) -> tuple[Label, ...]:
+    """Newest first."""
+    rows = [row for one in fingerprints for row in connection.execute(query, (one,))]
+    rows.sort(key=lambda row: row[:2], reverse=True)
+    return tuple(Label(*row[2:]) for row in rows)

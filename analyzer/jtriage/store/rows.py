@@ -1,8 +1,9 @@
 """The rows of each table as typed values, and the few ways to read and write them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
-from typing import Any, Literal, NamedTuple, Protocol, TypeVar
+from functools import cache
+from typing import Any, Literal, NamedTuple, Protocol, TypeVar, cast
 
 from sqlite_utils import Database
 
@@ -39,13 +40,6 @@ class PostRow(NamedTuple):
 class CursorRow(NamedTuple):
     source: str
     position: str
-
-
-class DiagnosisRow(NamedTuple):
-    report: str
-    post: int
-    inputs: str
-    result: str
 
 
 class LabelRow(NamedTuple):
@@ -170,13 +164,14 @@ class _Row(Protocol):
 
 
 Row = TypeVar("Row", bound=_Row)
+_Value = TypeVar("_Value")
 
 #: Each kind of row has its table and the columns of its primary key. Parents come before children.
+#: The derived tables are not among them.
 TABLES: dict[type[Any], tuple[str, tuple[str, ...]]] = {
     ReportRow: ("reports", ("id",)),
     PostRow: ("posts", ("report", "number")),
     CursorRow: ("cursors", ("source",)),
-    DiagnosisRow: ("diagnoses", ("report", "post")),
     LabelRow: ("labels", ("subject",)),
     LabelledFailureRow: ("labelled_failures", ("fingerprint", "subject", "occurrence")),
     ShareRow: ("shares", ("id",)),
@@ -198,16 +193,22 @@ def timestamp(moment: datetime | None = None) -> str:
     return (moment or datetime.now(UTC)).astimezone(UTC).isoformat(timespec="microseconds")
 
 
+def each(db: Database, kind: type[Row], **equal: object) -> Iterator[Row]:
+    """The rows whose columns have the given values, one by one in the order of their keys."""
+    (table, key), hints, (condition, values) = TABLES[kind], kind.__annotations__, _condition(equal)
+    query = f"SELECT {', '.join(hints)} FROM {table} WHERE {condition} ORDER BY {', '.join(key)}"
+    for row in db.execute(query, values):
+        yield kind(
+            *(bool(one) if hint is bool else one for one, hint in zip(row, hints.values(), strict=True))
+        )
+
+
 def select(db: Database, kind: type[Row], **equal: object) -> list[Row]:
-    """The rows whose columns have the given values, in the order of their keys."""
-    table, key = TABLES[kind]
-    flags = [name for name, hint in kind.__annotations__.items() if hint is bool]
-    rows = db.table(table).rows_where(*_condition(equal), order_by=", ".join(key))
-    return [kind(**row | {name: bool(row[name]) for name in flags}) for row in rows]
+    return list(each(db, kind, **equal))
 
 
 def find(db: Database, kind: type[Row], **equal: object) -> Row | None:
-    return next(iter(select(db, kind, **equal)), None)
+    return next(each(db, kind, **equal), None)
 
 
 def stored_version(db: Database, row: Row) -> Row | None:
@@ -218,9 +219,18 @@ def stored_version(db: Database, row: Row) -> Row | None:
 def save(db: Database, *rows: _Row) -> None:
     """Inserts rows, or updates those with the same key. Rows that refer to them stay."""
     for row in rows:
-        table, key = TABLES[type(row)]
-        values = {name: _storable(value) for name, value in row._asdict().items()}
-        db.table(table).upsert(values, pk=key)
+        db.execute(_upsert(type(row)), [storable(value) for value in row._asdict().values()])
+
+
+@cache
+def _upsert(kind: type[Any]) -> str:
+    """Saving a row as it is writes nothing, and so makes nothing stale."""
+    (table, key), fields = TABLES[kind], kind._fields
+    insertion = f"INSERT INTO {table} ({', '.join(fields)}) VALUES ({', '.join('?' * len(fields))})"
+    others = [name for name in fields if name not in key]
+    old, new = ", ".join(others), ", ".join(f"excluded.{name}" for name in others)
+    update = f"UPDATE SET ({old}) = ({new}) WHERE ({old}) IS NOT ({new})" if others else "NOTHING"
+    return f"{insertion} ON CONFLICT ({', '.join(key)}) DO {update}"
 
 
 def delete(db: Database, kind: type[Row], **equal: object) -> int:
@@ -237,9 +247,14 @@ def grouped(rows: Iterable[Row], column: str) -> dict[Any, list[Row]]:
 
 
 def _condition(equal: dict[str, object]) -> tuple[str, list[object]]:
-    return " AND ".join(f"{name} IS ?" for name in equal) or "1", [_storable(v) for v in equal.values()]
+    return " AND ".join(f"{name} IS ?" for name in equal) or "1", [storable(v) for v in equal.values()]
 
 
-def _storable(value: object) -> object:
+def bound(limit: int | None) -> int:
+    """For a `LIMIT` or an `OFFSET`."""
+    return -1 if limit is None else min(limit, 2**62)
+
+
+def storable(value: _Value) -> _Value:
     """JSON and file names can hold half of a surrogate pair, which SQLite cannot."""
-    return value.encode(errors="replace").decode() if isinstance(value, str) else value
+    return cast(_Value, value.encode(errors="replace").decode()) if isinstance(value, str) else value

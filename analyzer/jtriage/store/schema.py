@@ -9,6 +9,8 @@ from collections.abc import Callable
 
 from sqlite_utils import Database
 
+from jtriage.store import derived_schema
+
 _FORMAT_1 = """
 CREATE TABLE reports (
     id TEXT PRIMARY KEY,
@@ -185,7 +187,7 @@ def _bind_labels_to_occurrences(db: Database) -> None:
 
 
 def _keep_history_and_derived_data(db: Database) -> None:
-    db.executescript(_FORMAT_3)
+    db.executescript(_FORMAT_3 + derived_schema.SCRIPT)
 
 
 #: Step n takes a database from format n to n + 1.

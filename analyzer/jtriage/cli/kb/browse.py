@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from jtriage.cli.console import print_json, print_text
+from jtriage.cli.kb.backlog import catch_up_first
 from jtriage.cli.kb.refit import refresh_index
 from jtriage.cli.options import lang_option, text_or_json_option
 from jtriage.model.errors import JtriageError
@@ -60,6 +61,7 @@ def search_command(words: tuple[str, ...], limit: int, output_format: str, lang:
     names = names_in(" ".join(words), lang) if output_format == "text" else ()
     for name in names:
         print_text(name_text(name, lang) + "\n")
+    catch_up_first(lang)
     found = search(" ".join(words), limit=limit)
     for report in found:
         if output_format == "json":
@@ -105,6 +107,7 @@ def stats_command(output_format: str, lang: Lang) -> None:
     """Count the rules, reports, labels and feedback."""
     from jtriage.kb.stats import stats
 
+    catch_up_first(lang)
     numbers = stats()
     if output_format == "json":
         print_json(numbers)

@@ -14,7 +14,7 @@ from jtriage.model.errors import JtriageError
 from jtriage.model.language import Lang, Text
 
 if TYPE_CHECKING:
-    from jtriage.kb.label_effects import Effect
+    from jtriage.kb.label_effects import Preview
     from jtriage.kb.labels import Proposal
 
 _LABELLED = Text("Labelled {subject} as {cause}.", "已把 {subject} 标注为 {cause}。")
@@ -74,12 +74,12 @@ def label_command(
 
 
 def _label(proposal: "Proposal", dry_run: bool, output_format: str, lang: Lang) -> None:
-    from jtriage.kb.label_effects import effects_of
+    from jtriage.kb.label_effects import preview
     from jtriage.kb.labels import save
 
-    effects = effects_of([proposal])
+    effects, untried = previewed = preview([proposal])
     if output_format == "text":
-        _print_reach(proposal, effects, lang)
+        _print_reach(proposal, previewed, lang)
     name = proposal.subject.id if dry_run else save(proposal)
     if output_format == "text":
         print_text((_NOT_SAVED if dry_run else _LABELLED).say(lang, subject=name, cause=proposal.cause))
@@ -89,12 +89,19 @@ def _label(proposal: "Proposal", dry_run: bool, output_format: str, lang: Lang) 
     ]
     changes = [effect._asdict() for effect in effects]
     print_json(
-        {"id": name, "cause": proposal.cause, "failures": failures, "changes": changes, "saved": not dry_run}
+        {
+            "id": name,
+            "cause": proposal.cause,
+            "failures": failures,
+            "changes": changes,
+            "untried": untried,
+            "saved": not dry_run,
+        }
     )
 
 
-def _print_reach(proposal: "Proposal", effects: list["Effect"], lang: Lang) -> None:
-    from jtriage.kb.label_effects import NO_ANSWER
+def _print_reach(proposal: "Proposal", previewed: "Preview", lang: Lang) -> None:
+    from jtriage.kb.label_effects import NO_ANSWER, UNTRIED
     from jtriage.kb.labels import reach
     from jtriage.render.quoting import gist
 
@@ -102,10 +109,12 @@ def _print_reach(proposal: "Proposal", effects: list["Effect"], lang: Lang) -> N
         print_text(f"{failure.line} | {gist(failure.text)}", indent=2)
     spreads = any(one.spreads for one in proposal.bindings)
     print_text(reach(on_failure=bool(proposal.failures), spreads=spreads).say(lang))
-    print_text(_OTHERS.say(lang, n=len(effects)))
-    for name, *answers in effects:
+    print_text(_OTHERS.say(lang, n=len(previewed.effects)))
+    for name, *answers in previewed.effects:
         before, after = (", ".join(causes) or NO_ANSWER.say(lang) for causes in answers)
         print_text(f"{name}  {before} -> {after}", indent=2)
+    if previewed.untried:
+        print_text(UNTRIED.say(lang, n=previewed.untried))
 
 
 @click.command("labels")

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 import click
@@ -15,13 +16,14 @@ import click
 from jtriage import paths
 from jtriage.atomic import replace_file
 from jtriage.cli.console import complain, print_json, print_text
+from jtriage.cli.kb.backlog import catch_up_first
 from jtriage.cli.kb.refit import refresh_index
 from jtriage.cli.options import lang_option, text_or_json_option
 from jtriage.model.errors import InputError, JtriageError
 from jtriage.model.language import Lang, Text
 
 _REPOSITORY = re.compile(r"github:(.*)|(?:https?://)?(?:www\.)?github\.com/(.*?)(?:\.git|/issues)?/?", re.I)
-_PROGRESS_STEP = 25
+_FORUM_PROGRESS_STEP, _FILE_PROGRESS_STEP = 25, 1000
 _CHANGES = {
     "added": Text("{n} added", "新增 {n}"),
     "updated": Text("{n} updated", "更新 {n}"),
@@ -63,12 +65,12 @@ def import_command(sources: tuple[str, ...], full: bool, output_format: str, lan
 
     failed = False
     for source in sources:
-        counts = Counter(dict.fromkeys(_CHANGES, 0))
+        counts, step = Counter(dict.fromkeys(_CHANGES, 0)), _progress_step(source)
         name = re.sub(r"(?<=://)[^/]*@|(?<=[^/])\?.*=.*", "", source)  # a password or a key
         try:
             for change in _changes(source, full, lang):
                 counts[change] += 1
-                if counts.total() % _PROGRESS_STEP == 0 and not _is_file(source):
+                if counts.total() % step == 0:
                     print_text(_PROGRESS.say(lang, source=name, n=counts.total()), err=True)
         except (ForumError, InputError, SettingsError) as error:
             complain(error)
@@ -79,6 +81,7 @@ def import_command(sources: tuple[str, ...], full: bool, output_format: str, lan
         else:
             parts = [_CHANGES[change].say(lang, n=n) for change, n in counts.items() if n]
             print_text(f"{name}: {', '.join(parts) or _NOTHING_NEW.say(lang)}")
+    catch_up_first(lang)
     refresh_index(lang)
     sys.exit(2 if failed else 0)
 
@@ -106,24 +109,23 @@ def _changes(source: str, full: bool, lang: Lang) -> Iterator[str]:
 
 def _file_changes(source: str) -> Iterator[str]:
     from jtriage.intake.sources import expand
-    from jtriage.kb.file_import import import_file
+    from jtriage.kb.file_import import import_files
+    from jtriage.kb.parallel import cores
 
     with suppress(OSError):
         if not (source and Path(source).exists()):
             raise InputError(_NO_SOURCE.filled(source=source))
-    for path in expand([Path(source)]):
-        try:
-            yield from import_file(path)
-        except InputError as error:
-            complain(error)
-            yield "failed"
+    for outcome in import_files(expand([Path(source)]), workers=cores()):
+        if isinstance(outcome, InputError):
+            complain(outcome)
+        yield "failed" if isinstance(outcome, InputError) else outcome
 
 
-def _is_file(source: str) -> bool:
-    """One file is imported at a stroke, so it has no progress to show."""
+def _progress_step(source: str) -> int:
     with suppress(OSError):
-        return Path(source).is_file()
-    return False
+        if Path(source).exists():
+            return _FILE_PROGRESS_STEP
+    return _FORUM_PROGRESS_STEP
 
 
 def _wait(lang: Lang, seconds: float) -> None:
@@ -142,26 +144,28 @@ def export_command(file: Path | None, output_format: str, lang: Lang) -> None:
     """
     from jtriage.kb.exchange import export
 
-    lines = [json.dumps(line) for line in export()]
+    lines = map(json.dumps, export())
     if file is None or str(file) == "-":
-        click.echo("\n".join(lines))
+        for line in lines:
+            click.echo(line)
         return
-    _write_whole(file, lines)
-    records = len(lines) - 1  # the first line is the header
+    records = _write_whole(file, lines) - 1  # the first line is the header
     if output_format == "json":
         print_json({"file": str(file), "records": records})
     else:
         print_text(_EXPORTED.say(lang, n=records, file=file))
 
 
-def _write_whole(file: Path, lines: Iterable[str]) -> None:
-    """An earlier export under that name stays until the new one is complete."""
+def _write_whole(file: Path, lines: Iterable[str]) -> int:
+    """Returns the count of lines. An earlier export of that name stays until the new one is complete."""
     target = file.resolve()
     if target == paths.database().resolve():
         raise JtriageError(_IS_DATABASE.filled(file=file))
     if file.exists() and not file.is_file():
         raise JtriageError(_NOT_REGULAR.filled(file=file))
+    written = count()
     try:
-        replace_file(target, "".join(f"{line}\n" for line in lines).encode())
+        replace_file(target, (f"{line}\n".encode() for line, _ in zip(lines, written, strict=False)))
     except OSError as error:
         raise JtriageError(f"{file}: {error.strerror or error}") from error
+    return next(written)

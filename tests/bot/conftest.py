@@ -19,6 +19,7 @@ def isolated(home, monkeypatch):
     for name in [name for name in os.environ if name.startswith(prefixes)]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("JTRIAGE_BOT_SETTLE_SECONDS", "0")
+    monkeypatch.setenv("JTRIAGE_DISCOURSE_REQUESTS_PER_MINUTE", "100000")
     reading._text_of.cache_clear()
     for word in ("gadget", "widget", "gizmo"):
         add_rule(word)
@@ -28,11 +29,13 @@ def isolated(home, monkeypatch):
 def bot(patience):  # noqa: F811
     """Makes one pass that never sleeps, and returns the problems that it told of."""
 
-    def run(*, post=True, since=LONG_AGO, require_approval=False, **policy):
+    def run(*, post=True, since=LONG_AGO, look_back=None, require_approval=False, **policy):
         chosen, entries = settings.load(), []
         policy = settings.Policy.load(chosen, post=post, require_approval=require_approval)._replace(**policy)
         with open_sites(chosen, writing=post, patience=patience._replace(attempts=2)) as sites:
-            Bot(sites, policy, entries.append, since=since, sleep=patience.sleep).run_once()
+            Bot(
+                sites, policy, entries.append, since=since, look_back=look_back, sleep=patience.sleep
+            ).run_once()
         return [entry.en for entry in entries if hasattr(entry, "en")]
 
     return run

@@ -300,6 +300,7 @@ def test_links_are_few_and_lead_elsewhere(discourse, bot, monkeypatch):
         Neighbour(f"r{n}", url, "another" if n == 3 else "gadget-broke", 1, "") for n, url in enumerate(urls)
     )
     monkeypatch.setattr("jtriage.similar.find_similar", lambda *_, **__: (similar, ()))
+    discourse.account = {"username": BOT, "trust_level": 2}
     discourse.add_topic("Help", GADGET)
     bot()
     assert f"cause: [r4]({discourse.url}/t/10), [r5](https://a.example/2)\n" in texts(discourse)[0]

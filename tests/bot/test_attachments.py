@@ -35,10 +35,32 @@ def test_a_redirect_is_followed_only_to_a_listed_host_and_without_the_key(
     monkeypatch.setenv("JTRIAGE_DISCOURSE_UPLOAD_HOSTS", elsewhere.url if listed else "")
     discourse.files[FILE_PATH] = Response(302, "", {"Location": f"{elsewhere.url}/a.log"})
     discourse.add_topic("Help", FILE)
-    bot()
-    assert said(discourse) == [(1, "gadget-broke" if listed else "request")]
+    host = elsewhere.url.removeprefix("http://")
+    assert [host in told and "upload_hosts" in told for told in bot()] == ([] if listed else [True])
+    assert said(discourse) == ([(1, "gadget-broke")] if listed else [])
     assert bool(elsewhere.requests) == listed
     assert not any(name.startswith("Api-") for request in elsewhere.requests for name in request.headers)
+
+
+def test_check_names_an_unlisted_host_and_listing_it_brings_the_answer(
+    discourse, elsewhere, bot, cli, monkeypatch
+):
+    discourse.files[FILE_PATH] = Response(302, "", {"Location": f"{elsewhere.url}/a.log"})
+    discourse.add_topic("Help", FILE)
+    assert elsewhere.url.removeprefix("http://") in cli("--check").stdout
+    bot()
+    monkeypatch.setenv("JTRIAGE_DISCOURSE_UPLOAD_HOSTS", elsewhere.url)
+    assert "attachment" not in cli("--check").stdout
+    bot()
+    assert said(discourse) == [(1, "gadget-broke")]
+
+
+def test_a_key_without_the_scope_for_uploads_works_and_is_told_of(discourse, bot, cli):
+    discourse.reads_everything = False
+    discourse.files[FILE_PATH] = Response(200, GADGET)
+    discourse.add_topic("Help", FILE)
+    assert "`global: read`" in cli("--check").stdout
+    assert (bot(), said(discourse)) == ([], [(1, "gadget-broke")])
 
 
 def test_other_links_are_not_fetched(discourse, elsewhere, bot):

@@ -184,6 +184,8 @@ def test_settings_come_from_a_file_and_the_environment_wins(discourse, cli, monk
         ("", ["--once"], "no forum is configured"),
         ("", ["--once", "--config", "absent.toml"], "absent.toml"),
         ("", ["--since", "yesterday"], "write a date"),
+        ("", ["--look-back", "0h"], "hours or days"),
+        ("", ["--look-back", "1d", "--since", "2020-01-01"], "either"),
         ("", ["--post", "drafts"], "cannot go with a command"),
         ("", ["approve", "nothing"], "no reply has the id"),
         ("", ["withdraw", "nothing"], "no answer has the id"),

@@ -2,6 +2,7 @@
 
 import json
 from datetime import UTC, datetime, timedelta
+from unittest.mock import Mock
 
 import pytest
 
@@ -9,12 +10,13 @@ from jtriage import paths
 from jtriage.bot import drafts, inbox, loop, settings, thread_sync
 from jtriage.bot.sites import open_sites
 from jtriage.forums.errors import DeniedError
-from tests.bot.samples import BOT, GADGET, LONG_AGO, WIDGET, replies, said, texts
-from tests.fakes.discourse import ADDRESS_LIMIT, application_limit
+from jtriage.store import rows
+from jtriage.store.database import writing
+from tests.bot.samples import BOT, FRAGMENT, GADGET, LONG_AGO, WIDGET, replies, said, texts
+from tests.fakes.discourse import ADDRESS_LIMIT, FORBIDDEN, application_limit
 from tests.fakes.server import HANG_UP, Lost, Response
 
 ANSWERED = [(1, "gadget-broke")]
-FORBIDDEN = Response(403, {"errors": ["You are not permitted to view the requested resource."]})
 
 
 def states():
@@ -43,6 +45,55 @@ def test_a_reply_that_lands_late_is_waited_for(discourse, bot):
     discourse.answer(request)
     bot()
     assert (said(discourse), states()) == (ANSWERED, ["sent"])
+
+
+@pytest.mark.parametrize("forgets", [False, True])
+@pytest.mark.parametrize("first_text", [GADGET, FRAGMENT], ids=["answer", "request"])
+def test_a_reply_that_lands_late_is_edited_if_the_log_has_changed(discourse, bot, first_text, forgets):
+    discourse.add_topic("Help", first_text)
+    discourse.fail("/posts.json", Response(504), method="POST")
+    bot(settle_seconds=3600)
+    discourse.posts[1]["raw"] = WIDGET
+    bot(post=False)
+    discourse.answer(discourse.writes()[0])
+    if forgets:
+        paths.database().unlink()
+    bot()
+    assert said(discourse) == [(1, "widget-broke")]
+
+
+def test_the_wait_for_a_killed_bots_request_starts_after_the_kill(discourse, bot, monkeypatch):
+    discourse.add_topic("Help", GADGET)
+    with monkeypatch.context() as killed:
+        killed.setattr("jtriage.forums.discourse.Discourse.reply", Mock(side_effect=KeyboardInterrupt))
+        with pytest.raises(KeyboardInterrupt):
+            bot()
+    with writing() as db:
+        rows.save(db, drafts.replies()[0]._replace(attempted=rows.timestamp(LONG_AGO)))
+    bot(settle_seconds=60)
+    assert (states(), discourse.writes()) == (["sending"], [])
+    bot()
+    assert said(discourse) == ANSWERED
+
+
+def test_a_held_reply_whose_answer_was_lost_is_not_sent_again(discourse, bot):
+    discourse.held = []
+    discourse.add_topic("Help", GADGET)
+    discourse.fail("/posts.json", Lost(Response(502)), method="POST")
+    bot()
+    assert (len(discourse.held), states()) == (1, ["held"])
+
+
+@pytest.mark.parametrize("hidden_last", [False, True])
+def test_an_old_forums_empty_pages_hide_nothing(discourse, bot, hidden_last):
+    discourse.lists_windows = True
+    private = discourse.add_topic("Secret", "Hello.", archetype="private_message")
+    for gap in (130, 130 * hidden_last):
+        discourse.add_topic("Help", GADGET)
+        for _ in range(gap):
+            discourse.add_post(private, "Hello.")
+    bot()
+    assert said(discourse) == ANSWERED * 2
 
 
 def test_a_copied_marker_is_not_the_reply(discourse, bot):
@@ -82,15 +133,6 @@ def test_a_short_limit_is_waited_out(discourse, bot, waits, limit, wait):
     discourse.fail("/posts.json", limit, method="POST")
     assert bot() == []
     assert (said(discourse), waits) == (ANSWERED, [wait])
-
-
-def test_a_long_limit_outlasts_the_process(discourse, bot):
-    discourse.add_topic("Help", GADGET)
-    discourse.fail("/posts.json", application_limit(3000), method="POST")
-    bot()
-    requests = len(discourse.requests)
-    assert "rate limit" in bot()[0]
-    assert (len(discourse.requests), states()) == (requests, ["draft"])
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,10 @@
 """How the bot knows its own replies."""
 
-from jtriage.bot import markers
+import pytest
+
+from jtriage.bot import drafts, markers
 from jtriage.forums.threads import Post, Thread
+from jtriage.kb.ids import digest
 from tests.bot.samples import BOT, GADGET, WIDGET, subject
 
 REPO = "owner/name"
@@ -22,3 +25,21 @@ def test_an_issue_and_a_comment_with_one_id_get_a_reply_each(github, bot, monkey
     bot()
     ours = [one["body"] for one in github.comments[REPO, 1] if one["user"]["login"] == BOT]
     assert list(map(subject, ours)) == ["gadget-broke", "widget-broke"]
+
+
+@pytest.mark.parametrize(
+    ("text", "kinds"),
+    [
+        ("**It broke**.\n\n<small>Written automatically by jtriage from the log, and may be wrong (`gadget-broke`).</small>", ["answer"]),
+        ("维护者更正了自动给出的判断。\n\n<small>本条由 jtriage 根据日志自动生成，可能有误（`widget-broke`）。</small>", []),
+        ("A maintainer corrected the diagnosis.\n\n<small>Written automatically by jtriage (`widget-broke`).</small>", []),
+        ("A maintainer withdrew this reply, because its diagnosis was wrong. Please disregard it.", []),
+        ("这条回复的判断有误，维护者已经撤回，请忽略。", []),
+    ],
+)  # fmt: skip
+def test_a_reply_of_the_first_release_is_recognised_and_left_as_it_is(discourse, bot, text, kinds):
+    topic = discourse.add_topic("Help", GADGET)
+    name, checksum = digest(discourse.url, topic, 1, "answer")[:12], digest("".join(text.split()))[:8]
+    discourse.add_post(topic, f"{text}\n\n<!-- jtriage {name} {checksum} -->", BOT)
+    bot()
+    assert ([reply.kind for reply in drafts.replies()], discourse.writes()) == (kinds, [])

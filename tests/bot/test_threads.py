@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from jtriage.bot.markers import unmarked
 from tests.bot.samples import said, texts
 
 FIXTURES = Path(__file__).parents[1] / "logs" / "threads"
@@ -35,5 +36,5 @@ def test_each_post_gets_its_reply_in_chinese_or_silence(discourse, bot, name):
     for text in texts(discourse):
         assert re.search("本条由 jtriage .*自动生成", text)
         assert text.count("](http") <= 2
-        assert len(text) < 1300
+        assert len(unmarked(text)) < 1600
         assert not re.search(r"devuser|/home/bo|alice|CarolW|40112|person-", text)

@@ -23,7 +23,6 @@ _BARE_DOMAIN = re.compile(
 
 _HEADLINE = Text("**{title}**. {blame}.", "**{title}**。{blame}。")
 _ALSO = Text("The log shows another problem: {headline}", "日志里还有另一个问题：{headline}")
-_CORRECTED = Text("A maintainer corrected the diagnosis.", "维护者更正了自动给出的判断。")
 _NO_USE = Text("**No use**: {text}", "**没用的**： {text}")
 _RERUN = Text("**Rerun** ({verdict}): {detail}", "**重跑**（{verdict}）： {detail}")
 _FROM_PICTURE = Text(
@@ -42,6 +41,8 @@ _SEND_TEXT = Text(
     "The picture or file could not be read. Please paste the whole output of one run as text.",
     "没能读取这张截图或附件。麻烦把一次运行的完整日志以文字形式贴上来（贴文字，别截图）。",
 )
+# Posted replies are recognised by the next three sentences, so a new wording must keep the old one known.
+_CORRECTED = Text("A maintainer corrected the diagnosis.", "维护者更正了自动给出的判断。")
 _WITHDRAWN = Text(
     "A maintainer withdrew this reply, because its diagnosis was wrong. Please disregard it.",
     "这条回复的判断有误，维护者已经撤回，请忽略。",
@@ -88,6 +89,23 @@ def request_for_text(lang: Lang) -> Message:
 
 def retraction(lang: Lang, *, by_maintainer: bool) -> Message:
     return _short("retraction", lang, (_WITHDRAWN if by_maintainer else _OUTDATED).say(lang))
+
+
+def subject_of(text: str) -> tuple[ReplyKind, list[str]]:
+    """The kind and the causes of a posted reply, of this release or an earlier one."""
+    if _begins_with(text, _WITHDRAWN, _OUTDATED):
+        return "retraction", []
+    causes = re.findall(r"`([\w-]+)`", text.rpartition("<small>")[2])
+    return "answer" if causes else "request", causes
+
+
+def is_decision(text: str) -> bool:
+    """Whether a posted reply says what a maintainer decided."""
+    return _begins_with(text, _CORRECTED, _WITHDRAWN)
+
+
+def _begins_with(text: str, *sentences: Text) -> bool:
+    return text.startswith(tuple(one for sentence in sentences for one in (sentence.en, sentence.zh)))
 
 
 def _short(kind: ReplyKind, lang: Lang, *blocks: str) -> Message:

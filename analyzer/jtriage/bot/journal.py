@@ -1,6 +1,7 @@
 """What the bot tells the person who runs it."""
 
 from collections.abc import Callable
+from math import ceil
 
 from jtriage.model.language import Lang, Text
 from jtriage.store.rows import ReplyRow
@@ -24,6 +25,12 @@ _KINDS = {
     "request": Text("request", "请求补充"),
     "retraction": Text("retraction", "撤回"),
 }
+_UNITS = (
+    (86_400, Text("{count} days", "{count} 天")),
+    (3600, Text("{count} hours", "{count} 小时")),
+    (60, Text("{count} minutes", "{count} 分钟")),
+    (1, Text("{count} seconds", "{count} 秒")),
+)
 _COMMA = Text(", ", "，")
 _EDIT = Text("edit", "修改")
 _NOTES = {
@@ -31,10 +38,18 @@ _NOTES = {
     "closed": Text("the topic is closed", "话题已关闭"),
     "gone": Text("the topic or the reply is gone", "话题或回复已不存在"),
     "muted": Text("its rule is muted", "规则已停用"),
+    "stopped": Text("someone asked the bot to stop", "有人要求机器人停止回复"),
+    "under way": Text("the forum has not answered yet", "论坛还没有响应"),
     "outdated": Text("no longer called for", "已不再需要"),
     "capped": Text("the topic has its fill of replies", "已达到每个话题的回复上限"),
     "touched": Text("someone else has edited the reply", "回复已被别人修改过"),
 }
+
+
+def duration(seconds: float) -> Text:
+    """Rounded up, in the largest unit of which there are at least two."""
+    length, unit = next((one for one in _UNITS if seconds >= 2 * one[0]), _UNITS[-1])
+    return unit.filled(count=max(ceil(seconds / length), 2))
 
 
 def status(reply: ReplyRow, lang: Lang) -> str:

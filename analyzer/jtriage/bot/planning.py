@@ -52,6 +52,8 @@ class Situation(NamedTuple):
     people: Sequence[Person]
     answerable: Collection[int]  # the numbers of the posts that may get a new reply
     own: Mapping[str, Post]  # the bot's posts, by reply id
+    overruled: Sequence[Post]  # those of its posts that are in a person's hands, with all before them
+    is_stopped: bool  # someone asked the bot to keep out
     muted: Collection[str]
     per_topic: int
 
@@ -78,11 +80,15 @@ class _Planner:
     def __init__(self, situation: Situation, replies: Iterable[ReplyRow]) -> None:
         self.replies = {reply.id: reply for reply in sorted(replies, key=lambda reply: reply.created)}
         self._now = situation
-        self._is_open = situation.thread.state == "open"
-        self._answerable = {*situation.answerable, *(reply.post for reply in self.replies.values())}
+        self._is_open = situation.thread.state == "open" and not situation.is_stopped
+        left_alone = max((post.number for post in situation.overruled), default=0)
+        offered = {*situation.answerable, *(reply.post for reply in self.replies.values())}
+        self._answerable = {number for number in offered if number > left_alone}
         self._wanted: set[str] = set()
         self._failures_met: set[str] = set()
-        self._barred = {*situation.muted, *(one for each in situation.people for one in each.rulings.wrong)}
+        self._barred = set(situation.muted)
+        for person in situation.people:
+            self._barred.update(person.rulings.wrong, _causes_before(left_alone, person.reading))
 
     def attend(self, person: Person) -> None:
         report = person.reading.report
@@ -122,7 +128,7 @@ class _Planner:
 
     def _why_not(self, reply: ReplyRow) -> str:
         if not self._is_open:
-            return self._now.thread.state
+            return "stopped" if self._now.is_stopped else self._now.thread.state
         return "muted" if set(causes_of(reply)) & set(self._now.muted) else "outdated"
 
     def _of(self, person: Person) -> list[ReplyRow]:
@@ -202,7 +208,7 @@ class _Planner:
         return self._is_open or (reply.remote is not None and (decided or reply.approved))
 
     def _ask(self, person: Person) -> None:
-        if not self._is_open or any(map(self._stands, self._of(person))):
+        if not self._is_open or person.reading.hindrance or any(map(self._stands, self._of(person))):
             return
         if asked := self._request(person.reading):
             post, message = asked
@@ -230,11 +236,16 @@ class _Planner:
     ) -> None:
         others = [one for one in self.replies.values() if one.id != reply.id]
         count = sum(is_out(one) or (one.state == "draft" and one.id in self._wanted) for one in others)
+        count += len(self._now.overruled)
         reply = _revised(reply, message, causes, source, approved)
         if reply.state == "draft" and reply.remote is None and count >= self._now.per_topic:
             reply = dropped(reply, "capped")
         self.replies[reply.id] = reply
         self._wanted.add(reply.id)
+
+
+def _causes_before(number: int, reading: Reading) -> list[str]:
+    return [one.cause for one in sure_causes(reading.report) if reading.posts_showing(one)[0].number < number]
 
 
 def _helps(finding: Finding) -> bool:
@@ -248,8 +259,9 @@ def _revised(reply: ReplyRow, message: Message, causes: str, source: str, approv
     same_diagnosis = (reply.kind, reply.causes) == (message.kind, causes)
     if reply.state in ("sending", "held") or (reply.state == "rejected" and same_diagnosis):
         return reply
-    if reply.gist == message.gist and reply.state != "dropped":
-        return reply._replace(source=source)
+    is_same = reply.gist == message.gist if reply.gist else same_diagnosis and reply.state == "sent"
+    if is_same and reply.state != "dropped":
+        return reply._replace(source=source, gist=message.gist)
     return reply._replace(
         kind=message.kind,
         causes=causes,
@@ -264,3 +276,8 @@ def _revised(reply: ReplyRow, message: Message, causes: str, source: str, approv
 
 def dropped(reply: ReplyRow, why: str) -> ReplyRow:
     return reply._replace(state="dropped", approved=False, note=why)
+
+
+def orphaned(reply: ReplyRow) -> ReplyRow:
+    """Should its thread come back, the reply is looked for before it is sent."""
+    return dropped(reply, "gone") if reply.state in ("draft", "sending") else reply

@@ -3,11 +3,12 @@
 import json
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from sqlite_utils import Database
 
-from jtriage.bot.sites.protocol import Position, Sighting, Site
+from jtriage.bot.planning import orphaned
+from jtriage.bot.sites.protocol import CLOCK_DIFFERENCE, Position, Sighting, Site
 from jtriage.kb.history import decisions_changed
 from jtriage.kb.ids import report_of
 from jtriage.store import rows
@@ -19,9 +20,17 @@ WATCHED = timedelta(days=14)
 _RECHECKS_PER_PASS = 20
 _SOONEST_RECHECK = timedelta(seconds=30)
 _LONGEST_BACKOFF = 3600  # seconds
+_FAILURES_TO_GIVE_UP = 10  # of a thread that is no longer watched
 _LONGEST_PAUSE = 86_400
 
+#: A forum limits each apart. A limit on reading stops the others too.
+Action = Literal["read", "reply", "edit"]
 _Bound = TypeVar("_Bound", int, str)
+
+
+def has_polled(site: str) -> bool:
+    position = _stored_position(site)
+    return position is not None and position.floor is not None
 
 
 def poll(site: Site, since: datetime | None) -> None:
@@ -41,7 +50,11 @@ def drain_inbox(site: str) -> None:
             return
     with writing() as db:
         inbox = rows.select(db, InboxRow)
-        stir(db, site, [Sighting(row.thread, first=row.post if row.is_new else None) for row in inbox])
+        lately = datetime.now(UTC) - CLOCK_DIFFERENCE  # a merge announces its copy of an old post as new
+        news = (
+            Sighting(row.thread, row.post, lately) if row.is_new else Sighting(row.thread) for row in inbox
+        )
+        stir(db, site, news)
         rows.delete(db, InboxRow)
 
 
@@ -105,20 +118,28 @@ def visited(watch: WatchRow) -> None:
 
 def failed(watch: WatchRow) -> None:
     with writing() as db:
-        rows.save(db, watch._replace(stirred=True, checked=rows.timestamp(), failures=watch.failures + 1))
+        if _age(watch.active) > WATCHED and watch.failures >= _FAILURES_TO_GIVE_UP:
+            rows.save(db, *map(orphaned, rows.select(db, ReplyRow, site=watch.site, thread=watch.thread)))
+            rows.delete(db, WatchRow, site=watch.site, thread=watch.thread)
+        else:
+            rows.save(db, watch._replace(stirred=True, checked=rows.timestamp(), failures=watch.failures + 1))
 
 
-def pause(site: str, seconds: float) -> None:
+def pause(site: str, action: Action, seconds: float) -> None:
     until = datetime.now(UTC) + timedelta(seconds=min(seconds, _LONGEST_PAUSE))
     with writing() as db:
-        rows.save(db, CursorRow(f"bot pause {site}", rows.timestamp(until)))
+        rows.save(db, CursorRow(_pause_name(site, action), rows.timestamp(until)))
 
 
-def pause_left(site: str) -> float:
+def pause_left(site: str, action: Action) -> float:
     """Seconds until a rate limit ends. It is stored, so that a restart does not knock again."""
     with reading() as db:
-        until = rows.find(db, CursorRow, source=f"bot pause {site}")
+        until = rows.find(db, CursorRow, source=_pause_name(site, action))
     return max(0.0, -_age(until.position).total_seconds()) if until else 0.0
+
+
+def _pause_name(site: str, action: Action) -> str:
+    return f"bot pause {site}" if action == "read" else f"bot pause {action} {site}"
 
 
 def _is_due(watch: WatchRow) -> bool:

@@ -3,16 +3,18 @@
 from bisect import bisect_right
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache, lru_cache
+from http import HTTPStatus
 from itertools import accumulate
 from typing import NamedTuple
 
+import httpx
 from msgspec.structs import replace
 
 from jtriage import intake, parsing, pipeline
 from jtriage.bot.typed_text import language_of, links, own_words, paste_of, without_quotations
 from jtriage.forums.errors import UnavailableError
 from jtriage.forums.threads import Post, Thread
-from jtriage.forums.uploads import UploadError, Uploads
+from jtriage.forums.uploads import UnlistedHostError, UploadError, Uploads
 from jtriage.intake.redaction import redact
 from jtriage.kb.ids import bundled_by_id, digest
 from jtriage.kb.saving import kept_text
@@ -31,6 +33,7 @@ class Reading(NamedTuple):
     source: str  # changes when they post or edit
     unreadable: Collection[int]  # the numbers of the posts with an attachment that is no use
     setback: Text | None  # why an attachment is missing for now
+    hindrance: Text | None  # why the settings keep one from being read
 
     def corrected(self, corrections: Mapping[str, str]) -> "Reading":
         if not corrections:
@@ -54,6 +57,7 @@ class Attachments:
         self.posts = list(posts)
         self.unreadable: set[int] = set()
         self.setback: Text | None = None
+        self.hindrance: Text | None = None
         self.from_picture = False
         self._uploads = uploads
         self._patient = patient
@@ -70,10 +74,13 @@ class Attachments:
         for index, url in wanted[-_MOST_ATTACHMENTS:]:
             post = self.posts[index]
             try:
-                text, from_picture = _text_of(self._uploads.fetch(url))
+                text, from_picture = _text_of(download(self._uploads, url))
             except (UnavailableError, OcrBusyError) as error:
                 if self._patient:
                     self.setback = error.text
+                self.unreadable.add(post.number)
+            except UnlistedHostError as error:
+                self.hindrance = error.text
                 self.unreadable.add(post.number)
             except (UploadError, InputError):
                 self.unreadable.add(post.number)
@@ -83,6 +90,24 @@ class Attachments:
         return bool(wanted)
 
 
+def download(uploads: Uploads, url: httpx.URL) -> bytes:
+    """Discourse denies a key whose scopes leave uploads out, even a file that anyone may have."""
+    try:
+        return uploads.fetch(url)
+    except UploadError as error:
+        if error.status != HTTPStatus.FORBIDDEN or not uploads.credentials:
+            raise
+        return uploads._replace(credentials={}).fetch(url)
+
+
+def source_of(thread: Thread, own: Sequence[Post]) -> str:
+    return digest(_title_by(thread, own), [post.text for post in own])
+
+
+def _title_by(thread: Thread, own: Sequence[Post]) -> str:
+    return thread.title if own[0].number == 1 else ""
+
+
 def sure_causes(report: Report) -> list[Finding]:
     return [finding for finding in report.findings if finding.severity == "error" and finding.confident]
 
@@ -90,7 +115,7 @@ def sure_causes(report: Report) -> list[Finding]:
 def read(thread: Thread, own: Sequence[Post], uploads: Uploads, *, patient: bool) -> Reading:
     """`own` are the person's posts. Unless `patient`, an attachment that does not arrive is given up."""
     posts = [post._replace(text=without_quotations(post, thread.posts)) for post in own]
-    title = thread.title if posts[0].number == 1 else ""
+    title = _title_by(thread, own)
     words = [own_words(post.text) for post in posts]
     words[0] = f"{own_words(title)}\n{words[0]}".strip()
     lang = language_of("\n".join(words)) or _language_of_thread(thread)
@@ -102,16 +127,16 @@ def read(thread: Thread, own: Sequence[Post], uploads: Uploads, *, patient: bool
     if not sure_causes(report) and attachments.add(pictures=True):
         observed, starts = _observe(title, attachments)
         report = _diagnose(observed, lang, {})
-    source = digest(title, [post.text for post in own])
     return Reading(
         attachments.posts,
         words,
         starts,
         observed,
         report,
-        source,
+        source_of(thread, own),
         attachments.unreadable,
         attachments.setback,
+        attachments.hindrance,
     )
 
 

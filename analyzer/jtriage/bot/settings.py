@@ -13,6 +13,7 @@ from jtriage.configuration import SettingsError, read_settings, split_words, wit
 from jtriage.forums.discourse import DiscourseSettings
 from jtriage.forums.gitea import GiteaSettings
 from jtriage.forums.github import GitHubSettings
+from jtriage.kb.ids import UnknownNameError, known_cause
 from jtriage.model.language import Text
 
 Settings = Mapping[str, str]
@@ -35,11 +36,17 @@ class Policy(NamedTuple):
     #: How long a forum may still be at work on a request that it did not answer.
     settle_seconds: Annotated[int, within(0, 3600)] = 10
     ignore_users: Annotated[frozenset[str], lambda names: frozenset(split_words(names.lower()))] = frozenset()
+    #: Beside those muted in the database, for a run that keeps none.
+    mute: Annotated[frozenset[str], lambda names: frozenset(split_words(names))] = frozenset()
 
     @classmethod
     def load(cls, settings: Settings, *, post: bool, require_approval: bool) -> Self:
         policy = read_settings(cls, "JTRIAGE_BOT_", settings)
-        return policy._replace(post=post, require_approval=require_approval)
+        try:
+            mute = frozenset(map(known_cause, policy.mute))
+        except UnknownNameError as error:
+            raise SettingsError(error.text).about("JTRIAGE_BOT_MUTE") from None
+        return policy._replace(post=post, require_approval=require_approval, mute=mute)
 
 
 #: `url` under `[discourse]` in the file is JTRIAGE_DISCOURSE_URL in the environment.

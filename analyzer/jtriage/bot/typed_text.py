@@ -31,6 +31,7 @@ _TROUBLE = re.compile(
     r"|error|fail|crash|exception|bug|problem|wrong|broke|help|can(?:no|')t|n't work|\blog\b|screenshot",
     re.IGNORECASE,
 )
+_STOP = re.compile(r"^[ `]*/jtriage +(?:stop|停止)[ `.。\r]*$", re.IGNORECASE | re.MULTILINE)
 _TEST_VERDICT = re.compile(r"^FAILED \((?:failures|errors)=\d[\w=, ]{0,60}\)", re.MULTILINE)
 _DID_NOT_HELP = re.compile(
     r"还是(?:不行|报错|一样|这个|同样)|仍然报错|[改试]了.{0,10}(?:没用|不行)"
@@ -64,6 +65,10 @@ def mentions(text: str, user: str | None) -> bool:
         return False
     name = re.escape(user.removesuffix("[bot]"))
     return bool(re.search(rf"(?<![\w/])@{name}(?![\w-]|\.\w)", _CODE.sub("", text), re.ASCII | re.IGNORECASE))
+
+
+def says_stop(text: str) -> bool:
+    return bool(_STOP.search(text))
 
 
 def links(text: str) -> list[Link]:

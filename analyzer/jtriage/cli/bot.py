@@ -1,7 +1,8 @@
 """`jtriage bot`"""
 
+import re
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,10 +10,12 @@ import click
 
 from jtriage.cli.console import complain, print_json, print_text
 from jtriage.cli.options import lang_option, text_or_json_option
+from jtriage.model.errors import JtriageError
 from jtriage.model.language import Lang, Text
 
 if TYPE_CHECKING:
     from jtriage.bot.journal import JournalEntry
+    from jtriage.bot.sites.protocol import Site
     from jtriage.store.rows import ReplyRow
 
 _DRAFTING = Text(
@@ -40,9 +43,24 @@ def _date(_: click.Context, __: click.Parameter, text: str | None) -> datetime |
         raise click.BadParameter("write a date such as 2024-01-17, or 2024-01-17T08:00+08:00") from None
 
 
+def _window(_: click.Context, __: click.Parameter, text: str | None) -> timedelta | None:
+    """An hour at least, or the replies that count towards the hourly cap would not all be seen."""
+    if text is None:
+        return None
+    if not (found := re.fullmatch(r"([1-9][0-9]{0,3})([hd])", text)):
+        raise click.BadParameter("write a number of hours or days, such as 12h or 3d")
+    return int(found[1]) * timedelta(hours=1 if found[2] == "h" else 24)
+
+
 @click.group("bot", invoke_without_command=True, subcommand_metavar="[COMMAND]")
 @click.option("--once", is_flag=True, help="Make one pass and stop.")
 @click.option("--since", metavar="DATE", callback=_date, help="Where a first run starts. [default: now]")
+@click.option(
+    "--look-back",
+    metavar="TIME",
+    callback=_window,
+    help="Start this long ago, such as 12h or 3d. For a scheduled job that keeps no database.",
+)
 @click.option("--post", is_flag=True, help="Send the replies. Without this, they stay drafts.")
 @click.option("--require-approval", is_flag=True, help="Send only the drafts that were approved.")
 @click.option("--check", is_flag=True, help="Verify the credentials and rights, and stop.")
@@ -57,6 +75,7 @@ def command(
     context: click.Context,
     once: bool,
     since: datetime | None,
+    look_back: timedelta | None,
     post: bool,
     require_approval: bool,
     check: bool,
@@ -68,27 +87,39 @@ def command(
     With no command it runs the bot, which only drafts until --post is given.
     """
     if context.invoked_subcommand:
-        if once or since or post or require_approval or check:
+        if once or since or look_back or post or require_approval or check:
             raise click.UsageError("these options run the bot, and cannot go with a command")
         return
+    if since and look_back:
+        raise click.UsageError("give either --since or --look-back")
     from jtriage.bot import loop, settings
     from jtriage.bot.sites import open_sites
 
     chosen = settings.load(config)
     with open_sites(chosen, writing=post or check) as sites:
         if check:
-            for site in sites:
-                for remark in site.check():
-                    print_text(f"{site.url}: {remark.say(lang)}")
-            return
+            passed = [_check(site, lang) for site in sites]
+            context.exit(0 if all(passed) else 2)
         if not post:
             print_text(_DRAFTING.say(lang), err=True)
         policy = settings.Policy.load(chosen, post=post, require_approval=require_approval)
-        bot = loop.Bot(sites, policy, lambda entry: _print_entry(entry, lang), since=since)
+        bot = loop.Bot(
+            sites, policy, lambda entry: _print_entry(entry, lang), since=since, look_back=look_back
+        )
         if once:
             context.exit(0 if bot.run_once() else 2)
         with suppress(KeyboardInterrupt):
             bot.run_forever()
+
+
+def _check(site: "Site", lang: Lang) -> bool:
+    try:
+        for remark in site.check():
+            print_text(f"{site.url}: {remark.say(lang)}")
+    except JtriageError as error:
+        complain(error)
+        return False
+    return True
 
 
 def _print_entry(entry: "JournalEntry", lang: Lang) -> None:

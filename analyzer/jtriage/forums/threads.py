@@ -13,7 +13,7 @@ _OUR_FOOTER = re.compile(r"^<small>[^<\n]{0,200}jtriage", re.MULTILINE)
 class Post(NamedTuple):
     id: int  # the forum's own
     thread: int
-    number: int  # rises through the thread from 1, with gaps, and never changes
+    number: int  # rises through the thread from 1, with gaps; moving a post to another thread changes it
     author: str  # a user name; empty for a deleted account
     text: str  # as typed, not as rendered
     url: str
@@ -49,3 +49,4 @@ class Thread(NamedTuple):
     state: ThreadState
     posts: tuple[Post, ...]
     public: bool = True  # False for a private message
+    held: tuple[str, ...] = ()  # what the reader has posted here that still awaits review

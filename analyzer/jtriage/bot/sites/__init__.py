@@ -36,7 +36,9 @@ def open_sites(settings: Settings, *, writing: bool, patience: Patience = PATIEN
                 )
             uploads = Uploads.of_discourse(forum)
             sites.append(
-                DiscourseSite(clients.enter_context(Discourse(forum, patience)), forum.user, uploads)
+                DiscourseSite(
+                    clients.enter_context(Discourse(forum, patience, paced=True)), forum.user, uploads
+                )
             )
         github = GitHubSettings.load(settings if "JTRIAGE_GITHUB_REPO" in settings else {})
         for name in github.repo:

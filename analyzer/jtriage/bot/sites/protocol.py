@@ -1,13 +1,15 @@
 """What the bot needs of a forum or a repository."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple, Protocol
 
 from jtriage.forums.threads import Post, Thread
 from jtriage.forums.uploads import Uploads
 from jtriage.model.language import Text
 
+#: How far the site's clock may be from ours.
+CLOCK_DIFFERENCE = timedelta(hours=1)
 _SIGNED_IN = Text("signed in as {user}", "已登录为 {user}")
 _UNCONFIRMED = Text(
     "it can be read with this key; the server does not tell whose key it is",
@@ -17,11 +19,11 @@ UNPROVEN = Text("only a real reply can prove the right to post", "能否发帖�
 
 
 class Sighting(NamedTuple):
-    """News in a thread. With neither `first` nor `since`, it lets no further post be answered."""
+    """News in a thread. A new post meets each bound that is given. With no bound, none is new."""
 
     thread: int
-    first: int | None = None  # the number of a new post
-    since: datetime | None = None  # posts from this time on are new
+    first: int | None = None  # its number is this or higher
+    since: datetime | None = None  # it was written at this time or later
 
 
 class Position(NamedTuple):
@@ -32,6 +34,7 @@ class Position(NamedTuple):
     floor: int | None = None  # the highest post id from before the start; None until the first poll
     newest: float = 0  # the highest id, or the latest time, that a poll has listed
     seen: Mapping[str, str] = {}  # digests of what the next poll will list again
+    written: float = 0  # the latest time at which a listed post was written, where `newest` is an id
 
 
 class Site(Protocol):

@@ -9,7 +9,7 @@ _FIELD = re.compile(r"\{[a-z_][a-z0-9_]*(?:![rs])?(?::[^{}]*)?\}")
 _OPTIONAL_MARK = re.compile(r"\[\?|\?\]")
 #: Spelt like code, but read as words.
 _NAMES = re.compile(
-    r"\b(?:sm_\w+|x86_64|cu[A-Z]\w+|macOS|oneDNN|e\.g\.|i\.e\.)|(?<=[\dX]) ?%|\b[\dX]+(?:\.[\dX]+)*\.x\b",
+    r"\b(?:sm_\w+|x86_64|cu[A-Z]\w+|macOS|oneDNN|openSUSE|iTerm2|iSAID|e\.g\.|i\.e\.)|(?<=[\dX]) ?%|\b[\dX]+(?:\.[\dX]+)*\.x\b",
     re.ASCII,
 )
 _CODE = re.compile(

@@ -42,8 +42,8 @@ def in_table(table):
             yield from in_table(each) if isinstance(each, dict) else ()
 
 
-def in_data(pattern):
-    for path in bundled("rules").glob(pattern):
+def in_data(pattern, folder="rules"):
+    for path in bundled(folder).glob(pattern):
         yield from in_table(tomllib.loads(path.read_text("utf-8")))
 
 
@@ -61,7 +61,8 @@ def faults(text):
     + [
         pytest.param(in_data(each), id=each)
         for each in ("sites/**/*.toml", "porting/*.toml", "plans/*.toml", "facts/gpu-limits.toml")
-    ],
+    ]
+    + [pytest.param(in_data("*/*.toml", "corpus"), id="corpus")],
 )
 def test_code_stands_in_code_spans(texts):
     found = {text: list(faults(text)) for text in texts}

@@ -191,7 +191,7 @@ def test_a_large_card_needs_more_to_start(cuda):
 
 def test_a_freer_card_is_pointed_out(cuda):
     add_card(cuda, 86, "12.4", (200, 6000))
-    assert cuda.checkup().headline.evidence[0].text.endswith("another has 5.9 GB free")
+    assert cuda.checkup().headline.evidence[0].text.endswith("another has 5.9 GiB free")
 
 
 def test_with_driver_610_no_download_is_predicted(linux):

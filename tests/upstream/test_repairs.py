@@ -103,7 +103,7 @@ def test_the_trail_shows_where_the_size_entered():
     assert said(found.trail[-1].note, "en") == "built with `in_channels=8`"
     assert (
         said(found.summary[0], "en")
-        == "`up1.conv.net.0` takes 8 channels, but its input [1,12,13,13] has 12 on axis 1."
+        == "`up1.conv.net.0` takes 8 channels, but its input `[1,12,13,13]` has 12 on axis 1."
     )
 
 

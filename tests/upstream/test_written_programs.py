@@ -58,7 +58,7 @@ model:
 def test_a_size_from_a_file_of_settings_is_named_and_edited_there(file, text, load, line, new):
     found = capture(READER.format(file=file, load=load), {f"configs/{file}": text})
     assert all_edits(found)[0] == (f"configs/{file}", line, new)
-    assert f"The 12 is the setting `width` in `{file}`." in sentences(found.summary, "en")
+    assert f"The size 12 is the setting `width` in `{file}`." in sentences(found.summary, "en")
 
 
 @pytest.mark.parametrize(

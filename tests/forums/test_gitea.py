@@ -59,7 +59,7 @@ def test_a_link_to_an_attachment_leads_to_the_server_in_use(server, settings, cl
 
 
 def test_a_server_that_ignores_the_page_ends_the_listing(server, client):
-    server.files[ISSUES] = Response(200, [ISSUE], {"link": '<?page=2>; rel="next"'})
+    server.files[ISSUES] = Response(200, [ISSUE], {"x-total-count": "9"})
     with pytest.raises(BadAnswerError, match="circle"):
         list(client.issues())
 

@@ -1,4 +1,5 @@
 import time
+from datetime import UTC, datetime
 
 from jtriage.forums import gitea
 from jtriage.forums.http import Patience
@@ -25,6 +26,17 @@ def test_edits_and_renames_update_the_same_reports(community, project, importer)
     home = f"{community.url}/{project.name}/issues"
     assert stored() == {f"{home}/{asked}": ["first", "an edited comment"], f"{home}/{other}": ["other"]}
     assert {report.id for report in own_reports()} == ids
+
+
+def test_an_edited_comment_is_found_on_any_page(project, relay, monkeypatch):
+    monkeypatch.setattr(gitea, "_PER_PAGE", 2)
+    comments = [project.comment(project.open("text"), "a comment") for _ in range(5)]
+    time.sleep(1)
+    since = datetime.now(UTC)
+    for comment in comments:
+        project.edit_comment(comment, "an edited comment")
+    with gitea.Gitea(gitea.GiteaSettings.load(), project.name, Patience()) as client:
+        assert sorted(issue.listing.number for issue in client.issues(since)) == [1, 2, 3, 4, 5]
 
 
 def test_issues_that_come_and_go_during_a_listing_hide_no_other(project, relay, monkeypatch):

@@ -103,7 +103,8 @@ class Gitea(Tracker):
     def _pages(self, route: str, query: Mapping[str, str]) -> Iterator[list[Item]]:
         """Each item once, though a new one pushes the others on, and a deleted one pulls them back.
 
-        Pages are counted here: Gitea's links hold its public address, which need not be the one in use.
+        Pages are counted here. A list of comments has no links to them, and those of issues hold the
+        server's public address, which need not be the one in use.
         """
         page, total = 1, 0
         seen: set[Any] = set()
@@ -112,13 +113,13 @@ class Gitea(Tracker):
             response = self._request("GET", route, params={**query, "limit": _PER_PAGE, "page": page})
             items = self._items(response)
             with self._http.expecting("a list"):
-                earlier, total = total, int(response.headers.get("x-total-count", 0))
+                earlier, total = total, int(response.headers["x-total-count"])
                 fresh = [item for item in items if item.get("id") not in seen]
             seen.update(item.get("id") for item in fresh)
             yield fresh
             if total < earlier and last:
                 page = max(page - 1 - (earlier - total - 1) // len(last), 1)
-            elif not items or "next" not in response.links:
+            elif not items or (page - 1) * len(last) + len(items) >= total:
                 return
             elif items == last and total == earlier:
                 raise BadAnswerError(IN_A_CIRCLE).about(self.url)

@@ -51,6 +51,14 @@ def test_a_deleted_report_leaves_no_trace(kb, tmp_path):
     assert indexed() == (1, 1)
 
 
+def test_a_stored_log_is_not_parsed_again(monkeypatch):
+    report = thread(("ann", LOG))
+    with monkeypatch.context() as patch:
+        patch.delattr("jtriage.kb.diagnoses.observe")
+        assert refresh()
+    assert analyze(LOG).similar[0].id == report
+
+
 def test_a_label_needs_no_fitting(tmp_path):
     (file := tmp_path / "cog.log").write_text(LOG)
     command = [sys.executable, "-X", "importtime", "-m", "jtriage", "kb", "label", file, "gadget-broke"]

@@ -4,9 +4,14 @@ import json
 from collections.abc import Collection
 from typing import NamedTuple
 
+from jtriage.kb import diagnoses
 from jtriage.kb.derived import listings
+from jtriage.kb.derived.cases import stored_scans
 from jtriage.kb.derived.catching_up import current
+from jtriage.kb.ids import digest, report_of
 from jtriage.similar.corpus import PastReport, merged
+from jtriage.similar.entries import Entry
+from jtriage.similar.features import log_terms, report_terms
 from jtriage.store import rows
 from jtriage.store.database import reading
 
@@ -51,3 +56,15 @@ def reports_of(ids: Collection[str]) -> dict[str, PastReport]:
         )
         own = {one.id: listings.with_log(db, one) for one in (listings.decoded(row[0]) for row in found)}
     return {report.id: report for report in merged(own.values()) if report.id in own}
+
+
+def entries_of(ids: Collection[str]) -> dict[str, Entry]:
+    """The same reports with their terms. Only a log with no stored scan, such as a label's, is parsed."""
+    entries = {}
+    reports = reports_of(ids)
+    with reading() as db:
+        for name, report in reports.items():
+            scan = stored_scans(db, report_of(name)).get(digest(report.log))
+            terms = scan.terms if scan else log_terms(diagnoses.observe(report.log).runs)
+            entries[name] = Entry(report, report_terms(report, terms))
+    return entries

@@ -12,6 +12,7 @@ from jtriage.model.errors import InputError
 from jtriage.model.observed import Observed, Run
 from jtriage.model.report import Fault, Finding, Report
 from jtriage.rules import Rulebook
+from jtriage.similar.features import LogTerms, log_terms
 from jtriage.store.labels import Label
 
 WORD = re.compile(r"\w+")
@@ -59,6 +60,7 @@ class Scan(NamedTuple):
     diagnosis: CaseDiagnosis
     openings: Sequence[Opening]
     causes: Sequence[str]  # of any confidence
+    terms: LogTerms  # for the index of similar reports, which then need not parse the text again
     mended: str  # words that the text shows only once it is repaired
 
     def encoded(self) -> tuple[str, str]:
@@ -66,8 +68,9 @@ class Scan(NamedTuple):
 
     @classmethod
     def decoded(cls, encoded: str, mended: str) -> "Scan":
-        diagnosis, openings, causes = json.loads(encoded)
-        return cls(CaseDiagnosis.of_json(diagnosis), [Opening(*one) for one in openings], causes, mended)
+        diagnosis, listed, causes, terms = json.loads(encoded)
+        openings = [Opening(*one) for one in listed]
+        return cls(CaseDiagnosis.of_json(diagnosis), openings, causes, LogTerms(*terms), mended)
 
 
 def scan(text: str, rulebook: Rulebook) -> Scan:
@@ -77,7 +80,8 @@ def scan(text: str, rulebook: Rulebook) -> Scan:
     repaired = "\n".join(line.text for run in observed.runs for line in run.text).lower()
     mended = WORD.findall(" ".join(set(repaired.split()) - typed))
     causes = [finding.cause for finding in report.findings]
-    return Scan(summary(report), sorted(set(_openings(report))), causes, " ".join(sorted(set(mended))))
+    openings, terms = sorted(set(_openings(report))), log_terms(observed.runs)
+    return Scan(summary(report), openings, causes, terms, " ".join(sorted(set(mended))))
 
 
 def observe(text: str) -> Observed:

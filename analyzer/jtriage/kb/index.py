@@ -1,13 +1,12 @@
 """Keeps the index of the user's reports in step with the database, change by change. A scan only reads it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from jtriage import pipeline
 from jtriage.kb import changes
 from jtriage.model.errors import JtriageError
 from jtriage.model.language import Text
 from jtriage.similar import own_changes, own_files
-from jtriage.similar.entries import Entry, entries_of
 from jtriage.similar.index import Index
 from jtriage.similar.index_files import (
     DAMAGE,
@@ -72,15 +71,10 @@ def _follow(mark: str, before_long_work: Callable[[], None]) -> None:
             return
         if pending.restart:
             own_files.start_afresh(_bundled())
-        entries = _entries(pending.ids)
+        entries = changes.entries_of(pending.ids)
         with own_files.changing() as database:
             own_changes.apply(database, {name: entries.get(name) for name in pending.ids}, pending.mark)
         pending = changes.since(pending.mark, limit=BATCH)
-
-
-def _entries(ids: Sequence[str]) -> dict[str, Entry]:
-    reports = changes.reports_of(ids)
-    return dict(zip(reports, entries_of(reports.values(), pipeline.observe), strict=True))
 
 
 def _bundled() -> Index:

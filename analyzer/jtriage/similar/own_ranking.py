@@ -7,7 +7,7 @@ from itertools import chain
 from math import fsum, hypot, sqrt
 from typing import NamedTuple
 
-from jtriage.similar.features import VIEWS, Terms, View, identity_of
+from jtriage.similar.features import VIEWS, Terms, View, identity_of, prose_terms
 from jtriage.similar.index import NEAR_DUPLICATE, OWN, RIDGE_PENALTY, Card, Index, term_weight
 from jtriage.similar.own_index import OwnIndex, OwnReport, shelf_of, whole_term
 from jtriage.similar.ranking import Match, Query, Search, votes_of
@@ -16,7 +16,7 @@ from jtriage.similar.ranking import Match, Query, Search, votes_of
 _MOST_TERMS, _MOST_OF_A_TERM, _MOST_POSTINGS = 64, 256, 1500
 _CANDIDATES = 8
 #: The examples from which the model is corrected: the user's closest, and the closest bundled ones.
-_EXAMPLES, _ANCHORS = 10, 6
+_EXAMPLES, _ANCHORS = 14, 10
 _LABEL_PENALTY = 0.25
 
 
@@ -47,7 +47,7 @@ class JointSearch(Search):
         # A summary can explain a log, and an error a question.
         others = self._closest("en" if view == "failure" else "failure", terms, caused=True)
         if examples := self._examples(terms, [report for report in found + others if report.card.cause]):
-            anchors = self._anchors(query, places)
+            anchors = self._anchors(query)
             query.believe(self._corrected(query.votes, terms, examples, anchors))
         for cause in query.likeliest(places):
             found += self._read(self._own.of_cause(cause, places if cause in causes else 1))
@@ -107,10 +107,13 @@ class JointSearch(Search):
             for wording in report.terms.values()
             if not wording.isdisjoint(terms)
         )
+        # As in a fit, the words of a cause's own id are an example of it.
+        new_causes = sorted({str(example.cause) for example in examples}.difference(self.index.causes))
+        examples |= dict.fromkeys(_Example(prose_terms(cause), cause, RIDGE_PENALTY) for cause in new_causes)
         self._weigh(Terms().union(*(example.terms for example in examples)))
         return nlargest(_EXAMPLES, examples, key=lambda example: self._cosine(terms, example.terms))
 
-    def _anchors(self, query: Query, places: int) -> list[_Example]:
+    def _anchors(self, query: Query) -> list[_Example]:
         closest = query.closest(range(self.index.size), _ANCHORS)
         replaced = self._own.present([self.index.card(number).id for number in closest])
         kept = [number for number in closest if self.index.card(number).id not in replaced]

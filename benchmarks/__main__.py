@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import checks, hard, scans, scripts
+from benchmarks import checks, hard, kb, scans, scripts
 from benchmarks.installation import Bench
 from benchmarks.table import HEADER
 
@@ -27,6 +27,7 @@ PARTS = {
         scripts.web,
         scripts.run,
         checks.check,
+        kb.kb,
         hard.hard,
     )
 }
@@ -38,12 +39,21 @@ def main() -> int:
     parser.add_argument(
         "--keep", type=Path, metavar="FOLDER", help="keep environments and logs here, to reuse"
     )
+    parser.add_argument(
+        "--reports",
+        type=int,
+        default=20_000,
+        metavar="N",
+        help="the larger size for kb; by default %(default)s",
+    )
     arguments = parser.parse_args()
+    if arguments.reports < 100:
+        parser.error("--reports must be 100 or more")
     if unknown := [name for name in arguments.parts if name not in PARTS]:
         parser.error(f"no such part: {', '.join(unknown)}")
     all_right = True
     with tempfile.TemporaryDirectory() as temporary:
-        bench = Bench(Path(arguments.keep or temporary).resolve())
+        bench = Bench(Path(arguments.keep or temporary).resolve(), arguments.reports)
         print(HEADER)
         for name in arguments.parts or PARTS:
             for row in PARTS[name](bench):

@@ -15,8 +15,8 @@ PEERS = ("buildlog-consultant==0.0.39", "drain3==0.9.11")
 class Bench:
     """A folder with environments, a data folder and generated logs, each made when first needed."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, reports: int) -> None:
+        self.folder, self.reports = folder, reports
         self.home = folder / "home"
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
         self.env = inherited | {"JTRIAGE_HOME": str(self.home), "LC_ALL": "C.UTF-8"}

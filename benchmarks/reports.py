@@ -154,6 +154,17 @@ def report(number: int, seed: int = 0) -> dict[str, Any]:
     }
 
 
+def queries(among: int, seed: int = 0) -> Iterator[str]:
+    """Without end: words of a title, a sentence, a last line and one common word, from the first reports."""
+    chance = Random(seed)
+    while True:
+        asked = [report(chance.randrange(among), seed) for _ in range(3)]
+        yield asked[0]["log"].splitlines()[1][:80]
+        yield " ".join(re.findall(r"[a-z]+_[a-z]+|[a-z]{6,}", asked[1]["summary"]))
+        yield asked[2]["log"].strip().splitlines()[-1].strip(" -")[:200]
+        yield chance.choice(("error", "cuda", "jittor", "shape", "报错", "显存", "compile failed"))
+
+
 def lines(how_many: int, seed: int = 0) -> Iterator[bytes]:
     for number in range(how_many):
         yield json.dumps(report(number, seed), ensure_ascii=False).encode() + b"\n"

@@ -55,11 +55,11 @@ class Figures(NamedTuple):
 
 
 @contextmanager
-def running_server(home: Path, **settings: str) -> Iterator[Server]:
+def running_server(home: Path, python: str | Path = sys.executable, /, **settings: str) -> Iterator[Server]:
     """What it logs is left in `home`/server.log."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("JTRIAGE_")}
     own = {f"JTRIAGE_{name.upper()}": value for name, value in (settings | {"home": str(home)}).items()}
-    command = [sys.executable, "-m", "jtriage", "serve", "--port", "0"]
+    command = [python, "-m", "jtriage", "serve", "--port", "0"]
     home.mkdir(parents=True, exist_ok=True)
     with (
         (home / "server.log").open("ab") as log,

@@ -1,5 +1,7 @@
+import ast
 import json
 import re
+import shlex
 import tomllib
 
 import pytest
@@ -65,3 +67,12 @@ def chinese_msvc_examples():
 @pytest.mark.parametrize(("cause", "log"), list(chinese_msvc_examples()))
 def test_msvcs_error_code_decides_in_a_file_that_mixes_utf8_and_gbk(cause, log):
     assert analyze("训练开始了。\n".encode() + log.encode("gb18030")).headline.cause == cause
+
+
+def test_no_check_relies_on_jittors_own_tests():
+    checks = {rule.id: rule.check for rule in load_rulebook().rules.values() if rule.check}
+    assert [cause for cause, check in checks.items() if "jittor.test" in check] == []
+    for check in checks.values():
+        program, option, source = shlex.split(check)
+        assert (program, option) == ("python", "-c")
+        ast.parse(source)

@@ -43,6 +43,8 @@ class Options(Struct, frozen=True):
     use_plans: bool = True
     #: Off, no past report is looked for, and none lends its cause.
     use_similar: bool = True
+    #: Off, a text with no failure gets no short answer and no word on the names that it asks about.
+    use_questions: bool = True
     #: From `live.surroundings`. With it, the report on a measured machine has a plan.
     surroundings: Mapping[str, str | bool] | None = None
 
@@ -81,7 +83,7 @@ def observe(log: Log | Paste, *, exit_status: int | None = None) -> Observed:
 
 def diagnose(observed: Observed, options: Options) -> Report:
     lang, rulebook = language_of(options.lang), options.rulebook or load_rulebook()
-    report = _word(observed, _weigh(observed, options, rulebook, lang), rulebook, lang)
+    report = _word(observed, _weigh(observed, options, rulebook, lang), rulebook, lang, options.use_questions)
     if not options.use_plans:
         return report
     found, plan = _planned(report, options.surroundings, rulebook)
@@ -164,7 +166,9 @@ def _judge(best: Candidate, runs: Sequence[Run], lang: Lang) -> Judgement:
     return rerun(best.failures[0], runs[best.run], best.expects, lang=lang)
 
 
-def _word(observed: Observed, weighed: _Weighed, rulebook: Rulebook, lang: Lang) -> Report:
+def _word(
+    observed: Observed, weighed: _Weighed, rulebook: Rulebook, lang: Lang, use_questions: bool
+) -> Report:
     runs, facts = tuple(weighed.matched.runs), weighed.matched.facts
     found = tuple(
         findings.build_finding(
@@ -188,8 +192,8 @@ def _word(observed: Observed, weighed: _Weighed, rulebook: Rulebook, lang: Lang)
     ask = asking.choose_ask(
         outcome, headline, runs, facts, rulebook.questions, lang, saw_all_output=saw_all_output
     )
-    names = _names_asked_about(observed, lang) if outcome == "no-log" else ()
-    answers = _answers_asked_for(observed, rulebook, lang) if not (names or found) else ()
+    names = _names_asked_about(observed, lang) if use_questions and outcome == "no-log" else ()
+    answers = _answers_asked_for(observed, rulebook, lang) if use_questions and not (names or found) else ()
     remarks = (*observed.remarks, *unchecked, *weighed.remarks)
     return Report(
         source=observed.source,

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import NamedTuple, TypeVar
 
 from jtriage.catalogue.owners import jittor_module
@@ -47,6 +48,7 @@ def digest(code: str) -> str:
     return f"{zlib.crc32(''.join(code.split()).encode('utf-8', 'replace')) & 0xFFFFFF:06x}"
 
 
+@cache
 def all_sites() -> list[Site]:
     return [Site(*each) for each in rows("sites") if each[0] != "releases"]
 
@@ -149,8 +151,7 @@ def _letters(template: str) -> int:
 
 def _values(template: str, message: str) -> tuple[str, ...] | None:
     """None unless the message holds the template's fixed words in order. Spaces do not count."""
-    offsets = [at for at, character in enumerate(message) if character != " "]
-    packed, at, values = message.replace(" ", ""), 0, []
+    packed, at, gaps = message.replace(" ", ""), 0, []
     pieces = template.replace(" ", "").split(HOLE)
     for number, piece in enumerate(pieces):
         is_open_end = 0 < number == len(pieces) - 1 and piece in ("", ".") and packed.endswith(piece)
@@ -158,9 +159,10 @@ def _values(template: str, message: str) -> tuple[str, ...] | None:
         if start < 0:
             return None
         if number:
-            values.append(message[offsets[at] : offsets[start - 1] + 1] if start > at else "")
+            gaps.append((at, start))
         at = start + len(piece)
-    return tuple(values)
+    offsets = [at for at, character in enumerate(message) if character != " "]
+    return tuple(message[offsets[at] : offsets[end - 1] + 1] if end > at else "" for at, end in gaps)
 
 
 def _best(

@@ -92,7 +92,9 @@ def observe(text: str) -> Observed:
 
 
 def diagnose(observed: Observed, labels: Sequence[Label], rulebook: Rulebook) -> Report:
-    options = pipeline.Options("en", labels=labels, rulebook=rulebook, use_similar=False, use_plans=False)
+    options = pipeline.Options(
+        "en", labels=labels, rulebook=rulebook, use_similar=False, use_plans=False, use_questions=False
+    )
     return pipeline.diagnose(observed, options)
 
 

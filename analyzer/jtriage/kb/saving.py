@@ -123,7 +123,9 @@ def kept_post(text: str, mask: Callable[[str], str] = redact) -> str:
     """Redacted as it was typed, unless a wrap, a colour code or an entity hides a name until repair."""
     typed = mask(text)
     try:
-        repaired = mask(_repaired(text))
+        if _filled_lines(repaired := _repaired(text)) == _filled_lines(text):
+            return typed
+        repaired = mask(repaired)
         return typed if _repaired(typed) == repaired else repaired
     except InputError:  # it begins like a file of another kind
         return typed
@@ -131,3 +133,7 @@ def kept_post(text: str, mask: Callable[[str], str] = redact) -> str:
 
 def _repaired(text: str) -> str:
     return "\n".join(line.text for lines in intake.read(text).segments for line in lines)
+
+
+def _filled_lines(text: str) -> list[str]:
+    return [filled for line in text.split("\n") if (filled := line.rstrip())]

@@ -25,6 +25,7 @@ class Masker:
 
     def __init__(self, *context: str) -> None:
         self._names = Names()
+        self._learnt: set[str] = set()
         for text in context:
             self._learn(text)
 
@@ -57,7 +58,9 @@ class Masker:
         return cast(Value, masked)
 
     def _learn(self, text: str) -> None:
-        mask_places(mask_credentials(text), self._names.note)
+        if text not in self._learnt:
+            self._learnt.add(text)
+            mask_places(mask_credentials(text), self._names.note)
 
 
 def redact(text: str) -> str:

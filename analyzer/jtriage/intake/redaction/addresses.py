@@ -5,7 +5,10 @@ import re
 from jtriage.model.text import compiled
 
 _OCTET = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
-_IPV4 = rf"(?a)(?:(?<![\w.+-])|(?<=%[0-9A-Fa-f]{{2}})|(?<=remote\+))(?:{_OCTET}\.){{3}}{_OCTET}(?![\w-]|\.\w)"
+_IPV4 = (
+    r"(?a)(?=\d{1,3}\.\d)(?:(?<![\w.+-])|(?<=%[0-9A-Fa-f]{2})|(?<=remote\+))"
+    rf"(?:{_OCTET}\.){{3}}{_OCTET}(?![\w-]|\.\w)"
+)
 _IPV6 = r"(?a)(?<![\w:])(?:2[0-9a-f]{3}|fe80|f[cd][0-9a-f]{2}):(?::?[0-9a-f]{1,4}+:?){2,7}+(?![\w:])"
 _BEFORE_ADDRESS = (
     r"(?i)(?://|@|%2B|%40|remote\+"

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import count
 from typing import Literal
 
-from jtriage.model.text import compiled
+from jtriage.model.text import compiled, contains_any
 from jtriage.rules import load_rulebook
 
 Kind = Literal["user", "host"]
@@ -30,6 +30,8 @@ NOBODY = frozenset(_FOLDERS.split())
 _PLACEHOLDER = r"(?:user|用户|host)(\d{0,6})(?: name)?(?:\(x\))?(?:&x)?"
 _HARDWARE = r"(?:rtx|gtx|[avhtpl]|sm_?|cu|gpu|cuda)?-?\d{1,5}(?:ti|d)?"
 _SHORTEST_DISTINCT = 4
+#: For so few names, asking whether any is in the text at all costs less than walking through its words.
+_FEW = 20
 
 
 class Names:
@@ -63,7 +65,7 @@ class Names:
 
     def mask_everywhere(self, text: str) -> str:
         """Looks up each word's beginning, so that the time does not grow with the number of names."""
-        if not self._kinds:
+        if len(self._kinds) <= _FEW and not contains_any(text.casefold(), *map(str.casefold, self._kinds)):
             return text
         lengths: dict[str, set[int]] = {}
         for name in self._kinds:

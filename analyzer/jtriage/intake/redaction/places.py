@@ -28,7 +28,7 @@ _HOME = (
 )
 # Wherever a cluster keeps its homes, these are what is in one.
 _OTHER_HOME = (
-    r"(?P<parent>(?<=[\w.-])/|(?<=[\w:])\\{1,2}+)(?P<name>\w[\w.-]{0,63}+)(?=(?:/|\\{1,2}+)"
+    r"(?P<parent>/(?<=[\w.-]/)|\\(?<=[\w:]\\)\\?+)(?P<name>\w[\w.-]{0,63}+)(?=(?:/|\\{1,2}+)"
     r"(?:\.cache|\.local|\.conda|\.pyenv|\.vscode-server|(?i:(?:ana|mini)conda\d?|miniforge\d?))[/\\])"
 )
 _SWALLOWED_FOLDER = r"\.(?:cache|conda|venv|local)$"

@@ -62,6 +62,10 @@ def field(response, name):
     return html.unescape(found[1] or found[2] or "")
 
 
+def visible_text(response):
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", response.text)).split())
+
+
 def example(name="linear-shape"):
     return (paths.bundled("examples") / f"{name}.log").read_text("utf-8")
 

@@ -47,3 +47,18 @@ def test_it_takes_the_token_and_the_form(maintainer):  # noqa: F811
     assert post(maintainer, APPROVE, gist="first").status_code == 400
     submit(maintainer.application.test_client(), APPROVE, gist="first")
     assert state() == ("draft", False)
+
+
+def test_a_judged_draft_is_reopened_until_the_bot_has_sent_it(maintainer):  # noqa: F811
+    reopen = REJECT.replace("reject", "reopen")
+    for judge, listed_at in ((REJECT, "/maintainer/decisions"), (APPROVE, "/maintainer")):
+        submit(maintainer, judge, gist="first")
+        assert reopen in maintainer.get(listed_at).text
+        submit(maintainer, reopen)
+        assert state() == ("draft", False)
+    submit(maintainer, "/maintainer/history/4/undo")
+    assert state() == ("draft", True)
+    with writing() as db:
+        rows.save(db, rows.select(db, rows.ReplyRow)[0]._replace(state="sent", approved=False))
+    assert "the bot has sent" in submit(maintainer, "/maintainer/history/3/undo").text
+    assert (submit(maintainer, reopen).status_code, state()) == (409, ("sent", False))

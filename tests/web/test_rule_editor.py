@@ -94,15 +94,16 @@ def test_a_takeover_that_was_accepted_is_saved_unless_the_rule_changed_after_it_
 
 
 def test_the_preview_is_bounded_and_says_how_much_it_looked_at(maintainer, monkeypatch):
+    rule = GEAR.replace("gear broke", "sprocket")
     for number in range(4):
-        thread((f"person{number}", failure(f"gear broke at step {number}")))
+        thread((f"person{number}", failure(f"sprocket at step {number}")))
     thread(("other", failure("belt broke")))
-    whole = visible_text(submit(maintainer, EDITOR, cause="gear-broke", rule=GEAR))
+    whole = visible_text(submit(maintainer, EDITOR, cause="gear-broke", rule=rule))
     assert ("It tried all that it found, 4 in total" in whole, "4 logs" in whole) == (True, True)
     for limit, value, tried in (("MOST_LOGS", 2, 2), ("SECONDS", 0, 1)):
         with monkeypatch.context() as patch:
             patch.setattr(rule_effects, limit, value)
-            assert f"so it tried {tried}." in submit(maintainer, EDITOR, cause="gear-broke", rule=GEAR).text
+            assert f"so it tried {tried}." in submit(maintainer, EDITOR, cause="gear-broke", rule=rule).text
 
 
 def test_a_rule_is_edited_and_the_history_shows_the_difference(maintainer):

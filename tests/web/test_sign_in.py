@@ -98,7 +98,9 @@ def test_a_rule_being_written_survives_the_end_of_the_sign_in(maintainer, ending
     for attempt in ("wrong", TOKEN):
         assert 'name="token"' in page.text
         kept = {name: field(page, name) for name in (*typed, "csrf_token")}
-        page = maintainer.post(SIGN_IN, data=kept | {"token": attempt}, follow_redirects=True)
+        page = post(maintainer, SIGN_IN, **kept, token=attempt)
+    assert page.status_code == 307
+    page = post(maintainer, page.location, **kept)
     assert 'id="workshop"' in page.text
     assert {name: field(page, name) for name in typed} == typed
     assert not paths.user_rules().exists()

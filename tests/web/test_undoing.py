@@ -50,7 +50,8 @@ def test_an_action_marks_its_reports_and_one_undo_takes_it_back(maintainer, acti
     page = maintainer.get(done.location)
     assert visible_text(page).count(mark) >= 2
     submit(maintainer, re.search(r'(?s)id="done".*?action="([^"]+)"', page.text)[1])
-    assert mark not in visible_text(maintainer.get("/maintainer"))
+    undone = visible_text(maintainer.get("/maintainer"))
+    assert (mark in undone, "Change 1 was undone" in undone) == (False, True)
     assert (stored_labels(), decisions.decisions()) == ([], [])
 
 
@@ -164,6 +165,5 @@ def test_a_chinese_page_has_no_english_sentence(maintainer):
     for path in (*LISTS, "/history/1", "/rules", "/rules/delete?cause=belt-broke"):
         maintainer.set_cookie("lang", "zh")
         page = maintainer.get(f"/maintainer{path}")
-        page.set_data(re.sub(r"(?s)<datalist.*</datalist>", "", page.text))
-        assert page.status_code == 200
-        assert not re.findall("[a-z]+ [a-z]+ [a-z]+|静音", visible_text(page)), path
+        shown = re.sub(r"(?s)<datalist.*</datalist>|<[^>]*>", "|", page.text)
+        assert (page.status_code, re.findall("[a-z]+ [a-z]+ [a-z]+|静音", shown)) == (200, []), path

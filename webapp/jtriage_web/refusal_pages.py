@@ -107,8 +107,10 @@ def _page(refusal: Refusal) -> str:
 def _maintainers_page(refusal: Refusal, typed: MultiDict[str, str]) -> str:
     """Only a rule is worth keeping. Any other action is a click, which is made again on its own page."""
     problem = say(refusal.advice)
-    if request.blueprint == "sign_in" or (typed and not admin_auth.is_maintainer()):
+    if request.blueprint == "sign_in" and not admin_auth.is_maintainer():
         return admin_auth.sign_in_page(typed, problem)
+    if refusal.error == "expired" and not admin_auth.is_maintainer():
+        return admin_auth.sign_in_page(typed, say(admin_auth.SIGNED_OUT))
     if "rule" in typed:
         return workshop.kept_page(typed, problem)
     back = admin_auth.own_address(typed.get("back"))

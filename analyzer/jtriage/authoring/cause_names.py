@@ -10,6 +10,8 @@ from jtriage.rules import Rulebook, templates
 #: Chinese has no spaces, so each pair of neighbouring characters counts as a word.
 _WORD = re.compile(r"[a-z0-9]{2,}|(?=([\u4e00-\u9fff]{2}))")
 _TITLE_WEIGHT = 4
+#: Of the best score, for a cause to be suggested at all.
+_LEAST_SHARE = 0.1
 
 
 @lru_cache(maxsize=1)
@@ -38,7 +40,8 @@ def causes_like(name: str, rulebook: Rulebook, *, limit: int = 8) -> list[str]:
             having = [cause for cause, text in texts.items() if word in text]
             for cause in having:
                 scores[cause] = scores.get(cause, 0) + weight / len(having)
-    return sorted(scores, key=lambda cause: (-scores[cause], cause))[:limit]
+    ranked = sorted(scores, key=lambda cause: (-scores[cause], cause))[:limit]
+    return [cause for cause in ranked if scores[cause] >= _LEAST_SHARE * scores[ranked[0]]]
 
 
 def _plain(name: str) -> str:

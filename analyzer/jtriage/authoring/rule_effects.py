@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from jtriage import paths, pipeline
 from jtriage.authoring.checking import observed_in, rule_files
+from jtriage.conclusion import labelling
 from jtriage.kb import cases
 from jtriage.kb.derived.rule_changes import phrases_of
 from jtriage.kb.ids import UnknownNameError, bundled_by_id, case_of
@@ -80,7 +81,8 @@ def effects_of_rule(cause: str, source: str | None) -> RuleEffects:
         with suppress(UnknownNameError):  # a share that was deleted a moment ago
             observed = log.observe()
             runs = observed.measured_runs()
-            if fingerprints or any(match_rules(runs, book).candidates for book in alone):
+            is_labelled = not fingerprints.isdisjoint(labelling.fingerprints(observed.runs))
+            if is_labelled or any(match_rules(runs, book).candidates for book in alone):
                 changed += _effect(
                     log.id, cause, _findings(observed, before, cause), _findings(observed, after, cause)
                 )

@@ -164,6 +164,7 @@ def collecting() -> Iterator[list[Entry]]:
         yield made
     finally:
         _collected.reset(token)
+        _collected.get([]).extend(made)
 
 
 def entries(*, before: int | None = None, limit: int) -> Page[Entry]:

@@ -28,10 +28,10 @@ _SENTENCES = {
         "The rule {cause} was unmuted, so the bot may reply with it.",
         "已恢复规则{cause}，机器人可以用它回复。",
     ),
-    "approve": Text("A draft of the bot's was approved.", "已批准机器人的一条草稿。"),
-    "reject": Text("A draft of the bot's was rejected.", "已拒绝机器人的一条草稿。"),
+    "approve": Text("One of the bot's drafts was approved.", "已批准机器人的一条草稿。"),
+    "reject": Text("One of the bot's drafts was rejected.", "已拒绝机器人的一条草稿。"),
     "reopen": Text(
-        "The decision on a draft of the bot's was taken back.", "已取消对机器人的一条草稿所做的决定。"
+        "The decision on one of the bot's drafts was taken back.", "已取消对机器人的一条草稿所做的决定。"
     ),
     "draft-rule": Text("A rule was drafted from a log.", "已根据日志起草一条规则。"),
     "add-rule": Text("The rule {cause} was added.", "已添加规则{cause}。"),

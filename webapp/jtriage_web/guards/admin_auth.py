@@ -26,7 +26,7 @@ RULE_FIELDS = ("cause", "rule", "log", "version")
 _SESSION_SECONDS = 12 * 3600
 _OWN_ADDRESS = re.compile(rf"{PREFIX}[!-~]*")
 _WRONG_TOKEN = Text("That is not the right token.", "这个令牌不对。")
-_SIGNED_OUT = Text(
+SIGNED_OUT = Text(
     "Your sign-in has ended, so nothing was changed. Please sign in again.",
     "登录已经失效，所以没有做任何改动。请重新登录。",
 )
@@ -50,7 +50,7 @@ def mount(app: Flask, *guarded: Blueprint) -> None:
         if not request.path.startswith(PREFIX) or request.blueprint == _door.name or _is_signed_in():
             return None
         if "rule" in request.form:
-            return sign_in_page(request.form, say(_SIGNED_OUT)), 403
+            return sign_in_page(request.form, say(SIGNED_OUT)), 403
         if request.method == "GET" and request.endpoint:
             session["wanted"] = request.full_path.rstrip("?")[:1000]
         return redirect(url_for("sign_in.form"), 303)

@@ -39,8 +39,12 @@ _NO_FAILURE = Text(
     "To have a rule drafted, paste a log that shows a failure.", "要自动起草规则，请粘贴一份带有报错的日志。"
 )
 _NOT_VALID = Text("The rule is not valid", "规则的写法有误")
+_UNSOUND = Text(
+    "The rule cannot be saved yet. Please correct what is marked in the form below.",
+    "这条规则还不能保存，请先改正下面表单里标出的问题。",
+)
 _NOT_SAVED = Text(
-    "The rule was not saved. Please correct what is marked below.", "规则没有保存，请先改正下面标出的问题。"
+    "The rule was not saved. Please correct what is marked in the form below.", "规则没有保存，请先改正下面表单里标出的问题。"
 )
 _LOOK_FIRST = Text(
     "The rule was not saved yet, because you have changed it since it was tried. "
@@ -50,7 +54,7 @@ _LOOK_FIRST = Text(
 _ACCEPT_FIRST = Text(
     "The rule was not saved, because it would take logs over from other causes. "
     "Make it narrower, or tick the box to say that you mean this.",
-    "规则没有保存，因为它会抢走其他原因的日志。请把规则写得更严格；如果确实要这样，请勾选确认框。",
+    "规则没有保存，因为它会接管原本属于其他原因的日志。请把规则写得更严格；如果确实要这样，请勾选确认框。",
 )
 _OVERTAKEN = Text(
     "Somebody else has changed this rule since you opened it, so yours was not saved. "
@@ -103,7 +107,8 @@ def attempt() -> str | tuple[str, int] | Response:
         typed = typed._replace(rule=_drafted(typed.cause, typed.log))
     review = _reviewed(typed)
     if "save" not in request.form:
-        return _page(typed, review), 200 if review.trial else 400
+        is_unsound = any(review.errors.values())
+        return _page(typed, review, say(_UNSOUND) if is_unsound else None), 200 if review.trial else 400
     if problem := _objection(typed, review):
         return _page(typed, review, say(problem)), 400
     try:
@@ -130,7 +135,7 @@ def ask_to_delete() -> str:
     return render_template(
         "maintainer/delete_rule.html",
         cause=file.cause,
-        version=rule_folder.version_of(file),
+        file_version=rule_folder.version_of(file),
         is_bundled=own_rules.is_bundled(file.cause),
         **_listed(effects_of_rule(file.cause, None)),
     )

@@ -137,12 +137,12 @@ def test_deleting_shows_what_loses_its_answer_and_can_be_undone(maintainer):
     ruled, labelled = (thread(("a", failure(message))) for message in ("gear broke", "cog slipped"))
     label(labelled, "gear-broke")
     asked = maintainer.get(f"{EDITOR}/delete?cause=gear-broke")
-    assert all(part in asked.text for part in (f"/reports/{ruled}", f"/reports/{labelled}", "this cause (1)"))
+    assert all(part in asked.text for part in (f"/reports/{ruled}", "this cause (1)"))
     submit(maintainer, f"{EDITOR}/delete", cause="gear-broke", version=field(asked, "version"))
-    assert answers(failure("gear broke")) == []
+    assert (answers(failure("gear broke")), answers(failure("cog slipped"))) == ([], ["gear-broke"])
     assert "its rule is not in force" in maintainer.get("/maintainer/labels").text
     submit(maintainer, "/maintainer/history/2/undo")
-    assert answers(failure("gear broke")) == answers(failure("cog slipped")) == ["gear-broke"]
+    assert answers(failure("gear broke")) == ["gear-broke"]
 
 
 def test_a_file_that_is_not_valid_is_listed_and_can_be_mended_or_deleted(maintainer):

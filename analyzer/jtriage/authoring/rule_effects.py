@@ -10,11 +10,10 @@ from typing import NamedTuple
 
 from jtriage import paths, pipeline
 from jtriage.authoring.checking import observed_in, rule_files
-from jtriage.conclusion import labelling
 from jtriage.kb import cases
 from jtriage.kb.derived.rule_changes import phrases_of
-from jtriage.kb.ids import UnknownNameError, bundled_by_id, case_of
-from jtriage.kb.labels import labelled_logs_with, labels_naming
+from jtriage.kb.ids import UnknownNameError, bundled_by_id
+from jtriage.kb.labels import labelled_logs_with
 from jtriage.model.errors import RuleError
 from jtriage.model.observed import Observed
 from jtriage.model.report import Confidence, Finding
@@ -43,10 +42,9 @@ class RuleEffect(NamedTuple):
 
 
 class RuleEffects(NamedTuple):
-    changed: list[RuleEffect]  # takeovers first
+    changed: list[RuleEffect]
     tried: int
     complete: bool  # no known log that the rule could match was left untried
-    idle_labels: int  # that would be left with no rule
 
     @property
     def taken(self) -> list[str]:
@@ -62,33 +60,26 @@ def effects_of_rule(cause: str, source: str | None) -> RuleEffects:
     """`source` is the rule's text, or None to delete it. Raises RuleError if it is not valid."""
     before, after = load_rulebook(), _rulebook_with(cause, source)
     versions = [book.rules[cause] for book in (before, after) if cause in book.rules]
-    names = {name for rule in versions for name in (rule.id, *rule.aliases)}
-    # A label counts only while its cause has a rule.
-    labels = labels_naming(
-        {name for name in names if bool(before.resolve(name)) != bool(after.resolve(name))}
-    )
-    fingerprints = {key for keys in labels.values() for key in keys}
-    kinds = _candidates(cause, phrases_of(versions), fingerprints, {case_of(name) for name in labels})
+    kinds = _candidates(cause, phrases_of(versions))
     logs = {log.id: log for log in chain.from_iterable(zip_longest(*kinds)) if log}
     alone = [Rulebook(add_rule(Bundle(tables=before.tables), rule)) for rule in versions]
 
     changed: list[RuleEffect] = []
-    tried, deadline = 0, time.thread_time() + SECONDS
+    costs: list[float] = []
     for log in logs.values():
-        if tried and time.thread_time() > deadline:
+        # The dearest is not counted, since one log pays for all that is loaded on first use.
+        if costs and sum(costs) - max(costs) >= SECONDS:
             break
-        tried += 1
+        start = time.thread_time()
         with suppress(UnknownNameError):  # a share that was deleted a moment ago
             observed = log.observe()
-            runs = observed.measured_runs()
-            is_labelled = not fingerprints.isdisjoint(labelling.fingerprints(observed.runs))
-            if is_labelled or any(match_rules(runs, book).candidates for book in alone):
+            if any(match_rules(observed.measured_runs(), book).candidates for book in alone):
                 changed += _effect(
                     log.id, cause, _findings(observed, before, cause), _findings(observed, after, cause)
                 )
-    complete = tried == len(logs) and all(len(kind) < MOST_LOGS for kind in kinds)
-    idle = len(labels) if source is None else 0
-    return RuleEffects(sorted(changed, key=lambda effect: not effect.taken), tried, complete, idle)
+        costs.append(time.thread_time() - start)
+    complete = len(costs) == len(logs) and all(len(kind) < MOST_LOGS for kind in kinds)
+    return RuleEffects(changed, len(costs), complete)
 
 
 def _rulebook_with(cause: str, source: str | None) -> Rulebook:
@@ -100,21 +91,17 @@ def _rulebook_with(cause: str, source: str | None) -> Rulebook:
     return bundled_rulebook().extended(others)
 
 
-def _candidates(
-    cause: str, phrases: set[str], fingerprints: set[str], labelled: set[str]
-) -> list[list[_Log]]:
+def _candidates(cause: str, phrases: set[str]) -> list[list[_Log]]:
     # Repair may join lines and straighten quotes, so only a phrase's longest word is sure to be there.
     words = {
         max(phrase.replace("'", " ").replace('"', " ").split(), key=len, default="") for phrase in phrases
-    }
-    words = {""} if fingerprints or not words else words
+    } or {""}
     bundled = [
         _Log(one.id, partial(pipeline.observe, one.log))
         for one in bundled_by_id().values()
-        if one.log and (one.id in labelled or any(map(one.log.lower().__contains__, words)))
+        if one.log and any(map(one.log.lower().__contains__, words))
     ]
-    stored = cases.with_fingerprints(fingerprints, limit=MOST_LOGS) if fingerprints else []
-    stored += cases.containing(phrases, limit=MOST_LOGS)
+    stored = cases.containing(phrases, limit=MOST_LOGS)
     examples = [
         _Log(name, partial(observed_in, example, example.log))
         for name, example in _examples(cause)

@@ -70,6 +70,11 @@ def replies_in(states: Collection[ReplyState], *, limit: int, offset: int = 0) -
         return [ReplyRow(**row) for row in found], total
 
 
+def labels_giving(cause: str) -> int:
+    with reading() as db:
+        return int(db.execute("SELECT count(*) FROM labels WHERE cause = ?", [cause]).fetchone()[0])
+
+
 def muted_rules() -> list[MutedRuleRow]:
     """Newest first. There cannot be more of them than causes."""
     with reading() as db:

@@ -267,17 +267,6 @@ def _described(row: LabelRow, bindings: Sequence[Label]) -> StoredLabel:
     )
 
 
-def labels_naming(causes: Collection[str]) -> dict[str, list[str]]:
-    """The fingerprints of each label that gives one of these causes."""
-    named = "SELECT subject FROM labels WHERE cause IN (SELECT value FROM json_each(?))"
-    with reading() as db:
-        names = db.execute(named, [json.dumps(list(causes))]).fetchall() if causes else []
-        return {
-            name: [one.fingerprint for one in rows.select(db, LabelledFailureRow, subject=name)]
-            for (name,) in names
-        }
-
-
 def labelled_logs_with(words: Collection[str], *, limit: int) -> list[tuple[str, str]]:
     """The id and text of each log that only a label holds, and that has one of these lower-case words."""
     with reading() as db:

@@ -8,7 +8,7 @@ from jtriage.bot import drafts
 from jtriage.kb import decisions, in_force, labels
 from jtriage.kb.cases import case_text
 from jtriage.kb.ids import UnknownNameError
-from jtriage.kb.label_effects import Effect, effects_of
+from jtriage.kb.label_effects import Preview, preview
 from jtriage.model.language import Text
 from jtriage_web.guards.admin_auth import own_address
 from jtriage_web.pages.acting import Naming, named_cause, perform, rulebook
@@ -16,7 +16,6 @@ from jtriage_web.refusals import Refusal
 
 blueprint = Blueprint("judging", __name__)
 
-MOST_EFFECTS_LISTED = 50
 _NO_CASE = Text(
     "No report was ticked, so nothing was changed. Tick at least one report in the row.",
     "没有勾选任何记录，所以没有做任何改动。请至少勾选这一行里的一条记录。",
@@ -71,34 +70,35 @@ def correct() -> Response | tuple[str, int]:
 def review() -> str:
     """The page that comes before a label is saved, for a change of language. It saves nothing."""
     given, right = request.form.get("cause"), named_cause(request.form, "right_cause")
-    return _review_page(given, right, _effects(given, right.cause) if right.cause else [])
+    return _review_page(given, right, _other_logs(given, right.cause) if right.cause else None)
 
 
 def _label(given: str | None, right: Naming) -> Response | tuple[str, int]:
     cases = _ticked_cases()
     if not (cause := right.cause):
-        return _review_page(given, right, []), 400
-    if "preview" in request.form and (effects := _effects(given, cause)):
-        return _review_page(given, right, effects), 200
+        return _review_page(given, right, None), 400
+    if "preview" in request.form and (others := _other_logs(given, cause)):
+        return _review_page(given, right, others), 200
     if given:
         return perform(lambda: decisions.decide(cases, [given], cause))
     return perform(lambda: labels.save_all([labels.propose(case, cause) for case in cases]))
 
 
-def _effects(given: str | None, right: str) -> list[Effect]:
-    return effects_of([labels.propose(case, right, instead_of=given) for case in _ticked_cases()])
+def _other_logs(given: str | None, right: str) -> Preview | None:
+    """None if the label surely changes no log that was not ticked."""
+    found = preview([labels.propose(case, right, instead_of=given) for case in _ticked_cases()])
+    return found if found.effects or found.untried else None
 
 
-def _review_page(given: str | None, right: Naming, effects: list[Effect]) -> str:
-    cases, listed = _ticked_cases(), effects[:MOST_EFFECTS_LISTED]
+def _review_page(given: str | None, right: Naming, others: Preview | None) -> str:
+    cases, effects = _ticked_cases(), others.effects if others else []
     return render_template(
         "maintainer/review.html",
         cases=cases,
         given=given,
         right=right,
-        effects=listed,
-        unlisted=len(effects) - len(listed),
-        places=in_force.places([*cases, *(effect.id for effect in listed)]),
+        others=others,
+        places=in_force.places([*cases, *(effect.id for effect in effects)]),
         back=own_address(request.form.get("back")),
         reposted={"form": "review", "endpoint": "judging.review"},
     )

@@ -137,6 +137,7 @@ def ask_to_delete() -> str:
         cause=file.cause,
         file_version=rule_folder.version_of(file),
         is_bundled=own_rules.is_bundled(file.cause),
+        labels=in_force.labels_giving(file.cause),
         **_listed(effects_of_rule(file.cause, None)),
     )
 

@@ -41,10 +41,6 @@ class Preview(NamedTuple):
     untried: int  # further logs that the labels may reach
 
 
-def effects_of(proposals: Sequence[Proposal]) -> list[Effect]:
-    return preview(proposals).effects
-
-
 def preview(proposals: Sequence[Proposal]) -> Preview:
     """On logs other than those that are being labelled."""
     added = [one for proposal in proposals for one in proposal.bindings]

@@ -16,7 +16,9 @@ from jtriage_web.guards.admin_auth import PREFIX, own_address
 from jtriage_web.language import current_language, say
 from jtriage_web.upkeep import upkeep_of
 
-_NOTHING_CHANGED = Text("That had been done already, so nothing was changed.", "这个操作之前已经做过，所以没有做任何改动。")
+_NOTHING_CHANGED = Text(
+    "That had been done already, so nothing was changed.", "这个操作之前已经做过，所以没有做任何改动。"
+)
 _NO_NAME = Text("Type the name of a cause, or pick one.", "请输入或选择一个原因的名称。")
 _PICK = Text(
     "“{name}” is not the whole name of one cause. Pick one below, or type other words.",

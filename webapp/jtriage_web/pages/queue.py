@@ -6,6 +6,7 @@ from flask import Blueprint, abort, render_template, request
 
 from jtriage.bot import journal
 from jtriage.kb import decisions, in_force, stats
+from jtriage.kb.derived.catching_up import backlog
 from jtriage.kb.queue import HEADINGS, WEEK, queue, row_cases
 from jtriage.model.language import Text
 from jtriage_web.display.chart import chart_of
@@ -47,6 +48,7 @@ def show() -> str:
         page=page,
         limit=limit,
         drafts=drafts,
+        backlog=backlog(),
         journal=journal,
         headings=HEADINGS,
         period=period,

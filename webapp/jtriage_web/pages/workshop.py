@@ -44,7 +44,8 @@ _UNSOUND = Text(
     "这条规则还不能保存，请先改正下面表单里标出的问题。",
 )
 _NOT_SAVED = Text(
-    "The rule was not saved. Please correct what is marked in the form below.", "规则没有保存，请先改正下面表单里标出的问题。"
+    "The rule was not saved. Please correct what is marked in the form below.",
+    "规则没有保存，请先改正下面表单里标出的问题。",
 )
 _LOOK_FIRST = Text(
     "The rule was not saved yet, because you have changed it since it was tried. "

@@ -3,6 +3,7 @@
 Parsing the TOML files would make the first scan after installing several times slower than later ones.
 """
 
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -15,6 +16,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 class PrebuiltData(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         self._scratch = tempfile.TemporaryDirectory()
+        os.environ["JTRIAGE_HOME"] = self._scratch.name  # a build leaves the data folder of its user alone
         sys.path.insert(0, str(Path(self.root, "analyzer")))
         from jtriage.kb import bundled_fingerprints
         from jtriage.lookup import index as search_index

@@ -170,14 +170,15 @@ def _word(
     observed: Observed, weighed: _Weighed, rulebook: Rulebook, lang: Lang, use_questions: bool
 ) -> Report:
     runs, facts = tuple(weighed.matched.runs), weighed.matched.facts
+
+    def worded(occurrences: Sequence[Candidate], judgement: Judgement) -> Finding:
+        run = occurrences[0].run
+        return findings.build_finding(occurrences, judgement, runs[run], facts[run], rulebook, lang)
+
     found = tuple(
-        findings.build_finding(
-            cause,
-            weighed.judgements.get(cause[0].rule.id, Judgement(None)),
-            runs[cause[0].run],
-            facts[cause[0].run],
-            rulebook,
-            lang,
+        findings.with_others(
+            worded(cause, weighed.judgements.get(cause[0].rule.id, Judgement(None))),
+            (worded(other, _judge(other[0], runs, lang)) for other in weighing.other_mistakes(cause)),
         )
         for cause in weighed.causes
     )

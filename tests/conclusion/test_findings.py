@@ -1,6 +1,8 @@
 from pathlib import Path
 
 from jtriage import analyze
+from jtriage.render import render
+from jtriage.render.wording import outline
 from tests.own_rules import FAILURE, banner, bent, scan_with
 
 AFFECTS = "affects = '>=1.3.8.1,<1.3.9.10'"
@@ -15,6 +17,25 @@ def test_a_contradicted_finding_gives_no_advice():
     finding = analyze(EXAMPLE.replace("32,256", "32,128")).headline
     assert (finding.rerun.verdict, finding.remedies) == ("contradicted", ())
     assert finding.explanation.startswith("A rerun does not agree")
+
+
+def test_one_mistake_made_in_two_ways_gets_both_fixes_under_one_cause():
+    other = EXAMPLE.replace("32,256", "32,300")
+    report = analyze(EXAMPLE + other + EXAMPLE, lang="en")
+    (finding,) = report.findings
+    assert (finding.runs, finding.count) == ((0, 1, 2), 3)
+    assert finding.remedies == analyze(EXAMPLE, lang="en").headline.remedies
+    assert [(each.run, each.remedies) for each in finding.others] == [
+        (1, analyze(other, lang="en").headline.remedies)
+    ]
+    assert [each.count for each in outline(report).in_full] == [2, 1]
+    for output_format in ("text", "markdown"):
+        assert all(size in render(report, output_format) for size in ("features=256", "features=300"))
+
+
+def test_the_same_mistake_run_twice_is_one():
+    finding = analyze(EXAMPLE + EXAMPLE).headline
+    assert (finding.count, finding.others) == (2, ())
 
 
 def test_a_bug_met_outside_its_releases_is_only_likely_and_says_so():

@@ -1,6 +1,8 @@
 """Words one cause as a finding."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+
+from msgspec.structs import replace
 
 from jtriage.conclusion.remedies import command_for, remedies_for, vetted
 from jtriage.model.language import Lang, Text, paragraph
@@ -99,6 +101,19 @@ def build_finding(
     from jtriage.captured.wording import with_capture
 
     return with_capture(finding, best.capture, lang)
+
+
+def with_others(finding: Finding, others: Iterable[Finding]) -> Finding:
+    """Keeps those whose advice the first does not give. A refuted one has none."""
+    distinct = [finding]
+    for other in others:
+        if other.remedies and all(_advice(other) != _advice(each) for each in distinct):
+            distinct.append(other)
+    return replace(finding, others=tuple(distinct[1:]))
+
+
+def _advice(finding: Finding) -> object:
+    return finding.title, finding.explanation, finding.remedies
 
 
 def _measured(run: Run, number: int, lang: Lang) -> Evidence:

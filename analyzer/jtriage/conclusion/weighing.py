@@ -12,6 +12,8 @@ from jtriage.rules.records import STRENGTH, Candidate, Rule
 Resolve = Callable[[str], Rule | None]
 
 OTHER_FRAMEWORKS = tuple(f"-packages/{name}/" for name in ("torch", "tensorflow", "paddle", "jax"))
+#: Each costs a rerun.
+_MOST_OTHER_MISTAKES = 2
 
 
 def select(candidates: Iterable[Candidate]) -> list[Candidate]:
@@ -168,6 +170,23 @@ def by_cause(candidates: Iterable[Candidate]) -> list[list[Candidate]]:
     for candidate in sorted(candidates, key=lambda each: each.run):
         groups.setdefault(candidate.rule.id, []).append(candidate)
     return sorted((sorted(group, key=_support, reverse=True) for group in groups.values()), key=_rank)
+
+
+def other_mistakes(occurrences: Sequence[Candidate]) -> list[list[Candidate]]:
+    """Those of one cause in the user's code that fail elsewhere or otherwise than the first, in groups."""
+    groups: dict[object, list[Candidate]] = {}
+    for each in occurrences:
+        if (
+            each.fault == "code"
+            and each.severity == "error"
+            and each.confidence != "possible"
+            and each.failures
+        ):
+            failure = each.failures[0]
+            mistake = (failure.location, failure.fingerprint, *sorted(each.captures.items()))
+            groups.setdefault(mistake, []).append(each)
+    found = list(groups.values())
+    return found[1 : 1 + _MOST_OTHER_MISTAKES] if found and found[0][0] is occurrences[0] else []
 
 
 def logged_warnings(groups: Iterable[list[Candidate]], runs: Sequence[Run]) -> list[str]:

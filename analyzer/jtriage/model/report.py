@@ -135,6 +135,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     does_not_help: str | None = None
     rerun: Rerun | None = None
     fingerprints: tuple[str, ...] = ()  # of the failures that it explains
+    others: tuple["Finding", ...] = ()  # the same mistake in other runs, where it needs another fix
 
     @property
     def confident(self) -> bool:

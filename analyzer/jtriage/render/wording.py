@@ -1,8 +1,9 @@
 """What every form of a report shares: its phrases, and what is shown in full or only mentioned."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from jtriage.model.language import Lang, Text, labelled, paragraph
 from jtriage.model.observed import SYSTEMS, Environment, Location
@@ -120,7 +121,7 @@ def summary(report: Report) -> str:
         return COMMON_QUESTION.say(report.lang)
     if report.status != "diagnosed":
         return STATUSES[report.status].say(report.lang)
-    sure = [finding for finding in report.findings if finding.severity == "error" and finding.confident]
+    sure = [each for each in separately(report.findings) if each.severity == "error" and each.confident]
     if len(sure) > 1:
         return CAUSES.say(report.lang, count=len(sure))
     return (FAILED if sure else GUESSED).say(report.lang)
@@ -273,17 +274,30 @@ class Outline(Struct, frozen=True):
     similar: list[Neighbour]
 
 
+def separately(findings: Iterable[Finding]) -> list[Finding]:
+    """One for each fix, where a report has one for each cause."""
+    separate = []
+    for finding in findings:
+        own_count = finding.count - sum(each.count for each in finding.others)
+        separate += [
+            replace(finding, count=own_count, others=()) if finding.others else finding,
+            *finding.others,
+        ]
+    return separate
+
+
 def outline(report: Report) -> Outline:
     """In full: the headline, and the errors that are certain or likely.
 
     A warning beside a failure is only mentioned, lest it be taken for the cause.
     """
-    errors = [finding for finding in report.findings if finding.severity == "error"]
+    findings = separately(report.findings)
+    errors = [finding for finding in findings if finding.severity == "error"]
     if errors:
         in_full = [errors[0], *(finding for finding in errors[1:] if finding.confident)][:MOST_IN_FULL]
     else:
-        in_full = [] if report.failures else list(report.findings[:MOST_IN_FULL])
-    mentioned = [finding for finding in report.findings if finding not in in_full]
+        in_full = [] if report.failures else findings[:MOST_IN_FULL]
+    mentioned = [finding for finding in findings if finding not in in_full]
     explained = {fingerprint for finding in errors for fingerprint in finding.fingerprints}
     shown = {evidence.line for finding in errors for evidence in finding.evidence}
     # A failure that was cut short matters only where the log shows nothing better.

@@ -30,6 +30,7 @@ CLIENTS = 8
 class Server(NamedTuple):
     url: str
     process: "subprocess.Popen[str]"
+    home: Path
 
     def client(self) -> httpx.Client:
         return httpx.Client(base_url=self.url, timeout=60, trust_env=False)
@@ -71,7 +72,7 @@ def running_server(home: Path, python: str | Path = sys.executable, /, **setting
             assert process.stdout
             if not (announced := process.stdout.readline().split()):
                 raise RuntimeError((home / "server.log").read_text("utf-8"))
-            yield Server(announced[-1], process)
+            yield Server(announced[-1], process, home)
         finally:
             process.kill()
 

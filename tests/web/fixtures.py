@@ -10,14 +10,22 @@ from jtriage_web import create_app
 from jtriage_web.upkeep import upkeep_of
 
 TOKEN = "the-maintainer's-token"
-SETTINGS = ("ADMIN_TOKEN", "SECRET_KEY", "TRUSTED_PROXY", "RATE_LIMIT", "WRITE_LIMIT", "SHARE_DAYS")
+SETTINGS = (
+    "ADMIN_TOKEN",
+    "SECRET_KEY",
+    "TRUSTED_PROXY",
+    "RATE_LIMIT",
+    "WRITE_LIMIT",
+    "SHARE_DAYS",
+    "WORKERS",
+)
 
 
 @pytest.fixture
 def make_app(home, monkeypatch):
     """`make_app(rate_limit="2/minute")` is the app with JTRIAGE_RATE_LIMIT set so."""
     apps = []
-    monkeypatch.setattr("jtriage_web.app._warm_up", lambda app: None)  # it would double the tests' time
+    monkeypatch.setattr("jtriage_web.app.warm_up", lambda app: None)  # it would double the tests' time
 
     def make(**settings):
         for name in SETTINGS:

@@ -150,7 +150,8 @@ def test_answers_fit_the_described_schemas(client):
 
     report_schema = client.get(f"/api/v1/{schema(SCAN, 'post')['$ref']}").json
     jsonschema.validate(client.post(SCAN, data=LOG).json, report_schema)
-    jsonschema.validate(client.get("/healthz").json, schema("/healthz", "get"))
+    components = {"components": client.get("/api/v1/openapi.json").json["components"]}
+    jsonschema.validate(client.get("/healthz").json, schema("/healthz", "get") | components)
 
 
 def test_a_broken_database_shows_in_the_health_and_stops_no_scan(client, home):

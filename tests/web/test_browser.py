@@ -1,101 +1,21 @@
 """The pages in Chromium, against a real server."""
 
-import os
 import re
-import shutil
 from pathlib import Path
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from benchmarks.logs import THREAD_CAUSES
-from benchmarks.web import running_server
 from jtriage import analyze
 from tests.kb.samples import failure
+from tests.web.browsing import DROP, PASTE_PICTURE, PHONE, both_languages, fits_the_width, press, scan, share
 from tests.web.fixtures import TOKEN, example
 
 THREADS = sorted((Path(__file__).parents[1] / "logs/threads").glob("0*"))
-PHONE = {"width": 375, "height": 667}
 HOSTILE = (
     "</textarea></samp><script>window.ran = 1</script><img src=x onerror='window.ran = 1'> "
     '{{ 7 * 191 }} {% raise %} ${x} " onfocus="window.ran = 1'
 )
-DROP = """([name, text]) => {
-    const dataTransfer = new DataTransfer();
-    dataTransfer.items.add(new File([text], name));
-    document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
-}"""
-PASTE_PICTURE = """() => {
-    const clipboardData = new DataTransfer();
-    clipboardData.items.add(new File(["picture"], "shot.png", { type: "image/png" }));
-    document.body.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
-}"""
-
-both_languages = pytest.mark.parametrize("lang", ["en", "zh"])
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
-    if not chromium:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("there is no chromium on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
-@pytest.fixture(scope="module")
-def server(browser, tmp_path_factory):
-    home = tmp_path_factory.mktemp("served")
-    with running_server(home, admin_token=TOKEN) as running:
-        yield running
-    assert (home / "server.log").read_text() == ""
-
-
-@pytest.fixture
-def visit(browser, server):
-    """Opens the site as a new visitor. A console error or a request to another host fails the test."""
-    contexts, faults = [], []
-
-    def note_errors(message):
-        if message.type in ("error", "warning"):
-            faults.append(message.text)
-
-    def new_visitor(lang="en", path="/", **options):
-        locale = {"en": "en-GB", "zh": "zh-CN"}[lang]
-        contexts.append(browser.new_context(base_url=server.url, locale=locale, **options))
-        page = contexts[-1].new_page()
-        page.on("console", note_errors)
-        page.on("pageerror", faults.append)
-        page.on("request", lambda sent: sent.url.startswith(server.url) or faults.append(sent.url))
-        page.goto(path)
-        return page
-
-    yield new_visitor
-    for context in contexts:
-        context.close()
-    assert faults == []
-
-
-def press(page, selector):
-    with page.expect_navigation():
-        page.click(selector)
-
-
-def scan(page, log):
-    page.goto("/")
-    page.fill("#log", log)
-    press(page, "#paste .primary")
-
-
-def share(page):
-    press(page, "#start-sharing")
-    press(page, "#preview .primary")
-    return page.inner_text("#new-share code >> nth=0"), page.inner_text("#delete-key code")
-
-
-def fits_the_width(page):
-    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
 @both_languages
@@ -204,7 +124,10 @@ def test_by_keyboard_from_pasting_to_copying(visit):
     page.keyboard.insert_text(THREADS[0].read_text("utf-8"))
     with page.expect_navigation():
         page.keyboard.press("Control+Enter")
-    for button, copied in ((".remedy [data-copy]", "^python -m pip install"), ("#post [data-copy]", "^### ")):
+    for button, copied in (
+        (".remedy [data-copy]", "^python -m pip install"),
+        ("#post [data-copy]", "(?m)^### "),
+    ):
         page.locator(button).first.press("Enter")
         expect(page.locator(button).first).to_have_text("Copied")
         assert re.search(copied, page.evaluate("navigator.clipboard.readText()"))

@@ -1,9 +1,6 @@
-import re
-
 from jtriage import analyze
 from jtriage.kb import decisions, stats
 from jtriage.kb.queue import queue
-from jtriage_web.display.chart import chart_of
 from jtriage_web.upkeep import upkeep_of
 from tests.kb.samples import add_rule, failure, thread
 from tests.web.fixtures import field, submit
@@ -52,22 +49,6 @@ def test_a_rule_is_muted_and_unmuted(maintainer):
     assert field(maintainer.get("/maintainer/own-rules"), "cause") == "disk-full"
     submit(maintainer, "/maintainer/unmute", cause="disk-full")
     assert not decisions.muted_causes()
-
-
-def test_the_chart_stacks_the_commonest_causes_and_pools_the_rest():
-    chart = chart_of(
-        {"1.2": {"a": 2}, "1.3": dict(zip("abcdefghi", (4, 2, 2, 2, 2, 2, 2, 1, 3), strict=True))}
-    )
-    assert [(each.cause, each.start, each.length) for each in chart.bars[0].segments] == [("a", 0, 10)]
-    assert chart.bars[1].segments[-1] == (None, 7, 3, 85, 15)
-    assert chart_of({}).bars == []
-
-
-def test_the_chart_and_its_table_count_every_report(maintainer):
-    page = maintainer.get("/maintainer/releases").text
-    total = sum(sum(causes.values()) for causes in stats.causes_by_release().values())
-    assert sum(map(int, re.findall(r": (\d+)</title></rect>", page))) == total > 0
-    assert sum(map(int, re.findall(r"<td><b>(\d+)", page))) == total
 
 
 def test_a_label_that_changes_other_logs_is_shown_first_then_listed_and_removed(maintainer):

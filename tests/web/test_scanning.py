@@ -5,8 +5,8 @@ import pytest
 
 from jtriage import intake, pipeline
 from jtriage.kb.stats import stats
+from jtriage_web.display.forum_post import POST_CHARACTERS
 from jtriage_web.display.log_view import LogView
-from jtriage_web.display.results import POST_CHARACTERS
 from jtriage_web.incoming.bodies import LOG_BYTES
 from jtriage_web.pages.scan import EXAMPLES
 from tests.kb.samples import failure, stored_bytes
@@ -105,7 +105,7 @@ def test_nothing_of_an_unshared_log_is_stored(client):
     page = post(client, "/scan", log="quuxword\n" + example())
     carried = field(page, "carried")
     assert "quuxword" in field(post(client, "/share/preview", carried=carried), "log")
-    thanked = submit(client, "/feedback", carried=carried, cause=field(page, "cause"), helped="yes")
+    thanked = submit(client, "/feedback", carried=carried, cause="matmul-shape-mismatch", helped="yes")
     assert "Thank you" in thanked.text
     assert stats().feedback == {"matmul-shape-mismatch": (1, 0)}
     assert b"quuxword" not in stored_bytes()

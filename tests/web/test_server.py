@@ -12,7 +12,7 @@ from click.testing import CliRunner
 
 from benchmarks.web import kill_during_writes, oversize, running_server
 from jtriage.cli import main
-from tests.web.fixtures import example
+from tests.web.fixtures import example, long_log
 
 
 def wait_until_closed(address):
@@ -68,3 +68,25 @@ def test_a_port_in_use_is_one_line():
         result = CliRunner().invoke(main, ["serve", "--port", str(taken.getsockname()[1])])
     assert (result.exit_code, result.stderr.count("\n")) == (2, 1)
     assert "cannot listen on 127.0.0.1" in result.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")
+def test_a_temporary_folder_that_takes_no_more_gets_a_503_and_shows_in_the_health(home):
+    import resource
+
+    large = long_log(2.6)[0].encode()
+    with running_server(home) as server, server.client() as client:
+        unlimited = resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE)
+        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (700_000, unlimited[1]))
+        for body in (large, iter([large])):
+            refused = client.post("/api/v1/scan", content=body)
+            assert (refused.status_code, refused.json()["error"]) == (503, "temp-full")
+        page = client.post("/scan?lang=zh", files={"file": ("a.log", large)})
+        assert (page.status_code, "临时文件夹已满" in page.text) == (503, True)
+        health = client.get("/healthz")
+        assert (health.status_code, health.json()["temp"]) == (503, "full")
+        assert client.post("/api/v1/scan", content=example()).status_code == 200
+
+        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, unlimited)
+        assert client.get("/healthz").json()["temp"] == "ok"
+        assert client.post("/api/v1/scan", content=large).status_code == 200

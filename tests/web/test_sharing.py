@@ -86,10 +86,9 @@ def test_a_copy_of_a_picture_is_still_doubted():
     assert (report.headline.confidence, report.notices[0].id) == ("likely", "from-picture")
 
 
-def test_the_key_is_shown_once_and_deletes_from_any_browser(client):
+def test_the_key_is_shown_to_its_maker_alone_and_deletes_from_any_browser(client):
     _, link = share(client, failure("quuxword"))
     (key,) = delete_key(client.get(link))
-    assert key not in client.get(link).text
     other = client.application.test_client()
     assert key not in other.get(link).text
     assert submit(other, f"{link}/delete", key="guess").status_code == 403

@@ -10,10 +10,11 @@ from jtriage.render import render
 from jtriage.store.database import reading
 from jtriage.store.file import StoreError
 from jtriage_web.guards.rate_limits import limiter
-from jtriage_web.incoming import submissions
+from jtriage_web.incoming import spooling, submissions
 from jtriage_web.language import current_language, supported
 from jtriage_web.refusals import Refusal
-from jtriage_web.scanning import public_report, taking_turns
+from jtriage_web.scanning import public_report
+from jtriage_web.workers.forwarding import in_worker
 
 blueprint = Blueprint("api", __name__)
 
@@ -21,11 +22,11 @@ _BAD_LANG = Text("`lang` must be en or zh.", "`lang` 只能是 en 或 zh。")
 
 
 @blueprint.post("/api/v1/scan")
+@in_worker()
 def scan() -> Response:
     submission = submissions.from_any_body()
     lang = _language(request.args.get("lang") or submission.lang)
-    with taking_turns():
-        report = public_report(submission.paste, lang, submission.source)
+    report = public_report(submission.paste, lang, submission.source)
     return Response(render(report, "json") + "\n", mimetype="application/json")
 
 
@@ -41,14 +42,16 @@ def report_schema() -> Response:
 
 @blueprint.get("/healthz")
 @limiter.exempt
-def health() -> Response:
-    """Scans work without the database, so its trouble is reported but is no reason for a restart."""
+def health() -> tuple[Response, int]:
+    """Scans work without the database, so its trouble is reported but changes no status."""
     try:
         with reading():
             store = "ok"
     except StoreError:
         store = "unavailable"
-    return jsonify(status="ok", version=__version__, store=store)
+    if spooling.has_room():
+        return jsonify(status="ok", version=__version__, store=store, temp="ok"), 200
+    return jsonify(status="degraded", version=__version__, store=store, temp="full"), 503
 
 
 def _language(asked: object) -> Lang:

@@ -1,5 +1,7 @@
 """Puts the application together."""
 
+import logging
+
 from flask import Flask
 
 from jtriage import paths, pipeline
@@ -15,22 +17,43 @@ from jtriage_web.pages import (
     judging,
     library,
     queue,
+    releases,
     scan,
     shares,
     workshop,
 )
-from jtriage_web.settings import load_settings
+from jtriage_web.settings import WebSettings, load_settings
 from jtriage_web.upkeep import Upkeep
+from jtriage_web.workers import forwarding
 
 
 def create_app() -> Flask:
     """The WSGI application, set up from the `JTRIAGE_*` environment variables."""
-    settings = load_settings()
+    return app_for(load_settings())
+
+
+def app_for(settings: WebSettings) -> Flask:
+    app = _assembled(settings)
+    warm_up(app)
+    Upkeep(app).start()
+    return app
+
+
+def worker_app() -> Flask:
+    return _assembled(load_settings()._replace(workers=0))
+
+
+def log_warnings() -> None:
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
+
+
+def _assembled(settings: WebSettings) -> Flask:
     app = Flask("jtriage_web")
     app.request_class = BoundedRequest
     app.extensions["settings"] = settings
     rate_limits.trust_proxies(app, settings.trusted_proxy)
     rate_limits.limiter.init_app(app)
+    forwarding.install(app, settings)
     browser.install(app, settings.secret_key)
     language.install(app)
     filters.install(app)
@@ -43,14 +66,12 @@ def create_app() -> Flask:
     rate_limits.limiter.exempt(webhook.blueprint)
     if settings.admin_token:
         acting.install(app)
-        admin_auth.mount(app, *(page.blueprint for page in (queue, judging, in_force, workshop, history)))
-
-    _warm_up(app)
-    Upkeep(app).start()
+        pages = (queue, judging, in_force, workshop, history, releases)
+        admin_auth.mount(app, *(page.blueprint for page in pages))
     return app
 
 
-def _warm_up(app: Flask) -> None:
+def warm_up(app: Flask) -> None:
     """Loads the rules, the index, the engine and the templates, so that no visitor waits for them."""
     for example in paths.bundled("examples").glob("*.log"):
         pipeline.analyze(example)

@@ -20,7 +20,10 @@ from jtriage_web.refusals import Refusal, too_large
 
 _BY_STATUS = {
     404: ("not-found", Text("There is nothing at this address.", "这个地址没有内容。")),
-    405: ("wrong-method", Text("This address does not take that method.", "这个地址不支持该请求方法。")),
+    405: (
+        "wrong-method",
+        Text("This address does not accept that kind of request.", "这个地址不支持该请求方法。"),
+    ),
     429: (
         "rate-limited",
         Text("Too many requests. Wait a little and try again.", "请求太频繁了，请稍后再试。"),
@@ -28,7 +31,7 @@ _BY_STATUS = {
 }
 _MALFORMED = Text("This request could not be understood.", "无法理解这个请求。")
 _EXPIRED = Text(
-    "This page had expired, so nothing was changed. Send it again; this needs cookies.",
+    "This page had expired, so nothing was changed. Please send it again. Cookies must be turned on.",
     "页面已过期，没有做任何改动。请重新提交（需要启用 cookie）。",
 )
 _UNREADABLE = Text("The log could not be read: {reason}.", "无法读取这份日志：{reason}。")
@@ -60,7 +63,7 @@ def _answer(error: Exception) -> Response:
     else:
         response = make_response(_page(refusal))
     response.status_code = refusal.status
-    if refusal.status == 429:
+    if refusal.status == 429 or refusal.error == "busy":
         response.headers["Retry-After"] = str(seconds_to_wait())
     response.allow.update(getattr(error, "valid_methods", None) or ())
     return response

@@ -20,7 +20,7 @@ def too_large() -> Refusal:
         "too-large",
         Text(
             "This log is over 10 MB. Run `jtriage scan FILE` on your own machine, which takes any size, "
-            "or send the first 100 lines and the part round the first error.",
+            "or send the first 100 lines and the lines near the first error.",
             "这份日志超过了 10 MB。可以在本机运行 `jtriage scan 文件名`（不限大小），"
             "或者只提交开头 100 行和第一处报错前后的内容。",
         ),

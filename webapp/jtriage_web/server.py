@@ -1,6 +1,7 @@
 """Runs the app under waitress, and lets the requests in flight finish when told to stop."""
 
 import logging
+import os
 import signal
 import socket
 import time
@@ -12,18 +13,22 @@ from waitress.server import create_server
 
 from jtriage.model.errors import JtriageError
 from jtriage.model.language import Text
-from jtriage_web.app import create_app
+from jtriage_web.app import app_for, log_warnings
 from jtriage_web.incoming.bodies import BODY_BYTES
+from jtriage_web.incoming.spooling import SpoolingChannel
+from jtriage_web.settings import load_settings
 from jtriage_web.upkeep import upkeep_of
+from jtriage_web.workers.forwarding import MOST_HEAVY_WAITING, lanes_of
 
 _TICK_SECONDS = 0.2
 _GRACE_SECONDS = 30
+_SPARE_THREADS = 12
 _ADJUSTMENTS: dict[str, Any] = {
     "ident": "jtriage",
-    "threads": 8,
     "connection_limit": 400,  # select() on Windows takes 512 sockets
     "channel_timeout": 30,
     "cleanup_interval": 10,
+    "outbuf_overflow": 4 * BODY_BYTES,  # an answer is in memory already, and needs no temporary file
     "recv_bytes": 256 * 1024,
     # Past this, waitress hangs up on a client that is still sending, which then never reads our advice.
     "max_request_body_size": 8 * BODY_BYTES,
@@ -34,11 +39,17 @@ _ADJUSTMENTS: dict[str, Any] = {
 def serve(host: str, port: int, *, announce: Callable[[str], None]) -> None:
     """Returns after SIGTERM or Ctrl-C. A second signal stops it without waiting."""
     listener = _listen(host, port)
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
+    log_warnings()
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    app = create_app()
+    settings = load_settings(default_workers=os.cpu_count() or 1)
+    app = app_for(settings)
+    lanes = lanes_of(app)
+    if lanes:
+        lanes.light.warm_up()
     sockets: dict[int, Any] = {}
-    server: Any = create_server(app, map=sockets, sockets=[listener], **_ADJUSTMENTS)
+    threads = _SPARE_THREADS + MOST_HEAVY_WAITING + 2 * settings.workers
+    server: Any = create_server(app, map=sockets, sockets=[listener], threads=threads, **_ADJUSTMENTS)
+    server.channel_class = SpoolingChannel
     signals: list[int] = []
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda received, _: signals.append(received))
@@ -57,6 +68,8 @@ def serve(host: str, port: int, *, announce: Callable[[str], None]) -> None:
             break
     server.task_dispatcher.shutdown(timeout=1)
     wasyncore.close_all(sockets)
+    for lane in lanes or ():
+        lane.close()
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -38,10 +38,13 @@ class WebSettings(NamedTuple):
     rate_limit: Annotated[str, _rate, advised(_BAD_RATE)] = "20000/minute"
     write_limit: Annotated[str, _rate, advised(_BAD_RATE)] = "600/minute"
     share_days: Annotated[int, within(1, 3650)] = LIFETIME.days
+    workers: Annotated[int, within(0, 256)] = 0
 
 
-def load_settings() -> WebSettings:
+def load_settings(*, default_workers: int = 0) -> WebSettings:
     settings = read_settings(WebSettings, "JTRIAGE_", os.environ)
+    if not os.environ.get("JTRIAGE_WORKERS", "").strip():
+        settings = settings._replace(workers=default_workers)
     return settings._replace(secret_key=settings.secret_key or _kept_key())
 
 

@@ -9,6 +9,7 @@ _SAMPLE_BYTES = 64 * 1024
 _PICTURES = (b"\x89PNG\r\n\x1a\n", b"\xff\xd8\xff")
 _OTHER_PICTURES = (b"GIF87a", b"GIF89a", b"II*\0", b"MM\0*")
 _OTHER_PICTURE_BRANDS = (b"ftypheic", b"ftypheix", b"ftypmif1", b"ftypavif")
+_BITMAP = re.compile(rb"(?s)BM.{12}[\x0c(48@l|]\0{3}")  # by the size of its header
 _ARCHIVES = (b"PK\x03\x04", b"PK\x05\x06", b"Rar!\x1a", b"7z\xbc\xaf", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
 _BINARIES = (b"\x7fELF", b"%PDF-", b"\x93NUMPY", b"SQLite format 3\0", b"\xd0\xcf\x11\xe0")
 _PICKLES = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")
@@ -43,7 +44,7 @@ def is_picture(start: bytes) -> bool:
 
 def refuse_known(start: bytes) -> None:
     """Raise InputError if `start` is the signature of a format that holds no log."""
-    if start.startswith(_OTHER_PICTURES) or start[4:12] in _OTHER_PICTURE_BRANDS:
+    if start.startswith(_OTHER_PICTURES) or start[4:12] in _OTHER_PICTURE_BRANDS or _BITMAP.match(start):
         raise InputError(_OTHER_PICTURE)
     if _is_archive(start):
         raise InputError(_ARCHIVE)

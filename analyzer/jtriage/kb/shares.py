@@ -2,6 +2,8 @@
 
 import hmac
 import secrets
+from base64 import urlsafe_b64encode
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from hashlib import sha256
@@ -35,15 +37,18 @@ class Share(NamedTuple):
     expires: datetime
 
 
-def create_share(log: str, lifetime: timedelta = LIFETIME) -> NewShare:
-    """Stores `redact(log)`. It is on the disk when this returns."""
-    now = datetime.now(UTC)
-    share = NewShare(
-        secrets.token_urlsafe(_SECRET_BYTES), secrets.token_urlsafe(_SECRET_BYTES), now + lifetime
-    )
+def create_share(log: str, lifetime: timedelta = LIFETIME, *, seed: bytes | None = None) -> NewShare:
+    """Stores `redact(log)`. It is on the disk when this returns.
+
+    The link and the key are made from the secret `seed`, so the same one gives the same share again.
+    """
+    now, seed = datetime.now(UTC), seed or secrets.token_bytes()
+    share = NewShare(_secret(seed, b"link"), _secret(seed, b"key"), now + lifetime)
     report, created, text = f"share-{secrets.token_hex(8)}", rows.timestamp(now), redact(log)
     expire_shares()
     with writing() as db:
+        if stored := rows.find(db, ShareRow, id=share.id):
+            return share._replace(expires=datetime.fromisoformat(stored.expires))
         rows.save(
             db,
             ReportRow(report, f"share:{report}", "share", created=created),
@@ -94,14 +99,27 @@ def expire_shares() -> int:
         return sum(_erase(db, report) for (report,) in due)
 
 
-def record_feedback(cause: str, *, helped: bool, share_id: str | None = None) -> None:
-    """Without a live share, only the cause and the yes or no are stored. With one, a no is a dispute."""
+def record_feedback(
+    cause: str, *, helped: bool, share_id: str | None = None, vote: str | None = None
+) -> None:
+    """Without a live share, only the cause and the yes or no are stored. With one, a no is a dispute.
+
+    It replaces an earlier answer with the same `vote`.
+    """
     cause = known_cause(cause)
     with writing() as db:
         share = _live(db, share_id) if share_id else None
-        rows.save(db, FeedbackRow(secrets.token_hex(8), cause, helped, share.report if share else None))
+        row = FeedbackRow(vote or secrets.token_hex(8), cause, helped, share.report if share else None)
+        if rows.stored_version(db, row) == row:
+            return
+        rows.save(db, row)
         if share and not helped:
             rows.save(db, DisputeRow(share.report, 1, cause, "fix-failed", "", rows.timestamp()))
+
+
+def feedback_given(votes: Iterable[str]) -> dict[str, bool]:
+    with reading() as db:
+        return {row.id: row.helped for vote in votes for row in rows.select(db, FeedbackRow, id=vote)}
 
 
 def _live(db: Database, share_id: str) -> ShareRow | None:
@@ -113,6 +131,10 @@ def _erase(db: Database, report: str) -> int:
     """A maintainer's label outlives the share as a fingerprint and a cause, without the log."""
     rows.save(db, *(one._replace(report=None, log=None) for one in rows.select(db, LabelRow, report=report)))
     return rows.delete(db, ReportRow, id=report)
+
+
+def _secret(seed: bytes, purpose: bytes) -> str:
+    return urlsafe_b64encode(hmac.digest(seed, purpose, "sha256")[:_SECRET_BYTES]).decode().rstrip("=")
 
 
 def _hash(key: str) -> str:

@@ -6,19 +6,21 @@ from typing import NamedTuple
 
 #: Causes with a colour of their own. The rest share the last one.
 MOST_COLOURS = 7
+#: Or the causes of old releases, which have had longer to gather reports, would take them all.
+_COLOURS_FOR_NEWEST = 4
 
 
 class Segment(NamedTuple):
     cause: str | None  # None for the rest
     colour: int
-    reports: int
+    people: int
     start: float  # in per cent of the longest bar
     length: float
 
 
 class Bar(NamedTuple):
     release: str
-    reports: int
+    people: int
     segments: list[Segment]
 
 
@@ -29,8 +31,10 @@ class Chart(NamedTuple):
 
 
 def chart_of(counts: Mapping[str, Mapping[str, int]]) -> Chart:
+    """`counts` has the newest release first."""
     totals = sum(map(Counter, counts.values()), Counter[str]())
-    coloured = [cause for cause, _ in totals.most_common(MOST_COLOURS)]
+    newest = Counter(next(iter(counts.values()), {})).most_common(_COLOURS_FOR_NEWEST)
+    coloured = list(dict([*newest, *totals.most_common()]))[:MOST_COLOURS]
     longest = max((sum(causes.values()) for causes in counts.values()), default=1)
     bars = [_bar(release, causes, coloured, 100 / longest) for release, causes in counts.items()]
     return Chart(bars, coloured, dict(totals.most_common()))

@@ -12,14 +12,16 @@ from jtriage.model.language import Text
 from jtriage.render import plans, quoting, wording
 from jtriage.rules import templates
 from jtriage_web.guards.admin_auth import is_maintainer
+from jtriage_web.incoming.bodies import LOG_BYTES
 from jtriage_web.language import say
+from jtriage_web.refusals import too_large
 from jtriage_web.settings import current_settings
 
 _CODE_SPAN = re.compile(r"`([^`\n]+)`")
 _AGES = (
-    (86400, Text("{count} days ago", "{count} 天前")),
-    (3600, Text("{count} hours ago", "{count} 小时前")),
-    (60, Text("{count} minutes ago", "{count} 分钟前")),
+    (86400, Text("1 day ago", "1 天前"), Text("{count} days ago", "{count} 天前")),
+    (3600, Text("1 hour ago", "1 小时前"), Text("{count} hours ago", "{count} 小时前")),
+    (60, Text("1 minute ago", "1 分钟前"), Text("{count} minutes ago", "{count} 分钟前")),
 )
 
 
@@ -33,6 +35,8 @@ def install(app: Flask) -> None:
         version=__version__,
         is_maintainer=is_maintainer,
         settings=current_settings,
+        most_log_bytes=LOG_BYTES,
+        too_large=too_large().advice,
     )
 
 
@@ -55,7 +59,7 @@ def title_of(title: Text) -> str:
 
 def age(moment: datetime) -> str:
     seconds = (datetime.now(UTC) - moment).total_seconds()
-    for unit, text in _AGES:
-        if seconds >= 2 * unit:
-            return say(text, count=int(seconds // unit))
+    for unit, one, several in _AGES:
+        if (count := int(seconds // unit)) > 0:
+            return say(one) if count == 1 else say(several, count=count)
     return say(Text("just now", "刚刚"))

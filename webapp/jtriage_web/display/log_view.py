@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from jtriage.model.observed import Line, Paste
 from jtriage.model.report import Report
+from jtriage.render.wording import separately
 
 Mark = Literal["deciding", "evidence", "ignored"]
 
@@ -87,9 +88,10 @@ class LogView:
         return next(holders, start if start < end else max(start - 1, 0))
 
     def _marks_of(self, report: Report) -> dict[int, Mark]:
-        evidence = [(each.line, each.text) for finding in report.findings for each in finding.evidence]
+        findings = separately(report.findings)
+        evidence = [(each.line, each.text) for finding in findings for each in finding.evidence]
         failures = [(failure.line, failure.text) for failure in report.failures]
-        errors = [finding for finding in report.findings if finding.severity == "error" and finding.evidence]
+        errors = [finding for finding in findings if finding.severity == "error" and finding.evidence]
         deciding = [(each.evidence[0].line, each.evidence[0].text) for each in errors] or failures
         marks: dict[int, Mark] = dict.fromkeys(self._reasons, "ignored")
         marks.update({self._place(*line): "evidence" for line in (*evidence, *failures)})

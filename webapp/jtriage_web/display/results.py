@@ -2,63 +2,45 @@
 
 from flask import render_template, url_for
 
-from jtriage.intake.redaction import Masker, masked_report
 from jtriage.kb.shares import Share
 from jtriage.model.observed import Paste
-from jtriage.model.report import Report
-from jtriage.render.markdown import render_markdown
-from jtriage.render.quoting import fenced
 from jtriage.render.wording import outline
+from jtriage_web.display.feedback import questions
+from jtriage_web.display.forum_post import forum_post
 from jtriage_web.display.log_view import LogView
 from jtriage_web.incoming.submissions import pack
 from jtriage_web.language import current_language
-from jtriage_web.scanning import public_report, taking_turns
+from jtriage_web.scanning import public_report
+
+_LONGEST_EDITABLE = 20_000
 
 
-@taking_turns()
 def result_page(
-    paste: Paste,
-    *,
-    share: Share | None = None,
-    delete_key: str | None = None,
-    owns_share: bool = False,
-    helped: bool | None = None,
+    paste: Paste, *, share: Share | None = None, delete_key: str | None = None, is_new: bool = False
 ) -> str:
-    """`helped` is the answer just given to "did this fix it?"."""
+    """`delete_key` is known to the browser that made the share."""
     report = public_report(paste, current_language())
-    log = LogView(paste, report)
+    log, parts = LogView(paste, report), outline(report)
     link = url_for("shares.show", share_id=share.id, _external=True) if share else None
+    asked = questions(parts.in_full if report.status == "diagnosed" else ())
+    not_fixed = [each for each in asked if each.helped is False]
     return render_template(
         "result.html",
         report=report,
-        outline=outline(report),
+        outline=parts,
         log=log,
-        post=forum_post(report, log, link),
+        post=forum_post(report, log, link, [each.finding for each in not_fixed]),
         carried=None if share else pack(paste),
+        to_add_to=_editable(paste) if report.status in ("no-log", "incomplete") and not share else None,
         share=share,
         link=link,
         delete_key=delete_key,
-        owns_share=owns_share,
-        helped=helped,
+        is_new=is_new,
+        questions=asked,
+        not_fixed=not_fixed,
     )
 
 
-POST_CHARACTERS = 32_000  # Discourse's limit
-#: Left for the poster's own words.
-_SPARE_CHARACTERS = 2000
-
-
-def forum_post(report: Report, log: LogView, link: str | None = None) -> str:
-    """With the link to a share, or else with as much of the log as fits."""
-    limit = POST_CHARACTERS - _SPARE_CHARACTERS
-    mask = Masker.of(report.runs)
-    answer = render_markdown(masked_report(report, mask))[:limit]
-    if link:
-        return f"{answer}\n\n{link}\n"
-    # Masks and fences make an excerpt longer than it was measured to be.
-    for part in (0.8, 0.4, 0.1):
-        excerpt = mask(log.excerpt(int(part * (limit - len(answer))))).strip()
-        post = f"{answer}\n\n<details>\n<summary>log</summary>\n\n{fenced(excerpt)}\n\n</details>\n"
-        if excerpt and len(post) <= limit:
-            return post
-    return answer
+def _editable(paste: Paste) -> str:
+    text = "".join(f"{line.text}\n" for segment in paste.segments for line in segment)
+    return text if len(text) <= _LONGEST_EDITABLE else ""

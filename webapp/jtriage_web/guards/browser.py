@@ -3,7 +3,7 @@
 from typing import TypeVar
 
 from flask import Flask, Response, request
-from flask.sessions import SecureCookieSessionInterface
+from flask.sessions import SecureCookieSessionInterface, SessionMixin
 from flask_wtf.csrf import CSRFProtect
 
 _csrf = CSRFProtect()
@@ -13,6 +13,12 @@ _Exempted = TypeVar("_Exempted")
 class _Sessions(SecureCookieSessionInterface):
     def get_cookie_secure(self, app: Flask) -> bool:
         return request.is_secure
+
+    def save_session(self, app: Flask, session: SessionMixin, response: Response) -> None:
+        """A posted page sets a cookie itself. If it varied by cookie, Back would never find it again."""
+        super().save_session(app, session, response)
+        if request.method == "POST":
+            response.vary.discard("cookie")  # Werkzeug finds it only in lower case
 
 
 def install(app: Flask, secret_key: str) -> None:

@@ -1,6 +1,7 @@
 """Reads request bodies within a limit, and without using many times their size in memory."""
 
 from collections.abc import Iterator
+from io import BytesIO
 from typing import IO, Any
 from urllib.parse import unquote_to_bytes
 
@@ -37,6 +38,10 @@ class BoundedRequest(Request):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.max_content_length = self.max_form_memory_size = BODY_BYTES
+
+    def _get_file_stream(self, *_: object, **__: object) -> IO[bytes]:
+        """An upload is small enough for memory, so it does not depend on the temporary folder."""
+        return BytesIO()
 
 
 def urlencoded_fields(body: bytes) -> Iterator[tuple[str, bytes]]:

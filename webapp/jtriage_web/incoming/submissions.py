@@ -3,18 +3,20 @@
 import io
 import json
 import re
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import IO, BinaryIO, NamedTuple, cast
 
 from flask import current_app, request
 from itsdangerous import BadData, URLSafeSerializer
+from werkzeug.datastructures import FileStorage
 
 from jtriage import intake
 from jtriage.intake import formats, sources
+from jtriage.intake.segments import split_runs
 from jtriage.model.language import Text
 from jtriage.model.observed import Line, Paste, Remark
 from jtriage_web.incoming.bodies import LOG_BYTES, URLENCODED, urlencoded_fields
-from jtriage_web.refusals import Refusal, too_large
+from jtriage_web.refusals import Refusal, no_log, too_large
 
 _FORM_START = re.compile(rb"(?:lang=[\w-]*&)?log=")
 _BAD_JSON = Text(
@@ -24,6 +26,16 @@ _BAD_JSON = Text(
 _BAD_FORM = Text(
     "Send the log as a file, or in a field named `log`.",
     "请以文件形式上传日志，或者放在名为 `log` 的字段里。",
+)
+_EMPTY_FILE = Text(
+    "This file is empty. Jittor prints errors to the error stream, so save both streams: "
+    "`python train.py > train.log 2>&1`.",
+    "这个文件是空的。Jittor 的报错写在标准错误里，请把两路输出都保存下来："
+    "`python train.py > train.log 2>&1`。",
+)
+_NO_TEXT_IN_PICTURE = Text(
+    "No text was found in this picture. Take a sharper screenshot, or copy the log as text.",
+    "没有在这张图片里找到文字。请换一张更清晰的截图，或者直接复制日志的文字。",
 )
 
 
@@ -50,11 +62,40 @@ def from_any_body() -> Submission:
 
 
 def from_form() -> Submission | None:
-    """A chosen file goes before typed text. None if the form has neither."""
+    """For the API, where a file goes before the field. None if the form has neither."""
     lang = request.form.get("lang")
-    if upload := next(filter(None, request.files.values()), None):
+    if upload := _upload():
         return Submission(read_upload(upload.stream), upload.filename, lang)
     return Submission(intake.read(typed_text("log")), lang=lang) if "log" in request.form else None
+
+
+def from_paste_form() -> Paste:
+    """The chosen file, and after it what was typed."""
+    typed = intake.read(typed_text("log"))
+    if not (upload := _upload()):
+        if not _has_text(typed):
+            raise no_log()
+        return typed
+    chosen = read_upload(upload.stream)
+    if not _has_text(chosen):
+        advice = _NO_TEXT_IN_PICTURE if chosen.from_picture else _EMPTY_FILE
+        raise Refusal(400, "no-log", advice)
+    return _followed_by(chosen, typed) if _has_text(typed) else chosen
+
+
+def _upload() -> FileStorage | None:
+    return next(filter(None, request.files.values()), None)
+
+
+def _has_text(paste: Paste) -> bool:
+    return any(line.text.strip() for line in chain.from_iterable(paste.segments))
+
+
+def _followed_by(first: Paste, second: Paste) -> Paste:
+    lines = list(chain.from_iterable(first.segments))
+    end, added = lines[-1].last, chain.from_iterable(second.segments)
+    lines += (Line(end + line.number, line.text, end + line.last) for line in added)
+    return Paste(split_runs(lines), (*first.remarks, *second.remarks), first.from_picture)
 
 
 def typed_text(field: str) -> str:

@@ -1,15 +1,14 @@
-"""The maintainer's queue with the bot's drafts, and the chart by release."""
+"""The maintainer's queue with the bot's drafts."""
 
 from datetime import timedelta
 
 from flask import Blueprint, abort, render_template, request
 
 from jtriage.bot import journal
-from jtriage.kb import decisions, in_force, stats
+from jtriage.kb import decisions, in_force
 from jtriage.kb.derived.catching_up import backlog
 from jtriage.kb.queue import HEADINGS, WEEK, queue, row_cases
 from jtriage.model.language import Text
-from jtriage_web.display.chart import chart_of
 from jtriage_web.pages.acting import page_number
 
 blueprint = Blueprint("queue", __name__)
@@ -74,14 +73,6 @@ def row() -> str:
         has_more=len(cases) > CASES_A_PAGE,
         period=period,
         muted=decisions.muted_causes(),
-    )
-
-
-@blueprint.get("/releases")
-def releases() -> str:
-    counts = stats.causes_by_release()
-    return render_template(
-        "maintainer/releases.html", counts=counts, chart=chart_of(counts), feedback=stats.stats().feedback
     )
 
 

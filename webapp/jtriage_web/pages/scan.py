@@ -8,19 +8,19 @@ from jtriage.intake.pictures import can_read_pictures
 from jtriage.kb.shares import record_feedback
 from jtriage.model.language import Text
 from jtriage.model.observed import Paste
+from jtriage_web.display.feedback import vote_id
 from jtriage_web.display.results import result_page
 from jtriage_web.guards import rate_limits
 from jtriage_web.guards.browser import csrf_exempt
 from jtriage_web.incoming import submissions
-from jtriage_web.incoming.bodies import LOG_BYTES
 from jtriage_web.incoming.submissions import unpack
-from jtriage_web.refusals import no_log, too_large
+from jtriage_web.workers.forwarding import in_worker
 
 blueprint = Blueprint("scan", __name__)
 
 EXAMPLES = {
     "unet": Text("A nested model, from jtriage run", "嵌套模型（jtriage run 的日志）"),
-    "linear-shape": Text("Shapes that clash", "形状对不上"),
+    "linear-shape": Text("Shapes that do not match", "形状对不上"),
     "bitwise-on-floats": Text("A compile error", "编译报错"),
     "worker-exception": Text("A dataset worker fails", "数据集子进程报错"),
     "segfault": Text("A segfault", "段错误"),
@@ -37,6 +37,7 @@ def form() -> str:
 
 @blueprint.post("/scan")
 @csrf_exempt
+@in_worker()
 def scan() -> str:
     return result_page(posted_paste())
 
@@ -51,6 +52,7 @@ def start_again() -> Response:
 
 
 @blueprint.get("/examples/<name>")
+@in_worker()
 def example(name: str) -> str:
     if name not in EXAMPLES:
         abort(404)
@@ -59,36 +61,30 @@ def example(name: str) -> str:
 
 @blueprint.post("/feedback")
 @rate_limits.writes
+@in_worker()
 def feedback() -> str:
     paste = posted_paste()
-    return result_page(paste, helped=record_answer())
+    record_answer()
+    return result_page(paste)
 
 
 def form_page(typed: str, problem: str | None = None) -> str:
     return render_template(
-        "form.html",
-        typed=typed,
-        problem=problem,
-        examples=EXAMPLES,
-        reads_pictures=can_read_pictures(),
-        most_bytes=LOG_BYTES,
-        too_large=too_large().advice,
+        "form.html", typed=typed, problem=problem, examples=EXAMPLES, reads_pictures=can_read_pictures()
     )
 
 
 def posted_paste() -> Paste:
-    if carried := request.form.get("carried"):
+    """`original` is what the preview of a share was made from."""
+    if carried := request.form.get("carried") or request.form.get("original"):
         return unpack(carried)
-    submission = submissions.from_form()
-    if not (submission and any(line.text for lines in submission.paste.segments for line in lines)):
-        raise no_log()
-    return submission.paste
+    return submissions.from_paste_form()
 
 
-def record_answer(share_id: str | None = None) -> bool:
-    """Records the posted answer to "did this fix it?", and returns it."""
+def record_answer(share_id: str | None = None) -> None:
+    """Records the posted answer to "did this fix it?"."""
     if request.form.get("helped") not in ("yes", "no"):
         abort(400)
-    helped = request.form["helped"] == "yes"
-    record_feedback(request.form["cause"], helped=helped, share_id=share_id)
-    return helped
+    cause, helped = request.values["cause"], request.form["helped"] == "yes"
+    vote = vote_id(cause, request.args.get("about", share_id or ""))
+    record_feedback(cause, helped=helped, share_id=share_id, vote=vote)

@@ -53,6 +53,11 @@ function enablePasteForm(form) {
   const button = form.querySelector("[data-busy]");
   const label = button.textContent;
 
+  function showChoice() {
+    byId("remove-file").hidden = !file.files.length;
+    byId("both").hidden = !(file.files.length && log.value.trim());
+  }
+
   // Any file, a picture too, goes to the server as it is: the server knows the formats and encodings.
   function upload(event, files) {
     if (!files?.length) return;
@@ -60,6 +65,7 @@ function enablePasteForm(form) {
     const chosen = new DataTransfer();
     chosen.items.add(files[0]);
     file.files = chosen.files;
+    showChoice();
     if (!log.value.trim()) form.requestSubmit();
   }
 
@@ -79,13 +85,17 @@ function enablePasteForm(form) {
     if (!isText) upload(event, event.clipboardData.files);
   });
 
-  // The server prefers a file, so one chosen earlier must not hide what is typed now.
-  log.addEventListener("input", () => (file.value = ""));
+  form.addEventListener("input", showChoice);
+  byId("remove-file").addEventListener("click", () => {
+    file.value = "";
+    showChoice();
+    file.focus();
+  });
   log.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
   });
   form.addEventListener("submit", (event) => {
-    if ((file.files[0] ?? new Blob([log.value])).size > Number(form.dataset.mostBytes)) {
+    if ([...file.files, new Blob([log.value])].some((part) => part.size > Number(form.dataset.mostBytes))) {
       event.preventDefault();
       Object.assign(byId("problem"), { textContent: form.dataset.tooLarge, hidden: false }).scrollIntoView();
     } else {
@@ -93,7 +103,10 @@ function enablePasteForm(form) {
       button.textContent = byId("announcer").textContent = button.dataset.busy;
     }
   });
-  addEventListener("pageshow", () => (button.textContent = label));
+  addEventListener("pageshow", () => {
+    button.textContent = label;
+    showChoice();
+  });
 }
 
 document.querySelectorAll("[data-copy]").forEach(enableCopying);

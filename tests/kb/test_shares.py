@@ -10,10 +10,10 @@ from jtriage.kb.ids import UnknownNameError
 from jtriage.kb.labels import labelled_cases
 from jtriage.kb.queue import queue
 from jtriage.kb.reports import get_report, own_reports, search
-from jtriage.kb.stats import causes_by_release, stats
+from jtriage.kb.stats import stats
 from jtriage.store import rows
 from jtriage.store.database import reading, writing
-from tests.kb.samples import failure, stored_bytes, thread
+from tests.kb.samples import failure, stored_bytes
 
 LOG = failure("gadget broke near xylophone")
 
@@ -73,11 +73,3 @@ def test_feedback_on_an_unshared_paste_is_a_cause_and_a_yes_or_no():
         assert [row[1:] for row in rows.select(db, rows.FeedbackRow)] == [("gadget-broke", False, None)]
     assert stats().feedback == {"gadget-broke": (0, 1)}
     assert queue().disputed == []
-
-
-def test_causes_by_release_are_in_release_order():
-    thread(("ann", failure("gadget broke", "1.3.10.0")))
-    thread(("bo", failure("widget broke", "1.3.9.14")))
-    counts = causes_by_release()
-    assert (counts["1.3.10"]["gadget-broke"], counts["1.3.9"]["widget-broke"]) == (1, 1)
-    assert list(counts).index("1.3.9") < list(counts).index("1.3.10")

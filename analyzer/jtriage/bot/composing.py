@@ -61,8 +61,9 @@ class Message(NamedTuple):
 
 def answer(findings: Sequence[Finding], reading: Reading, thread_url: str, *, corrected: bool) -> Message:
     report, lang = reading.report, reading.report.lang
-    body = [_CORRECTED.say(lang) if corrected else "", *_in_full(findings[0], lang)]
-    for finding in findings[1:]:
+    first, *others = wording.separately(findings)
+    body = [_CORRECTED.say(lang) if corrected else "", *_in_full(first, lang)]
+    for finding in others:
         body += [_ALSO.say(lang, headline=_headline(finding, lang)), _deciding_line(finding)]
         body += [_unlinked(remedy_block(remedy, lang)) for remedy in finding.remedies[:1]]
     body += [_FROM_PICTURE.say(lang)] if reading.observed.from_picture else []

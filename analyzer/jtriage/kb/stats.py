@@ -7,7 +7,6 @@ from typing import NamedTuple
 from jtriage.kb.derived import cases, listings
 from jtriage.kb.derived.catching_up import current
 from jtriage.kb.ids import bundled_by_id, present_id
-from jtriage.kb.queue import in_release_order
 from jtriage.kb.reports import cause_counts, tallies
 from jtriage.kb.shares import expire_shares
 from jtriage.rules import load_rulebook
@@ -54,16 +53,6 @@ def stats() -> Stats:
             causes=causes,
             feedback={cause: Votes(votes[cause, True], votes[cause, False]) for cause, _ in sorted(votes)},
         )
-
-
-def causes_by_release() -> dict[str, dict[str, int]]:
-    """Reports of each cause by release series ("1.3.8"), oldest first. Induced failures do not count."""
-    counts: dict[str, Counter[str]] = {}
-    with current() as db:
-        for cause, release, reported, reports in tallies(db):
-            if cause and release and reported:
-                counts.setdefault(".".join(release.split(".")[:3]), Counter())[cause] += reports
-    return {series: dict(counts[series].most_common()) for series in in_release_order(counts)}
 
 
 def people_by_cause_and_release() -> dict[str, dict[str, int]]:

@@ -103,6 +103,10 @@ def test_a_summary_that_begins_with_a_name_keeps_its_spelling():
     assert all("nvcc was too old. " in render(report, form) for form in ("text", "markdown"))
 
 
+def test_a_short_chinese_aside_is_not_broken():
+    assert wrap("保持为零。（未验证）", 16) == ["保持为零。", "（未验证）"]
+
+
 def test_no_space_follows_a_full_width_colon():
     report = analyze(EXAMPLE, lang="zh")
     assert "**解决办法**：" in render(report, "markdown")

@@ -10,8 +10,8 @@ from jtriage.model.text import columns
 
 LABEL_WIDTH = 11
 
-# A word, a code span or one Chinese character, with the brackets and stops that belong to it.
-_UNIT = r" *[（「“]?(?:(?:{span}[!-\u02ff])+|[^ ])[，。；：！？、）」”]*"
+# A word, a code span, a short aside or one Chinese character, with the brackets and stops that belong to it.
+_UNIT = r" *[（「“]?(?:(?:{span}[!-\u02ff])+|(?<=（)[^ -~（）]{{2,6}}(?=）)|[^ ])[，。；：！？、）」”]*"
 _WITH_SPANS = re.compile(_UNIT.format(span=r"(?<![^ (（，。；：、])`[^` ][^`]{0,200}`|"))
 
 

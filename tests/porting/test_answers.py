@@ -122,7 +122,7 @@ def test_a_dropped_keyword_is_not_called_another_result():
     finding = scanned("loader = DataLoader(ds, pin_memory=True)", "AssertionError: pin_memory", inside)
     assert "takes different arguments" in finding.title
     assert "pin_memory" in finding.remedies[0].text
-    assert "another result" not in finding.remedies[0].text
+    assert "different result" not in finding.remedies[0].text
 
 
 def test_a_transform_is_not_told_to_turn_its_image_into_an_array():

@@ -65,7 +65,7 @@ def test_results_that_do_not_fit_still_want_one(log):
         ("sites/site-19", "p.ndim > 1", "unsqueeze"),
         ("sites/site-32", "@define(", "@in0"),
         ("sites/site-36", "@strcmp(", "@in0"),
-        ("sites/site-37", "add x.ndim", "keepdims"),
+        ("sites/site-37", "add `x.ndim`", "keepdims"),
         ("sites/site-55", "@for(", "@in0"),
         ("sites/site-60", "@alias(", "@in0"),
         ("runs/bcast-mse", "cross_entropy_loss", "reshape("),

@@ -14,6 +14,7 @@ from jtriage.forums.discourse import DiscourseSettings
 from jtriage.forums.gitea import GiteaSettings
 from jtriage.forums.github import GitHubSettings
 from jtriage.kb.ids import UnknownNameError, known_cause
+from jtriage.model.errors import system_reason
 from jtriage.model.language import Text
 
 Settings = Mapping[str, str]
@@ -78,7 +79,7 @@ def _read(file: Path) -> dict[str, str]:
         document = tomllib.loads(file.read_text("utf-8-sig"))
         sections = msgspec.convert(document, dict[_Section, dict[str, Any]])
     except OSError as error:
-        raise SettingsError(str(error.strerror)).about(file) from None
+        raise SettingsError(system_reason(error)).about(file) from None
     except msgspec.ValidationError:
         raise SettingsError(_NO_SECTION).about(file) from None
     except ValueError as error:

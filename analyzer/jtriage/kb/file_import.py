@@ -15,7 +15,7 @@ from jtriage.kb import batches, exchange, json_lines
 from jtriage.kb.batches import Importer, Prepared, Settled
 from jtriage.kb.ids import REPORT_ID, bundled_by_id, bundled_by_key, digest, link_key, log_id, spare_id
 from jtriage.kb.saving import Change, Saved, kept_post, kept_text, save_report
-from jtriage.model.errors import InputError
+from jtriage.model.errors import InputError, system_reason
 from jtriage.model.language import Text
 from jtriage.store import rows
 from jtriage.store.rows import PostRow, ReportRow
@@ -66,7 +66,7 @@ def _reader_of(path: Path) -> Callable[[Path, int], Iterator[Settled]] | None:
 
 
 def _refusal(path: Path, error: InputError | OSError) -> InputError:
-    return (error if isinstance(error, InputError) else InputError(error.strerror or str(error))).about(path)
+    return (error if isinstance(error, InputError) else InputError(system_reason(error))).about(path)
 
 
 def _size(path: Path) -> int:

@@ -14,7 +14,7 @@ import regex
 
 from jtriage.catalogue.support import NAME_FACTS, VERSION_FACTS
 from jtriage.catalogue.tables import table
-from jtriage.model.errors import RuleError
+from jtriage.model.errors import RuleError, system_reason
 from jtriage.model.language import LANGUAGES, Text, paragraph
 from jtriage.model.versions import is_range
 from jtriage.paths import bundled
@@ -60,10 +60,13 @@ _NOT_CAPTURED = Text(
 _UNKNOWN_NAME = Text(
     "{{{name}}} is neither a fact nor a named group", "{{{name}}} 既不是环境信息，也不是命名分组"
 )
-_KEEP = Text("To make it last, add the export to ~/.bashrc.", "要长期生效，把 export 那句写进 ~/.bashrc。")
+_KEEP = Text(
+    "To keep this setting, add the `export` line to `~/.bashrc`.",
+    "要长期生效，把 `export` 那一行写进 `~/.bashrc`。",
+)
 _KEEP_OR_SETX = Text(
-    "To make it last, add the export to ~/.bashrc, or use setx on Windows.",
-    "要长期生效，把 export 那句写进 ~/.bashrc；Windows 上用 setx。",
+    "To keep this setting, add the `export` line to `~/.bashrc`, or use `setx` on Windows.",
+    "要长期生效，把 `export` 那一行写进 `~/.bashrc`；Windows 上用 `setx`。",
 )
 
 
@@ -176,7 +179,7 @@ def errors_at(place: object) -> Iterator[None]:
     except RuleError as error:
         raise error.about(place) from None
     except OSError as error:
-        raise RuleError(str(error.strerror)).about(place) from None
+        raise RuleError(system_reason(error)).about(place) from None
     except UnicodeDecodeError:
         raise RuleError(_NOT_UTF8).about(place) from None
     except (ValueError, RecursionError, msgspec.ValidationError) as error:

@@ -9,6 +9,7 @@ from pathlib import Path
 from sqlite_utils import Database
 
 from jtriage import paths
+from jtriage.model.errors import system_reason
 from jtriage.store import file, schema
 from jtriage.store.file import StoreError
 
@@ -124,4 +125,4 @@ def _explained(path: Path) -> Iterator[None]:
     except sqlite3.DatabaseError as error:
         raise file.refusal(path, file.result_code(error), error) from error
     except OSError as error:
-        raise StoreError(f"{error.filename or path}: {error.strerror or error}") from error
+        raise StoreError(system_reason(error)).about(error.filename or path) from error

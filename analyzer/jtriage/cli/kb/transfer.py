@@ -19,7 +19,7 @@ from jtriage.cli.console import complain, print_json, print_text
 from jtriage.cli.kb.backlog import catch_up_first
 from jtriage.cli.kb.refit import refresh_index
 from jtriage.cli.options import lang_option, text_or_json_option
-from jtriage.model.errors import InputError, JtriageError
+from jtriage.model.errors import InputError, JtriageError, system_reason
 from jtriage.model.language import Lang, Text
 
 _REPOSITORY = re.compile(r"github:(.*)|(?:https?://)?(?:www\.)?github\.com/(.*?)(?:\.git|/issues)?/?", re.I)
@@ -167,5 +167,5 @@ def _write_whole(file: Path, lines: Iterable[str]) -> int:
     try:
         replace_file(target, (f"{line}\n".encode() for line, _ in zip(lines, written, strict=False)))
     except OSError as error:
-        raise JtriageError(f"{file}: {error.strerror or error}") from error
+        raise JtriageError(system_reason(error)).about(file) from error
     return next(written)

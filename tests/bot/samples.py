@@ -1,3 +1,4 @@
+import re
 from datetime import UTC, datetime
 
 from tests.kb.samples import failure
@@ -32,6 +33,6 @@ def said(discourse, topic=None):
 
 
 def subject(text):
-    if "`" in (footer := text.rpartition("<small>")[2]):
-        return footer.split("`")[1]
+    if causes := re.findall(r"`([\w-]+)`", text.rpartition("<small>")[2]):
+        return causes[0]
     return "retraction" if "withdr" in text or "撤回" in text else "request"

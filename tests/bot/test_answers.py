@@ -1,5 +1,6 @@
 """Who gets which reply, and when the bot keeps quiet."""
 
+import re
 from datetime import timedelta
 
 import pytest
@@ -106,7 +107,7 @@ def test_a_real_answer_has_its_parts(discourse, bot):
         "(certain)",
         "```text\nAssertionError",
         "**Fix**",
-        "**Rerun** (the error was reproduced)",
+        "**Rerun**: The error was reproduced",
         "automatically",
         "`matmul-shape-mismatch`",
     ]
@@ -286,7 +287,8 @@ def test_quoted_text_cannot_break_out_mention_or_link(discourse, bot):
     assert not any(mark in child.content for child in inline for mark in ("@all", "@user", "://", "evil.com"))
 
 
-def test_links_are_few_and_lead_elsewhere(discourse, bot, monkeypatch):
+@pytest.mark.parametrize("trust_level", [0, 2, None])
+def test_links_are_few_lead_elsewhere_and_are_no_spam(discourse, bot, monkeypatch, trust_level):
     urls = [
         f"{discourse.url}/t/help/1",
         f"{discourse.url}/t/1/3",
@@ -297,13 +299,15 @@ def test_links_are_few_and_lead_elsewhere(discourse, bot, monkeypatch):
         "https://a.example/3",
     ]
     similar = tuple(
-        Neighbour(f"r{n}", url, "another" if n == 3 else "gadget-broke", 1, "") for n, url in enumerate(urls)
+        Neighbour(f"r{n}", url, "another" if n == 3 else "gadget-broke", 1, "It has the same error.")
+        for n, url in enumerate(urls)
     )
     monkeypatch.setattr("jtriage.similar.find_similar", lambda *_, **__: (similar, ()))
-    discourse.account = {"username": BOT, "trust_level": 2}
+    discourse.account = None if trust_level is None else {"username": BOT, "trust_level": trust_level}
     discourse.add_topic("Help", GADGET)
     bot()
-    assert f"cause: [r4]({discourse.url}/t/10), [r5](https://a.example/2)\n" in texts(discourse)[0]
+    linked = re.findall(r"\]\((\S+)\)\.? It has the same error", texts(discourse)[0])
+    assert linked == urls[4 : 6 if trust_level else 5]
 
 
 def test_the_cap_per_topic_drops(discourse, bot):

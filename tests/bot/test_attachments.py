@@ -158,4 +158,4 @@ def test_an_unreadable_screenshot_of_an_error_gets_one_request(discourse, bot):
     discourse.add_post(topic, f"还有这个报错 {PICTURE}", "asker")
     bot()
     assert said(discourse) == said(discourse, topic) == [(1, "request")]
-    assert "贴文字" in texts(discourse)[0]
+    assert "以文字形式" in texts(discourse)[0]

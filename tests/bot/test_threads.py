@@ -34,7 +34,7 @@ def test_each_post_gets_its_reply_in_chinese_or_silence(discourse, bot, name):
         expected += [(number, reply)] if reply else []
         assert said(discourse) == expected
     for text in texts(discourse):
-        assert re.search("本条由 jtriage .*自动生成", text)
+        assert re.search("本条回复由 jtriage .*自动生成", text)
         assert text.count("](http") <= 2
         assert len(unmarked(text)) < 1600
         assert not re.search(r"devuser|/home/bo|alice|CarolW|40112|person-", text)

@@ -6,40 +6,62 @@ from typing import NamedTuple
 
 from jtriage.bot.reading import Reading
 from jtriage.kb.ids import digest, link_key
-from jtriage.model.language import Lang, Text, listed
-from jtriage.model.report import Ask, Finding, PortedName, Report
+from jtriage.model.language import Lang, Text, listed, paragraph
+from jtriage.model.report import Ask, Finding, PortedName, Report, ShortAnswer
 from jtriage.render import wording
-from jtriage.render.markdown import edit_place_block, remedy_block, trail_block
-from jtriage.render.quoting import escaped, fenced, gist, link
+from jtriage.render.answers import answer_blocks
+from jtriage.render.markdown import edit_place_block, led_by, remedy_block, similar_item, trail_block
+from jtriage.render.quoting import escaped, fenced, gist
 from jtriage.store.rows import ReplyKind
 
 _MOST_LINKS = 2  # all that Discourse allows a new account
 _MOST_REMEDIES = 2
 _LONGEST_QUOTE = 240
 #: Discourse makes a link of a bare name that ends like this. A word joiner prevents it.
+#: The first group skips code, escapes and addresses.
 _BARE_DOMAIN = re.compile(
-    r"(`[^`\n]+`)|(?<=\w)(?=\.(?:com|net|org|io|onion|co|tv|ru|cn|us|uk|me|de|fr|fi|gov)\b)", re.I | re.A
+    r"(^ *(`{3,})\w*$(?s:.*?)^ *\2$|\\.|`[^`\n]+`|\]\(https?://[^\s()]+\))"
+    r"|(?<=\w)(?=\.(?:com|net|org|io|onion|co|tv|ru|cn|us|uk|me|de|fr|fi|gov)\b)",
+    re.IGNORECASE | re.ASCII | re.MULTILINE,
 )
+_SAVED_LOG = "jittor.log"
 
 _HEADLINE = Text("**{title}**. {blame}.", "**{title}**。{blame}。")
-_ALSO = Text("The log shows another problem: {headline}", "日志里还有另一个问题：{headline}")
-_NO_USE = Text("**No use**: {text}", "**没用的**： {text}")
-_RERUN = Text("**Rerun** ({verdict}): {detail}", "**重跑**（{verdict}）： {detail}")
+_ALSO = Text("The log also shows another problem: {headline}", "日志里还有另一个问题：{headline}")
 _FROM_PICTURE = Text(
     "The log was read from a picture, so names and numbers may be wrong.",
-    "日志的内容识别自截图，名称和数字可能有误。",
+    "日志的内容是从截图里识别出来的，其中的名称和数字可能有误。",
 )
-_SAME_CAUSE = Text("Reports with the same cause: {links}", "同样原因的问题：{links}")
+_SIMILAR = Text("These earlier reports may help too:", "下面这些以前的问题也可以参考：")
 _FOOTER = Text(
-    "Written automatically by jtriage from the log, and may be wrong ({causes}). "
-    "If it still fails, post the whole new log.",
-    "本条由 jtriage 根据日志自动生成，可能有误（{causes}）。改完还报错的话，把新的完整日志贴上来。",
+    "jtriage wrote this reply automatically from your log, and it may be wrong. "
+    "If the program still fails, please post the whole new log. Diagnosis: {causes}.",
+    "本条回复由 jtriage 根据日志自动生成，可能有误。如果修改之后仍然报错，请把新的完整日志贴上来。"
+    "诊断编号：{causes}。",
 )
-_SHORT_FOOTER = Text("Written automatically by jtriage.", "本条由 jtriage 自动生成。")
-_CANNOT_TELL = Text("This log does not show the cause yet.", "这段日志还看不出原因。")
+_SHORT_FOOTER = Text("jtriage wrote this reply automatically.", "本条回复由 jtriage 自动生成。")
+_HOW_TO_STOP = Text(
+    "To get no more of these replies here, post the line `/jtriage stop`.",
+    "如果不想在这里再收到这类回复，请单独回复一行 `/jtriage stop`。",
+)
+_CANNOT_TELL = Text("This log does not show the cause yet.", "从这段日志还看不出原因。")
+_PASTE_IT = Text(
+    "If you cannot attach the file, paste its text in a code block. "
+    "If it is too long for one post, put the rest in a second post.",
+    "如果无法上传这个文件，请把它的内容贴在代码块里。一条帖子放不下的话，可以把剩下的贴在下一条里。",
+)
 _SEND_TEXT = Text(
-    "The picture or file could not be read. Please paste the whole output of one run as text.",
-    "没能读取这张截图或附件。麻烦把一次运行的完整日志以文字形式贴上来（贴文字，别截图）。",
+    "The picture or file could not be read. "
+    "Please paste the whole output of one run as text, in a code block.",
+    "没能读取这张截图或这个附件。请把一次运行的完整日志以文字形式贴在代码块里。",
+)
+_MAY_HELP = Text(
+    "Your question looks like a common one, so this general advice may help.",
+    "你的问题和一个常见问题很像，下面的通用建议也许有帮助。",
+)
+_IF_NO_HELP = Text(
+    "If this does not help, please post your code and its whole output as text.",
+    "如果这些建议没有帮助，请把代码和完整的输出以文字形式贴上来。",
 )
 # Posted replies are recognised by the next three sentences, so a new wording must keep the old one known.
 _CORRECTED = Text("A maintainer corrected the diagnosis.", "维护者更正了自动给出的判断。")
@@ -65,23 +87,28 @@ def answer(findings: Sequence[Finding], reading: Reading, thread_url: str, *, co
     body = [_CORRECTED.say(lang) if corrected else "", *_in_full(first, lang)]
     for finding in others:
         body += [_ALSO.say(lang, headline=_headline(finding, lang)), _deciding_line(finding)]
-        body += [_unlinked(remedy_block(remedy, lang)) for remedy in finding.remedies[:1]]
+        body += [remedy_block(remedy, lang) for remedy in finding.remedies[:1]]
     body += [_FROM_PICTURE.say(lang)] if reading.observed.from_picture else []
-    footer = _FOOTER.say(lang, causes=", ".join(f"`{finding.cause}`" for finding in findings))
+    footer = _FOOTER.say(lang, causes=listed([f"`{finding.cause}`" for finding in findings], lang))
     links = _links(findings[0], report, thread_url)
-    return Message("answer", _joined(*body, links, footer=footer), digest(body))
+    return Message("answer", _joined(*body, links, footer=footer, lang=lang), digest(body))
 
 
 def request(ask: Ask, line: str | None, lang: Lang) -> Message:
     """`line` is the failure that the log does show."""
     known = fenced(gist(line, _LONGEST_QUOTE)) if line else ""
     command = fenced(ask.command, "shell") if ask.command else ""
-    return _short("request", lang, _CANNOT_TELL.say(lang), known, _prose(ask.text), command)
+    how = _PASTE_IT.say(lang) if _SAVED_LOG in (ask.command or "") else ""
+    return _short("request", lang, _CANNOT_TELL.say(lang), known, escaped(ask.text), command, how)
+
+
+def general_advice(advice: ShortAnswer, lang: Lang) -> Message:
+    """Like a request, it names no cause, and leaves room for an answer to a later log."""
+    return _short("request", lang, _MAY_HELP.say(lang), *answer_blocks(advice, lang), _IF_NO_HELP.say(lang))
 
 
 def names_in_jittor(names: Sequence[PortedName], lang: Lang) -> Message:
-    """Like a request, it names no cause, and leaves room for an answer to a later log."""
-    return _short("request", lang, *(_prose(wording.name_text(name, lang)) for name in names))
+    return _short("request", lang, *(escaped(wording.name_text(name, lang)) for name in names))
 
 
 def request_for_text(lang: Lang) -> Message:
@@ -110,31 +137,32 @@ def _begins_with(text: str, *sentences: Text) -> bool:
 
 
 def _short(kind: ReplyKind, lang: Lang, *blocks: str) -> Message:
-    return Message(kind, _joined(*blocks, footer=_SHORT_FOOTER.say(lang)), digest(blocks))
+    return Message(kind, _joined(*blocks, footer=_SHORT_FOOTER.say(lang), lang=lang), digest(blocks))
 
 
-def _joined(*blocks: str, footer: str) -> str:
-    return "\n\n".join([*filter(None, blocks), f"<small>{footer}</small>"])
+def _joined(*blocks: str, footer: str, lang: Lang) -> str:
+    body = _BARE_DOMAIN.sub(lambda found: found[1] or "\u2060", "\n\n".join(filter(None, blocks)))
+    return f"{body}\n\n<small>{paragraph([footer, _HOW_TO_STOP.say(lang)], lang)}</small>"
 
 
 def _in_full(finding: Finding, lang: Lang) -> Iterator[str]:
     yield _headline(finding, lang)
-    yield _prose(finding.explanation)
+    yield escaped(finding.explanation)
     yield _deciding_line(finding)
     yield trail_block(finding)
-    yield _unlinked(edit_place_block(finding, lang))
+    yield edit_place_block(finding, lang)
     for remedy in finding.remedies[:_MOST_REMEDIES]:
-        yield _unlinked(remedy_block(remedy, lang))
+        yield remedy_block(remedy, lang)
     if finding.does_not_help:
-        yield _NO_USE.say(lang, text=_prose(finding.does_not_help))
+        yield led_by("no-use", escaped(finding.does_not_help), lang)
     if (rerun := finding.rerun) and rerun.verdict != "not-run":
-        yield _RERUN.say(lang, verdict=wording.VERDICTS[rerun.verdict].say(lang), detail=_prose(rerun.detail))
+        yield led_by("rerun", escaped(wording.rerun_text(rerun, lang)), lang)
 
 
 def _headline(finding: Finding, lang: Lang) -> str:
     sureness = wording.aside(wording.CONFIDENCES[finding.confidence].say(lang), lang)
     blame = wording.fault_of(finding.cause, finding.fault).say(lang) + sureness
-    return _HEADLINE.say(lang, title=_prose(finding.title), blame=blame)
+    return _HEADLINE.say(lang, title=escaped(finding.title), blame=blame)
 
 
 def _deciding_line(finding: Finding) -> str:
@@ -146,18 +174,8 @@ def _links(finding: Finding, report: Report, thread_url: str) -> str:
         return ""
     here = re.compile(rf"{re.escape(link_key(thread_url))}(?!\d)")
     found = [
-        link(one.id, one.url)
+        f"- {similar_item(one, report.lang)}"
         for one in report.similar
         if one.url and one.cause == finding.cause and not here.match(link_key(one.url))
     ]
-    return _SAME_CAUSE.say(report.lang, links=listed(found[:_MOST_LINKS], report.lang)) if found else ""
-
-
-def _prose(text: str) -> str:
-    return _unlinked(escaped(text))
-
-
-def _unlinked(markdown: str) -> str:
-    """Only the first line is prose; a command may follow it."""
-    prose, newline, rest = markdown.partition("\n")
-    return _BARE_DOMAIN.sub(lambda found: found[1] or "\u2060", prose) + newline + rest
+    return "\n".join([_SIMILAR.say(report.lang), "", *found[:_MOST_LINKS]]) if found else ""

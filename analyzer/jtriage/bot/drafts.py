@@ -1,5 +1,6 @@
 """What a maintainer does with the bot's replies. The bot acts on it in its next pass."""
 
+from jtriage.bot.journal import STATES
 from jtriage.bot.planning import causes_of
 from jtriage.kb import decisions, history, history_items
 from jtriage.kb.ids import UnknownNameError
@@ -13,8 +14,12 @@ _NO_REPLY = Text(
     "no reply has the id '{name}'; see `jtriage bot drafts`",
     "没有 id 为 '{name}' 的回复；请查看 `jtriage bot drafts`",
 )
-_NOT_A_DRAFT = Text("{name} is not a draft any more ({state})", "{name} 已经不是草稿了（{state}）")
-_REWRITTEN = Text("{name} has been rewritten; read it again", "{name} 已被改写；请重新阅读")
+_NOT_A_DRAFT = Text(
+    "the reply `{name}` is not a draft any more ({state})", "回复 `{name}` 已经不是草稿了（{state}）"
+)
+_REWRITTEN = Text(
+    "the draft `{name}` has been rewritten; please read it again", "草稿 `{name}` 已被改写；请重新阅读"
+)
 _NO_ANSWER = Text(
     "no answer has the id '{name}'; see `jtriage bot drafts --all`",
     "没有 id 为 '{name}' 的回答；请查看 `jtriage bot drafts --all`",
@@ -67,7 +72,7 @@ def _judge(name: str, action: str, gist: str | None) -> ReplyRow:
         if not (reply := rows.find(change.db, ReplyRow, id=name)):
             raise UnknownNameError(_NO_REPLY.filled(name=name))
         if reply.state not in ("draft", "refused", "rejected"):
-            raise NotADraftError(_NOT_A_DRAFT.filled(name=name, state=reply.state))
+            raise NotADraftError(_NOT_A_DRAFT.filled(name=name, state=STATES[reply.state]))
         if gist not in (None, reply.gist):
             raise NotADraftError(_REWRITTEN.filled(name=name))
         state: ReplyState = "rejected" if action == "reject" else "draft"

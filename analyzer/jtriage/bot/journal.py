@@ -10,11 +10,11 @@ from jtriage.store.rows import ReplyRow
 JournalEntry = ReplyRow | Text
 Journal = Callable[[JournalEntry], None]
 
-_STATES = {
+STATES = {
     "draft": Text("draft", "草稿"),
     "approved": Text("approved", "已批准"),
-    "sending": Text("outcome unknown", "发送结果未知"),
-    "held": Text("held for review by the forum", "等待论坛审核"),
+    "sending": Text("not known to have arrived", "还不知道是否发送成功"),
+    "held": Text("waiting for a moderator's review", "正在等待版主审核"),
     "sent": Text("sent", "已发送"),
     "rejected": Text("rejected", "已拒绝"),
     "dropped": Text("dropped", "已放弃"),
@@ -22,8 +22,8 @@ _STATES = {
 }
 _KINDS = {
     "answer": Text("answer", "回答"),
-    "request": Text("request", "请求补充"),
-    "retraction": Text("retraction", "撤回"),
+    "request": Text("reply with no diagnosis", "不含诊断的回复"),
+    "retraction": Text("withdrawal", "撤回说明"),
 }
 _UNITS = (
     (86_400, Text("{count} days", "{count} 天")),
@@ -32,16 +32,16 @@ _UNITS = (
     (1, Text("{count} seconds", "{count} 秒")),
 )
 _COMMA = Text(", ", "，")
-_EDIT = Text("edit", "修改")
+_EDIT = Text("a change to a posted reply", "是对已发回复的修改")
 _NOTES = {
     "solved": Text("the topic is solved", "话题已解决"),
     "closed": Text("the topic is closed", "话题已关闭"),
-    "gone": Text("the topic or the reply is gone", "话题或回复已不存在"),
+    "gone": Text("the topic or the reply was deleted or moved", "话题或回复已被删除或移走"),
     "muted": Text("its rule is muted", "规则已停用"),
     "stopped": Text("someone asked the bot to stop", "有人要求机器人停止回复"),
     "under way": Text("the forum has not answered yet", "论坛还没有响应"),
-    "outdated": Text("no longer called for", "已不再需要"),
-    "capped": Text("the topic has its fill of replies", "已达到每个话题的回复上限"),
+    "outdated": Text("it is no longer needed", "已经不需要这条回复了"),
+    "capped": Text("the topic already has the most replies allowed", "已达到每个话题的回复上限"),
     "touched": Text("someone else has edited the reply", "回复已被别人修改过"),
 }
 
@@ -55,7 +55,7 @@ def duration(seconds: float) -> Text:
 def status(reply: ReplyRow, lang: Lang) -> str:
     is_draft = reply.state == "draft"
     parts = [
-        _STATES["approved" if is_draft and reply.approved else reply.state].say(lang),
+        STATES["approved" if is_draft and reply.approved else reply.state].say(lang),
         _EDIT.say(lang) if reply.remote is not None and reply.state != "sent" else "",
         _NOTES[reply.note].say(lang) if reply.note in _NOTES else reply.note,
     ]

@@ -28,8 +28,8 @@ _ROUNDS = 4
 _REST = 300.0  # seconds that a running bot leaves a site alone after it refused the key or the address
 
 _BUSY = Text(
-    "another bot is at work on this database; this pass is skipped",
-    "另一个机器人正在使用这个数据库，跳过本轮",
+    "another bot is at work on this database, so this one does nothing for now",
+    "另一个机器人正在使用这个数据库，所以本轮什么也不做",
 )
 _LATER = Text("{what}; the bot will try again later", "{what}；机器人稍后会再试")
 _OUR_FAULT = Text("{place}: jtriage itself failed (`{error}`)", "{place}：jtriage 自身出错（`{error}`）")
@@ -60,7 +60,7 @@ _LOOKED_BACK = Text(
     "读取了 {threads} 个话题，发送或修改了 {sent} 条回复，还有 {waiting} 条没有发送。",
 )
 _CAPPED = Text(
-    "{site}: the cap of {cap} replies an hour is reached; the rest stay drafts until there is room",
+    "{site}: the cap of {cap} replies an hour is reached; further replies wait as drafts",
     "{site}：已达到每小时 {cap} 条回复的上限，其余的先留作草稿",
 )
 

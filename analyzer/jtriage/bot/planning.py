@@ -10,7 +10,7 @@ from jtriage.bot import composing
 from jtriage.bot.composing import Message
 from jtriage.bot.markers import reply_id
 from jtriage.bot.reading import Reading, sure_causes
-from jtriage.bot.typed_text import language_of, quoted_verdict, speaks_of_trouble
+from jtriage.bot.typed_text import asks_for_help, language_of, quoted_verdict, speaks_of_trouble
 from jtriage.forums.threads import Post, Thread
 from jtriage.kb.ids import present_id
 from jtriage.model.report import Finding
@@ -56,6 +56,7 @@ class Situation(NamedTuple):
     is_stopped: bool  # someone asked the bot to keep out
     muted: Collection[str]
     per_topic: int
+    gives_advice: bool
 
 
 def causes_of(reply: ReplyRow) -> list[str]:
@@ -229,6 +230,9 @@ class _Planner:
             return opening, composing.names_in_jittor(report.names, report.lang)
         if report.ask and opening.number == 1 and 1 in answerable and (line := quoted_verdict(opening.text)):
             return opening, composing.request(report.ask[0], line, report.lang)
+        is_unanswered = opening.number == 1 and 1 in answerable and len(self._now.people) == 1
+        if report.answers and is_unanswered and self._now.gives_advice and asks_for_help(reading.words):
+            return opening, composing.general_advice(report.answers[0], report.lang)
         return None
 
     def _want(

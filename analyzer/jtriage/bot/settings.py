@@ -37,6 +37,7 @@ class Policy(NamedTuple):
     #: How long a forum may still be at work on a request that it did not answer.
     settle_seconds: Annotated[int, within(0, 3600)] = 10
     ignore_users: Annotated[frozenset[str], lambda names: frozenset(split_words(names.lower()))] = frozenset()
+    short_answers: bool = True  # to a question with no log
     #: Beside those muted in the database, for a run that keeps none.
     mute: Annotated[frozenset[str], lambda names: frozenset(split_words(names))] = frozenset()
 

@@ -61,10 +61,20 @@ class Visitor:
         own: dict[str, Post] = {}
 
         def revise(stored: list[ReplyRow]) -> list[ReplyRow]:
-            url, cap = self._site.url, self._policy.per_topic
-            replies, shown, overruled = recognise(url, thread, user, people, stored)
+            replies, shown, overruled = recognise(self._site.url, thread, user, people, stored)
             own.update(shown)
-            situation = Situation(url, thread, people, answerable, own, overruled, is_stopped, muted, cap)
+            situation = Situation(
+                site=self._site.url,
+                thread=thread,
+                people=people,
+                answerable=answerable,
+                own=own,
+                overruled=overruled,
+                is_stopped=is_stopped,
+                muted=muted,
+                per_topic=self._policy.per_topic,
+                gives_advice=self._policy.short_answers,
+            )
             return plan(situation, [reconsidered(reply, settled, has_news=has_news) for reply in replies])
 
         replies = self._update(watch, revise)

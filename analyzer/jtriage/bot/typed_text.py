@@ -21,7 +21,9 @@ _LINK = re.compile(
 _PICTURE_NAME = re.compile(r"\.(?:png|jpe?g|webp)$", re.IGNORECASE)
 _LOG_NAME = re.compile(r"(?:\.(?:log|txt|text|out|err|ipynb|\d+)(?:\.gz)?|/[^./]*)$", re.IGNORECASE)
 _TEMPLATE = re.compile(
-    r"<!--[^<]{0,5000}?-->|^#{1,6} (?:.{1,40} / )?[ -~]*\r?$|^- \[[ xX]\] .* / .*|^其他 / Other", re.MULTILINE
+    r"<!--[^<]{0,5000}?-->|^#{1,6} (?:.{1,40} / )?[ -~]*\r?$|^- \[[ xX]\] .* / .*"
+    r"|^(?:其他 / Other|_No response_|\[(?:Bug|Question)\])",
+    re.MULTILINE,
 )
 _PATH = re.compile(r"(?<![!-~])[!-.0-Z_-~]*+[\\/][^\s，。]*")
 _CHINESE = re.compile("[\u4e00-\u9fff]")
@@ -29,6 +31,16 @@ _WORD = re.compile("[A-Za-z]{2,}")
 _TROUBLE = re.compile(
     r"(?<![不没])错|失败|问题|不了|不行|不能|无法|崩|卡[住死]|异常|求助|怎么|日志|截图"
     r"|error|fail|crash|exception|bug|problem|wrong|broke|help|can(?:no|')t|n't work|\blog\b|screenshot",
+    re.IGNORECASE,
+)
+_ASKING = re.compile(
+    r"[?？吗]|请问|请教|求助|怎么|如何|为什么|为啥|\b(?:how (?:do|can|to)|why|help)\b", re.IGNORECASE
+)
+#: What people write when they tell or propose something, though it may be worded as a question.
+_NOT_ASKING = re.compile(
+    r"教程|分享|公告|通知|发布|笔记|总结|汇总|指南|心得|招聘|建议(?:增加|添加|支持)|希望(?:增加|添加|支持)|计划|已解决"
+    r"|\[feature\]|\b(?:tutorial|guide|announc\w+|released"
+    r"|proposal|feature request|roadmap|plans?|faq|solved)\b",
     re.IGNORECASE,
 )
 _STOP = re.compile(r"^[ `]*/jtriage +(?:stop|停止)[ `.。\r]*$", re.IGNORECASE | re.MULTILINE)
@@ -110,6 +122,11 @@ def language_of(text: str) -> Lang | None:
 
 def speaks_of_trouble(text: str) -> bool:
     return bool(_TROUBLE.search(text))
+
+
+def asks_for_help(words: Sequence[str]) -> bool:
+    """`words` are those of each post, the opening one first."""
+    return bool(_ASKING.search(words[0])) and not any(map(_NOT_ASKING.search, words))
 
 
 def quoted_verdict(text: str) -> str | None:

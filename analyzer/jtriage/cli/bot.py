@@ -19,16 +19,16 @@ if TYPE_CHECKING:
     from jtriage.store.rows import ReplyRow
 
 _DRAFTING = Text(
-    "Drafting only; nothing is posted without --post. `jtriage bot drafts` shows the drafts.",
-    "只生成草稿，不加 --post 不会发帖。用 `jtriage bot drafts` 查看草稿。",
+    "Without `--post`, the bot only writes drafts. `jtriage bot drafts` shows them.",
+    "不加 `--post` 时，机器人只生成草稿，不会发帖。可以用 `jtriage bot drafts` 查看草稿。",
 )
-_NO_DRAFTS = Text("No drafts.", "没有草稿。")
+_NO_DRAFTS = Text("There are no drafts.", "没有草稿。")
 _DECIDED = Text(
-    "Recorded. The bot's next pass with --post changes its reply.",
-    "已记录。机器人下一次带 --post 运行时会修改它的回复。",
+    "This is recorded. The bot will change its reply the next time that it runs with `--post`.",
+    "已记录。机器人下一次带 `--post` 运行时会修改它的回复。",
 )
-_MUTED = Text("The bot no longer answers with {cause}.", "机器人不再用 {cause} 回答。")
-_UNMUTED = Text("The bot may answer with {cause}.", "机器人可以用 {cause} 回答。")
+_MUTED = Text("The bot no longer gives this diagnosis: `{cause}`.", "机器人不会再给出这个诊断：`{cause}`。")
+_UNMUTED = Text("The bot may give this diagnosis: `{cause}`.", "机器人可以给出这个诊断：`{cause}`。")
 
 _note_option = click.option("--note", default="", help="Why. It is kept, and not posted.")
 
@@ -82,7 +82,7 @@ def command(
     config: Path | None,
     lang: Lang,
 ) -> None:
-    """Answer the logs posted on a Discourse forum and in GitHub issues.
+    """Answer the logs posted on Discourse, GitHub or Gitea.
 
     With no command it runs the bot, which only drafts until --post is given.
     """

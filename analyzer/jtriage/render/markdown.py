@@ -35,7 +35,7 @@ def _blocks(report: Report) -> Iterator[str]:
         yield fenced(ask.command, "shell") if ask.command else ""
     yield _list("also", lang, [f"{escaped(each.title)} · `{each.cause}`" for each in parts.mentioned])
     yield _list("ignore", lang, [escaped(why) for _, why in wording.grouped(report.ignore)])
-    yield _list("similar", lang, [_similar(each, lang) for each in report.similar])
+    yield _list("similar", lang, [similar_item(each, lang) for each in report.similar])
     yield _notices(report.notices, lang)
 
 
@@ -46,7 +46,7 @@ def in_full(findings: Iterable[Finding], notices: Iterable[Notice], lang: Lang) 
     yield _notices(notices, lang)
 
 
-def _similar(similar: Neighbour, lang: Lang) -> str:
+def similar_item(similar: Neighbour, lang: Lang) -> str:
     name = link(wording.report_name(similar, lang), similar.url)
     return paragraph([name, similar.why and escaped(wording.sentence(similar.why, lang))], lang)
 

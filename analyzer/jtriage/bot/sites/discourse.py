@@ -35,7 +35,7 @@ _NO_READ_SCOPE = Text(
 )
 _NO_UPLOAD = Text("the newest attachment on the forum could not be fetched", "没能下载论坛上最新的那个附件")
 _OTHERS_KEY = Text(
-    "{url}: the key is {name}'s; set JTRIAGE_DISCOURSE_USER to that",
+    "{url}: the key belongs to {name}; set JTRIAGE_DISCOURSE_USER to that name",
     "{url}：这个密钥属于 {name}；请把 JTRIAGE_DISCOURSE_USER 设为这个用户",
 )
 _SILENCED = Text(

@@ -12,10 +12,13 @@ from jtriage.model.language import Text
 CLOCK_DIFFERENCE = timedelta(hours=1)
 _SIGNED_IN = Text("signed in as {user}", "已登录为 {user}")
 _UNCONFIRMED = Text(
-    "it can be read with this key; the server does not tell whose key it is",
+    "this key can read the site, but the server does not tell whose key it is",
     "用这个密钥可以读取；服务器没有告知密钥属于谁",
 )
-UNPROVEN = Text("only a real reply can prove the right to post", "能否发帖，只有真正回复一次才能确定")
+UNPROVEN = Text(
+    "whether the bot may post will be known only when it sends its first reply",
+    "能否发帖，只有真正回复一次才能确定",
+)
 
 
 class Sighting(NamedTuple):

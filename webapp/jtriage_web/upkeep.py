@@ -1,4 +1,4 @@
-"""Work that no visitor should wait for: erasing expired shares and updating the index."""
+"""Work that no visitor should wait for: erasing expired shares, diagnosing again, updating the index."""
 
 import threading
 import time
@@ -7,6 +7,7 @@ from typing import cast
 from flask import Flask
 
 from jtriage.kb import index
+from jtriage.kb.derived.catching_up import catch_up
 from jtriage.kb.shares import expire_shares
 from jtriage.model.errors import JtriageError
 
@@ -43,7 +44,7 @@ class Upkeep:
 
     def _work(self) -> None:
         while self._take_round():
-            for chore in (expire_shares, index.refresh):
+            for chore in (expire_shares, _catch_up, index.refresh):
                 try:
                     chore()
                 except JtriageError as error:
@@ -55,6 +56,11 @@ class Upkeep:
             if not wanted:
                 self._thread = None
             return wanted
+
+
+def _catch_up() -> None:
+    """One worker takes the scans off this process, and leaves the other cores to the visitors."""
+    catch_up(workers=1)
 
 
 def upkeep_of(app: Flask) -> Upkeep:

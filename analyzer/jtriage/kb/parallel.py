@@ -18,8 +18,9 @@ WORTHWHILE = 200
 #: One process does all the writing, and cannot keep up with more.
 _MOST_WORKERS = 8
 _WORKER_DIED = Text(
-    "A worker process ended early, perhaps for lack of memory. Run the command again to go on from there.",
-    "有一个工作进程提前退出了，可能是内存不足。再运行一次这条命令，就会从中断的地方继续。",
+    "A worker process ended early or could not start. "
+    "What was done is kept, and the next run goes on from there.",
+    "有一个工作进程提前退出了，或者没能启动。已经完成的部分都保留着，下次运行会接着做。",
 )
 
 Kept = TypeVar("Kept")
@@ -48,7 +49,10 @@ def each(
     under_way: deque[tuple[Kept, Future[Made]]] = deque()
     try:
         for kept, given in batches:
-            under_way.append((kept, pool.submit(work, given)))
+            try:
+                under_way.append((kept, pool.submit(work, given)))
+            except (RuntimeError, OSError) as error:  # no process can start, or this one is exiting
+                raise JtriageError(_WORKER_DIED) from error
             if len(under_way) > workers + 1:
                 oldest, future = under_way.popleft()
                 yield oldest, future.result()

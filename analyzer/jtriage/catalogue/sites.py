@@ -48,7 +48,6 @@ def digest(code: str) -> str:
     return f"{zlib.crc32(''.join(code.split()).encode('utf-8', 'replace')) & 0xFFFFFF:06x}"
 
 
-@cache
 def all_sites() -> list[Site]:
     return [Site(*each) for each in rows("sites") if each[0] != "releases"]
 
@@ -88,10 +87,12 @@ def by_message(failure: Failure) -> Sighting | None:
     is_jittors = _fatal_record(failure) or message.startswith("Check failed")
     if traceback and traceback.frames and not is_jittors:
         return None
+    packed = message.replace(" ", "")
     found = [
         (letters, site.id, values)
-        for site in all_sites()
-        if site.message[:4].partition("{")[0] in message
+        for site, longest in _with_longest_piece()
+        if longest in packed
+        and site.message[:4].partition("{")[0] in message
         and (values := _values(site.message, message)) is not None
         and (letters := _letters(site.message)) >= DISTINCTIVE
     ]
@@ -114,6 +115,12 @@ def public_call(failure: Failure) -> str | None:
     name = entered or traceback.binding or ""
     says_nothing = name in ("", "execute", "sync", "data", "numpy", "item") or name.startswith(("_", "<"))
     return None if says_nothing else name.removeprefix("ops.")
+
+
+@cache
+def _with_longest_piece() -> list[tuple[Site, str]]:
+    """A message that lacks this piece of a site's template need not be compared with it."""
+    return [(site, max(site.message.replace(" ", "").split(HOLE), key=len)) for site in all_sites()]
 
 
 def _sites_in(name: str) -> list[Site]:

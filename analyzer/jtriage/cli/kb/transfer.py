@@ -24,6 +24,7 @@ from jtriage.model.language import Lang, Text
 
 _REPOSITORY = re.compile(r"github:(.*)|(?:https?://)?(?:www\.)?github\.com/(.*?)(?:\.git|/issues)?/?", re.I)
 _FORUM_PROGRESS_STEP, _FILE_PROGRESS_STEP = 25, 1000
+_INDEX_STEP = 300
 _CHANGES = {
     "added": Text("{n} added", "新增 {n}"),
     "updated": Text("{n} updated", "更新 {n}"),
@@ -109,13 +110,18 @@ def _changes(source: str, full: bool, lang: Lang) -> Iterator[str]:
 
 def _file_changes(source: str) -> Iterator[str]:
     from jtriage.intake.sources import expand
+    from jtriage.kb import index
     from jtriage.kb.file_import import import_files
     from jtriage.kb.parallel import cores
 
     with suppress(OSError):
         if not (source and Path(source).exists()):
             raise InputError(_NO_SOURCE.filled(source=source))
-    for outcome in import_files(expand([Path(source)]), workers=cores()):
+    for number, outcome in enumerate(import_files(expand([Path(source)]), workers=cores()), 1):
+        if number % _INDEX_STEP == 0:
+            # Done now, it overlaps with the workers' scans. A failure is told once, at the end.
+            with suppress(JtriageError):
+                index.refresh()
         if isinstance(outcome, InputError):
             complain(outcome)
         yield "failed" if isinstance(outcome, InputError) else outcome

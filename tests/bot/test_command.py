@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from jtriage import paths
-from jtriage.kb import decisions
+from jtriage.kb import decisions, history
 from tests.bot.samples import BOT, GADGET, WIDGET, said, texts
 from tests.fakes.server import FakeServer, Response
 
@@ -100,6 +100,18 @@ def test_a_correction_and_a_withdrawal_edit_the_reply(discourse, cli, listed):
         assert said(discourse) == [(1, expected)]
         assert "A maintainer" in texts(discourse)[0]
     assert len(discourse.writes()) == 1 + len(steps)
+
+
+def test_undoing_a_withdrawal_puts_the_answer_back(discourse, bot, monkeypatch):
+    monkeypatch.setattr("jtriage.bot.polling.WATCHED", timedelta(0))
+    discourse.add_topic("Help", GADGET)
+    bot()
+    decisions.withdraw("forum-1", "gadget-broke")
+    bot()
+    assert said(discourse) == [(1, "retraction")]
+    history.undo()
+    bot()
+    assert said(discourse) == [(1, "gadget-broke")]
 
 
 def test_a_withdrawn_answer_is_not_given_to_the_next_person(discourse, bot):

@@ -22,8 +22,8 @@ from jtriage.rules.records import YOURS, Bundle, Example
 from jtriage.rules.rule_files import add_rule, errors_at, is_herring, parse_rule, read_folder, read_rule
 from jtriage.rules.rulebook import bundled_rulebook
 
-#: Of each kind: labelled logs, bundled reports, examples, and stored cases.
-MOST_LOGS = 400
+#: Of the user's cases, and of their labelled logs.
+MOST_LOGS = 500
 #: Of the processor, so that a busy server looks at as much as an idle one.
 SECONDS = 3.0
 
@@ -60,7 +60,9 @@ def effects_of_rule(cause: str, source: str | None) -> RuleEffects:
     """`source` is the rule's text, or None to delete it. Raises RuleError if it is not valid."""
     before, after = load_rulebook(), _rulebook_with(cause, source)
     versions = [book.rules[cause] for book in (before, after) if cause in book.rules]
-    kinds = _candidates(cause, phrases_of(versions))
+    phrases = phrases_of(versions)
+    own = _own_logs(phrases)
+    kinds = [*own, *_bundled_logs(cause, _words(phrases))]
     logs = {log.id: log for log in chain.from_iterable(zip_longest(*kinds)) if log}
     alone = [Rulebook(add_rule(Bundle(tables=before.tables), rule)) for rule in versions]
 
@@ -78,7 +80,7 @@ def effects_of_rule(cause: str, source: str | None) -> RuleEffects:
                     log.id, cause, _findings(observed, before, cause), _findings(observed, after, cause)
                 )
         costs.append(time.thread_time() - start)
-    complete = len(costs) == len(logs) and all(len(kind) < MOST_LOGS for kind in kinds)
+    complete = len(costs) == len(logs) and all(len(kind) < MOST_LOGS for kind in own)
     return RuleEffects(changed, len(costs), complete)
 
 
@@ -91,30 +93,30 @@ def _rulebook_with(cause: str, source: str | None) -> Rulebook:
     return bundled_rulebook().extended(others)
 
 
-def _candidates(cause: str, phrases: set[str]) -> list[list[_Log]]:
-    # Repair may join lines and straighten quotes, so only a phrase's longest word is sure to be there.
-    words = {
-        max(phrase.replace("'", " ").replace('"', " ").split(), key=len, default="") for phrase in phrases
-    } or {""}
-    bundled = [
-        _Log(one.id, partial(pipeline.observe, one.log))
-        for one in bundled_by_id().values()
-        if one.log and any(map(one.log.lower().__contains__, words))
-    ]
+def _words(phrases: set[str]) -> set[str]:
+    """Repair may join lines and straighten quotes, so only a phrase's longest word is sure to be there."""
+    unquoted = (phrase.replace("'", " ").replace('"', " ") for phrase in phrases)
+    return {max(phrase.split(), key=len, default="") for phrase in unquoted} or {""}
+
+
+def _own_logs(phrases: set[str]) -> list[list[_Log]]:
+    labelled = labelled_logs_with(_words(phrases), limit=MOST_LOGS)
     stored = cases.containing(phrases, limit=MOST_LOGS)
-    examples = [
-        _Log(name, partial(observed_in, example, example.log))
-        for name, example in _examples(cause)
-        if example.log and any(map(example.log.lower().__contains__, words))
-    ]
     return [
-        [
-            _Log(name, partial(pipeline.observe, log))
-            for name, log in labelled_logs_with(words, limit=MOST_LOGS)
-        ],
-        bundled[:MOST_LOGS],
-        examples[:MOST_LOGS],
+        [_Log(name, partial(pipeline.observe, log)) for name, log in labelled],
         [_Log(case.id, partial(_observe_case, case.id)) for case in stored],
+    ]
+
+
+def _bundled_logs(cause: str, words: set[str]) -> list[list[_Log]]:
+    def may_match(log: str | None) -> bool:
+        return bool(log and any(map(log.lower().__contains__, words)))
+
+    reports = (one for one in bundled_by_id().values() if may_match(one.log))
+    examples = ((name, one) for name, one in _examples(cause) if may_match(one.log))
+    return [
+        [_Log(one.id, partial(pipeline.observe, one.log)) for one in reports],
+        [_Log(name, partial(observed_in, one, one.log)) for name, one in examples],
     ]
 
 

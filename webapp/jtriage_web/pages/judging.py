@@ -13,6 +13,7 @@ from jtriage.model.language import Text
 from jtriage_web.guards.admin_auth import own_address
 from jtriage_web.pages.acting import Naming, named_cause, perform, rulebook
 from jtriage_web.refusals import Refusal
+from jtriage_web.workers.forwarding import in_worker
 
 blueprint = Blueprint("judging", __name__)
 
@@ -54,19 +55,26 @@ _DRAFT_CHANGED = Text(
 )
 
 
+def _ticked_bytes() -> int:
+    return sum(len(case_text(case)) for case in _ticked_cases())
+
+
 @blueprint.post("/confirm")
+@in_worker(_ticked_bytes)
 def confirm() -> Response | tuple[str, int]:
     cause = _given_cause()
     return _label(cause, Naming(cause=cause))
 
 
 @blueprint.post("/correct")
+@in_worker(_ticked_bytes)
 def correct() -> Response | tuple[str, int]:
     """Also labels a row that has no answer to correct."""
     return _label(request.form.get("cause"), named_cause(request.form, "right_cause"))
 
 
 @blueprint.post("/review")
+@in_worker(_ticked_bytes)
 def review() -> str:
     """The page that comes before a label is saved, for a change of language. It saves nothing."""
     given, right = request.form.get("cause"), named_cause(request.form, "right_cause")
@@ -105,6 +113,7 @@ def _review_page(given: str | None, right: Naming, others: Preview | None) -> st
 
 
 @blueprint.post("/withdraw")
+@in_worker(_ticked_bytes)
 def withdraw() -> Response:
     cause, cases = request.form["cause"], _ticked_cases()
 

@@ -22,10 +22,13 @@ from jtriage_web.guards.browser import csrf_exempt
 from jtriage_web.incoming.submissions import typed_text
 from jtriage_web.language import current_language, say
 from jtriage_web.pages.acting import perform, rulebook
+from jtriage_web.workers.forwarding import in_worker
 
 blueprint = Blueprint("workshop", __name__)
 
 _NEW_CAUSE = "new-cause"
+#: About how much a look at the known logs may scan.
+_KNOWN_LOGS_BYTES = 2_000_000
 _BAD_ID = Text(
     "An id may have only lower-case letters, digits and single hyphens, such as `bent-widget`.",
     "标识只能包含小写字母、数字和单个连字符，例如 `bent-widget`。",
@@ -84,21 +87,27 @@ class Review(NamedTuple):
     effects: RuleEffects | None = None
 
 
+def _case_log() -> str:
+    try:
+        return case_text(request.args["case"]) if "case" in request.args else ""
+    except UnknownNameError:
+        abort(404)
+
+
 @blueprint.get("/rules")
+@in_worker(lambda: len(_case_log()))
 def form() -> str:
     """With `cause` it opens that rule, and with `case` it starts from a draft for that case's failure."""
     if cause := request.args.get("cause"):
         file = rule_folder.find(cause)
         source = file.source if file else rule_source(cause) if own_rules.is_bundled(cause) else abort(404)
         return _page(Form(cause, source, "", rule_folder.version_of(file)))
-    try:
-        log = case_text(request.args["case"]) if "case" in request.args else ""
-    except UnknownNameError:
-        abort(404)
+    log = _case_log()
     return _page(Form(_NEW_CAUSE, _drafted(_NEW_CAUSE, log), log))
 
 
 @blueprint.post("/rules")
+@in_worker(lambda: _KNOWN_LOGS_BYTES)
 def attempt() -> str | tuple[str, int] | Response:
     """Tries the rule, drafts one if there is none yet, and saves it if asked to."""
     typed = Form(
@@ -131,6 +140,7 @@ def resume() -> str:
 
 
 @blueprint.get("/rules/delete")
+@in_worker(lambda: _KNOWN_LOGS_BYTES)
 def ask_to_delete() -> str:
     file = rule_folder.find(request.args.get("cause", "")) or abort(404)
     return render_template(

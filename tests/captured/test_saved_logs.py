@@ -162,7 +162,7 @@ def test_what_a_pasted_capture_says_stays_text(client):  # noqa: F811
         trail=(Stage(markup, ((1, -1),), marks=((7, 7),), failing=True),),
     )
     log = saved_log(NESTED, capture)
-    assert scan(log).headline.explanation == "The 3 comes from `'</code><script>x</script> @admin '''`."
+    assert scan(log).headline.explanation == "The size 3 comes from `'</code><script>x</script> @admin '''`."
     page = post(client, "/scan", log=log).text
     assert 'class="trail"' in page
     assert "<script>x" not in page

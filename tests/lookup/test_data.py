@@ -1,3 +1,6 @@
+import json
+import re
+
 import pytest
 
 from jtriage.lookup.answers import load_answers
@@ -7,6 +10,7 @@ from jtriage.model.text import has_chinese
 from jtriage.paths import bundled
 from jtriage.rules import load_rulebook
 from tests.prose import loose_code
+from tools.answers.record import RECORD, trials
 
 FOLDER = bundled("rules") / "search"
 
@@ -29,3 +33,14 @@ def test_cues_name_real_pages_and_entries_and_each_entry_is_used():
     assert named <= words.keys()
     unused = {name for name in words.keys() - named if not any(f"@{name}" in each for each in words.values())}
     assert unused == {"FILLER", "SETTLED", "ELSEWHERE"}
+
+
+def test_each_trial_passed_as_it_now_stands():
+    assert json.loads(RECORD.read_text()).keys() == trials().keys(), "run python -m tools.answers.record"
+
+
+def test_code_is_tried_or_says_what_was_lacking():
+    steps = [step for answer in load_answers().values() for step in answer.steps if step.code]
+    assert [step.code for step in steps if not (step.trial or step.untried)] == []
+    for step in steps:
+        assert step.untried or re.search("SNIPPET|snippet", "".join(step.trial.values())), step.code

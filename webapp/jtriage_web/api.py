@@ -5,6 +5,7 @@ from importlib.resources import files
 from flask import Blueprint, Response, jsonify, request
 
 from jtriage import __version__
+from jtriage.kb import answering
 from jtriage.model.language import Lang, Text
 from jtriage.render import render
 from jtriage.store.database import reading
@@ -28,6 +29,12 @@ def scan() -> Response:
     lang = _language(request.args.get("lang") or submission.lang)
     report = public_report(submission.paste, lang, submission.source)
     return Response(render(report, "json") + "\n", mimetype="application/json")
+
+
+@blueprint.get("/api/v1/search")
+def search() -> Response:
+    results = answering.search(request.args.get("q", ""), _language(request.args.get("lang")))
+    return jsonify(answered=results.lead is not None, hits=[hit._asdict() for hit in results.hits])
 
 
 @blueprint.get("/api/v1/openapi.json")

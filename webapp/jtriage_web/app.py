@@ -35,6 +35,7 @@ def create_app() -> Flask:
 def app_for(settings: WebSettings) -> Flask:
     app = _assembled(settings)
     warm_up(app)
+    library.warm_up()
     Upkeep(app).start()
     return app
 

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from difflib import get_close_matches
 from typing import NamedTuple
 
+from jtriage.authoring.conditions import conditional_remedies
 from jtriage.conclusion.remedies import RISKS
 from jtriage.model.errors import JtriageError
-from jtriage.model.language import Lang, labelled
+from jtriage.model.language import Lang, labelled, paragraph
 from jtriage.model.report import Fault, Remedy, Severity
 from jtriage.model.versions import in_words
 from jtriage.render import wording
@@ -64,14 +65,18 @@ def find_rule(cause: str) -> Rule:
     raise JtriageError(f"{cause}: no such cause; {hint}")
 
 
-def plain_text(cause: Cause, lang: Lang) -> str:
+def plain_text(rule: Rule, lang: Lang) -> str:
+    cause = describe(rule, lang)
     fault = wording.FAULTS[cause.fault].say(lang)
     if cause.affects:
         fault += wording.aside(f"Jittor {in_words(cause.affects, lang)}", lang)
     lines = [f"{cause.id}: {cause.title}", fault, "", cause.explanation, ""]
-    for remedy in cause.remedies:
-        lines.append(labelled(wording.LABELS[remedy.kind].say(lang), wording.remedy_text(remedy, lang), lang))
-        lines += [f"    {line}" for line in (remedy.command or "").splitlines()]
+    for condition, remedy, commands in conditional_remedies(rule, load_rulebook(), lang):
+        said = paragraph([condition, wording.remedy_text(remedy, lang)], lang)
+        lines.append(labelled(wording.LABELS[remedy.kind].say(lang), said, lang))
+        for place, command in commands:
+            lines += [f"  {place}:"] if place else []
+            lines += [f"    {line}" for line in command.splitlines()]
     if cause.does_not_help:
         lines.append(labelled(wording.LABELS["no-use"].say(lang), cause.does_not_help, lang))
     return "\n".join([*lines, "", *cause.sources]).rstrip()

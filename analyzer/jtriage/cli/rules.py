@@ -66,7 +66,7 @@ def show_rule(cause: str, source: bool, output_format: str, lang: Lang) -> None:
     elif output_format == "json":
         print_json(describe(rule, lang))
     else:
-        click.echo(plain_text(describe(rule, lang), lang))
+        click.echo(plain_text(rule, lang))
 
 
 @command.command("check")

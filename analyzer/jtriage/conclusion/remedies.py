@@ -45,7 +45,7 @@ def remedies_for(
         command = command_for(remedy.command, facts, values)
         cautions = list(_cautions(remedy, candidate.rule, facts, lang))
         if remedy.env:
-            command, powershell = _setting(remedy.env, facts, values)
+            command, powershell = setting(remedy.env, facts, values)
             cautions += [POWERSHELL.say(lang, command=powershell)] if powershell else []
         text = templates.fill(remedy.text.say(lang), values)
         caution = paragraph(cautions, lang) or None
@@ -98,9 +98,12 @@ def _already_there(installed: str | None, release: str, affects: str | None) -> 
     """Whether moving to `release` cannot be the fix, since the user is on it or outside the bug's range."""
     if affects and satisfies(installed, affects) is False:
         return True
+    return bool(satisfies(installed, f"<={release}" if is_downgrade(release, affects) else f">={release}"))
+
+
+def is_downgrade(release: str, affects: str | None) -> bool:
     target, broken = span(release), span(affects or "")
-    downgrade = target and broken and target.high < broken.low
-    return bool(satisfies(installed, f"<={release}" if downgrade else f">={release}"))
+    return bool(target and broken and target.high < broken.low)
 
 
 def _cautions(remedy: RemedyRule, rule: Rule, facts: Facts, lang: Lang) -> Iterator[str]:
@@ -111,9 +114,7 @@ def _cautions(remedy: RemedyRule, rule: Rule, facts: Facts, lang: Lang) -> Itera
         yield NOT_TRIED_HERE.say(lang, tried=SYSTEMS[remedy.verified_on], system=SYSTEMS[system])
 
 
-def _setting(
-    env: Mapping[str, str], facts: Facts, values: Mapping[str, str]
-) -> tuple[str | None, str | None]:
+def setting(env: Mapping[str, str], facts: Facts, values: Mapping[str, str]) -> tuple[str | None, str | None]:
     """The command that sets the variables and, on Windows, PowerShell's spelling of it."""
     if facts.values.get("os") == "windows":
         cmd = " && ".join(f'set "{name}={value}"' for name, value in env.items())

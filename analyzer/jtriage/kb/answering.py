@@ -19,7 +19,7 @@ from jtriage.similar.search import search as search_in
 from jtriage.store.file import StoreError
 
 LONGEST_QUERY = 2000
-_MOST_PAGES = 6
+_MOST_PAGES = 5
 
 
 class Hit(NamedTuple):
@@ -51,7 +51,7 @@ def search(query: str, lang: Lang, *, most_reports: int = 10) -> Results:
     if scan and scan.findings:
         found = [Hit("cause", each.cause, each.title) for each in scan.findings]
         pages, leads = [*found, *pages], True
-    elif scan:
+    elif scan or query.startswith("assert "):
         # Words are no ground for a cause that the rules, given the same error, do not find.
         leads = fit == "cue" and pages[0].kind == "answer"
     else:

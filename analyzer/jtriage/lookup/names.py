@@ -16,7 +16,7 @@ _NAME = re.compile(r"(?a)(?<![\w/\\.-])\.?[A-Za-z_]\w*(?:\.[A-Za-z_]\w*){0,8}")
 _MODULES = {**USUAL, "Var": "jittor.Var", "Tensor": "jittor.Var", "torchvision": "jittor"}
 _JITTORS = ("jt", "jittor", "Var")
 _CODE_LIKE = re.compile(r"\.|[a-z]_|[a-z][A-Z]|[A-Z]{2}[a-z]|\dd$")
-_MOST_LOOKED_UP = 12
+_MOST_LOOKED_UP, _MOST_WORDS_BESIDE = 12, 3
 
 _HAS = Text("Jittor has `{name}`.", "Jittor 里有 `{name}`。")
 _SINCE = Text("Jittor has had `{name}` since release {release}.", "Jittor 从 {release} 版开始有 `{name}`。")
@@ -45,13 +45,15 @@ def asked_about(query: str, ranker: Ranker, fit: Fit, lang: Lang) -> tuple[list[
     subjects = code or plain
     others = ranker.read(_NAME.sub(lambda word: " " if word[0] in subjects else word[0], query))
     is_cued = fit in ("cue", "weak-cue")
-    # `sum` and `split` are English too, so a plain word needs some sign that it is meant as a name.
-    is_marked = not query.isascii() or others.entries & {"FIELD", "PORTING"} or ranker.knows(others)
+    # `sum` and `long` are English too, so a plain word needs some sign that it is meant as a name.
+    is_brief = len(others.words) <= _MOST_WORDS_BESIDE and ranker.knows(others)
+    is_marked = not query.isascii() or "PORTING" in others.entries or is_brief
     if not (subjects and (code or others.is_only_manner or (not is_cued and is_marked))):
         return [], False
     found = list({name.id: name for word in subjects for name in explained[word]}.values())[:MOST_NAMES]
     if fit == "cue":
-        return found, others.is_only_manner and any("." in word for word in code)
+        is_alone = code == [query] and found[0].basis is not None
+        return found, is_alone or (others.is_only_manner and any("." in word for word in code))
     return found, not is_cued or "FAIL" not in others.entries or "MISSING" in others.entries
 
 
@@ -92,7 +94,7 @@ def _path(dotted: str) -> str:
 def _present(path: str, lang: Lang) -> Name:
     since, name = api.added_in(path), _short(path)
     says = _SINCE if since and api.added_after(path, ">=1.2") else _HAS
-    signatures = tuple(f"{name}({each.text})" for each in api.signatures(path))
+    signatures = tuple(name + each.text for each in api.signatures(path))
     return Name(path, says.say(lang, name=name, release=since), signatures=signatures)
 
 

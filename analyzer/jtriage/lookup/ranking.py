@@ -11,8 +11,10 @@ from jtriage.lookup.vocabulary import MANNER, Reading, tokens
 from jtriage.rules import Rulebook
 
 _WEAK_CUE, _FURTHER_CUES, _WORDING = 0.35, 0.2, 3.0
+#: A cue that is one piece of plain text, such as `invalid device function`, outweighs two common words.
+_TELLTALE = 1.7
 #: The share of a query that a page's own texts must hold, for it to be listed with no cue.
-_LISTED = 0.4
+_LISTED = 0.55
 _SHORTEST_MENDED, _MOST_MENDED = 6, 4
 
 #: `wording` is for the one page that has every word of the query. Only `near` may not lead.
@@ -40,8 +42,8 @@ class Ranker:
         self._spellings = [word for word in self._vocabulary.phrases if word.isascii() and word.isalpha()]
 
     def read(self, text: str) -> Reading:
-        """With slips of the hand in long words mended."""
-        said = tokens(text)
+        """Without the paths of files, and with slips of the hand in long words mended."""
+        said = tokens(" ".join(word for word in text.split(" ") if not _is_long_path(word)))
         unknown = [
             word for word in self._unknown(self._vocabulary.read(said)) if len(word) >= _SHORTEST_MENDED
         ]
@@ -87,8 +89,10 @@ class Ranker:
         return Ranked(page.kind, page.id, score, "weak-cue" if weak else "cue")
 
     def _worth(self, cue: Cue, met: set[str]) -> float:
-        parts = (max(self._rarity(term, self._in_cues) for term in part if term in met) for part in cue.parts)
-        return sum(parts) * (_WEAK_CUE if cue.weak else 1)
+        parts = [met.intersection(part) for part in cue.parts]
+        worth = sum(max(self._rarity(term, self._in_cues) for term in part) for part in parts)
+        is_telltale = len(parts) == 1 and not any(map(str.isupper, parts[0]))
+        return worth * (_WEAK_CUE if cue.weak else _TELLTALE if is_telltale else 1)
 
     def _rarity(self, term: str, holders: Counter[str]) -> float:
         return log(1 + len(self._pages) / (holders[term] or 1))
@@ -103,6 +107,10 @@ class Ranker:
         if "ELSEWHERE" in query.entries:
             return "JITTOR" not in query.entries
         return weak and "FIELD" not in query.entries and not self.knows(query)
+
+
+def _is_long_path(word: str) -> bool:
+    return word.isascii() and word.count("/") + word.count("\\") > 3 and ".cache" not in word
 
 
 def _holds(cue: Cue, met: set[str], query: Reading) -> bool:

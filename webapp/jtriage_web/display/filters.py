@@ -9,11 +9,12 @@ from markupsafe import Markup
 
 from jtriage import __version__
 from jtriage.model.language import Text
+from jtriage.model.versions import in_words
 from jtriage.render import plans, quoting, wording
 from jtriage.rules import templates
 from jtriage_web.guards.admin_auth import is_maintainer
 from jtriage_web.incoming.bodies import LOG_BYTES
-from jtriage_web.language import say
+from jtriage_web.language import current_language, say
 from jtriage_web.refusals import too_large
 from jtriage_web.settings import current_settings
 
@@ -29,6 +30,7 @@ def install(app: Flask) -> None:
     app.jinja_env.undefined = StrictUndefined
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.filters.update(prose=prose, web_url=web_url, age=age, gist=quoting.gist, title_of=title_of)
+    app.jinja_env.filters.update(releases_in_words=lambda span: in_words(span, current_language()))
     app.jinja_env.globals.update(
         wording=wording,
         plans=plans,

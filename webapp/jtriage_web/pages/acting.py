@@ -10,10 +10,9 @@ from werkzeug import wrappers
 from jtriage.authoring import cause_names
 from jtriage.kb import history
 from jtriage.model.language import Text
-from jtriage.model.versions import in_words
 from jtriage.rules import Rulebook, load_rulebook
 from jtriage_web.guards.admin_auth import PREFIX, own_address
-from jtriage_web.language import current_language, say
+from jtriage_web.language import say
 from jtriage_web.upkeep import upkeep_of
 
 _NOTHING_CHANGED = Text(
@@ -47,7 +46,6 @@ class Naming(NamedTuple):
 
 def install(app: Flask) -> None:
     app.jinja_env.globals.update(just_done=_just_done, cause_titles=_cause_titles, this_page=_this_page)
-    app.jinja_env.filters.update(releases_in_words=lambda span: in_words(span, current_language()))
     app.after_request(_start_upkeep)
 
 

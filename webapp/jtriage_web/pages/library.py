@@ -1,32 +1,34 @@
-"""What anyone may look up: causes and past reports."""
+"""What anyone may look up: short answers, causes and past reports."""
 
 from collections import Counter
-from collections.abc import Sequence
+from functools import lru_cache
+from math import ceil
 
 from flask import Blueprint, abort, redirect, render_template, request, url_for
 from werkzeug.wrappers import Response
 
+from jtriage.authoring.conditions import Conditional, conditional_remedies
 from jtriage.authoring.describing import Cause, describe
-from jtriage.kb import reports
+from jtriage.kb import answering, reports
 from jtriage.kb.ids import bundled_by_id, present_id
-from jtriage.porting.questions import names_in
-from jtriage.rules import load_rulebook
+from jtriage.lookup.answers import load_answers, worded
+from jtriage.model.language import LANGUAGES, Lang
+from jtriage.model.report import ShortAnswer
+from jtriage.rules import Rulebook, load_rulebook
 from jtriage.similar.corpus import PastReport, load_corpus
-from jtriage.similar.search import search as search_in
 from jtriage.store.file import StoreError
 from jtriage_web.language import current_language
 
 blueprint = Blueprint("library", __name__)
 
-_LONGEST_QUERY = 500
-_MOST_REPORTS = 30
-_MOST_CAUSES = 8
+_REPORTS_A_PAGE = 30
 
 
 @blueprint.get("/causes")
 def causes() -> str:
-    counts = Counter(present_id(each.cause) for each in _all_reports() if each.cause and each.url)
-    listed = sorted(_described(), key=lambda cause: (-counts[cause.id], cause.id))
+    counts = _counts()
+    described = _described(load_rulebook(), current_language()).values()
+    listed = sorted(described, key=lambda cause: (-counts.get(cause.id, 0), cause.id))
     return render_template("causes.html", causes=listed, counts=counts)
 
 
@@ -35,11 +37,23 @@ def cause(cause_id: str) -> str | Response:
     rule = load_rulebook().resolve(cause_id) or abort(404)
     if rule.id != cause_id:
         return redirect(url_for(".cause", cause_id=rule.id), 301)
-    past = [each for each in _all_reports() if each.cause and present_id(each.cause) == rule.id]
-    past.sort(key=lambda each: (not each.is_reproduction, each.date or ""), reverse=True)
+    total = _counts().get(rule.id, 0)
+    pages = max(1, ceil(total / _REPORTS_A_PAGE))
+    page = min(max(1, request.args.get("page", 1, type=int)), pages)
     return render_template(
-        "cause.html", cause=describe(rule, current_language()), reports=past[:_MOST_REPORTS], total=len(past)
+        "cause.html",
+        **_in_full(rule.id),
+        reports=_reports_of(rule.id, (page - 1) * _REPORTS_A_PAGE),
+        total=total,
+        page=page,
+        pages=pages,
     )
+
+
+@blueprint.get("/answers/<answer_id>")
+def answer(answer_id: str) -> str:
+    answers = _answers(load_rulebook(), current_language())
+    return render_template("answer.html", answer=answers.get(answer_id) or abort(404), answers=answers)
 
 
 @blueprint.get("/reports/<report_id>")
@@ -56,33 +70,55 @@ def report(report_id: str) -> str:
 
 @blueprint.get("/search")
 def search() -> str:
-    query = request.args.get("q", "").strip()[:_LONGEST_QUERY]
-    try:
-        found = reports.search(query, limit=_MOST_REPORTS) if query else []
-    except StoreError:
-        found = search_in(query, load_corpus(), limit=_MOST_REPORTS)
-    names = names_in(query, current_language())
+    query = request.args.get("q", "").strip()[: answering.LONGEST_QUERY]
+    results = answering.search(query, current_language())
+    lead = results.lead
     return render_template(
-        "search.html", query=query, names=names, causes=_causes_matching(query), reports=found
+        "search.html",
+        query=query,
+        results=results,
+        answers=_answers(load_rulebook(), current_language()),
+        **(_in_full(lead.id) if lead and lead.kind == "cause" and not results.scan else {}),
     )
 
 
-def _described() -> list[Cause]:
-    return [describe(rule, current_language()) for rule in load_rulebook().rules.values()]
+def warm_up() -> None:
+    """Loads what a search needs. It runs in the server itself, so that it never waits behind a scan."""
+    for lang in LANGUAGES:
+        answering.search("jt.clamp", lang, most_reports=0)
+        _answers(load_rulebook(), lang)
 
 
-def _all_reports() -> Sequence[PastReport]:
+def _in_full(cause_id: str) -> dict[str, Cause | list[Conditional]]:
+    rulebook, lang = load_rulebook(), current_language()
+    return {"cause": _described(rulebook, lang)[cause_id], "remedies": _remedies(rulebook, lang, cause_id)}
+
+
+@lru_cache(maxsize=2)
+def _described(rulebook: Rulebook, lang: Lang) -> dict[str, Cause]:
+    return {name: describe(rule, lang) for name, rule in rulebook.rules.items()}
+
+
+@lru_cache(maxsize=512)
+def _remedies(rulebook: Rulebook, lang: Lang, cause_id: str) -> list[Conditional]:
+    return conditional_remedies(rulebook.rules[cause_id], rulebook, lang)
+
+
+@lru_cache(maxsize=2)
+def _answers(rulebook: Rulebook, lang: Lang) -> dict[str, ShortAnswer]:
+    return {name: worded(answer, rulebook, lang) for name, answer in load_answers().items()}
+
+
+def _counts() -> dict[str, int]:
     try:
-        return reports.all_reports()
+        return reports.cause_counts()
     except StoreError:
-        return load_corpus()
+        return Counter(present_id(each.cause) for each in load_corpus() if each.cause)
 
 
-def _causes_matching(query: str) -> list[Cause]:
-    """A rule is searched as if it were a report, so the two take the same queries."""
-    rules = load_rulebook().rules
-    as_reports = [
-        PastReport(id=rule.id, summary=rule.title, log="\n".join(rule.explanation)) for rule in rules.values()
-    ]
-    found = search_in(query, as_reports, limit=_MOST_CAUSES) if query else []
-    return [describe(rules[each.id], current_language()) for each in found]
+def _reports_of(cause_id: str, offset: int) -> list[PastReport]:
+    try:
+        return reports.of_cause(cause_id, limit=_REPORTS_A_PAGE, offset=offset)
+    except StoreError:
+        bundled = [each for each in load_corpus() if each.cause and present_id(each.cause) == cause_id]
+        return bundled[offset : offset + _REPORTS_A_PAGE]

@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from jtriage.similar.corpus import PastReport
 
 _COMMONEST = 10
-_NO_MATCH = Text("No report matches.", "没有找到相关的报告。")
 _NO_CAUSE = Text("cause unknown", "原因不明")
 _ACCEPTED = Text("accepted answer", "已采纳的回答")
 _LABELS = {
@@ -53,24 +52,26 @@ _FEEDBACK = Text("Did the fix work? (yes, no)", "改法是否有效（是、否�
 @text_or_json_option
 @lang_option
 def search_command(words: tuple[str, ...], limit: int, output_format: str, lang: Lang) -> None:
-    """Find reports by words, in English or Chinese. The text form also explains a PyTorch name."""
-    from jtriage.kb.reports import search
-    from jtriage.porting.questions import names_in
-    from jtriage.render.wording import name_text
+    """Answer a question, a symptom, an error line or an API name, in English or Chinese.
 
-    names = names_in(" ".join(words), lang) if output_format == "text" else ()
-    for name in names:
-        print_text(name_text(name, lang) + "\n")
+    Past reports follow the answer. The JSON form has only the reports.
+    """
+    query = " ".join(words)
     catch_up_first(lang)
-    found = search(" ".join(words), limit=limit)
-    for report in found:
-        if output_format == "json":
+    if output_format == "json":
+        from jtriage.kb.reports import search
+
+        for report in search(query, limit=limit):
             print_json(_described(report, lang))
-        else:
+    else:
+        from jtriage.cli.kb.leads import print_lead
+        from jtriage.kb import answering
+
+        results = answering.search(query, lang, most_reports=limit)
+        print_lead(results, lang)
+        for report in results.reports:
             print_text(f"{report.id}  {report.cause or _NO_CAUSE.say(lang)}")
             print_text("\n".join(filter(None, [report.summary.say(lang), report.url])), indent=2)
-    if not (found or names) and output_format == "text":
-        print_text(_NO_MATCH.say(lang))
     refresh_index(lang)
 
 

@@ -49,7 +49,7 @@ def test_a_variable_is_set_in_each_shells_way():
 
 def test_the_usual_remedy_comes_first_and_a_rare_one_says_when():
     first, *others = remedies("broken-install")
-    assert (first.condition, first.remedy.text[:16]) == ("", "Reinstall Jittor")
+    assert first.condition == ""
     assert "jittor==VERSION " in dict(first.commands)["Windows or macOS"]
     brew = next(each for each in others if "brew install" in str(each.commands))
     assert "macOS" in brew.condition

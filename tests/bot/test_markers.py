@@ -27,6 +27,18 @@ def test_an_issue_and_a_comment_with_one_id_get_a_reply_each(github, bot, monkey
     assert list(map(subject, ours)) == ["gadget-broke", "widget-broke"]
 
 
+def test_a_persons_copy_of_a_reply_is_not_edited_by_a_bot_that_does_not_know_its_name(
+    github, bot, monkeypatch
+):
+    monkeypatch.setenv("JTRIAGE_GITHUB_REPO", REPO)
+    github.login = "some-app[bot]"
+    github.add_issue(REPO, "Help", GADGET)
+    bot()
+    github.add_comment(REPO, github.add_issue(REPO, "Hello", "Hello."), github.comments[REPO, 1][0]["body"])
+    bot()
+    assert len(github.writes()) == 1
+
+
 @pytest.mark.parametrize(
     ("text", "kinds"),
     [

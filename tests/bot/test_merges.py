@@ -37,6 +37,14 @@ def test_a_moved_reply_is_not_repeated_and_follows_its_post(discourse, bot, raw,
     assert (subjects(discourse), len(discourse.writes())) == (["widget-broke"], 2)
 
 
+def test_someone_who_asked_twice_keeps_both_answers(discourse, bot):
+    target, source = discourse.add_topic("Help", GADGET), discourse.add_topic("Help again", GADGET)
+    bot()
+    discourse.merge(source, target)
+    bot()
+    assert (subjects(discourse, target), len(discourse.writes())) == (["gadget-broke"] * 2, 2)
+
+
 def test_a_topic_that_stays_open_does_not_get_its_moved_reply_again(discourse, bot):
     target, source = (
         discourse.add_topic("All errors", "Post them here.", "host"),

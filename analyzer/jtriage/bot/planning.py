@@ -103,8 +103,11 @@ class _Planner:
             if finding.cause not in wrong and (_helps(finding) or finding.cause in corrected.values())
         ]
         placed = self._place(person, findings)
+        shown = {finding.cause for finding in findings}
         for reply in self._of(person):
-            if reply.id not in placed and reply.kind != "request" and reply.remote is not None:
+            # After a merge, a person can have two replies with one cause.
+            holds = reply.id in placed or (reply.causes and shown.issuperset(causes_of(reply)))
+            if not holds and reply.kind != "request" and reply.remote is not None:
                 self._retract(reply, person)
         for reply, of_reply in placed.values():
             self._answer(reply, of_reply, person)

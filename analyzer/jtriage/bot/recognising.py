@@ -46,15 +46,14 @@ class _Recogniser:
         own = {reply.id: posts[reply.remote] for reply in stored if reply.remote in posts}
         unknown = [post for post in posts.values() if post not in own.values()]
         marked = markers.own_replies(unknown, user)
-        overruled = [
-            post
-            for post in unknown
-            if user and post.author.lower() == user.lower() and not markers.id_in(post.text)
-        ]
+        by_user = [post for post in unknown if user and post.author.lower() == user.lower()]
+        overruled = [post for post in by_user if not markers.id_in(post.text)]
         for name, post in marked.items():
             known = replies.get(name)
             if known and known.remote is not None:
                 continue  # a second post with the marker
+            if not (name in self._answered or known or (post in by_user if user else post.by_bot)):
+                continue  # someone's copy of a reply in another thread
             if known and markers.says(post, known.text):
                 reply = known._replace(state="sent", remote=post.id, approved=False, note="")
             elif not post.public or composing.is_decision(post.text):

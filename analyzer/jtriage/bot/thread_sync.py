@@ -119,7 +119,7 @@ class Visitor:
     def _with_safe_links(self, reading: Reading) -> Reading:
         site, report = self._site, reading.report
         own = tuple(one for one in report.similar if (one.url or "").startswith(f"{site.url}/"))
-        if own == report.similar or not isinstance(site, DiscourseSite) or site.may_link:
+        if own == report.similar or not isinstance(site, DiscourseSite) or site.may_link():
             return reading
         return reading._replace(report=replace(report, similar=own))
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
-from functools import cached_property
 from itertools import islice
 from typing import Any
 
@@ -49,6 +48,7 @@ class DiscourseSite:
         self.user = user
         self.uploads = uploads
         self._forum = forum
+        self._is_trusted = False
         self.thread, self.reply, self.edit = forum.thread, forum.reply, forum.edit
 
     def poll(self, position: Position) -> tuple[Sequence[Sighting], Position]:
@@ -82,11 +82,12 @@ class DiscourseSite:
                 break
         return posts, floor
 
-    @cached_property
     def may_link(self) -> bool:
         """Of a new account's links to one host, Discourse refuses the third and flags the earlier ones."""
-        account = self._account() or {}
-        return bool(account.get("trust_level") or account.get("staff"))
+        if not self._is_trusted:
+            account = self._account() or {}
+            self._is_trusted = bool(account.get("trust_level") or account.get("staff"))
+        return self._is_trusted
 
     def _account(self) -> dict[str, Any] | None:
         """None if the key's scopes leave that route out."""

@@ -43,7 +43,3 @@ def test_a_value_neither_ends_its_code_span_nor_opens_one(value):
 
 def test_a_value_outside_a_span_keeps_its_own_spans():
     assert fill("It got {got}.", {"got": "`x` and `y`"}) == "It got `x` and `y`."
-
-
-def test_a_value_that_is_a_span_is_not_marked_twice():
-    assert fill("It got `{got}`.", {"got": "`[3,4]`"}) == "It got `[3,4]`."

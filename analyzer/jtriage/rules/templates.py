@@ -38,8 +38,7 @@ def _size(value: str) -> str:
 def _contained(value: str, *, in_span: bool) -> str:
     """A value neither ends the code span that it stands in, nor leaves one open."""
     if in_span:
-        bare = re.sub(r"\A`([^`]+)`\Z", r"\1", value)
-        return " ".join(bare.replace("`", "'").splitlines()) or " "
+        return " ".join(value.replace("`", "'").splitlines()) or " "
     if "`" in value and "`" in re.sub(r"`[^`\n]+`(?!`)", "", value):
         return value.replace("`", "'")
     return value

@@ -225,7 +225,7 @@ def test_a_label_is_not_tried_on_logs_that_have_their_answer(scanned):
 
 
 def test_no_read_waits_for_a_large_backlog(scanned, kb_json):
-    many = catching_up.MOST_OTHERS + 2
+    many = catching_up.MOST_OTHERS + MOST_TRIED
     first, *_ = (thread(("ann", failure("cog slipped").replace("3", str(n)))) for n in range(100, 100 + many))
     proposal = labels.propose(first, "gadget-broke")
     effects, untried = preview([proposal])

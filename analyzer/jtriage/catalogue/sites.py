@@ -180,13 +180,15 @@ def _best(
     for site in sites:
         values = _values(site.message, message)
         says = values is not None and _letters(site.message) > 0
-        fits = [satisfies(version, releases) for lines, releases in places(site) if line in lines]
-        in_place = any(each is not False for each in fits)
         is_quoted = bool(code) and quoted in site.code.split()
         # A line alone counts only in a known release, and where nothing else speaks against it.
         is_cut = message[:20].replace(" ", "") in site.message.replace(" ", "")
-        by_line = bool(version) and in_place and not code and (values is not None or is_cut)
-        if says or is_quoted or by_line:
+        line_may_tell = bool(version) and not code and (values is not None or is_cut)
+        if not (says or is_quoted or line_may_tell):
+            continue
+        fits = [satisfies(version, releases) for lines, releases in places(site) if line in lines]
+        in_place = any(each is not False for each in fits)
+        if says or is_quoted or in_place:
             score = (says + is_quoted, in_place, _letters(site.message) if says else 0, bool(fits))
             scored.append((score, site.id, values or ()))
     if not scored:

@@ -21,11 +21,11 @@ from jtriage.store.rows import LabelledFailureRow
 
 NO_ANSWER = Text("no confident answer", "没有可靠的结论")
 UNTRIED = Text(
-    "More logs show the same failure and may change too. They were not tried, and their number is {n}.",
+    "Further logs that show this failure and may change too, but were not tried: {n}.",
     "另有 {n} 份日志出现了同样的报错，结论也可能改变，这里没有逐一试算。",
 )
 #: Of stored cases, and again of labelled logs and bundled reports.
-MOST_TRIED = 15
+MOST_TRIED = 10
 
 
 class Effect(NamedTuple):

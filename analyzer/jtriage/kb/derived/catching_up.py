@@ -17,7 +17,7 @@ from jtriage.store.database import reading, writing
 from jtriage.store.file import StoreError
 
 #: Before a read: the most threads whose own rows changed, and the most that a rule or a label reached.
-MOST_URGENT, MOST_OTHERS = 50, 20
+MOST_URGENT, MOST_OTHERS = 50, 10
 
 
 @contextmanager

@@ -54,12 +54,15 @@ class Vocabulary(Struct, frozen=True):
 
     def read(self, said: Sequence[str]) -> Reading:
         found = [match for start in range(len(said)) for match in self._matches(said, (start,), said[start])]
-        spans = [frozenset(places) for _, places in found if len(places) > 1]
+        spans: dict[int, list[set[int]]] = {}
+        for _, at in found:
+            for place in at:
+                spans.setdefault(place, []).append(set(at))
         kept = [
             (phrase, at)
             for phrase, at in found
             if (len(phrase) > 1 and "FIELD" in self.phrases[phrase])
-            or not any(span > set(at) for span in spans)
+            or not any(set(at) < span for span in spans[at[0]])
         ]
         entries = frozenset(name for phrase, _ in kept for name in self.phrases[phrase])
         filler = {place for phrase, at in kept if FILLER in self.phrases[phrase] for place in at}

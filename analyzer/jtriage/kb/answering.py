@@ -1,8 +1,9 @@
 """The search box: a question, a symptom, an error line or an API name, to the pages that answer it."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Literal, NamedTuple
+
+from msgspec.structs import replace
 
 from jtriage import pipeline
 from jtriage.kb import reports
@@ -66,11 +67,16 @@ def search(query: str, lang: Lang, *, most_reports: int = 10) -> Results:
 
 
 def _scanned(query: str, rulebook: Rulebook, lang: Lang) -> Report | None:
-    with suppress(InputError):
-        report = pipeline.diagnose(pipeline.observe(query), pipeline.Options(lang, rulebook=rulebook))
-        if report.findings or report.failures:
-            return report
-    return None
+    """Similar reports cost more than all the rest, and change the cause only where no rule gives one."""
+    try:
+        observed = pipeline.observe(query)
+    except InputError:
+        return None
+    options = pipeline.Options(lang, rulebook=rulebook, use_questions=False)
+    report = pipeline.diagnose(observed, replace(options, use_similar=False))
+    if report.status == "unexplained":
+        report = replace(pipeline.diagnose(observed, options), similar=())
+    return report if report.findings or report.failures else None
 
 
 def _page(ranked: Ranked, rulebook: Rulebook, lang: Lang) -> Hit:

@@ -3,8 +3,6 @@
 import sys
 from collections.abc import Iterator
 
-from msgspec.structs import replace
-
 from jtriage.cli.console import print_text, width
 from jtriage.kb.answering import Results
 from jtriage.lookup.answers import load_answers, worded
@@ -36,7 +34,7 @@ def _lead(results: Results, lang: Lang) -> str:
     if lead.kind == "answer":
         return "\n".join(answer_lines(worded(load_answers()[lead.id], rulebook, lang), lang, columns))
     if results.scan:
-        return render(replace(results.scan, similar=()), "text", width=columns)
+        return render(results.scan, "text", width=columns)
     from jtriage.authoring.describing import plain_text
 
     return plain_text(rulebook.rules[lead.id], lang)

@@ -20,6 +20,7 @@ def marks(page):
 def test_no_backtick_is_shown(client, lang):
     for name in EXAMPLES:
         assert marks(client.get(f"/examples/{name}?lang={lang}")) == []
+    assert marks(client.get(f"/causes/hex-float-old-nvcc?lang={lang}")) == []
     for folder in ("porting", "machines", "threads"):
         for log in sorted((LOGS / folder).iterdir())[:4]:
             assert marks(post(client, "/scan", log=log.read_text("utf-8"))) == []

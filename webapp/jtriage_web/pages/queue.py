@@ -6,7 +6,6 @@ from flask import Blueprint, abort, render_template, request
 
 from jtriage.bot import journal
 from jtriage.kb import decisions, in_force
-from jtriage.kb.derived.catching_up import backlog
 from jtriage.kb.queue import HEADINGS, WEEK, queue, row_cases
 from jtriage.model.language import Text
 from jtriage_web.pages.acting import page_number
@@ -32,12 +31,12 @@ def show() -> str:
     page, limit = (page_number(), ROWS_A_PAGE) if section else (1, ROWS_AT_A_GLANCE)
     offset = (page - 1) * limit
     drafts, waiting = in_force.replies_in(("draft", "sending", "refused"), limit=limit, offset=offset)
-    sections, totals = {}, {_DRAFTS: waiting}
+    sections, totals, backlog = {}, {_DRAFTS: waiting}, 0
     if section != _DRAFTS:
         found = queue(
             PERIODS[period][0], limit=limit, offset=offset, section=section, cases_per_row=CASES_A_ROW
         )
-        sections, totals = found.sections(), totals | found.totals
+        sections, totals, backlog = found.sections(), totals | found.totals, found.backlog
     return render_template(
         "maintainer/queue.html",
         section=section,
@@ -47,7 +46,7 @@ def show() -> str:
         page=page,
         limit=limit,
         drafts=drafts,
-        backlog=backlog(),
+        backlog=backlog,
         journal=journal,
         headings=HEADINGS,
         period=period,

@@ -122,7 +122,7 @@ def test_list_and_show():
         row for row in listed if row["id"] == "disk-full"
     ).items()
     assert "环境问题" in rules("show", "disk-full", "--lang", "zh").output
-    assert "did you mean disk-full" in rules("show", "disc-full").stderr
+    assert "Did you mean `disk-full`" in rules("show", "disc-full").stderr
 
 
 def test_trying_a_rule_saves_nothing():

@@ -1,18 +1,22 @@
 """A rule as a reader sees it, apart from any log."""
 
 from collections.abc import Mapping
-from difflib import get_close_matches
 from typing import NamedTuple
 
+from jtriage.authoring.cause_names import causes_like
 from jtriage.authoring.conditions import conditional_remedies
 from jtriage.conclusion.remedies import RISKS
 from jtriage.model.errors import JtriageError
-from jtriage.model.language import Lang, labelled, paragraph
+from jtriage.model.language import Lang, Text, labelled, paragraph
 from jtriage.model.report import Fault, Remedy, Severity
 from jtriage.model.versions import in_words
 from jtriage.render import wording
 from jtriage.rules import load_rulebook, templates
 from jtriage.rules.records import RemedyRule, Rule
+
+_NO_CAUSE = Text("No cause has the id `{cause}`. {hint}", "没有标识为 `{cause}` 的原因。{hint}")
+_NEAR = Text("Did you mean {ids}?", "你要找的是不是 {ids}？")
+_FAR = Text("`jtriage rules list` shows them all.", "`jtriage rules list` 可以列出全部原因。")
 
 
 class Cause(NamedTuple):
@@ -60,9 +64,9 @@ def find_rule(cause: str) -> Rule:
     rulebook = load_rulebook()
     if rule := rulebook.resolve(cause):
         return rule
-    near = get_close_matches(cause, rulebook.rules, n=3)
-    hint = f"did you mean {' or '.join(near)}?" if near else "`jtriage rules list` shows them all"
-    raise JtriageError(f"{cause}: no such cause; {hint}")
+    near = [f"`{each}`" for each in causes_like(cause, rulebook, limit=3)]
+    hint = _NEAR.filled(ids=Text(" or ".join(near), " 或 ".join(near))) if near else _FAR
+    raise JtriageError(_NO_CAUSE.filled(cause=cause, hint=hint))
 
 
 def plain_text(rule: Rule, lang: Lang) -> str:

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from tempfile import TemporaryDirectory
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from jtriage import paths, pipeline
@@ -62,9 +62,12 @@ def copy_into(home, monkeypatch):
 
 CHAIN = "the main drive cog slipped"
 MESSAGES = ["gadget broke", "cog broke", "齿轮 broke", CHAIN, f"{CHAIN} badly", f"{CHAIN} very badly"]
-texts = st.builds(failure, st.sampled_from(MESSAGES), st.sampled_from(["1.3.8.5", "1.3.10.0"])) | st.just(
-    "Hm."
-)
+texts = st.builds(
+    lambda message, release, line: failure(message, release).replace("line 3", f"line {line}"),
+    st.sampled_from(MESSAGES),
+    st.sampled_from(["1.3.8.5", "1.3.10.0"]),
+    st.integers(3, 5),
+) | st.sampled_from(["Hm.", failure("cog broke")])
 causes = st.sampled_from(["gadget-broke", "widget-broke", "cog-broke"])
 picks = st.integers(0, 9)
 
@@ -153,6 +156,13 @@ steps = st.one_of(
 
 @settings(max_examples=15, deadline=None, suppress_health_check=list(HealthCheck))
 @given(st.lists(threads, min_size=2, max_size=3), st.lists(st.tuples(steps, st.booleans()), min_size=4))
+@example(  # a label spreads to other logs
+    [
+        (post_thread, n, [("ann", failure("cog broke").replace("line 3", f"line {n}"))], "open", 0)
+        for n in (1, 2)
+    ],
+    [((label_a_log, failure("cog broke"), "gadget-broke"), True)],
+)
 def test_after_any_changes_the_derived_data_equal_a_rebuild(first, later):
     with TemporaryDirectory() as home, TemporaryDirectory() as other, pytest.MonkeyPatch.context() as patch:
         patch.setenv("JTRIAGE_HOME", home)

@@ -58,7 +58,8 @@ def search(query: str, lang: Lang, *, most_reports: int = 10) -> Results:
     else:
         named, is_subject = names.asked_about(query, ranker, fit, lang)
         found = [Hit("name", each.id, each.text) for each in named]
-        pages, leads = ([*found, *pages], True) if is_subject else ([*pages, *found], leads)
+        cued = [page for page, each in zip(pages, ranked, strict=True) if each.fit != "near"]
+        pages, leads = ([*found, *cued], True) if is_subject else ([*pages, *found], leads)
     past = _reports(query, most_reports)
     hits = [*pages, *(Hit("report", each.id, each.summary.say(lang)) for each in past)]
     firsts = {(hit.kind, hit.id): hit for hit in reversed(hits)}

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from heapq import merge
 from itertools import islice
 from typing import NamedTuple
@@ -69,7 +70,7 @@ def search(query: str, *, limit: int = 20, offset: int = 0) -> list[PastReport]:
         (total,) = db.execute("SELECT coalesce(sum(reports), 0) FROM listing_counts").fetchone()
         wanted = max(offset + limit, _FEWEST_CANDIDATES)
         proposed = text_index.candidates(db, searching.words_of(query), total + 1, wanted)
-        texts = {report.id: searching.text_of(report) for report in bundled.values()}
+        texts = {report.id: _text_of(report) for report in bundled.values()}
         for number, name, is_reported in _named(db, list(proposed.texts), query.strip()):
             heading, whole = proposed.texts.get(number, (name.lower(), name.lower()))
             if name in bundled:
@@ -81,6 +82,16 @@ def search(query: str, *, limit: int = 20, offset: int = 0) -> list[PastReport]:
             listings.with_log(db, bundled.get(name) or _listing(db, name))
             for name in best[offset : offset + limit]
         ]
+
+
+def _text_of(report: PastReport) -> searching.Searched:
+    is_as_shipped = report is bundled_by_id().get(report.id)
+    return _shipped_text(report.id) if is_as_shipped else searching.text_of(report)
+
+
+@cache
+def _shipped_text(report_id: str) -> searching.Searched:
+    return searching.text_of(bundled_by_id()[report_id])
 
 
 def _named(db: Database, numbers: Sequence[int], typed: str) -> Iterator[tuple[int, str, bool]]:

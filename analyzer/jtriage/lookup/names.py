@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from jtriage.catalogue import api
@@ -57,6 +58,7 @@ def asked_about(query: str, ranker: Ranker, fit: Fit, lang: Lang) -> tuple[list[
     return found, not is_cued or "FAIL" not in others.entries or "MISSING" in others.entries
 
 
+@lru_cache(maxsize=1024)
 def _explained(word: str, lang: Lang) -> list[Name]:
     """Nothing for a word that is no name of either framework."""
     ported = [Name(*each) for each in names_in(word, lang)]

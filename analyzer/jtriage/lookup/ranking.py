@@ -39,7 +39,10 @@ class Ranker:
             for term in {term for cue in page.cues for part in cue.parts for term in part}
         )
         self._cue_words = {word for term in self._in_cues for word in term.split()}
-        self._spellings = [word for word in self._vocabulary.phrases if word.isascii() and word.isalpha()]
+        self._by_initial: dict[str, list[str]] = {}
+        for word in self._vocabulary.phrases:
+            if word.isascii() and word.isalpha():
+                self._by_initial.setdefault(word[0], []).append(word)
 
     def read(self, text: str) -> Reading:
         """Without the paths of files, and with slips of the hand in long words mended."""
@@ -48,7 +51,9 @@ class Ranker:
             word for word in self._unknown(self._vocabulary.read(said)) if len(word) >= _SHORTEST_MENDED
         ]
         mended = {
-            word: near[0] for word in unknown[:_MOST_MENDED] if (near := misspellings(word, self._spellings))
+            word: near[0]
+            for word in unknown[:_MOST_MENDED]
+            if (near := misspellings(word, self._by_initial.get(word[0], ())))
         }
         return self._vocabulary.read([mended.get(word, word) for word in said])
 

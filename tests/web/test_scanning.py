@@ -1,3 +1,4 @@
+import html
 import io
 import re
 
@@ -105,7 +106,8 @@ def test_nothing_of_an_unshared_log_is_stored(client):
     page = post(client, "/scan", log="quuxword\n" + example())
     carried = field(page, "carried")
     assert "quuxword" in field(post(client, "/share/preview", carried=carried), "log")
-    thanked = submit(client, "/feedback", carried=carried, cause="matmul-shape-mismatch", helped="yes")
+    answering = html.unescape(re.search(r'formaction="(/feedback[^"#]+)', page.text)[1])
+    thanked = submit(client, answering, carried=carried, helped="yes")
     assert "Thank you" in thanked.text
     assert stats().feedback == {"matmul-shape-mismatch": (1, 0)}
     assert b"quuxword" not in stored_bytes()

@@ -12,7 +12,7 @@ from tests.kb.samples import add_rule
 from tests.lookup.scoring import lead_of, misses, queries
 
 
-@pytest.mark.parametrize(("part", "least"), [("tuning", 0.97), ("unseen", 0.9)])
+@pytest.mark.parametrize(("part", "least"), [("tuning", 0.97), ("unseen", 0.9), ("blind", 0.85)])
 def test_the_right_page_leads(part, least):
     count = sum(query.part == part for query in queries())
     assert count > 50

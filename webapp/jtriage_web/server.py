@@ -11,7 +11,7 @@ from typing import Any
 from waitress import wasyncore
 from waitress.server import create_server
 
-from jtriage.model.errors import JtriageError
+from jtriage.model.errors import JtriageError, system_reason
 from jtriage.model.language import Text
 from jtriage_web.app import app_for, log_warnings
 from jtriage_web.incoming.bodies import BODY_BYTES
@@ -34,6 +34,9 @@ _ADJUSTMENTS: dict[str, Any] = {
     "max_request_body_size": 8 * BODY_BYTES,
     "clear_untrusted_proxy_headers": False,  # guards/rate_limits.py decides whom to believe
 }
+_CANNOT_LISTEN = Text(
+    "cannot listen on {host}, port {port}: {reason}", "无法监听 {host} 的 {port} 端口：{reason}"
+)
 
 
 def serve(host: str, port: int, *, announce: Callable[[str], None]) -> None:
@@ -77,12 +80,8 @@ def _listen(host: str, port: int) -> socket.socket:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         return socket.create_server((host, port), family=family)
     except OSError as error:
-        reason = (error.strerror or str(error)).partition(" (while")[0]
-        raise JtriageError(
-            Text(
-                f"cannot listen on {host}, port {port}: {reason}", f"无法监听 {host} 的 {port} 端口：{reason}"
-            )
-        ) from None
+        reason = system_reason(OSError(error.errno, (error.strerror or str(error)).partition(" (while")[0]))
+        raise JtriageError(_CANNOT_LISTEN.filled(host=host, port=port, reason=reason)) from None
 
 
 def _is_busy(channel: Any) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from jtriage.model.errors import InputError
+from jtriage.model.errors import InputError, system_reason
 from jtriage.model.report import Fault, Report, Status, Verdict
 from jtriage.model.text import contains_any
 from jtriage.similar.corpus import PastReport
@@ -117,7 +117,7 @@ def _read_set(path: Path) -> Iterator[Case]:
     try:
         lines = path.read_text("utf-8-sig").split("\n")
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
+        raise InputError(system_reason(error)).about(path) from error
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: not UTF-8 text") from error
     for number, line in enumerate(lines, 1):

@@ -20,6 +20,8 @@ _IN_CHINESE = {
     errno.ENAMETOOLONG: "文件名太长",
     errno.EMFILE: "打开的文件太多",
     errno.ENOMEM: "内存不足",
+    errno.EADDRINUSE: "这个端口已被占用",
+    errno.EADDRNOTAVAIL: "本机没有这个地址",
 }
 
 

@@ -81,7 +81,7 @@ LABELS = {
     "worked": Text("What worked", "有效的做法"),
     "failed": Text("What did not work", "无效的做法"),
 }
-CAUSES = Text("There are {count} different causes.", "找到了 {count} 个不同的原因。")
+CAUSES = Text("There are {count} different problems.", "找到了 {count} 个不同的问题。")
 FAILED = Text("The cause is known.", "找到原因了。")
 GUESSED = Text("There is a possible cause.", "有一个可能的原因。")
 INFERRED = Text(" (inferred)", "（推断）")

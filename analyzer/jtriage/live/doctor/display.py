@@ -32,6 +32,7 @@ _UNKNOWN = Text(
 )
 _MOST_LINES, _LONGEST_LINE = 8, 300
 _COLOURS = {"ok": "32", "?": "33", "warn": "1;33", "FAIL": "1;31"}
+_IN_CHINESE = {"ok": "正常", "?": "未知", "warn": "警告", "FAIL": "失败"}
 
 
 def render_checkup(report: Report, output_format: str, *, width: int = 80, colour: bool = False) -> str:
@@ -89,9 +90,10 @@ def _rows(report: Report, width: int, colour: bool) -> Iterator[str]:
     indent = max(columns(each.subject.say(lang)) for each in report.runs[0].measurements) + 8
     for number, each in enumerate(report.runs[0].measurements, 1):
         mark = "FAIL" if each.log else marks.get(number, "?" if each.unsure else "ok")
-        head = pad(f"{mark:<6}{each.subject.say(lang)}", indent)
+        word = _IN_CHINESE[mark] if lang == "zh" else mark
+        head = pad(pad(word, 6) + each.subject.say(lang), indent)
         if colour:
-            head = head.replace(mark, f"\x1b[{_COLOURS[mark]}m{mark}\x1b[0m", 1)
+            head = head.replace(word, f"\x1b[{_COLOURS[mark]}m{word}\x1b[0m", 1)
         for place, line in enumerate(wrap(plain(each.found.say(lang)), width - indent)):
             yield (" " * indent if place else head) + line
 

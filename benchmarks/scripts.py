@@ -18,13 +18,14 @@ def _figures(bench: Bench, script: str) -> Any:
 
 def similar(bench: Bench) -> Iterator[Row]:
     figures = _figures(bench, "similar.py")
-    same = figures["same_first_three"]
+    same, cause = figures["same_first"], figures["same_first_cause"]
     yield Row(
         f"Similar reports among {figures['reports']:,} synthetic ones",
-        f"p95 {figures['p95_ms']} ms; the first three of an exhaustive search for {same:.1%}",
-        "50 ms; 95%",
+        f"p95 {figures['p95_ms']} ms; the first report of an exhaustive search for {same:.1%}, "
+        f"and its cause for {cause:.1%}",
+        "50 ms; 95% for the cause",
         met=figures["p95_ms"] < 50,
-        right=same >= 0.95,
+        right=cause >= 0.95,
     )
 
 

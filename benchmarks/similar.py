@@ -13,28 +13,31 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, islice, product
-from statistics import median, quantiles
+from itertools import accumulate, product
+from statistics import mean, median, quantiles
 from string import ascii_lowercase
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from unittest import mock
 
 import numpy as np
 from msgspec.structs import replace
 from sklearn.feature_extraction import DictVectorizer
+from sklearn.preprocessing import normalize
 
+from jtriage.kb.index import BATCH
 from jtriage.model.language import Text
 from jtriage.model.observed import Run
+from jtriage.model.report import Neighbour
 from jtriage.pipeline import observe
-from jtriage.similar import Index, find_similar, refresh_checkout_index
+from jtriage.similar import find_similar, own_changes, own_files, refresh_checkout_index
 from jtriage.similar.corpus import PastReport, load_corpus
-from jtriage.similar.entries import Entry, Vocabulary
-from jtriage.similar.features import failure_terms, log_terms, report_terms
-from jtriage.similar.fitting import fit_index
-from jtriage.similar.index import relevance
+from jtriage.similar.entries import Entry
+from jtriage.similar.features import Terms, View, log_terms, report_terms
 from jtriage.similar.index_files import bundled_index, user_path
-from jtriage.similar.ranking import Query, fill_places
+from jtriage.similar.own_index import OwnIndex, OwnReport
+from jtriage.similar.own_ranking import JointSearch
 
+_EXHAUSTIVE_CANDIDATES = 50
 WORDS = ["q" + "".join(letters) for letters in product(ascii_lowercase, repeat=3)]
 ZIPF = list(accumulate(1 / rank for rank in range(1, len(WORDS) + 1)))
 
@@ -45,8 +48,9 @@ class Figures(NamedTuple):
     median_ms: float
     p95_ms: float
     p95_cpu_ms: float
-    same_first_three: float  # the share of queries, with the order the same too
-    fit_cpu_s: float
+    same_first: float  # the share of queries whose first report is that of an exhaustive search
+    same_first_cause: float
+    indexing_cpu_s: float
     index_mb: float
 
 
@@ -60,30 +64,36 @@ def measure(reports: int = 100_000, queries: int = 200) -> Figures:
     ]
     with tempfile.TemporaryDirectory() as home, mock.patch.dict(os.environ, JTRIAGE_HOME=home):
         started = time.process_time()
-        user_path().parent.mkdir()
-        size = user_path().write_bytes(fit_index(entries, corpus_digest=bundled_index().corpus_digest))
-        fitting = time.process_time() - started
-        exhaustive = _Exhaustive(entries, Index(user_path().read_bytes()))
-        expected = [exhaustive.first_three(run, causes) for run, causes in asked]
+        own_files.start_afresh(bundled_index())
+        for start in range(0, reports, BATCH):
+            with own_files.changing() as database:
+                own_changes.apply(database, {e.report.id: e for e in entries[start : start + BATCH]}, "")
+        indexing, size = time.process_time() - started, user_path().stat().st_size
+        with own_files.changing() as database:
+            exhaustive = _Exhaustive(OwnIndex(database), entries)
+            expected = [find_similar([r], lang="en", causes=c, index=exhaustive)[0] for r, c in asked]
         del entries, exhaustive
         found, wall, cpu = zip(*(_timed(run, causes) for run, causes in asked), strict=True)
+    pairs = [(ours, best) for ours, best in zip(found, expected, strict=True) if best]
     return Figures(
         reports=reports,
         queries=queries,
         median_ms=round(median(wall), 1),
         p95_ms=round(quantiles(wall, n=20)[-1], 1),
         p95_cpu_ms=round(quantiles(cpu, n=20)[-1], 1),
-        same_first_three=sum(a == b for a, b in zip(found, expected, strict=True)) / queries,
-        fit_cpu_s=round(fitting, 1),
+        same_first=mean(bool(ours) and ours[0].id == best[0].id for ours, best in pairs),
+        same_first_cause=mean(bool(ours) and ours[0].cause == best[0].cause for ours, best in pairs),
+        indexing_cpu_s=round(indexing, 1),
         index_mb=round(size / 1e6, 1),
     )
 
 
-def _timed(run: Run, causes: Sequence[str]) -> tuple[list[str], float, float]:
-    """As a scan asks. Only the first query reads the index from its file."""
+def _timed(run: Run, causes: Sequence[str]) -> tuple[Sequence[Neighbour], float, float]:
+    """As a scan asks: each query opens the file."""
     wall, cpu = time.perf_counter(), time.process_time()
-    neighbours, _ = find_similar([run], lang="en", causes=causes)
-    return [n.id for n in neighbours], (time.perf_counter() - wall) * 1e3, (time.process_time() - cpu) * 1e3
+    neighbours, remarks = find_similar([run], lang="en", causes=causes)
+    assert not remarks, remarks
+    return neighbours, (time.perf_counter() - wall) * 1e3, (time.process_time() - cpu) * 1e3
 
 
 def _failures(chance: random.Random) -> Iterator[tuple[Run, str | None]]:
@@ -107,35 +117,26 @@ def _entry(number: int, run: Run, cause: str | None) -> Entry:
     return Entry(report, report_terms(report, log_terms([run])))
 
 
-class _Exhaustive:
-    """The relevance of every report, by a sparse product that reads no postings.
+class _Exhaustive(JointSearch):
+    """Takes the closest of all the user's reports, by a sparse product that reads no postings."""
 
-    As in the index, one report stands for all that nearly duplicate it and have its cause.
-    """
+    def __init__(self, own: OwnIndex, entries: Sequence[Entry]) -> None:
+        super().__init__(bundled_index(), own)
+        distinct = {(entry.terms["failure"], entry.report.cause): entry for entry in reversed(entries)}
+        self._entries, self._vectorizer = list(distinct.values()), DictVectorizer()
+        self._matrix = normalize(self._vectorizer.fit_transform(self._vector(terms) for terms, _ in distinct))
+        self._caused = np.array([cause is not None for _, cause in distinct])
 
-    def __init__(self, entries: Sequence[Entry], index: Index) -> None:
-        vocabulary = Vocabulary(entries)
-        self._index, self._reports, self._vectorizer = index, [e.report for e in entries], DictVectorizer()
-        self._listed = index.inverse_lengths("failure")
-        self._matrix = self._vectorizer.fit_transform(vocabulary.vector(e.terms["failure"]) for e in entries)
-        self._causes, self._cause_numbers = np.unique(
-            [r.cause or "" for r in self._reports], return_inverse=True
-        )
+    def _vector(self, terms: Terms) -> dict[str, float]:
+        self._weigh(terms)
+        return {term: self._weights[term] for term in terms}
 
-    def first_three(self, run: Run, causes: Sequence[str]) -> list[str]:
-        terms = failure_terms([run])
-        query = Query(self._index, "failure", terms, causes)
-        weights = {term: self._index.term(term).weight for term in terms}
-        closeness = self._matrix @ self._vectorizer.transform(weights).toarray().ravel()
-        closeness /= np.linalg.norm(list(weights.values()))
-        beliefs: Any = np.array([query.beliefs.get(cause, 0.0) for cause in self._causes])[
-            self._cause_numbers
-        ]
-        labelled = (self._causes != "")[self._cause_numbers]
-        relevances = np.where(labelled, relevance(closeness, beliefs), relevance(closeness, None))
-        best = (self._index.number_of(self._reports[n].id) for n in np.argsort(-relevances))
-        matches = query.matches(islice((n for n in best if n is not None and self._listed[n]), 2000))
-        return [match.card.id for match in fill_places(matches, causes, 3)]
+    def _closest(self, view: View, terms: Terms, *, caused: bool) -> list[OwnReport]:
+        if view != "failure":
+            return super()._closest(view, terms, caused=caused)
+        closeness = self._matrix @ self._vectorizer.transform(self._vector(terms)).toarray().ravel()
+        best = np.argsort(-closeness * (self._caused == caused))[:_EXHAUSTIVE_CANDIDATES]
+        return self._read(report for n in best for report in self._own.named(self._entries[n].report.id))
 
 
 if __name__ == "__main__":

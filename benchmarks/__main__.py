@@ -47,8 +47,8 @@ def main() -> int:
         help="the larger size for kb; by default %(default)s",
     )
     arguments = parser.parse_args()
-    if arguments.reports < 100:
-        parser.error("--reports must be 100 or more")
+    if arguments.reports <= kb.SMALL:
+        parser.error(f"--reports must be more than {kb.SMALL}, the smaller size")
     if unknown := [name for name in arguments.parts if name not in PARTS]:
         parser.error(f"no such part: {', '.join(unknown)}")
     all_right = True

@@ -34,10 +34,7 @@ class Base(NamedTuple):
 
 
 def kb(bench: Bench) -> Iterator[Row]:
-    small, large = (
-        Base(bench, size, bench.folder / f"kb-{name}")
-        for name, size in (("small", min(SMALL, bench.reports)), ("large", bench.reports))
-    )
+    small, large = (Base(bench, size, bench.folder / f"kb-{size}") for size in (SMALL, bench.reports))
     yield _import(small, large)
     yield from _listings(small, large)
     yield from _labels(small, large)

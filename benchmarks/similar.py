@@ -129,7 +129,7 @@ class _Exhaustive(JointSearch):
 
     def _vector(self, terms: Terms) -> dict[str, float]:
         self._weigh(terms)
-        return {term: self._weights[term] for term in terms}
+        return {term: self._squares[term] ** 0.5 for term in terms}
 
     def _closest(self, view: View, terms: Terms, *, caused: bool) -> list[OwnReport]:
         if view != "failure":

@@ -1,8 +1,9 @@
 """Do the user's reports, added one by one, answer as well as if the model had been fitted on them too?
 
-    python tools/compare_own_index.py [LABELLED_LOGS.jsonl]
+    python -m tools.compare_own_index [LABELLED_LOGS.jsonl]
 
-The folds are those of `jtriage eval --no-rules`. In each, some of the known reports play the user's.
+The folds are those of `jtriage eval --no-rules`. The user has synthetic imports, or else half of the known
+reports. A real user never halves the bundled model, so the half keeps the whole corpus's calibration.
 """
 
 import sqlite3
@@ -14,10 +15,13 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
+from benchmarks import reports
 from jtriage.evaluation.cases import cases_of, read_sets
 from jtriage.evaluation.folds import Asked, Fold, split
+from jtriage.kb import diagnoses
 from jtriage.model.language import verbatim
 from jtriage.pipeline import observe
+from jtriage.rules.rulebook import bundled_rulebook
 from jtriage.similar import CLOSE, Index, find_similar, own_changes
 from jtriage.similar.corpus import PastReport, load_corpus
 from jtriage.similar.entries import Entry
@@ -27,6 +31,7 @@ from jtriage.similar.own_index import OwnIndex, create
 from jtriage.similar.own_ranking import JointSearch
 from jtriage.similar.ranking import Search
 
+IMPORTS = 1000
 Division = Callable[[Sequence[Entry]], tuple[list[Entry], list[Entry]]]
 
 
@@ -54,7 +59,26 @@ def _as_label(report: PastReport) -> Entry:
     return Entry(label, report_terms(label, log_terms(observe(label.log).runs)))
 
 
+def imported(number: int) -> PastReport:
+    """As `kb import` leaves it: with the cause that a rule gives, if one does."""
+    report = reports.report(number)
+    answers = diagnoses.scan(report["log"], bundled_rulebook()).diagnosis.answers
+    return PastReport(
+        id=report["id"],
+        summary=verbatim(report["summary"]),
+        cause=answers[0].cause if answers else None,
+        cause_basis="inferred" if answers else None,
+        log=report["log"],
+    )
+
+
+def only_imports(known: Sequence[Entry]) -> tuple[list[Entry], list[Entry]]:
+    own = [entry for entry in known if entry.report.id.startswith("synthetic-")]
+    return [entry for entry in known if not entry.report.id.startswith("synthetic-")], own
+
+
 DIVISIONS: dict[str, Division] = {
+    f"{IMPORTS:,} synthetic imports": only_imports,
     "half of the reports": half_of_reports,
     "all reports of half of the causes": half_of_causes,
     "the same, as labels with only a log": bare_labels,
@@ -88,10 +112,13 @@ def compare(folds: Sequence[Fold], divide: Division) -> tuple[Counter[str], Coun
         bundled, own = divide(fold.known)
         own_causes = {e.report.cause for e in own} - {e.report.cause for e in bundled}
         refitted += tally(fold.asked, Search(Index(fit_index(bundled + own))), own_causes)
+        index = Index(fit_index(bundled))
+        if divide is not only_imports:
+            index.calibration = Index(fit_index(fold.known)).calibration
         with closing(sqlite3.connect(":memory:")) as database:
             create(database, "")
             own_changes.apply(database, {entry.report.id: entry for entry in own}, "")
-            added += tally(fold.asked, JointSearch(Index(fit_index(bundled)), OwnIndex(database)), own_causes)
+            added += tally(fold.asked, JointSearch(index, OwnIndex(database)), own_causes)
     return refitted, added
 
 
@@ -102,13 +129,13 @@ def described(n: Counter[str]) -> str:
 
 def main() -> None:
     cases = read_sets(map(Path, sys.argv[1:])) or cases_of(load_corpus())
-    folds = list(split(cases, load_corpus()))
     print(
         "| The user has | Model | Same cause first | Recall@3 | Of the user's causes | Right as `possible` |"
     )
     print("|---|---|---|---|---|---|")
     for name, divide in DIVISIONS.items():
-        refitted, added = compare(folds, divide)
+        imports = map(imported, range(IMPORTS if divide is only_imports else 0))
+        refitted, added = compare(list(split(cases, [*load_corpus(), *imports])), divide)
         print(f"| {name} | refitted | {described(refitted)} |\n| | added | {described(added)} |", flush=True)
 
 

@@ -118,7 +118,7 @@ class Index:
         self.size: int = header["size"]
         self.corpus_digest: str = header["corpus"]
         self.causes = {cause: range(*span) for cause, span in header["causes"].items()}
-        self._calibration: dict[View, list[int]] = header["calibration"]
+        self.calibration: dict[View, list[int]] = header["calibration"]
         self._voted: list[str] = header["voted"]
         self.term = lru_cache(8192)(self._term)
         self.inverse_lengths = lru_cache(self._inverse_lengths)
@@ -127,7 +127,7 @@ class Index:
 
     def score(self, view: View, relevance: float) -> float:
         """The chance that a report of this relevance has the query's cause."""
-        slope, intercept = self._calibration[view]
+        slope, intercept = self.calibration[view]
         return 1 / (1 + exp(-(slope * relevance + intercept) / SCALE))
 
     def number_of(self, report_id: str) -> int | None:

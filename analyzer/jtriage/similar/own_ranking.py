@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from heapq import nlargest
 from itertools import chain
-from math import fsum, hypot, sqrt
+from math import fsum, sqrt
 from typing import NamedTuple
 
 from jtriage.similar.features import VIEWS, Terms, View, identity_of, prose_terms
@@ -33,7 +33,7 @@ class JointSearch(Search):
         super().__init__(index)
         self._own, self._size = own, index.size + own.header().size
         self._holders: dict[str, int] = {}  # among the user's reports
-        self._weights: dict[str, float] = {}
+        self._squares: dict[str, float] = {}  # of the terms' weights
         self._lengths: dict[Terms, float] = {}
         self._reports: dict[Card, OwnReport] = {}
 
@@ -53,6 +53,7 @@ class JointSearch(Search):
             found += self._read(self._own.of_cause(cause, places if cause in causes else 1))
         bundled = query.matches(query.candidates(places))
         replaced = self._own.present([match.card.id for match in bundled])
+        self._weigh(Terms().union(*(report.terms[view] for report in found)))
         own = [self._match(query, terms, report) for report in {each.card: each for each in found}.values()]
         return own + [match for match in bundled if match.card.id not in replaced]
 
@@ -90,7 +91,7 @@ class JointSearch(Search):
         shelf, read = shelf_of(view, caused=caused), 0
         for term in held[:_MOST_TERMS]:
             postings = self._own.postings(shelf, term, _MOST_OF_A_TERM)
-            sums, product = by_whole if len(postings) < _MOST_OF_A_TERM else by_all, self._weights[term] ** 2
+            sums, product = by_whole if len(postings) < _MOST_OF_A_TERM else by_all, self._squares[term]
             for key, size in postings:
                 sums[key] += product / sqrt(size)
             if (read := read + len(postings)) >= _MOST_POSTINGS:
@@ -144,8 +145,7 @@ class JointSearch(Search):
 
     def _match(self, query: Query, terms: Terms, report: OwnReport) -> Match:
         wording = report.terms[query.view]
-        self._weigh(wording)
-        shared = sorted(terms & wording, key=lambda term: (-self._weights[term], term))
+        shared = sorted(terms & wording, key=lambda term: (-self._squares[term], term))
         return query.match(report.card, self._cosine(terms, wording), tuple(shared), comparable=bool(wording))
 
     def _identity(self, card: Card) -> Terms:
@@ -158,19 +158,20 @@ class JointSearch(Search):
         return [self._reports.setdefault(report.card, report) for report in reports]
 
     def _weigh(self, terms: Terms) -> None:
-        if new := terms.difference(self._weights):
+        if new := terms.difference(self._squares):
             own, bundled = self._own.holders(new), self.index.holders(new)
             self._holders |= own
             for term in new:
-                self._weights[term] = term_weight(term, own.get(term, 0) + bundled.get(term, 0), self._size)
+                holders = own.get(term, 0) + bundled.get(term, 0)
+                self._squares[term] = term_weight(term, holders, self._size) ** 2
 
     def _cosine(self, first: Terms, second: Terms) -> float:
-        product = fsum(self._weights[term] ** 2 for term in first & second)
+        product = fsum(map(self._squares.__getitem__, first & second))
         return product and min(1.0, product / self._length(first) / self._length(second))
 
     def _length(self, terms: Terms) -> float:
         if terms not in self._lengths:
-            self._lengths[terms] = hypot(*sorted(map(self._weights.__getitem__, terms)))
+            self._lengths[terms] = sqrt(fsum(map(self._squares.__getitem__, terms)))
         return self._lengths[terms]
 
 

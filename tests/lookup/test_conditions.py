@@ -51,6 +51,7 @@ def test_the_usual_remedy_comes_first_and_a_rare_one_says_when():
     first, *others = remedies("broken-install")
     assert first.condition == ""
     assert "jittor==VERSION " in dict(first.commands)["Windows or macOS"]
+    assert "Replace `VERSION`" in first.remedy.caution
     brew = next(each for each in others if "brew install" in str(each.commands))
     assert "macOS" in brew.condition
     assert brew.condition in plain_text(load_rulebook().rules["broken-install"], "en")

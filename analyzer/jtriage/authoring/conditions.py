@@ -23,6 +23,10 @@ _OLDER = Text("your Jittor is older than {release}", "你的 Jittor 低于 {rele
 _NEWER = Text("your Jittor is newer than {release}", "你的 Jittor 高于 {release}")
 _IS = Text("{subject} is {value}", "{subject}是 {value}")
 _TRIED_ON = Text("It was tried only on {system}.", "这个办法只在 {system} 上验证过。")
+_VERSION = "VERSION"
+_FILL_IN = Text(
+    f"Replace `{_VERSION}` with the version that you have.", f"请把 `{_VERSION}` 换成你现在用的版本号。"
+)
 _COMMAND_PROMPT, _POWERSHELL = (
     Text("Windows, in cmd", "Windows（cmd）"),
     Text("Windows, in PowerShell", "Windows（PowerShell）"),
@@ -81,6 +85,9 @@ def _conditional(rule: Rule, remedy: RemedyRule, rulebook: Rulebook, lang: Lang)
     tried = remedy.verified_on if rule.fault != "code" and len(commands) > 1 else None
     cautions = [
         remedy.risk and RISKS[remedy.risk].say(lang),
+        _FILL_IN.say(lang)
+        if any(_VERSION in each for found in commands.values() for each in found)
+        else None,
         tried and _TRIED_ON.say(lang, system=SYSTEMS[tried]),
     ]
     shown = shown._replace(caution=paragraph(cautions, lang) or None)
@@ -113,7 +120,7 @@ def _commands(remedy: RemedyRule, shown: Remedy, rulebook: Rulebook, lang: Lang)
             continue
         written = remedy.command if isinstance(remedy.command, str | None) else remedy.command.get(system)
         needed = templates.required_names(" ".join([written or "", *remedy.env.values()]))
-        blanks = {name: "VERSION" if name in VERSION_FACTS else name.upper() for name in needed}
+        blanks = {name: _VERSION if name in VERSION_FACTS else name.upper() for name in needed}
         if remedy.env:
             found[system] = list(filter(None, setting(remedy.env, facts, blanks)))
             continue

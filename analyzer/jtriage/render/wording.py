@@ -72,7 +72,7 @@ LABELS = {
     "rerun": Text("Rerun", "重跑结果"),
     "ignore": Text("Ignore", "可以忽略"),
     "similar": Text("Similar", "类似问题"),
-    "ask": Text("Next step", "请补充"),
+    "ask": Text("Next step", "下一步"),
     "notice": Text("Note", "注意"),
     "warning": Text("Warning", "警告"),
     "also": Text("Also", "其他问题"),

@@ -50,7 +50,7 @@ def _import(small: Base, large: Base) -> Row:
         figures.append(
             f"{base.size / imported.seconds:.0f} a second, {imported.peak_mb:.0f} MB at {base.size:,}"
         )
-        right = right and _succeeded(imported) and json.loads(imported.output)["added"] == base.size
+        right = right and imported.status == 0 and json.loads(imported.output)["added"] == base.size
     return Row(
         "`kb import`, the index included; the memory of its largest process",
         "; ".join(figures),

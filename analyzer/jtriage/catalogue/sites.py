@@ -89,12 +89,11 @@ def by_message(failure: Failure) -> Sighting | None:
         return None
     packed = message.replace(" ", "")
     found = [
-        (letters, site.id, values)
-        for site, longest in _with_longest_piece()
+        (_letters(site.message), site.id, values)
+        for site, longest in _distinctive()
         if longest in packed
         and site.message[:4].partition("{")[0] in message
         and (values := _values(site.message, message)) is not None
-        and (letters := _letters(site.message)) >= DISTINCTIVE
     ]
     if not found:
         return None
@@ -118,9 +117,10 @@ def public_call(failure: Failure) -> str | None:
 
 
 @cache
-def _with_longest_piece() -> list[tuple[Site, str]]:
-    """A message that lacks this piece of a site's template need not be compared with it."""
-    return [(site, max(site.message.replace(" ", "").split(HOLE), key=len)) for site in all_sites()]
+def _distinctive() -> list[tuple[Site, str]]:
+    """Each with the longest piece of its template. A message that lacks it need not be compared."""
+    sites = (site for site in all_sites() if _letters(site.message) >= DISTINCTIVE)
+    return [(site, max(site.message.replace(" ", "").split(HOLE), key=len)) for site in sites]
 
 
 def _sites_in(name: str) -> list[Site]:

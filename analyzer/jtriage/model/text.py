@@ -1,6 +1,7 @@
 """Small text helpers that several stages need."""
 
 import re
+from collections.abc import Callable, Sequence
 from functools import cache
 from unicodedata import east_asian_width
 
@@ -36,6 +37,15 @@ def has_chinese(text: str) -> bool:
 
 def contains_any(text: str, *words: str) -> bool:
     return any(map(text.__contains__, words))
+
+
+def in_lines_with(cues: Sequence[str], change: Callable[[str], str], text: str) -> str:
+    """Spares a slow pattern the lines that hold none of its lower-case cues."""
+    folded = text.casefold()
+    if not (present := [cue for cue in cues if cue in folded]):
+        return text
+    lines = zip(text.split("\n"), folded.split("\n"), strict=True)
+    return "\n".join(change(line) if contains_any(lower, *present) else line for line, lower in lines)
 
 
 def open_brackets(source: str) -> int:

@@ -5,7 +5,7 @@ detect-secrets is not used: it is made for source files, and misses a third of t
 
 import re
 
-from jtriage.model.text import compiled, contains_any
+from jtriage.model.text import compiled, contains_any, in_lines_with
 
 _MASK = "REDACTED"
 _KEY_BLOCK = r"(-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----)((?:[^-]|-(?!----))*+)(?=-----END )"
@@ -60,7 +60,7 @@ def mask_credentials(text: str) -> str:
         text = compiled(_BEFORE_HOST).sub(rf"\g<label>{_MASK}", text)
     if contains_any(text, "sshpass", "wandb login", "curl ", "Cookie: ", "Authorization"):
         text = compiled(_AFTER_COMMAND).sub(rf"\g<label>{_MASK}", text)
-    return compiled(_LABELLED).sub(_labelled, text) if contains_any(text.casefold(), *_CUES) else text
+    return in_lines_with(_CUES, lambda line: compiled(_LABELLED).sub(_labelled, line), text)
 
 
 def _labelled(found: re.Match[str]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from jtriage.intake.redaction.names import NOBODY, Kind
-from jtriage.model.text import compiled, contains_any
+from jtriage.model.text import compiled, contains_any, in_lines_with
 
 #: Gives what is to stand in the place of a name.
 Rename = Callable[[Kind, str], str]
@@ -31,6 +31,7 @@ _OTHER_HOME = (
     r"(?P<parent>/(?<=[\w.-]/)|\\(?<=[\w:]\\)\\?+)(?P<name>\w[\w.-]{0,63}+)(?=(?:/|\\{1,2}+)"
     r"(?:\.cache|\.local|\.conda|\.pyenv|\.vscode-server|(?i:(?:ana|mini)conda\d?|miniforge\d?))[/\\])"
 )
+_IN_A_HOME = (".cache", ".local", "conda", ".pyenv", ".vscode-server", "miniforge")
 _SWALLOWED_FOLDER = r"\.(?:cache|conda|venv|local)$"
 
 _USER = r"(?P<user>\w[\w.-]{0,39}+)"
@@ -110,8 +111,9 @@ _NAMED: tuple[tuple[tuple[str, ...], str], ...] = (
 def mask_places(text: str, rename: Rename) -> str:
     text = compiled(_HOME).sub(partial(_home, rename), text)
     folded = text.casefold()
-    if contains_any(folded, ".cache", ".local", "conda", ".pyenv", ".vscode-server", "miniforge"):
-        text = compiled(_OTHER_HOME).sub(partial(_home, rename), text)
+    text = in_lines_with(
+        _IN_A_HOME, lambda line: compiled(_OTHER_HOME).sub(partial(_home, rename), line), text
+    )
     for cues, pattern in _NAMED:
         if contains_any(folded, *cues):
             text = compiled(pattern, re.MULTILINE).sub(partial(_named, rename), text)

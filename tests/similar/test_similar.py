@@ -29,6 +29,7 @@ UNRELATED = {
     "english": "Does anyone know a good place for lunch near the library? The canteen is closed today.",
     "chinese": "请问图书馆周末几点开门？食堂今天有什么好吃的？",
     "greeting": "hello",
+    "a bare complaint": "my thing does not work, please help",
     "healthy": "[i 0301 10:00:00.000001 64 compiler.py:956] Jittor(1.3.9.14) src: /env/jittor\n[i 0301 10:00:01.000001 64 cuda_flags.cc:49] CUDA enabled.\nepoch 1 loss 0.31\n",
     "empty": "",
 }

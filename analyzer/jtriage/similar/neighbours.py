@@ -54,12 +54,16 @@ class _Question(Struct, frozen=True):
     shows_reason: bool = False
 
     def is_on_topic(self, matches: Sequence[Match]) -> bool:
-        """One shared word is chance, and so is an exception's class, a phase or a single character."""
+        """One shared word is chance, and so is a negation, an exception's class, a phase or one character."""
         return any(
             (self.view == "failure" and match.score >= _PLAUSIBLE)
-            or (match.closeness >= self.least_closeness and sum(t[0] not in "xpu" for t in match.shared) > 1)
+            or (match.closeness >= self.least_closeness and sum(map(_is_telling, match.shared)) > 1)
             for match in matches
         )
+
+
+def _is_telling(term: str) -> bool:
+    return term[0] not in "xpu" and term not in ("e:not", "e:no", "e:doesn")
 
 
 def find_similar(

@@ -33,7 +33,7 @@ DERIVED = {
     "queue_rows": "*",
     "symptoms": "*",
     "symptom_words": "*",
-    "listings": "id, thread, twin, cause, release, date, reported, content, text_digest",
+    "listings": "id, thread, twin, cause, date, reported, content, text_digest",
     "listing_words": "(SELECT id FROM listings WHERE number = listing_words.rowid), heading, body",
     "listing_counts": "*",
     "sightings": "*",

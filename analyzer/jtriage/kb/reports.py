@@ -136,26 +136,14 @@ def of_cause(cause: str, *, limit: int, offset: int = 0) -> list[PastReport]:
 
 def cause_counts() -> dict[str, int]:
     """How many reports `of_cause` lists for each cause that has any, commonest first."""
-    counts: Counter[str] = Counter()
     with current() as db:
-        for tally in tallies(db):
-            counts[tally.cause] += tally.reports
+        counts = tally(db)
     del counts[""]
     return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
 
 
-class Tally(NamedTuple):
-    cause: str  # empty if unknown, like the release
-    release: str
-    reported: bool
-    reports: int
-
-
-def tallies(db: Database) -> list[Tally]:
-    """Every report is counted in one of them."""
+def tally(db: Database) -> Counter[str]:
+    """Every report, by its cause or else under the empty name."""
     rulebook = load_rulebook()
-    bundled = [
-        Tally(*listings.cause_and_release(one, rulebook), not one.is_reproduction, 1)
-        for one in listings.bundled_with_twins(db)
-    ]
-    return bundled + [Tally(*row) for row in db.execute("SELECT * FROM listing_counts")]
+    bundled = Counter(listings.cause_and_release(one, rulebook)[0] for one in listings.bundled_with_twins(db))
+    return bundled + Counter(dict(db.execute("SELECT cause, reports FROM listing_counts").fetchall()))

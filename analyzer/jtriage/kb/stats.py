@@ -7,7 +7,7 @@ from typing import NamedTuple
 from jtriage.kb.derived import cases, listings
 from jtriage.kb.derived.catching_up import current
 from jtriage.kb.ids import bundled_by_id, present_id
-from jtriage.kb.reports import cause_counts, tallies
+from jtriage.kb.reports import cause_counts, tally
 from jtriage.kb.shares import expire_shares
 from jtriage.rules import load_rulebook
 from jtriage.store import rows
@@ -39,7 +39,7 @@ def stats() -> Stats:
     with current() as db:
         for cause, helped, count in db.execute("SELECT cause, helped, count(*) FROM feedback GROUP BY 1, 2"):
             votes[present_id(cause, rulebook), bool(helped)] += count
-        reports = sum(tally.reports for tally in tallies(db))
+        reports = tally(db).total()
         return Stats(
             rules=len(rulebook.rules),
             reports=reports,

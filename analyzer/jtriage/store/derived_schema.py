@@ -81,8 +81,7 @@ CREATE TABLE listings (        -- the user's reports as people look them up; nev
     id TEXT NOT NULL UNIQUE,
     thread TEXT NOT NULL,
     twin INTEGER NOT NULL,     -- it is shown as part of a bundled report
-    cause TEXT NOT NULL,       -- empty if unknown, like the next two
-    release TEXT NOT NULL,
+    cause TEXT NOT NULL,       -- empty if unknown, like the date
     date TEXT NOT NULL,
     reported INTEGER NOT NULL, -- and not induced
     content TEXT NOT NULL,     -- JSON, without the log
@@ -91,11 +90,8 @@ CREATE TABLE listings (        -- the user's reports as people look them up; nev
 CREATE INDEX listings_by_thread ON listings (thread);
 CREATE INDEX listings_by_cause ON listings (twin, cause, reported, date, id);
 CREATE TABLE listing_counts (  -- twins left out
-    cause TEXT NOT NULL,
-    release TEXT NOT NULL,
-    reported INTEGER NOT NULL,
-    reports INTEGER NOT NULL,
-    PRIMARY KEY (cause, release, reported)
+    cause TEXT PRIMARY KEY,
+    reports INTEGER NOT NULL
 ) WITHOUT ROWID;
 CREATE VIRTUAL TABLE listing_words USING fts5 (
     heading, body, tokenize = ascii, detail = column, columnsize = 0
@@ -154,15 +150,13 @@ _LEAVE_ROW = f"""
     WHERE section = old.section AND key = old.key;
 """
 _COUNT_LISTING = """
-    INSERT INTO listing_counts SELECT new.cause, new.release, new.reported, 1 WHERE NOT new.twin
-    ON CONFLICT (cause, release, reported) DO UPDATE SET reports = reports + 1;
+    INSERT INTO listing_counts SELECT new.cause, 1 WHERE NOT new.twin
+    ON CONFLICT (cause) DO UPDATE SET reports = reports + 1;
     INSERT INTO listing_changes (id) VALUES (new.id);
 """
 _UNCOUNT_LISTING = """
-    UPDATE listing_counts SET reports = reports - 1
-    WHERE (cause, release, reported) = (old.cause, old.release, old.reported) AND NOT old.twin;
-    DELETE FROM listing_counts
-    WHERE (cause, release, reported, reports) = (old.cause, old.release, old.reported, 0);
+    UPDATE listing_counts SET reports = reports - 1 WHERE cause = old.cause AND NOT old.twin;
+    DELETE FROM listing_counts WHERE (cause, reports) = (old.cause, 0);
 """
 _TRIGGERS = f"""
 CREATE TRIGGER report_erased AFTER DELETE ON reports BEGIN

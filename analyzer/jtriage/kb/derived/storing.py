@@ -90,13 +90,13 @@ def _put(
 def _put_listings(
     db: Database, thread: str, listed: Sequence[PastReport], posts: Sequence[PostRow], rulebook: Rulebook
 ) -> None:
-    columns = "twin, cause, release, date, reported, content, text_digest"
+    columns = "twin, cause, date, reported, content, text_digest"
     present = db.execute(f"SELECT id, number, {columns} FROM listings WHERE thread = ?", [thread])
     old = {row[0]: row[1:] for row in present}
     for report in listed:
         values = (
             _is_twin(report),
-            *listings.cause_and_release(report, rulebook),
+            listings.cause_and_release(report, rulebook)[0],
             report.date or "",
             not report.is_reproduction,
             listings.encoded(report),

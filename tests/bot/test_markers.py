@@ -55,3 +55,17 @@ def test_a_reply_of_the_first_release_is_recognised_and_left_as_it_is(discourse,
     discourse.add_post(topic, f"{text}\n\n<!-- jtriage {name} {checksum} -->", BOT)
     bot()
     assert ([reply.kind for reply in drafts.replies()], discourse.writes()) == (kinds, [])
+
+
+@pytest.mark.parametrize("log", [GADGET, f"{GADGET}\n{WIDGET}"], ids=["one cause", "two causes"])
+def test_under_a_new_name_a_reply_stays_with_its_post_though_another_shows_the_cause(
+    github, bot, monkeypatch, log
+):
+    monkeypatch.setenv("JTRIAGE_GITHUB_REPO", REPO)
+    github.add_issue(REPO, "Help", log)
+    github.add_comment(REPO, 1, f"Same here.\n{GADGET}", "second")
+    bot()
+    github.rename(REPO, "owner/new")
+    monkeypatch.setenv("JTRIAGE_GITHUB_REPO", "owner/new")
+    bot()
+    assert ([reply.post for reply in drafts.replies()], len(github.writes())) == ([1, 1], 1)

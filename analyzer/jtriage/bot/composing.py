@@ -63,11 +63,15 @@ _IF_NO_HELP = Text(
     "If this does not help, please post your code and its whole output as text.",
     "如果这些建议没有帮助，请把代码和完整的输出以文字形式贴上来。",
 )
-# Posted replies are recognised by the next three sentences, so a new wording must keep the old one known.
+# Posted replies are recognised by the next four sentences, so a new wording must keep the old one known.
 _CORRECTED = Text("A maintainer corrected the diagnosis.", "维护者更正了自动给出的判断。")
 _WITHDRAWN = Text(
     "A maintainer withdrew this reply, because its diagnosis was wrong. Please disregard it.",
     "这条回复的判断有误，维护者已经撤回，请忽略。",
+)
+_BESIDE_THE_POINT = Text(
+    "A maintainer withdrew this reply, because it does not fit this post. Please disregard it.",
+    "这条回复不适用于这个帖子，维护者已经撤回，请忽略。",
 )
 _OUTDATED = Text(
     "This reply was withdrawn, because the log that it answered has changed or is gone.",
@@ -85,13 +89,14 @@ def answer(findings: Sequence[Finding], reading: Reading, thread_url: str, *, co
     report, lang = reading.report, reading.report.lang
     first, *others = wording.separately(findings)
     body = [_CORRECTED.say(lang) if corrected else "", *_in_full(first, lang)]
+    rest = []
     for finding in others:
-        body += [_ALSO.say(lang, headline=_headline(finding, lang)), _deciding_line(finding)]
-        body += [remedy_block(remedy, lang) for remedy in finding.remedies[:1]]
-    body += [_FROM_PICTURE.say(lang)] if reading.observed.from_picture else []
+        rest += [_ALSO.say(lang, headline=_headline(finding, lang)), _deciding_line(finding)]
+        rest += [remedy_block(remedy, lang) for remedy in finding.remedies[:1]]
+    rest += [_FROM_PICTURE.say(lang)] if reading.observed.from_picture else []
     footer = _FOOTER.say(lang, causes=listed([f"`{finding.cause}`" for finding in findings], lang))
     links = _links(findings[0], report, thread_url)
-    return Message("answer", _joined(*body, links, footer=footer, lang=lang), digest(body))
+    return Message("answer", _joined(*body, links, *rest, footer=footer, lang=lang), digest(body + rest))
 
 
 def request(ask: Ask, line: str | None, lang: Lang) -> Message:
@@ -104,7 +109,9 @@ def request(ask: Ask, line: str | None, lang: Lang) -> Message:
 
 def general_advice(advice: ShortAnswer, lang: Lang) -> Message:
     """Like a request, it names no cause, and leaves room for an answer to a later log."""
-    return _short("request", lang, _MAY_HELP.say(lang), *answer_blocks(advice, lang), _IF_NO_HELP.say(lang))
+    steps = tuple(step._replace(causes=()) for step in advice.steps)  # a forum has no page of theirs to see
+    blocks = answer_blocks(advice._replace(steps=steps), lang)
+    return _short("request", lang, _MAY_HELP.say(lang), *blocks, _IF_NO_HELP.say(lang))
 
 
 def names_in_jittor(names: Sequence[PortedName], lang: Lang) -> Message:
@@ -119,9 +126,17 @@ def retraction(lang: Lang, *, by_maintainer: bool) -> Message:
     return _short("retraction", lang, (_WITHDRAWN if by_maintainer else _OUTDATED).say(lang))
 
 
+def retraction_of_advice(lang: Lang) -> Message:
+    return _short("retraction", lang, _BESIDE_THE_POINT.say(lang))
+
+
+def is_retraction_of_advice(text: str) -> bool:
+    return _begins_with(text, _BESIDE_THE_POINT)
+
+
 def subject_of(text: str) -> tuple[ReplyKind, list[str]]:
     """The kind and the causes of a posted reply, of this release or an earlier one."""
-    if _begins_with(text, _WITHDRAWN, _OUTDATED):
+    if _begins_with(text, _WITHDRAWN, _BESIDE_THE_POINT, _OUTDATED):
         return "retraction", []
     causes = re.findall(r"`([\w-]+)`", text.rpartition("<small>")[2])
     return "answer" if causes else "request", causes
@@ -129,7 +144,7 @@ def subject_of(text: str) -> tuple[ReplyKind, list[str]]:
 
 def is_decision(text: str) -> bool:
     """Whether a posted reply says what a maintainer decided."""
-    return _begins_with(text, _CORRECTED, _WITHDRAWN)
+    return _begins_with(text, _CORRECTED, _WITHDRAWN, _BESIDE_THE_POINT)
 
 
 def _begins_with(text: str, *sentences: Text) -> bool:

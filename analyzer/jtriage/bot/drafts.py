@@ -1,7 +1,9 @@
 """What a maintainer does with the bot's replies. The bot acts on it in its next pass."""
 
+from jtriage.bot import composing
 from jtriage.bot.journal import STATES
 from jtriage.bot.planning import causes_of
+from jtriage.bot.typed_text import language_of
 from jtriage.kb import decisions, history, history_items
 from jtriage.kb.ids import UnknownNameError
 from jtriage.model.errors import JtriageError
@@ -63,8 +65,26 @@ def correct(name: str, cause: str, *, note: str = "") -> None:
 
 
 def withdraw(name: str, *, note: str = "") -> None:
-    reply = _answer(name)
-    decisions.decide([reply.case_id], causes_of(reply), None, note=note)
+    with reading() as db:
+        reply = rows.find(db, ReplyRow, id=name)
+    if not reply or reply.causes:
+        reply = _answer(name)
+        decisions.decide([reply.case_id], causes_of(reply), None, note=note)
+    elif reply.remote is None:
+        reject(name)
+    else:
+        _withdraw_advice(name)
+
+
+def _withdraw_advice(name: str) -> None:
+    """A reply with no diagnosis has no cause to rule on, so it becomes an approved retraction at once."""
+    with history.recording() as change:
+        (reply,) = rows.select(change.db, ReplyRow, id=name)
+        message = composing.retraction_of_advice(language_of(reply.text.rpartition("<small>")[2]) or "en")
+        change.describe("withdraw-reply", cases=[reply.case_id])
+        change.watch(history_items.REPLY, id=name)
+        if (reply.gist, reply.state) != (message.gist, "sent"):
+            rows.save(change.db, reply._replace(**message._asdict(), state="draft", approved=True, note=""))
 
 
 def _judge(name: str, action: str, gist: str | None) -> ReplyRow:

@@ -10,7 +10,13 @@ from jtriage.bot import composing
 from jtriage.bot.composing import Message
 from jtriage.bot.markers import reply_id
 from jtriage.bot.reading import Reading, sure_causes
-from jtriage.bot.typed_text import asks_for_help, language_of, quoted_verdict, speaks_of_trouble
+from jtriage.bot.typed_text import (
+    asks_for_help,
+    language_of,
+    quoted_verdict,
+    speaks_of_trouble,
+    tells_or_proposes,
+)
 from jtriage.forums.threads import Post, Thread
 from jtriage.kb.ids import present_id
 from jtriage.model.report import Finding
@@ -85,7 +91,11 @@ class _Planner:
         left_alone = max((post.number for post in situation.overruled), default=0)
         offered = {*situation.answerable, *(reply.post for reply in self.replies.values())}
         self._answerable = {number for number in offered if number > left_alone}
-        self._wanted: set[str] = set()
+        #: No ruling on a cause stands behind these, so the stored retraction is itself the decision.
+        self._withdrawn = {
+            one.id for one in self.replies.values() if composing.is_retraction_of_advice(one.text)
+        }
+        self._wanted = set(self._withdrawn)
         self._failures_met: set[str] = set()
         self._barred = set(situation.muted)
         for person in situation.people:
@@ -107,7 +117,8 @@ class _Planner:
         for reply in self._of(person):
             # After a merge, a person can have two replies with one cause.
             holds = reply.id in placed or (reply.causes and shown.issuperset(causes_of(reply)))
-            if not holds and reply.kind != "request" and reply.remote is not None:
+            names_no_cause = reply.kind == "request" or reply.id in self._withdrawn
+            if not (holds or names_no_cause) and reply.remote is not None:
                 self._retract(reply, person)
         for reply, of_reply in placed.values():
             self._answer(reply, of_reply, person)
@@ -120,11 +131,8 @@ class _Planner:
         present = {person.author for person in self._now.people}
         for reply in list(self.replies.values()):
             is_live_answer = reply.kind == "answer" and reply.id in self._now.own
-            if (
-                reply.author not in present
-                and self._is_open
-                and (is_live_answer or reply.kind == "retraction")
-            ):
+            is_retracted = reply.kind == "retraction" and reply.id not in self._withdrawn
+            if reply.author not in present and self._is_open and (is_live_answer or is_retracted):
                 lang = language_of(reply.text) or "en"
                 self._want(reply, composing.retraction(lang, by_maintainer=False), reply.causes, "")
             elif reply.state == "draft" and reply.id not in self._wanted:
@@ -229,13 +237,23 @@ class _Planner:
             if post.number in answerable and failure.fingerprint not in self._failures_met:
                 return post, composing.request(report.ask[0], failure.text, report.lang)
         opening = reading.posts[0]
-        if report.names and opening.number == 1 and 1 in answerable:
-            return opening, composing.names_in_jittor(report.names, report.lang)
-        if report.ask and opening.number == 1 and 1 in answerable and (line := quoted_verdict(opening.text)):
+        if opening.number != 1 or 1 not in answerable:
+            return None
+        if report.ask and (line := quoted_verdict(opening.text)):
             return opening, composing.request(report.ask[0], line, report.lang)
-        is_unanswered = opening.number == 1 and 1 in answerable and len(self._now.people) == 1
-        if report.answers and is_unanswered and self._now.gives_advice and asks_for_help(reading.words):
-            return opening, composing.general_advice(report.answers[0], report.lang)
+        advice = self._advice(reading)
+        return (opening, advice) if advice else None
+
+    def _advice(self, reading: Reading) -> Message | None:
+        """With no log to go by, it gives way to people, and to whatever may not be a plea for help."""
+        report = reading.report
+        is_wanted = self._now.gives_advice and len(self._now.people) == 1 and not reading.posts[0].by_staff
+        if not is_wanted or any(map(tells_or_proposes, reading.words)):
+            return None
+        if report.names:
+            return composing.names_in_jittor(report.names, report.lang)
+        if report.answers and asks_for_help(reading.words[0]):
+            return composing.general_advice(report.answers[0], report.lang)
         return None
 
     def _want(

@@ -85,7 +85,7 @@ class _Recogniser:
         if not (answered := self._answered.get(name)):
             # The marker's id may still stand for a reply in the thread that this one came from.
             name = markers.reply_id(self._site, self._thread, post, "moved")
-            answered = self._likely_answered(post, causes) or post
+            answered = self._likely_answered(post, causes, source) or post
         person = self._person_of.get(answered.number)
         if person and (not source or source in self._sources(person)):
             source = person.reading.source
@@ -114,19 +114,20 @@ class _Recogniser:
         posts = [post for post in self._thread.posts if post.number in numbers]
         return (source_of(self._thread, posts[:count]) for count in range(1, len(posts) + 1))
 
-    def _likely_answered(self, reply: Post, causes: Sequence[str]) -> Post | None:
-        """The nearest earlier post that shows the reply's cause, or else a failure."""
+    def _likely_answered(self, reply: Post, causes: Sequence[str], source: str) -> Post | None:
+        """By the marker's source, then by the causes that it shows, then the nearest with a failure."""
         present = set(map(present_id, causes))
         earlier = [post for post in self._thread.posts if post.number < reply.number]
 
-        def fitness(post: Post) -> tuple[bool, bool, int]:
-            reading = self._person_of[post.number].reading
-            showing = [
-                shown.number
+        def fitness(post: Post) -> tuple[bool, int, bool, int]:
+            person = self._person_of[post.number]
+            reading = person.reading
+            shown = sum(
+                finding.cause in present
+                and post.number in (one.number for one in reading.posts_showing(finding))
                 for finding in sure_causes(reading.report)
-                if finding.cause in present
-                for shown in reading.posts_showing(finding)
-            ]
-            return post.number in showing, bool(reading.report.failures or reading.unreadable), post.number
+            )
+            has_failure = bool(reading.report.failures or reading.unreadable)
+            return source in self._sources(person), shown, has_failure, post.number
 
         return max((post for post in earlier if post.number in self._person_of), key=fitness, default=None)

@@ -36,11 +36,20 @@ _TROUBLE = re.compile(
 _ASKING = re.compile(
     r"[?？吗]|请问|请教|求助|怎么|如何|为什么|为啥|\b(?:how (?:do|can|to)|why|help)\b", re.IGNORECASE
 )
-#: What people write when they tell or propose something, though it may be worded as a question.
-_NOT_ASKING = re.compile(
-    r"教程|分享|公告|通知|发布|笔记|总结|汇总|指南|心得|招聘|建议(?:增加|添加|支持)|希望(?:增加|添加|支持)|计划|已解决"
-    r"|\[feature\]|\b(?:tutorial|guide|announc\w+|released"
-    r"|proposal|feature request|roadmap|plans?|faq|solved)\b",
+#: Both may be worded as a question.
+_TELLING = re.compile(
+    r"教程|分享|公告|通知|发布|上线|笔记|总结|汇总|指南|心得|招聘|计划|已解决|欢迎|报名|讲座|直播|想知道.{0,40}吗"
+    r"|\b(?:tutorial|guide|announc\w+|released|introducing|is (?:out[:!.]|now available|here)|what's new"
+    r"|webinar|workshop|join us|write-?up|tips|roadmap|plans?|faq|solved"
+    r"|we(?:'ve| have)? (?:fixed|added|shipped))(?!\w)",
+    re.IGNORECASE,
+)
+_PROPOSING = re.compile(
+    r"(?:建议|希望|能否|可否|能不能|考虑|请求|什么时候|何时)[^，。？！\n]{0,8}(?:增加|添加|新增|加[上入个一]|支持)"
+    r"|(?:希望|建议)官方|功能(?:请求|建议)|新功能"
+    r"|\[feature|^(?:add|support|implement|allow|feat)\b"
+    r"|\b(?:proposal|rfc|feature request|would be (?:great|nice|useful|helpful|good)"
+    r"|(?:please|you|we|jittor|consider) (?:add|implement|support)(?:ing)?)\b",
     re.IGNORECASE,
 )
 _STOP = re.compile(r"^[ `]*/jtriage +(?:stop|停止)[ `.。\r]*$", re.IGNORECASE | re.MULTILINE)
@@ -124,9 +133,12 @@ def speaks_of_trouble(text: str) -> bool:
     return bool(_TROUBLE.search(text))
 
 
-def asks_for_help(words: Sequence[str]) -> bool:
-    """`words` are those of each post, the opening one first."""
-    return bool(_ASKING.search(words[0])) and not any(map(_NOT_ASKING.search, words))
+def asks_for_help(words: str) -> bool:
+    return bool(_ASKING.search(words))
+
+
+def tells_or_proposes(words: str) -> bool:
+    return bool(_TELLING.search(words) or _PROPOSING.search(words))
 
 
 def quoted_verdict(text: str) -> str | None:

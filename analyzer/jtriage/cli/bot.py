@@ -200,7 +200,7 @@ def correct_command(reply: str, cause: str, note: str, lang: Lang) -> None:
 @_note_option
 @lang_option
 def withdraw_command(reply: str, note: str, lang: Lang) -> None:
-    """Take back a wrong answer. ID is the reply's or its case's."""
+    """Take back a wrong reply. ID is the reply's, or for a diagnosis its case's."""
     from jtriage.bot import drafts
 
     drafts.withdraw(reply, note=note)

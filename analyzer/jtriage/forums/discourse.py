@@ -182,6 +182,7 @@ class Discourse:
                 accepted=bool(data.get("accepted_answer")),
                 by_bot=(data.get("user_id") or 0) < 0,  # system and discobot
                 public=data.get("post_type", _REGULAR_POST) == _REGULAR_POST and not gone and not private,
+                by_staff=bool(data.get("staff")),
             )
 
     def _newest_listed_post(self) -> int:

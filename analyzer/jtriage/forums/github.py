@@ -64,7 +64,8 @@ class GitHub(Tracker):
 
     def _refined(self, post: Post, data: Item) -> Post:
         by_bot = (data.get("user") or {}).get("type") == "Bot"
-        return post._replace(by_bot=by_bot, public=not data.get("minimized"))
+        by_staff = data.get("author_association") in ("OWNER", "MEMBER", "COLLABORATOR")
+        return post._replace(by_bot=by_bot, by_staff=by_staff, public=not data.get("minimized"))
 
     def _pages(self, route: str, query: Mapping[str, str]) -> Iterator[list[Item]]:
         response = self._request("GET", route, params={**query, "per_page": _PER_PAGE})

@@ -21,6 +21,7 @@ class Post(NamedTuple):
     accepted: bool = False
     by_bot: bool = False
     public: bool = True  # False for a whisper, a notice of the forum's, or a hidden or deleted post
+    by_staff: bool = False  # by a moderator or a maintainer, where the site tells
 
     @property
     def unquoted(self) -> str:

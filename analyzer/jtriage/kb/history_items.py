@@ -108,7 +108,7 @@ LABELLED_LOG = _columns("labelled_logs", LabelRow, "report", "log")._replace(rep
 DECISION = _whole_rows(DecisionRow)
 DISPUTE = _whole_rows(DisputeRow)
 MUTE = _whole_rows(MutedRuleRow)
-REPLY = _columns("bot_replies", ReplyRow, "state", "approved", "note", "gist")
+REPLY = _columns("bot_replies", ReplyRow, "state", "approved", "note", "kind", "text", "gist")
 RULE = Kind("rule", ("cause",), _read_rule, _write_rule)
 
 KINDS = {kind.name: kind for kind in (LABEL, LABELLED_LOG, DECISION, DISPUTE, MUTE, REPLY, RULE)}

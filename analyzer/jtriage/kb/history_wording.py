@@ -33,6 +33,9 @@ _SENTENCES = {
     "reopen": Text(
         "The decision on one of the bot's drafts was taken back.", "已取消对机器人的一条草稿所做的决定。"
     ),
+    "withdraw-reply": Text(
+        "One of the bot's replies with no diagnosis was withdrawn.", "已撤回机器人的一条不含诊断的回复。"
+    ),
     "draft-rule": Text("A rule was drafted from a log.", "已根据日志起草一条规则。"),
     "add-rule": Text("The rule {cause} was added.", "已添加规则{cause}。"),
     "edit-rule": Text("The rule {cause} was edited.", "已修改规则{cause}。"),

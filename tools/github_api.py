@@ -20,6 +20,10 @@ OPERATIONS = (
     "issues/list-comments",
     "issues/create-comment",
     "issues/update-comment",
+    "reactions/list-for-issue",
+    "reactions/create-for-issue",
+    "reactions/list-for-issue-comment",
+    "reactions/create-for-issue-comment",
 )
 #: Deeper than an answer's own fields, only these objects are described.
 OPENED = ("user", "minimized", "errors")

@@ -6,9 +6,10 @@ import pytest
 
 from jtriage import paths
 from jtriage.kb import decisions
-from tests.bot.samples import BOT, FRAGMENT, GADGET, GIZMO, WIDGET, replies, said, texts
+from tests.bot.samples import BOT, FRAGMENT, GADGET, GIZMO, WIDGET, replies, said, subject, texts
 from tests.fakes.server import Response, iso
 
+REPO = "owner/name"
 JOB = ("--once", "--post", "--look-back", "2d")
 
 
@@ -150,3 +151,26 @@ def test_a_cause_can_be_muted_in_the_settings(discourse, job, cli, monkeypatch):
     assert said(discourse) == [(1, "widget-broke")]
     monkeypatch.setenv("JTRIAGE_BOT_MUTE", "gadget-brok")
     assert "did you mean gadget-broke" in cli(*JOB, status=2).output
+
+
+@pytest.fixture
+def issue(github, monkeypatch):
+    """The comments of an issue that shows no cause yet."""
+    monkeypatch.setenv("JTRIAGE_GITHUB_REPO", REPO)
+    return github.comments[REPO, github.add_issue(REPO, "Help", FRAGMENT)]
+
+
+def test_on_a_tracker_a_post_gets_a_second_reply_but_not_after_both_were_deleted(github, issue, job):
+    job()
+    github.add_comment(REPO, 1, "I will edit it in.", "asker")
+    github.edit_issue(REPO, 1, body=GADGET)
+    job()
+    assert [subject(one["body"]) for one in issue[::2]] == ["request", "gadget-broke"]
+    del issue[::2]
+    job()
+    assert len(issue) == 1
+
+
+def test_a_tracker_that_takes_no_reactions_is_answered_all_the_same(github, issue, job):
+    github.fail(f"/repos/{REPO}/issues/1/reactions", Response(403), method="POST")
+    assert (len(job()), len(issue)) == (1, 1)

@@ -25,6 +25,7 @@ class FakeGitHub(FakeServer):
         self.login = "triage-bot"  # the token's user; one that ends in [bot] is an app's
         self.issues = {}  # by repository, then by number
         self.comments = {}  # by (repository, number)
+        self.reactions = {}  # by the repository's id and their route
         self._ids = count(1)
         self._repository_ids = {}  # by present and by former name
         self._transfers = {}  # the new (repository, number) by the old
@@ -91,6 +92,8 @@ class FakeGitHub(FakeServer):
             return Response(401, {"message": "Requires authentication"})
         if match := re.fullmatch(r"/issues/(\d+)(/comments)?", route):
             return self._of_issue(request, repository, int(match[1]), match[2] or "")
+        if re.fullmatch(r"/issues(/comments)?/\d+/reactions", route):
+            return self._of_reactions(request, self.reactions.setdefault((wanted, route), []))
         if request.method == "PATCH" and (match := re.fullmatch(r"/issues/comments/(\d+)", route)):
             return self._edit_comment(int(match[1]), request.json()["body"])
         return self._list(request, repository) if (request.method, route) == ("GET", "/issues") else NOT_FOUND
@@ -129,6 +132,12 @@ class FakeGitHub(FakeServer):
             error = {"resource": "IssueComment", "code": "custom", "message": "The body is too long."}
             return Response(422, INVALID | {"errors": [error]})
         return Response(201, self.add_comment(repository, number, body, self.login))
+
+    def _of_reactions(self, request, given):
+        if request.method == "GET":
+            return Response(200, given)
+        given.append({"content": request.json()["content"], "user": {"login": self.login}})
+        return Response(201, given[-1])
 
     def _edit_comment(self, wanted, body):
         for comment in chain.from_iterable(self.comments.values()):

@@ -41,6 +41,9 @@ def exchanges(github, patience):
         list(client.issues(since=datetime(2020, 1, 1, tzinfo=UTC)))
         client.comment(asked, "text")
         client.edit(client.thread(client.issue(asked)).posts[-1], "new text")
+        for post in client.thread(client.issue(asked)).posts[:2]:
+            client.react(post, "eyes")
+            client.reacted(post, "eyes")
         for refused in (
             lambda: client.comment(locked, "text"),
             lambda: client.comment(asked, "x" * (LONGEST_COMMENT + 1)),

@@ -69,7 +69,22 @@ def test_the_job_edits_its_replies_also_after_a_rename(project, relay, job):
     project.edit_comment(comment, WORKER)
     job()
     assert project.replies() == answers((asked, BITWISE), (chat, WORKER))
-    assert [request.method for request in relay.writes()] == ["POST", "POST", "PATCH", "PATCH"]
+    written = [request.method for request in relay.writes() if not request.path.endswith("/reactions")]
+    assert written == ["POST", "POST", "PATCH", "PATCH"]
+
+
+def test_the_job_does_not_post_a_deleted_reply_again(project, job):
+    asked, chat = project.open(SHAPE), project.open("Is there a roadmap?")
+    project.comment(chat, BITWISE)
+    project.call("POST", f"/issues/{asked}/reactions", 1, json={"content": "eyes"})
+    job()
+    assert project.replies() == answers((asked, SHAPE), (chat, BITWISE))
+    for comment in list(project.comments()):
+        if comment["user"]["login"] == project.community.bot:
+            project.call("DELETE", f"/issues/comments/{comment['id']}")
+    project.comment(asked, WORKER)
+    assert job().count("someone deleted an earlier reply") == 2
+    assert project.replies() == answers((asked, WORKER))
 
 
 def test_the_job_for_github_answers_once_on_the_fake(tmp_path):
@@ -84,7 +99,7 @@ def test_the_job_for_github_answers_once_on_the_fake(tmp_path):
             subprocess.run(
                 command_of(arguments), env=settings | {"JTRIAGE_HOME": str(tmp_path / home)}, check=True
             )
-        assert [request.method for request in github.writes()] == ["POST"]
+        assert [request.path.rpartition("/")[2] for request in github.writes()] == ["comments", "reactions"]
 
 
 def test_the_workflows_pass_actionlint(provided):

@@ -37,6 +37,7 @@ _NOTES = {
     "solved": Text("the topic is solved", "话题已解决"),
     "closed": Text("the topic is closed", "话题已关闭"),
     "gone": Text("the topic or the reply was deleted or moved", "话题或回复已被删除或移走"),
+    "deleted": Text("someone deleted an earlier reply to this post", "之前对这个帖子的回复已被删除"),
     "muted": Text("its rule is muted", "规则已停用"),
     "stopped": Text("someone asked the bot to stop", "有人要求机器人停止回复"),
     "under way": Text("the forum has not answered yet", "论坛还没有响应"),

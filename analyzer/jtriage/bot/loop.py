@@ -123,7 +123,7 @@ class Bot:
 
     def _serve(self, site: Site, eager: bool) -> bool:
         """Whether the site was polled, and if the run looks back, whether every thread was dealt with."""
-        sender = Sender(site, self._policy, self._journal)
+        sender = Sender(site, self._policy, self._journal, forgetful=bool(self._look_back))
         sender.start()
         visitor = Visitor(site, self._policy, sender, self._journal)
         is_first, polled, done = not polling.has_polled(site.url), False, False

@@ -14,6 +14,7 @@ from jtriage.bot.planning import is_out
 from jtriage.bot.polling import WATCHED, Action
 from jtriage.bot.settings import Policy
 from jtriage.bot.sites.protocol import Site
+from jtriage.bot.sites.tracker import TrackerSite
 from jtriage.forums.errors import (
     BadAnswerError,
     DeniedError,
@@ -56,8 +57,10 @@ def _is_retry_due(reply: ReplyRow) -> bool:
 class Sender:
     """For one site and one pass."""
 
-    def __init__(self, site: Site, policy: Policy, journal: Journal) -> None:
+    def __init__(self, site: Site, policy: Policy, journal: Journal, *, forgetful: bool) -> None:
+        """If `forgetful`, the next run may have no database."""
         self._site = site
+        self._receipts = site if forgetful and isinstance(site, TrackerSite) else None
         self._policy = policy
         self._journal = journal
         self._denied: list[tuple[ReplyRow, DeniedError | RedirectedError]] = []
@@ -109,13 +112,19 @@ class Sender:
             )
         return recent < self._policy.per_hour
 
-    def send(self, reply: ReplyRow, own: Mapping[str, Post]) -> None:
-        """Raises ForumError if the thread needs another visit."""
+    def send(self, reply: ReplyRow, own: Mapping[str, Post], unanswered: Post | None) -> None:
+        """Raises ForumError if the thread needs another visit.
+
+        `unanswered` is the post that the reply is for, unless the thread shows another reply to it.
+        """
+        receipts = self._receipts
         try:
             if reply.remote is not None:
                 self._edit(reply, own.get(reply.id))
-            elif self.has_room():
-                self._post(reply)
+            elif receipts and unanswered and not reply.approved and receipts.has_receipt(unanswered):
+                self._change(reply, reply._replace(state="rejected", note="deleted"))
+            elif self.has_room() and self._post(reply) and receipts and unanswered:
+                receipts.leave_receipt(unanswered)
         except RateLimitedError as error:
             polling.pause(self._site.url, _action(reply), error.wait)
             self._limits[_action(reply)] = error.wait
@@ -132,10 +141,11 @@ class Sender:
         for reply, error in self._denied:
             self._change(reply, reply._replace(state="refused", note=str(error), attempted=None))
 
-    def _post(self, draft: ReplyRow) -> None:
+    def _post(self, draft: ReplyRow) -> bool:
+        """Whether the forum took it."""
         reply = draft._replace(state="sending", attempted=rows.timestamp(), note=_UNDER_WAY)
         if not _swap(draft, reply):
-            return
+            return False
         try:
             remote = self._site.reply(reply.thread, reply.post, markers.marked(reply))
         except RateLimitedError:
@@ -156,6 +166,8 @@ class Sender:
             self._has_posted = True
             done = reply._replace(state="held" if remote is None else "sent", remote=remote, approved=False)
             self._change(reply, done._replace(note=""))
+            return True
+        return False
 
     def _edit(self, draft: ReplyRow, post: Post | None) -> None:
         """Making an edit twice does no harm, so it needs no state of its own."""

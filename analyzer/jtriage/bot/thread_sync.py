@@ -81,8 +81,10 @@ class Visitor:
         _note_failed_fixes(people, replies, own)
         for hindrance in dict.fromkeys(filter(None, (person.reading.hindrance for person in people))):
             self._journal(_AT.filled(place=thread.url, what=hindrance))
+        answered = {reply.post for reply in replies if reply.id in own}
+        unanswered = {post.number: post for post in written if post.number not in answered}
         for reply in filter(self._sender.is_ready, replies if sending else ()):
-            self._sender.send(reply, own)
+            self._sender.send(reply, own, unanswered.pop(reply.post, None))
         if setback := next(filter(None, (person.reading.setback for person in people)), None):
             raise UnavailableError(setback)
         return watch._replace(revision=revision)

@@ -123,6 +123,15 @@ class Tracker(ABC):
     def edit(self, comment: Post, text: str) -> None:
         self._request("PATCH", f"/issues/comments/{comment.id}", json={"body": text})
 
+    def react(self, post: Post, content: str) -> None:
+        self._request("POST", _reactions_route(post), json={"content": content})
+
+    def reacted(self, post: Post, content: str) -> set[str]:
+        """The accounts that gave the post this reaction. Gitea ignores the query, and gives null for none."""
+        with self._http.expecting("a list of reactions"):
+            listed = self._request("GET", _reactions_route(post), params={"content": content}).json() or ()
+            return {one["user"]["login"] for one in listed if one["content"] == content and one["user"]}
+
     def _request(
         self, method: str, route: str, *, params: Mapping[str, Any] | None = None, json: object = None
     ) -> httpx.Response:
@@ -191,6 +200,10 @@ class Tracker(ABC):
             created=moment(data.get("created_at") or data.get("updated_at")),
         )
         return self._refined(post, data)
+
+
+def _reactions_route(post: Post) -> str:
+    return f"/issues/{post.thread}/reactions" if post.number == 1 else f"/issues/comments/{post.id}/reactions"
 
 
 def since_query(since: datetime | None) -> dict[str, str]:

@@ -2,12 +2,14 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
 from jtriage.bot.sites.protocol import UNPROVEN, Position, Sighting, signed_in
 from jtriage.configuration import SettingsError
-from jtriage.forums.threads import Thread
+from jtriage.forums.errors import DeniedError, RejectedError
+from jtriage.forums.threads import Post, Thread
 from jtriage.forums.tracker import Tracker
 from jtriage.forums.uploads import Uploads
 from jtriage.kb.ids import digest
@@ -16,6 +18,8 @@ from jtriage.model.language import Text
 
 #: A change can be listed later than others that were made after it.
 _OVERLAP = timedelta(hours=1)
+#: The bot's reaction to a post that it answered. It outlives the reply, should someone delete that.
+_RECEIPT = "eyes"
 _NO_ISSUES = Text(
     "the repository is archived, or has its issues turned off", "这个仓库已归档，或者关闭了 issue 功能"
 )
@@ -59,6 +63,13 @@ class TrackerSite:
 
     def reply(self, thread: int, to: int, text: str) -> int | None:
         return self._repository.comment(thread, text)
+
+    def leave_receipt(self, post: Post) -> None:
+        with suppress(DeniedError, RejectedError):  # a server may have reactions turned off
+            self._repository.react(post, _RECEIPT)
+
+    def has_receipt(self, post: Post) -> bool:
+        return (self.user or "").lower() in map(str.lower, self._repository.reacted(post, _RECEIPT))
 
     def signs_in(self) -> bool:
         return True  # a tracker answers a bad token with 401, never with 403

@@ -304,9 +304,10 @@ def test_links_are_few_lead_elsewhere_and_are_no_spam(discourse, bot, monkeypatc
     )
     monkeypatch.setattr("jtriage.similar.find_similar", lambda *_, **__: (similar, ()))
     discourse.account = None if trust_level is None else {"username": BOT, "trust_level": trust_level}
-    discourse.add_topic("Help", GADGET)
+    discourse.add_topic("Help", f"{GADGET}\n{WIDGET}")
     bot()
-    linked = re.findall(r"\]\((\S+)\)\.? It has the same error", texts(discourse)[0])
+    of_first_cause, _ = texts(discourse)[0].split("another problem")
+    linked = re.findall(r"\]\((\S+)\)\.? It has the same error", of_first_cause)
     assert linked == urls[4 : 6 if trust_level else 5]
 
 

@@ -254,7 +254,7 @@ def test_optional_fields_may_be_missing(discourse, bot):
 
 def test_a_webhook_is_enough_when_polling_fails(discourse, bot):
     discourse.add_topic("Help", GADGET)
-    discourse.fail("/posts.json", Response(404))
+    discourse.fail("/posts.json", Response(200, "<html>"))
     for event in ("post_edited", "post_created", "post_created"):
         assert inbox.receive(json.dumps({"post": discourse.posts[1]}).encode(), event)
     bot(since=None)

@@ -6,6 +6,7 @@ import pytest
 
 from jtriage.bot import drafts, loop, settings
 from jtriage.bot.sites import open_sites
+from jtriage.forums.errors import ForumError
 from jtriage.store import rows
 from jtriage.store.database import reading, writing
 from tests.bot.samples import GADGET, GIZMO, LONG_AGO, WIDGET, said
@@ -112,6 +113,13 @@ def test_one_failing_site_leaves_the_others_at_work(discourse, github, cli, monk
     assert discourse.url in cli(*ONCE, "--post", status=2).stderr
     assert len(github.writes()) == 1
     assert "signed in" in cli("--check", status=2).stdout
+
+
+@pytest.mark.parametrize("fault", [MOVED, Response(403), Response(404)])
+def test_a_bot_whose_only_address_or_key_is_wrong_stops_at_once(discourse, patience, fault):
+    discourse.files["/posts.json"] = fault
+    with open_sites(settings.load(), writing=False, patience=patience) as sites, pytest.raises(ForumError):
+        loop.Bot(sites, settings.Policy(), print, sleep=lambda _: pytest.fail("it went on")).run_forever()
 
 
 def test_a_running_bot_outlives_a_site_that_turns_it_away(discourse, patience, monkeypatch):

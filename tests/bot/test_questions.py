@@ -39,6 +39,8 @@ def test_a_common_question_gets_its_short_answer_once_and_a_later_log_its_own(di
             "Multi-GPU training on Windows?",
             "It would be great to train on several GPUs there. Could you add it?",
         ),
+        ("计图 1.3.12 版本更新", "新版本解决了编译慢的问题。为什么编译慢？详见下文。"),
+        ("Multi-GPU", "Will there be multi-GPU training on Windows some day?"),
         ("能否支持多卡训练时自动切分数据？", "希望官方能加上这个功能，谢谢"),
         ("第五届计图挑战赛", "想知道怎么用多卡训练吗？欢迎参加本周六的直播讲座！"),
         ("Add torch.einsum equivalent", "Please implement torch.linalg.svd in Jittor, we need it."),
@@ -47,6 +49,20 @@ def test_a_common_question_gets_its_short_answer_once_and_a_later_log_its_own(di
 def test_what_asks_for_no_such_help_gets_nothing(discourse, bot, title, raw):
     discourse.add_topic(title, raw)
     assert (bot(), discourse.writes()) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("title", "raw"),
+    [
+        ("How to load PyTorch weights", "Does Jittor support loading .pth weights from PyTorch?"),
+        ("求助：编译很慢", "请问为什么每次都要重新编译？欢迎指点"),
+        ("Tips for slow compiling?", "Compiling is very slow on every run. Any tips?"),
+    ],
+)
+def test_a_question_is_not_taken_for_news_or_a_proposal(discourse, bot, title, raw):
+    discourse.add_topic(title, raw)
+    bot()
+    assert said(discourse) == [(1, "request")]
 
 
 @pytest.mark.parametrize("question", [GROWS, NAME], ids=["advice", "name"])

@@ -1,7 +1,12 @@
+import os
+import subprocess
+import threading
+
 import pytest
 
 from jtriage.kb.reports import own_reports
-from tests.gitea.project import BITWISE, SHAPE, WORKER, answers
+from tests.gitea.project import BITWISE, CAUSES, SHAPE, WORKER, answers
+from tests.gitea.relay import command_of
 
 
 def test_check_names_what_is_wrong(community, project, relay, monkeypatch):
@@ -71,3 +76,26 @@ def test_a_rename_is_followed_even_between_reading_and_posting(project, relay, b
     bot()
     assert project.replies() == expected + answers((third, SHAPE))
     assert [project.name in report.url for report in own_reports()] == [True] * 3
+
+
+def test_a_running_bot_follows_new_posts_an_edit_and_a_rename(project, relay):
+    def wait_for(log):
+        assert any(f"{CAUSES[log]}: sent" in line for line in running.stdout)
+
+    first = project.open(SHAPE)
+    command = command_of(["bot", "--post", "--since", "2020-01-01"])
+    settings = os.environ | {"JTRIAGE_BOT_POLL_SECONDS": "1"}
+    with subprocess.Popen(command, env=settings, stdout=subprocess.PIPE, text=True) as running:
+        deadline = threading.Timer(300, running.kill)
+        deadline.start()
+        try:
+            wait_for(SHAPE)
+            project.rename()
+            second = project.open(BITWISE)
+            wait_for(BITWISE)
+            project.edit(first, body=WORKER)
+            wait_for(WORKER)
+        finally:
+            deadline.cancel()
+            running.kill()
+    assert project.replies() == answers((first, WORKER), (second, BITWISE))

@@ -14,7 +14,7 @@ from jtriage.bot.settings import Policy
 from jtriage.bot.sites.discourse import DiscourseSite
 from jtriage.bot.sites.protocol import Site
 from jtriage.bot.thread_sync import Visitor
-from jtriage.forums.errors import DeniedError, ForumError, RateLimitedError, RedirectedError
+from jtriage.forums.errors import DeniedError, ForumError, NotFoundError, RateLimitedError, RedirectedError
 from jtriage.model.errors import JtriageError
 from jtriage.model.language import Text
 from jtriage.store import file, rows
@@ -162,7 +162,8 @@ class Bot:
         try:
             polling.poll(site, self._since)
         except Exception as error:  # even a fault of ours on one site must not end the others
-            if _concerns_every_thread(error) or isinstance(error, DeniedError | RedirectedError):
+            is_wrong_setting = isinstance(error, DeniedError | NotFoundError | RedirectedError)
+            if is_wrong_setting or _concerns_every_thread(error):
                 raise
             self._tell_failure(site.url, error)
             return False

@@ -38,9 +38,10 @@ _ASKING = re.compile(
 )
 #: Both may be worded as a question.
 _TELLING = re.compile(
-    r"教程|分享|公告|通知|发布|上线|笔记|总结|汇总|指南|心得|招聘|计划|已解决|欢迎|报名|讲座|直播|想知道.{0,40}吗"
+    r"教程|分享|公告|通知|发布|上线|笔记|总结|汇总|指南|心得|招聘|计划|已解决"
+    r"|版本更新|更新日志|欢迎(?:参加|体验|试用|使用)|报名|讲座|直播"
     r"|\b(?:tutorial|guide|announc\w+|released|introducing|is (?:out[:!.]|now available|here)|what's new"
-    r"|webinar|workshop|join us|write-?up|tips|roadmap|plans?|faq|solved"
+    r"|webinar|workshop|join us|write-?up|changelog|release notes|roadmap|plans?|faq|solved"
     r"|we(?:'ve| have)? (?:fixed|added|shipped))(?!\w)",
     re.IGNORECASE,
 )
@@ -48,8 +49,8 @@ _PROPOSING = re.compile(
     r"(?:建议|希望|能否|可否|能不能|考虑|请求|什么时候|何时)[^，。？！\n]{0,8}(?:增加|添加|新增|加[上入个一]|支持)"
     r"|(?:希望|建议)官方|功能(?:请求|建议)|新功能"
     r"|\[feature|^(?:add|support|implement|allow|feat)\b"
-    r"|\b(?:proposal|rfc|feature request|would be (?:great|nice|useful|helpful|good)"
-    r"|(?:please|you|we|jittor|consider) (?:add|implement|support)(?:ing)?)\b",
+    r"|\b(?:proposal|rfc|feature request|will there be|would be (?:great|nice|useful|helpful|good)"
+    r"|(?:please|you|we|could|should|consider) (?:add|implement|support)(?:ing)?)\b",
     re.IGNORECASE,
 )
 _STOP = re.compile(r"^[ `]*/jtriage +(?:stop|停止)[ `.。\r]*$", re.IGNORECASE | re.MULTILINE)

@@ -114,3 +114,18 @@ def test_a_disk_that_fills_ends_the_import_and_keeps_what_fitted(kb, lines, monk
         patch.setattr(file, "connect", connect_to_small_disk)
         assert f"{paths.database()}: the disk is full" in kb("import", lines, status=2).stderr
     assert import_file(lines) == ["unchanged"] * 8 + ["added"]
+
+
+def test_a_script_without_a_main_guard_runs_once(lines, tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(f"print('started', flush=True)\n{IMPORT}")
+    done = subprocess.run(
+        [sys.executable, script, lines, "none", "1"], capture_output=True, text=True, check=True
+    )
+    assert (done.stdout, done.stderr) == ("started\n", "")
+    assert import_file(lines) == ["unchanged"] * 8
+
+
+def test_a_fault_in_a_worker_is_raised_here():
+    with pytest.raises(ValueError, match="invalid literal"):
+        list(parallel.each(int, [(None, "x")], workers=1))

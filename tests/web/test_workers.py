@@ -11,9 +11,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from jtriage.worker_process import WorkerLostError
 from jtriage_web.workers import lanes
 from jtriage_web.workers.forwarding import Job, lanes_of
-from jtriage_web.workers.lanes import Lane, LaneFullError, Limits, WorkerLostError
+from jtriage_web.workers.lanes import Lane, LaneFullError, Limits
 from tests.web.fixtures import example, field, long_log, post, submit
 
 PATIENCE = 120
@@ -131,7 +132,7 @@ def test_a_full_lane_refuses_at_once(monkeypatch):
         may_start.wait(PATIENCE)
         raise OSError
 
-    monkeypatch.setattr(lanes, "_Worker", never_starts)
+    monkeypatch.setattr(lanes, "_warm_worker", never_starts)
     lane = Lane(1, 0, Limits(), {})
     with ThreadPoolExecutor(1) as pool:
         first = pool.submit(lane.run, "first")

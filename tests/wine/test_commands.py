@@ -121,6 +121,18 @@ def test_kb_imports_labels_and_exports(windows):
     ]
 
 
+@pytest.mark.parametrize("windows", ["gbk"], indirect=True)
+def test_kb_imports_many_reports_in_workers_and_finds_them(windows):
+    log = 'Traceback (most recent call last):\n  File "a.py", line 1, in <module>\nOddError: 怪事 {}\n'
+    lines = [json.dumps({"id": f"r{n}", "log": log.format("麒麟" * (n == 7))}) for n in range(210)]
+    windows.write("报告.jsonl", "\n".join(lines))
+    imported = windows.jtriage("kb", "import", "--format", "json", "报告.jsonl")
+    assert (json.loads(imported.stdout)["added"], imported.stderr) == (210, "")
+    windows.jtriage("kb", "label", "r7", "disk-full")
+    found = json.loads(windows.jtriage("kb", "search", "--format", "json", "麒麟").stdout)
+    assert (found["id"], found["cause"]) == ("r7", "disk-full")
+
+
 def test_serve_answers_a_log_and_shows_a_page(windows):
     with windows.start(windows.python, "-m", "jtriage", "serve", "--port", "0") as server:
         try:

@@ -36,7 +36,7 @@ def app_for(settings: WebSettings) -> Flask:
     app = _assembled(settings)
     warm_up(app)
     library.warm_up()
-    Upkeep(app).start()
+    Upkeep(app, settings.workers).start()
     return app
 
 

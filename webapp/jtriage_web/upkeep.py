@@ -2,6 +2,7 @@
 
 import threading
 import time
+from functools import partial
 from typing import cast
 
 from flask import Flask
@@ -17,7 +18,9 @@ _INTERVAL_SECONDS = 600
 class Upkeep:
     """Its thread lives only while there is work, so a host may fork after loading the app."""
 
-    def __init__(self, app: Flask) -> None:
+    def __init__(self, app: Flask, workers: int) -> None:
+        # One worker takes the scans off this process, and leaves the other cores to the visitors.
+        self._catch_up = partial(catch_up, workers=min(workers, 1))
         self._logger = app.logger
         self._lock = threading.Lock()
         self._thread: threading.Thread | None = None
@@ -44,7 +47,7 @@ class Upkeep:
 
     def _work(self) -> None:
         while self._take_round():
-            for chore in (expire_shares, _catch_up, index.refresh):
+            for chore in (expire_shares, self._catch_up, index.refresh):
                 try:
                     chore()
                 except JtriageError as error:
@@ -56,11 +59,6 @@ class Upkeep:
             if not wanted:
                 self._thread = None
             return wanted
-
-
-def _catch_up() -> None:
-    """One worker takes the scans off this process, and leaves the other cores to the visitors."""
-    catch_up(workers=1)
 
 
 def upkeep_of(app: Flask) -> Upkeep:

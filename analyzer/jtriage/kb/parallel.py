@@ -3,6 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
 from typing import TYPE_CHECKING, TypeVar
 
 from jtriage.model.errors import JtriageError
@@ -41,40 +42,54 @@ def each(
         yield from ((kept, work(given)) for kept, given in batches)
         return
 
-    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-    from multiprocessing import get_context
+    from concurrent.futures import ThreadPoolExecutor
+    from queue import SimpleQueue
 
-    # Windows has only `spawn`, and a forked child must not inherit SQLite's locks.
-    pool = ProcessPoolExecutor(workers, get_context("spawn"), _start_worker)
+    from jtriage.worker_process import WorkerLostError, WorkerProcess
+
+    idle: SimpleQueue[WorkerProcess] = SimpleQueue()
+
+    def done_by_a_worker(given: Given) -> Made:
+        worker = idle.get()
+        try:
+            made: Made | Exception = worker.ask((work, given))
+        except WorkerLostError as error:
+            raise JtriageError(_WORKER_DIED) from error
+        finally:
+            idle.put(worker)
+        if isinstance(made, Exception):
+            raise made
+        return made
+
     under_way: deque[tuple[Kept, Future[Made]]] = deque()
-    try:
-        for kept, given in batches:
+    with ThreadPoolExecutor(workers) as threads, ExitStack() as started:
+        for number, (kept, given) in enumerate(batches):
             try:
-                under_way.append((kept, pool.submit(work, given)))
+                if number < workers:
+                    worker = WorkerProcess(__name__, {})
+                    started.callback(worker.stop)
+                    idle.put(worker)
+                under_way.append((kept, threads.submit(done_by_a_worker, given)))
             except (RuntimeError, OSError) as error:  # no process can start, or this one is exiting
                 raise JtriageError(_WORKER_DIED) from error
             if len(under_way) > workers + 1:
                 oldest, future = under_way.popleft()
                 yield oldest, future.result()
         yield from ((kept, future.result()) for kept, future in under_way)
-    except BrokenProcessPool as error:
-        raise JtriageError(_WORKER_DIED) from error
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
-def _start_worker() -> None:
-    """Ctrl-C is the parent's to handle, and a parent that is killed leaves no worker behind."""
+def _outcome(job: tuple[Callable[[Given], Made], Given]) -> Made | Exception:
+    work, given = job
+    try:
+        return work(given)
+    except Exception as error:
+        return error
+
+
+if __name__ == "__main__":
     import gc
-    import signal
-    import threading
-    from multiprocessing import parent_process
 
-    def end_with_parent() -> None:
-        if parent := parent_process():
-            parent.join()
-            os._exit(1)
+    from jtriage.worker_process import answer_messages
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.set_threshold(100_000)
-    threading.Thread(target=end_with_parent, daemon=True).start()
+    answer_messages(_outcome)

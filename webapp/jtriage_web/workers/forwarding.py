@@ -10,9 +10,10 @@ from flask.typing import ResponseReturnValue
 
 from jtriage.intake import formats
 from jtriage.model.language import Text
+from jtriage.worker_process import WorkerLostError
 from jtriage_web.refusals import Refusal
 from jtriage_web.settings import WebSettings
-from jtriage_web.workers.lanes import Lane, LaneFullError, Limits, WorkerLostError
+from jtriage_web.workers.lanes import Lane, LaneFullError, Limits
 
 View = Callable[..., ResponseReturnValue]
 

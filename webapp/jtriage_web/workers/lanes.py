@@ -1,14 +1,12 @@
 """A set of worker processes, and the requests that wait for them."""
 
-import os
-import pickle
-import subprocess
-import sys
 import threading
 from collections.abc import Mapping
 from contextlib import suppress
 from queue import Empty, LifoQueue
 from typing import Any, NamedTuple
+
+from jtriage.worker_process import WorkerLostError, WorkerProcess
 
 _LONGEST_WAIT_SECONDS = 120
 
@@ -25,41 +23,10 @@ class LaneFullError(Exception):
     """The job was not started."""
 
 
-class WorkerLostError(Exception):
-    """The worker ended during the job."""
-
-
-class _Worker:
-    def __init__(self, limits: Limits, environment: Mapping[str, str]) -> None:
-        """Returns when it is warm. Not by multiprocessing, which would run a host's main script again."""
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "jtriage_web.workers.process"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env={**os.environ, "OPENBLAS_NUM_THREADS": "1", **environment},
-            creationflags=getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0) if limits.yields else 0,
-        )
-        if limits.yields and sys.platform != "win32":
-            os.setpriority(os.PRIO_PROCESS, self._process.pid, os.nice(0) + 10)
-        self.ask(limits)
-
-    def ask(self, message: object) -> Any:
-        assert self._process.stdin
-        assert self._process.stdout
-        try:
-            pickle.dump(message, self._process.stdin)
-            self._process.stdin.flush()
-            return pickle.load(self._process.stdout)
-        except (OSError, EOFError, pickle.UnpicklingError) as error:
-            self.stop()
-            raise WorkerLostError from error
-
-    def is_alive(self) -> bool:
-        return self._process.poll() is None
-
-    def stop(self) -> None:
-        with suppress(OSError), self._process:
-            self._process.kill()
+def _warm_worker(limits: Limits, environment: Mapping[str, str]) -> WorkerProcess:
+    worker = WorkerProcess("jtriage_web.workers.process", environment, yields=limits.yields)
+    worker.ask(limits)
+    return worker
 
 
 class Lane:
@@ -68,7 +35,7 @@ class Lane:
     def __init__(self, size: int, most_waiting: int, limits: Limits, environment: Mapping[str, str]) -> None:
         self._size, self._most_jobs = size, size + most_waiting
         self._limits, self._environment = limits, environment
-        self._idle: LifoQueue[_Worker | None] = LifoQueue()  # None for one that could not start
+        self._idle: LifoQueue[WorkerProcess | None] = LifoQueue()  # None for one that could not start
         self._lock = threading.Lock()
         self._workers = self._jobs = 0
 
@@ -103,7 +70,7 @@ class Lane:
                 if worker := self._idle.get_nowait():
                     worker.stop()
 
-    def _take(self) -> _Worker:
+    def _take(self) -> WorkerProcess:
         self._grow()
         while True:
             try:
@@ -127,6 +94,6 @@ class Lane:
 
     def _start_worker(self) -> None:
         try:
-            self._idle.put(_Worker(self._limits, self._environment))
+            self._idle.put(_warm_worker(self._limits, self._environment))
         except (OSError, WorkerLostError):
             self._idle.put(None)

@@ -1,37 +1,35 @@
 """A worker. It answers the jobs on its standard input, and ends when the server does."""
 
 import faulthandler
-import os
-import pickle
-import signal
 import sys
 from contextlib import suppress
 
+from flask import Flask
+
+from jtriage.worker_process import answer_messages
 from jtriage_web.app import log_warnings, warm_up, worker_app
-from jtriage_web.workers.forwarding import answer
+from jtriage_web.workers.forwarding import Job, Outcome, answer
 from jtriage_web.workers.lanes import Limits
 
 
-def _work() -> None:
-    # A terminal or systemd signals the whole group, and the server lets the requests in flight finish.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
-    jobs, outcomes = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)
-    limits: Limits = pickle.load(jobs)
-    log_warnings()
-    app = worker_app()
-    warm_up(app)
-    _confine(limits)
-    outcome = None  # says that it is ready
-    while True:
-        pickle.dump(outcome, outcomes)
-        outcomes.flush()
-        job = pickle.load(jobs)
+class _Answerer:
+    """The first message holds the limits, and its answer says that the worker is warm."""
+
+    _app: Flask
+    _limits: Limits
+
+    def __call__(self, message: Limits | Job) -> Outcome | None:
+        if isinstance(message, Limits):
+            log_warnings()
+            self._app, self._limits = worker_app(), message
+            warm_up(self._app)
+            _confine(message)
+            return None
         # This stops even a loop in C, and logs where it was.
-        faulthandler.dump_traceback_later(limits.seconds, exit=True)
-        outcome = answer(app, job)
+        faulthandler.dump_traceback_later(self._limits.seconds, exit=True)
+        outcome = answer(self._app, message)
         faulthandler.cancel_dump_traceback_later()
+        return outcome
 
 
 def _confine(limits: Limits) -> None:
@@ -43,5 +41,4 @@ def _confine(limits: Limits) -> None:
 
 
 if __name__ == "__main__":
-    with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
-        _work()
+    answer_messages(_Answerer())

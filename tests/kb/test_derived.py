@@ -368,3 +368,9 @@ def test_an_old_report_is_found_under_many_newer_ones_with_one_of_its_words(monk
     kb("import", tmp_path / "r.jsonl")
     assert [report.id for report in reports.search("flywheel xylophone", limit=1)] == ["r0"]
     assert [report.id for report in reports.search("r1", limit=1)] == ["r1"]
+
+
+@pytest.mark.parametrize("query", ["ylophon", "xylophone 77", "%%", "麟"])
+def test_search_finds_what_begins_no_word(query):
+    case = thread(("ann", failure("libxylophone.so.877 %% 麒麟 broke")))
+    assert case in [report.id for report in reports.search(query)]

@@ -20,6 +20,7 @@ from jtriage.store import rows
 #: Of the listings that hold a word, only the newest are read.
 _MOST_HOLDERS = 1000
 _SHORTEST_PREFIX = 4
+_MOST_SOUGHT_INSIDE = 3
 _CHINESE = re.compile(r"([\u4e00-\u9fff]+)")
 #: FTS5's `ascii` tokenizer would take these for letters.
 _WIDE_PUNCTUATION = re.compile(r"[^\w\x00-\x7f]+")
@@ -63,6 +64,8 @@ def candidates(db: Database, words: Sequence[str], total: int, wanted: int) -> C
     chosen = sorted(weights, key=lambda number: (weights[number], number), reverse=True)[:wanted]
     if every := " AND ".join(queries[word] for word in holders):
         chosen += _holding(db, every, wanted) + _holding(db, f"heading: ({every})", wanted)
+    if len(words) <= _MOST_SOUGHT_INSIDE and len(set(chosen)) < wanted:
+        chosen += _holding_inside(db, words, (newest or 0) - _MOST_HOLDERS, wanted)
     texts = {}
     for number in sorted(set(chosen), reverse=True):
         heading, body = db.execute("SELECT * FROM listing_words WHERE rowid = ?", [number]).fetchone()
@@ -80,3 +83,11 @@ def _query(word: str) -> str:
 def _holding(db: Database, query: str, limit: int) -> list[int]:
     newest_first = "SELECT rowid FROM listing_words WHERE listing_words MATCH ? ORDER BY rowid DESC LIMIT ?"
     return [number for (number,) in db.execute(newest_first, [query, limit])]
+
+
+def _holding_inside(db: Database, words: Sequence[str], after: int, limit: int) -> list[int]:
+    """No index of words finds `cudnn` in `libcudnn.so`, so the newest texts are read."""
+    holds = "".join(" AND (instr(body, ?) OR instr(heading, ?))" for _ in words)
+    twice = [rows.storable(word) for word in words for _ in range(2)]
+    newest_first = f"SELECT rowid FROM listing_words WHERE rowid > ?{holds} ORDER BY rowid DESC LIMIT ?"
+    return [number for (number,) in db.execute(newest_first, [after, *twice, limit])]

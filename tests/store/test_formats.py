@@ -11,6 +11,7 @@ from jtriage import paths
 from jtriage.kb import decisions, exchange, queue, reports, shares
 from jtriage.store import file, rows, schema
 from jtriage.store.database import reading
+from jtriage.store.file import StoreError
 from jtriage.store.labels import Label, labels_for
 
 
@@ -63,3 +64,19 @@ def test_everything_in_it_is_still_there(stored):
     assert [line["helped"] for line in exchange.export() if line["type"] == "feedback"] == [True, False]
     assert "样例" in shares.open_share("sample-share").log
     assert shares.delete_share("sample-share", "sample-key")
+
+
+@pytest.mark.parametrize("stored", range(1, file.FORMAT), indirect=True)
+def test_an_older_one_is_read_whole_where_it_cannot_be_migrated(stored, monkeypatch):
+    before, connect = paths.database().read_bytes(), file.connect
+    with monkeypatch.context() as read_only:  # permissions do not bind root, so SQLite is told instead
+        read_only.setattr(file, "connect", lambda path, _, patience: connect(path, "immutable=1", patience))
+        assert reports.search("样例")[0].id == "forum-1"
+        assert [row.cases[0].id for row in queue.queue(None).unexplained] != []
+        assert "样例" in shares.open_share("sample-share").log
+        with pytest.raises(StoreError, match="read-only"):
+            shares.delete_share("sample-share", "sample-key")
+    assert paths.database().read_bytes() == before
+    assert shares.delete_share("sample-share", "sample-key")
+    assert shares.open_share("sample-share") is None
+    assert reports.search("样例")[0].id == "forum-1"

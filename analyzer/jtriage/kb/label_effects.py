@@ -9,7 +9,7 @@ from sqlite_utils import Database
 from jtriage.conclusion.labelling import fingerprints
 from jtriage.kb import diagnoses
 from jtriage.kb.bundled_fingerprints import bundled_fingerprints
-from jtriage.kb.derived.catching_up import current
+from jtriage.kb.derived.catching_up import current, unlisted
 from jtriage.kb.ids import bundled_by_id, case_of
 from jtriage.kb.labels import Proposal, bindings_of, labels_on, replaced_by
 from jtriage.kb.writings import find_writing
@@ -21,8 +21,8 @@ from jtriage.store.rows import LabelledFailureRow
 
 NO_ANSWER = Text("no confident answer", "没有可靠的结论")
 UNTRIED = Text(
-    "Further logs that show this failure and may change too, but were not tried: {n}.",
-    "另有 {n} 份日志出现了同样的报错，结论也可能改变，这里没有逐一试算。",
+    "Further logs that may show this failure and change too, but were not tried: {n}.",
+    "另有 {n} 份日志可能出现了同样的报错，结论也可能改变，这里没有逐一试算。",
 )
 #: Of stored cases, and again of labelled logs and bundled reports.
 MOST_TRIED = 10
@@ -63,7 +63,7 @@ def preview(proposals: Sequence[Proposal]) -> Preview:
         logs = {name: others[name] for name in rest[:MOST_TRIED]}
         logs |= {name: found.text for name in stored[:MOST_TRIED] if (found := find_writing(db, name))}
         effects = [_effect(db, name, log, added, replaced) for name, log in sorted(logs.items())]
-    untried = len(stored[MOST_TRIED:]) + len(rest[MOST_TRIED:])
+    untried = len(stored[MOST_TRIED:]) + len(rest[MOST_TRIED:]) + unlisted()
     return Preview([effect for effect in effects if effect.before != effect.after], untried)
 
 

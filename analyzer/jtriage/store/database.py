@@ -10,7 +10,7 @@ from sqlite_utils import Database
 
 from jtriage import paths
 from jtriage.model.errors import system_reason
-from jtriage.store import file, schema
+from jtriage.store import file, schema, stand_in
 from jtriage.store.file import StoreError
 
 _PATIENCE = 30.0  # seconds to wait for another writer
@@ -54,6 +54,21 @@ def writing(*, erasing: bool = False) -> Iterator[Database]:
             connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
+@contextmanager
+def deriving() -> Iterator[Database]:
+    """A transaction that changes derived rows alone. It goes where `reading` reads, even to a stand-in."""
+    path = paths.database()
+    with _explained(path):
+        if path.exists() and (copy := _open_stand_in(path)):
+            with closing(copy):
+                copy.execute("BEGIN IMMEDIATE")
+                yield Database(copy, execute_plugins=False)
+                copy.execute("COMMIT")
+            return
+    with writing() as db:
+        yield db
+
+
 def _migrate(db: Database, version: int) -> None:
     for reached, step in enumerate(schema.MIGRATIONS[version:], version + 1):
         step(db)
@@ -74,9 +89,22 @@ def _open_current(path: Path) -> sqlite3.Connection:
     connection.close()
     if version == 0:
         return _open_empty()
-    with writing():
-        pass  # beginning a write migrates
+    if copy := stand_in.connect(path, _PATIENCE):
+        return copy
+    try:
+        with writing():
+            pass  # beginning a write migrates
+    except StoreError as error:
+        if not file.has_no_room(error.__cause__):
+            raise
+        return stand_in.make(path, _PATIENCE, _migrate)
     return file.connect_to_read(path, _PATIENCE)[0]
+
+
+def _open_stand_in(path: Path) -> sqlite3.Connection | None:
+    connection, version = file.connect_to_read(path, _PATIENCE)
+    connection.close()
+    return stand_in.connect(path, _PATIENCE) if version < file.FORMAT else None
 
 
 def _open_to_write(path: Path) -> sqlite3.Connection:

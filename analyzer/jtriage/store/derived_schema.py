@@ -226,5 +226,6 @@ SCRIPT = "".join(
         _on_any_write("decisions", _MARK.format(thread="{row}.report")),
         _on_any_write("labels", _MARK.format(thread=_THREAD_OF_LABEL)),
         _on_any_write("labelled_failures", _MARK_REACHED),
+        "INSERT INTO stale SELECT id, 0 FROM reports ORDER BY created;",
     )
 )

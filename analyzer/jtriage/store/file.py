@@ -48,6 +48,11 @@ def result_code(error: sqlite3.Error) -> int:
     return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
 
 
+def has_no_room(error: BaseException | None) -> bool:
+    """The disk is full, or the file or its folder is read-only."""
+    return isinstance(error, sqlite3.Error) and result_code(error) in _NO_ROOM
+
+
 def refusal(path: Path, code: int, otherwise: object = "") -> StoreError:
     return StoreError(_REASONS.get(code, str(otherwise))).about(path)
 
@@ -66,7 +71,7 @@ def connect_to_read(path: Path, patience: float) -> tuple[sqlite3.Connection, in
     try:
         return _checked(connect(path, "mode=ro" if has_log else "mode=rw", patience), path)
     except sqlite3.OperationalError as error:
-        if result_code(error) not in _NO_ROOM or (has_log and log.stat().st_size):
+        if not has_no_room(error) or (has_log and log.stat().st_size):
             raise
         # A read-only or full folder has no room for the index that a WAL database is read through.
         return _checked(connect(path, "immutable=1", patience), path)

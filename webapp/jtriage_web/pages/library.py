@@ -10,6 +10,7 @@ from werkzeug.wrappers import Response
 from jtriage.authoring.conditions import Conditional, conditional_remedies
 from jtriage.authoring.describing import Cause, describe
 from jtriage.kb import answering, reports
+from jtriage.kb.derived.catching_up import unlisted
 from jtriage.kb.ids import bundled_by_id, present_id
 from jtriage.lookup.answers import load_answers, worded
 from jtriage.model.language import LANGUAGES, Lang
@@ -22,6 +23,14 @@ from jtriage_web.language import current_language
 blueprint = Blueprint("library", __name__)
 
 _REPORTS_A_PAGE = 30
+
+
+@blueprint.app_template_global()
+def unlisted_reports() -> int:
+    try:
+        return unlisted()
+    except StoreError:
+        return 0
 
 
 @blueprint.get("/causes")

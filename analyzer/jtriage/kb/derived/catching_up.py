@@ -13,7 +13,7 @@ from jtriage.kb.derived import cases, rule_changes, storing
 from jtriage.kb.ids import digest
 from jtriage.kb.writings import writings_in
 from jtriage.rules import load_rulebook
-from jtriage.store.database import reading, writing
+from jtriage.store.database import deriving, reading
 from jtriage.store.file import StoreError
 
 #: Before a read: the most threads whose own rows changed, and the most that a rule or a label reached.
@@ -49,6 +49,14 @@ def backlog() -> int:
         return _count(db)
 
 
+def unlisted() -> int:
+    """How many of the backlog no list shows at all, as after a migration."""
+    with reading() as db:
+        never_derived = """SELECT count(*) FROM stale CROSS JOIN reports ON id = thread
+            WHERE NOT EXISTS (SELECT 1 FROM cases WHERE report = thread)"""
+        return int(db.execute(never_derived).fetchone()[0])
+
+
 def catch_up(*, workers: int = 0, progress: Callable[[int], None] = lambda left: None) -> None:
     """Leaves nothing stale. A large backlog is scanned in that many worker processes."""
     _note_rules()
@@ -74,7 +82,7 @@ def _note_rules() -> None:
     with reading() as db:
         if _are_rules_noted(db):
             return
-    with writing() as db:
+    with deriving() as db:
         rule_changes.note(db, load_rulebook())
 
 
@@ -114,5 +122,5 @@ def _unscanned(threads: Sequence[str]) -> list[str]:
 
 
 def _store(threads: Sequence[str], made: storing.Scanned) -> None:
-    with writing() as db:
+    with deriving() as db:
         storing.store(db, threads, made)

@@ -16,6 +16,7 @@ from jtriage.model.observed import Observed, Paste, Remark, Run
 from jtriage.model.report import Finding, Neighbour, Notice, Plan, PortedName, Report, ShortAnswer
 from jtriage.porting.answers.settling import with_api_answers
 from jtriage.rerun import Judgement, RerunEntry
+from jtriage.parsing.authorship import typed_onto
 from jtriage.rules import Diagnosis, Rulebook, load_rulebook, match_rules
 from jtriage.rules.records import Candidate
 from jtriage.store.labels import Label, labels_for
@@ -251,6 +252,8 @@ def _answers_asked_for(observed: Observed, rulebook: Rulebook, lang: Lang) -> tu
         for line in (run.prose if run.is_log else run.text)
         if line not in run.source
     ]
+    ends = (run.text[-1] for run in observed.runs[-1:] if run.is_log and run.text[-1] not in run.source)
+    written += [words for line in ends if line.text not in written and (words := typed_onto(line.text))]
     if not written:
         return ()
     from jtriage.lookup.questions import answers_to

@@ -24,11 +24,12 @@ _WORK = (
     r"|(?:loss|acc(?:uracy)?|error|psnr|m?iou|\bmap|损失|准确率)\w{0,8}['\"]? ?[:=： ] ?(?:-?\d+\.\d\d|nan)"
     r"|\d%\||^jt\.Var\(\[|^Ran \d+ tests? in |^OK(?: \(\w+=\d+\))?$"
 )
-_PERSONAL = r"(?i)\b(?:i|my|we|you|how|why|what|anyone|thanks?|help|please|hi|hello)\b|\?$"
+_PERSONAL = r"(?i)\b(?:i|my|we|you|how|why|what|anyone|thanks?|help|please|hi|hello|hangs|stuck)\b|\?$"
 _SENTENCE = r"[A-Za-z][a-z']*,? (?:[A-Za-z][a-z']*,? ){2}[A-Za-z]"
 _CODE = ("import ", "from ", "def ", "class ", "for ", "if ", "with ", "return ", "print(", "#", "|", "+-")
 _TITLES = ("# ", "## ", "### ", "[Bug", "[BUG", "[bug", "Title:", "Subject:", "Getting ", "Got ")
-_ASKING = ("我", "请", "吗", "？", "怎么", "为什么", "。")
+_ASKING = ("我", "请", "吗", "？", "怎么", "为什么", "。", "咋", "为啥", "卡住", "卡在", "卡死", "不动了")
+_OWN_WORDS = r"[A-Za-z]*[\u4e00-\u9fff]|(?i:\b(?:how|why|what) )"
 _COMPLAINTS = ("error", "fail", "not found", "cannot", "unable", "mismatch", "错误", "失败")
 #: Records from other files show that the program was at work.
 _STARTUP_FILES = ("compile", "install_", "jit_compiler", "init.cc", "cuda_flags", "lock.py", "log.", "cache_")
@@ -75,6 +76,13 @@ def may_be_spoken(pieces: Pieces, blocks: Sequence[Block], authorship: Authorshi
         elif at not in inside and (piece.text.startswith(_TITLES) or piece.text.count("`") > 1):
             lines.add(piece.line)
     return [line for line in dict.fromkeys(piece.line for piece in pieces) if line in lines] if lines else []
+
+
+def typed_onto(line: str) -> str:
+    """A question at the end of a line of output, as when what was pasted ended with no line break."""
+    end = line[-200:]
+    start = compiled(_OWN_WORDS).search(end)
+    return end[start.start() :] if start and _asks(end[start.start() :]) else ""
 
 
 def _shows_work(piece: Piece) -> bool:

@@ -13,7 +13,7 @@ from jtriage.model.language import Lang, Text, listed, paragraph
 from jtriage.porting.names import USUAL, path_of
 from jtriage.porting.questions import MOST_NAMES, names_in
 
-_NAME = re.compile(r"(?a)(?<![\w/\\.-])\.?[A-Za-z_]\w*(?:\.[A-Za-z_]\w*){0,8}")
+_NAME = re.compile(r"(?a)(?<![\w/\\.-])\.?_*[A-Za-z]\w*(?:\.[A-Za-z_]\w*){0,8}")
 _MODULES = {**USUAL, "Var": "jittor.Var", "Tensor": "jittor.Var", "torchvision": "jittor"}
 _JITTORS = ("jt", "jittor", "Var")
 _CODE_LIKE = re.compile(r"\.|[a-z]_|[a-z][A-Z]|[A-Z]{2}[a-z]|\dd$")
@@ -43,12 +43,18 @@ def asked_about(query: str, ranker: Ranker, fit: Fit, lang: Lang) -> tuple[list[
     explained = {word: names for word in words if (names := _explained(word, lang))}
     code = [word for word in explained if _CODE_LIKE.search(word)]
     plain = [word for word in explained if not ranker.read(word).is_only_manner or len(words) == 1]
-    subjects = code or plain
+    # The `size` of "batch size" is no name, and neither is the noun in "turn a Var into an array".
+    spans = (words[start : start + length] for length in (2, 3) for start in range(len(words) - length + 1))
+    nouns = {word for span in spans if ranker.is_phrase(" ".join(span)) for word in span}
+    nouns |= {word for word in plain if word != query and "TENSOR" in ranker.read(word).entries}
+    subjects = code or [word for word in plain if word not in nouns]
     others = ranker.read(_NAME.sub(lambda word: " " if word[0] in subjects else word[0], query))
     is_cued = fit in ("cue", "weak-cue")
     # `sum` and `long` are English too, so a plain word needs some sign that it is meant as a name.
     is_brief = len(others.words) <= _MOST_WORDS_BESIDE and ranker.knows(others)
     is_marked = not query.isascii() or "PORTING" in others.entries or is_brief
+    if others.only_asks:  # "how to add a batch dimension" is not about `add`
+        is_marked &= all(word in subjects or ranker.read(word).is_only_manner for word in words)
     if not (subjects and (code or others.is_only_manner or (not is_cued and is_marked))):
         return [], False
     found = list({name.id: name for word in subjects for name in explained[word]}.values())[:MOST_NAMES]

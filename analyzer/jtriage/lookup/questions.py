@@ -11,7 +11,6 @@ from jtriage.rules import Rulebook
 #: A longer text is a story or a document, and what it mentions is not its subject.
 _LONGEST_QUESTION = 1500
 _SENTENCE_END = re.compile(r"(?<=[。！？!?\n])|\.\s")
-_TROUBLE = frozenset({"ASKING", "FAIL", "HANG", "SLOW", "GROWS", "FLAT", "NOT_LEARNING", "AGAIN"})
 
 
 def answers_to(text: str, rulebook: Rulebook, lang: Lang) -> tuple[ShortAnswer, ...]:
@@ -20,10 +19,10 @@ def answers_to(text: str, rulebook: Rulebook, lang: Lang) -> tuple[ShortAnswer, 
         return ()
     ranker = ranker_for(rulebook)
     whole = ranker.read(text)
-    is_question = "?" in text or "？" in text
-    if "SETTLED" in whole.entries and not is_question and "ASKING" not in whole.entries:
+    is_question = "?" in text or "？" in text or "ASKING" in whole.entries
+    if "SETTLED" in whole.entries and not is_question:
         return ()
-    if not (is_question or whole.entries & _TROUBLE or not whole.rest):
+    if not (is_question or whole.complains or not whole.rest):
         return ()
     leads = filter(None, (_lead(sentence, ranker) for sentence in _SENTENCE_END.split(text)))
     sure = [each for each in leads if each.fit == "cue" or _is_all_that_it_says(each, whole.rest)]

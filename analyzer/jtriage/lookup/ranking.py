@@ -68,7 +68,7 @@ class Ranker:
         best_first = sorted(ranked, key=lambda each: (each.fit == "near", -each.score))
         if len(query.words) > 2 and (not best_first or best_first[0].fit == "near"):
             quoted = [page for page in self._pages if query.words <= page.terms.keys()]
-            if len(quoted) == 1 and query.rest and not self._is_foreign(query, weak=True):
+            if len(quoted) == 1 and query.rest and self._may_lead(quoted[0], query, weak=True):
                 return [Ranked(quoted[0].kind, quoted[0].id, _WORDING, "wording")] + [
                     each for each in best_first if each.id != quoted[0].id
                 ]
@@ -77,6 +77,9 @@ class Ranker:
     def knows(self, query: Reading) -> bool:
         """Whether some page has each of its words."""
         return not self._unknown(query)
+
+    def is_phrase(self, text: str) -> bool:
+        return " ".join(tokens(text)) in self._vocabulary.phrases
 
     def _ranked(self, page: Page, query: Reading, met: set[str], weights: dict[str, float]) -> Ranked | None:
         held = sum(weight * page.terms.get(term, 0) for term, weight in weights.items())
@@ -89,7 +92,7 @@ class Ranker:
         *further, (best, _) = cues
         score = best + _FURTHER_CUES * max((worth for worth, _ in further), default=0) + _WORDING * share
         weak = all(weak for _, weak in cues)
-        if self._is_foreign(query, weak=weak):
+        if not self._may_lead(page, query, weak=weak):
             return Ranked(page.kind, page.id, score, "near")
         return Ranked(page.kind, page.id, score, "weak-cue" if weak else "cue")
 
@@ -107,11 +110,15 @@ class Ranker:
             word for word in query.rest if word not in self._in_texts and word not in self._cue_words
         )
 
-    def _is_foreign(self, query: Reading, *, weak: bool) -> bool:
-        """Whether it is about something else, which also freezes or will not install."""
-        if "ELSEWHERE" in query.entries:
-            return "JITTOR" not in query.entries
-        return weak and "FIELD" not in query.entries and not self.knows(query)
+    def _may_lead(self, page: Page, query: Reading, *, weak: bool) -> bool:
+        """Other things also freeze or will not install, and a question on a topic reports no error in it."""
+        if "ELSEWHERE" in query.entries and "JITTOR" not in query.entries:
+            return False
+        if not weak:
+            return True
+        if page.kind == "cause" and query.only_asks:
+            return False
+        return self.knows(query) or ("FIELD" in query.entries and query.complains)
 
 
 def _is_long_path(word: str) -> bool:

@@ -17,6 +17,7 @@ _STEM_END = re.compile(r"(?<=...)e$|(?<=([bdgmnprt]))\1$")
 FILLER = "FILLER"
 #: Entries that tell how something is asked, and not what.
 MANNER = frozenset({"ASKING", "PORTING", "SETTLED", "JITTOR", "FIELD"})
+_TROUBLE = frozenset({"FAIL", "HANG", "SLOW", "GROWS", "FLAT", "NOT_LEARNING", "AGAIN", "GARBAGE"})
 
 
 def tokens(text: str) -> list[str]:
@@ -39,6 +40,15 @@ class Reading(NamedTuple):
     rest: frozenset[str]
     #: The same, with the words of entries too.
     words: frozenset[str]
+
+    @property
+    def complains(self) -> bool:
+        return not self.entries.isdisjoint(_TROUBLE)
+
+    @property
+    def only_asks(self) -> bool:
+        """As in "how do I save a model?", where nothing has gone wrong."""
+        return "ASKING" in self.entries and not self.complains
 
     @property
     def is_only_manner(self) -> bool:

@@ -64,6 +64,9 @@ def test_a_rule_is_drafted_outlives_its_sign_in_and_is_saved_edited_and_deleted(
     assert [page.input_value(field) for field in ("#cause", "#rule", "#log")] == ["wobble", rule, log]
     press(page, "#try")
     assert fits_the_width(page)
+    page.goto("/maintainer/history")
+    page.go_back()
+    assert page.input_value("#rule") == rule
     press(page, "[name=save]")
 
     press(page, "#own a[href$='rules?cause=wobble']")

@@ -50,12 +50,14 @@ _ALWAYS = {
     "X-Frame-Options": "DENY",
     "Cross-Origin-Opener-Policy": "same-origin",
 }
-_PRIVATE = {"Cache-Control": "no-store", "X-Robots-Tag": "noindex, nofollow, noarchive"}
 
 
 def _add_headers(response: Response) -> Response:
     response.headers.update(_ALWAYS)
     if request.path.startswith(("/s/", "/maintainer")):
-        response.headers.update(_PRIVATE)
+        response.headers["X-Robots-Tag"] = "noindex, nofollow, noarchive"
+        # Back cannot fetch a posted page again, and it may hold a rule that is not saved yet.
+        if request.method != "POST":
+            response.headers["Cache-Control"] = "no-store"
     response.headers.setdefault("Cache-Control", "private, no-cache")
     return response

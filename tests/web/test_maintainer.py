@@ -1,5 +1,9 @@
+import json
+import re
+
 from jtriage import analyze
 from jtriage.kb import decisions, stats
+from jtriage.kb.file_import import import_files
 from jtriage.kb.queue import queue
 from jtriage_web.upkeep import upkeep_of
 from tests.kb.samples import add_rule, failure, thread
@@ -77,3 +81,17 @@ def test_withdrawing_says_whether_scans_still_give_the_answer(maintainer):
     for case, message in ((labelled, "no longer give"), (ruled, "still give")):
         submit(maintainer, "/maintainer/withdraw", case=case, cause="gear-broke")
         assert message in maintainer.get("/maintainer").text
+
+
+def test_an_unexplained_row_is_headed_by_the_words_of_its_log(maintainer):
+    thread(("a", failure("widget 7 is bent" + ", and it stays so" * 8)))
+    assert re.search(r"<h3>\s*<samp>[^<]*widget 7 is bent", maintainer.get("/maintainer").text)
+
+
+def test_an_imported_report_is_named_by_its_summary(maintainer, tmp_path):
+    file = tmp_path / "reports.jsonl"
+    file.write_text(json.dumps({"id": "r1", "summary": "It fails at night", "log": failure("gear is bent")}))
+    list(import_files([file]))
+    assert ">It fails at night</a>" in maintainer.get("/maintainer?period=all").text
+    submit(maintainer, "/maintainer/correct", case="r1", right_cause="disk-full")
+    assert ">It fails at night</a>" in maintainer.get("/maintainer/labels").text

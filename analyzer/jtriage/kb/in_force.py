@@ -90,7 +90,7 @@ def places(names: Collection[str]) -> dict[str, Place]:
 
 def _place(db: Database, name: str) -> Place | None:
     stored = db.execute(
-        "SELECT title, origin, shares.id FROM reports"
+        "SELECT coalesce(nullif(title, ''), json_extract(facts, '$.summary')), origin, shares.id FROM reports"
         " LEFT JOIN shares ON report = reports.id AND expires > ? WHERE reports.id = ?",
         [rows.timestamp(), report_of(name)],
     ).fetchone()

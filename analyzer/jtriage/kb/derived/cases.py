@@ -63,7 +63,7 @@ def diagnosed(
             origin=report.origin,
             url=first.url,
             share=share.id if share else None,
-            title=report.title,
+            title=report.title or json.loads(report.facts).get("summary", ""),
             state=report.state,
             author=first.author,
             seen=max(times, default=None),

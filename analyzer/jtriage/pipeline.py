@@ -14,9 +14,9 @@ from jtriage.model.errors import InputError
 from jtriage.model.language import LANGUAGES, Lang, Text, language_of
 from jtriage.model.observed import Observed, Paste, Remark, Run
 from jtriage.model.report import Finding, Neighbour, Notice, Plan, PortedName, Report, ShortAnswer
+from jtriage.parsing.authorship import typed_onto
 from jtriage.porting.answers.settling import with_api_answers
 from jtriage.rerun import Judgement, RerunEntry
-from jtriage.parsing.authorship import typed_onto
 from jtriage.rules import Diagnosis, Rulebook, load_rulebook, match_rules
 from jtriage.rules.records import Candidate
 from jtriage.store.labels import Label, labels_for

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from jtriage import paths, pipeline
 from jtriage.forums.threads import Post, Thread
 from jtriage.kb import changes, decisions, diagnoses, history, labels, reports, shares, stats
-from jtriage.kb.cases import case_text, cases, containing, with_fingerprints
+from jtriage.kb.cases import case_text, cases, containing
 from jtriage.kb.derived import catching_up, rule_changes
 from jtriage.kb.derived.catching_up import backlog, catch_up
 from jtriage.kb.label_effects import MOST_TRIED, preview
@@ -231,7 +231,6 @@ def test_a_label_is_not_tried_on_logs_that_have_their_answer(scanned):
     labels.save(proposal)
     assert answered() == {"gadget-broke": 3, "widget-broke": 1}
     assert len(scanned) == 1
-    assert len(with_fingerprints([proposal.failures[0].fingerprint], limit=3)) == 3
 
 
 def test_no_read_waits_for_a_large_backlog(scanned, kb_json):

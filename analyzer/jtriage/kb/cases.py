@@ -1,6 +1,5 @@
 """Looking up cases. A case is all that one person wrote in one report, and its diagnosis."""
 
-import json
 from collections.abc import Collection
 from contextlib import suppress
 from datetime import datetime
@@ -21,7 +20,7 @@ from jtriage.store.database import reading
 from jtriage.store.file import StoreError
 from jtriage.store.rows import PostRow, ReportRow, ShareRow
 
-__all__ = ["Case", "case_of_post", "case_text", "cases", "cases_in", "containing", "with_fingerprints"]
+__all__ = ["Case", "case_of_post", "case_text", "cases", "cases_in", "containing"]
 
 
 def case_of_post(report: str, number: int) -> str:
@@ -62,17 +61,6 @@ def cases_in(db: Database, report: str) -> list[Case]:
     rulebook, posts = load_rulebook(), rows.select(db, PostRow, report=report)
     scans = stored.stored_scans(db, report) if rule_changes.is_noted(db, rulebook) else {}
     return [one.case for one in stored.diagnosed(db, row, posts, scans, rulebook)]
-
-
-def with_fingerprints(keys: Collection[str], *, limit: int | None = None) -> list[Case]:
-    """The cases, shares included, that show a failure with one of these fingerprints."""
-    with current() as db:
-        found = db.execute(
-            "SELECT DISTINCT case_id FROM case_failures"
-            " WHERE fingerprint IN (SELECT value FROM json_each(?)) LIMIT ?",
-            [json.dumps(list(keys)), rows.bound(limit)],
-        )
-        return list(stored.load(db, (name for (name,) in found)).values())
 
 
 def containing(phrases: Collection[str], *, limit: int | None = None) -> list[Case]:

@@ -72,12 +72,6 @@ def open_share(share_id: str) -> Share | None:
     return Share(share.id, share.report, post.text, created, expires)
 
 
-def share_ids() -> dict[str, str]:
-    """The secret id of each live share, by its case. For the maintainer alone."""
-    with reading() as db:
-        return {one.report: one.id for one in rows.select(db, ShareRow) if one.expires > rows.timestamp()}
-
-
 def delete_share(share_id: str, delete_key: str) -> bool:
     """False if there is no such share or the key is wrong."""
     with reading() as db:

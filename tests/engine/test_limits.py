@@ -54,7 +54,7 @@ def test_a_large_op_keeps_its_shapes_and_takes_its_values_from_a_smaller_case(la
     assert outcome.outputs == infer(large).outputs
     assert outcome.figures[0].elements > 0
     assert str(list(infer(outcome.shrunk).outputs[0].shape)) in outcome.note.en
-    assert "shrunken" in outcome.note.en
+    assert "smaller inputs" in outcome.note.en
 
 
 @pytest.mark.parametrize(

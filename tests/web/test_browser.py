@@ -45,9 +45,9 @@ def test_each_thread_is_pasted_shared_reopened_and_deleted(visit, lang):
 @both_languages
 def test_search_leads_to_a_cause_and_a_report(visit, lang):
     page = visit(lang, "/search", viewport=PHONE, color_scheme="dark")
-    page.fill("[name=q]", {"en": "GPU out of memory", "zh": "显存"}[lang])
+    page.fill("[name=q]", {"en": "GPU out of memory", "zh": "显存不够"}[lang])
     press(page, ".search button")
-    press(page, "#causes a[href$=cuda-out-of-memory]")
+    expect(page.locator("#lead #cause-cuda-out-of-memory")).to_be_visible()
     press(page, "#reports a >> nth=0")
     assert "/reports/" in page.url
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(18, 22, 21)"

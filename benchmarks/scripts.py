@@ -23,8 +23,8 @@ def similar(bench: Bench) -> Iterator[Row]:
         f"Similar reports among {figures['reports']:,} synthetic ones",
         f"p95 {figures['p95_ms']} ms; the first report of an exhaustive search for {same:.1%}, "
         f"and its cause for {cause:.1%}",
-        "50 ms; 95% for the cause",
-        met=figures["p95_ms"] < 50,
+        "50 ms; 95% for the report",
+        met=figures["p95_ms"] < 50 and same >= 0.95,
         right=cause >= 0.95,
     )
 

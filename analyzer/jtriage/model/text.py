@@ -39,13 +39,17 @@ def contains_any(text: str, *words: str) -> bool:
     return any(map(text.__contains__, words))
 
 
-def in_lines_with(cues: Sequence[str], change: Callable[[str], str], text: str) -> str:
+def sub_in_lines(
+    cues: Sequence[str], pattern: str, replace: Callable[[re.Match[str]], str], text: str
+) -> str:
     """Spares a slow pattern the lines that hold none of its lower-case cues."""
     folded = text.casefold()
     if not (present := [cue for cue in cues if cue in folded]):
         return text
-    lines = zip(text.split("\n"), folded.split("\n"), strict=True)
-    return "\n".join(change(line) if contains_any(lower, *present) else line for line, lower in lines)
+    change, lines = compiled(pattern).sub, zip(text.split("\n"), folded.split("\n"), strict=True)
+    return "\n".join(
+        change(replace, line) if contains_any(lower, *present) else line for line, lower in lines
+    )
 
 
 def open_brackets(source: str) -> int:

@@ -5,7 +5,7 @@ detect-secrets is not used: it is made for source files, and misses a third of t
 
 import re
 
-from jtriage.model.text import compiled, contains_any, in_lines_with
+from jtriage.model.text import compiled, contains_any, sub_in_lines
 
 _MASK = "REDACTED"
 _KEY_BLOCK = r"(-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----)((?:[^-]|-(?!----))*+)(?=-----END )"
@@ -57,10 +57,10 @@ def mask_credentials(text: str) -> str:
     text = compiled(_TOKEN).sub(_MASK, text)
     if "@" in text:
         text = compiled(_IN_URL).sub(_MASK, text)
-        text = compiled(_BEFORE_HOST).sub(rf"\g<label>{_MASK}", text)
+        text = sub_in_lines(("@",), _BEFORE_HOST, lambda found: found["label"] + _MASK, text)
     if contains_any(text, "sshpass", "wandb login", "curl ", "Cookie: ", "Authorization"):
         text = compiled(_AFTER_COMMAND).sub(rf"\g<label>{_MASK}", text)
-    return in_lines_with(_CUES, lambda line: compiled(_LABELLED).sub(_labelled, line), text)
+    return sub_in_lines(_CUES, _LABELLED, _labelled, text)
 
 
 def _labelled(found: re.Match[str]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from jtriage.intake.redaction.names import NOBODY, Kind
-from jtriage.model.text import compiled, contains_any, in_lines_with
+from jtriage.model.text import compiled, contains_any, sub_in_lines
 
 #: Gives what is to stand in the place of a name.
 Rename = Callable[[Kind, str], str]
@@ -111,14 +111,12 @@ _NAMED: tuple[tuple[tuple[str, ...], str], ...] = (
 def mask_places(text: str, rename: Rename) -> str:
     text = compiled(_HOME).sub(partial(_home, rename), text)
     folded = text.casefold()
-    text = in_lines_with(
-        _IN_A_HOME, lambda line: compiled(_OTHER_HOME).sub(partial(_home, rename), line), text
-    )
+    text = sub_in_lines(_IN_A_HOME, _OTHER_HOME, partial(_home, rename), text)
     for cues, pattern in _NAMED:
         if contains_any(folded, *cues):
-            text = compiled(pattern, re.MULTILINE).sub(partial(_named, rename), text)
+            text = sub_in_lines(cues, pattern, partial(_named, rename), text)
     if contains_any(text, "@", "%40"):
-        text = compiled(_EMAIL).sub(partial(_email, rename), text)
+        text = sub_in_lines(("@", "%40"), _EMAIL, partial(_email, rename), text)
         text = compiled(_MENTION, re.MULTILINE).sub(_mention, text)
     return text
 

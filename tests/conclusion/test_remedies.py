@@ -1,5 +1,6 @@
 import pytest
 
+from jtriage import analyze
 from tests.own_rules import FAILURE, HEAD, banner, bent, scan_with
 
 AFFECTS = "affects = '>=1.3.8.1,<1.3.9.10'"
@@ -69,3 +70,9 @@ def test_a_variable_that_every_run_needs_says_how_to_keep_it(keys, setx):
     (offered,) = remedies(banner(), f"env = {{ use_mkl = '0' }}\nlasting = true\n{keys}")
     assert "~/.bashrc" in offered.text
     assert ("setx" in offered.text) is setx
+
+
+@pytest.mark.parametrize(("reason", "helps"), [("Permission denied", True), ("Read-only file system", False)])
+def test_a_change_of_owner_is_offered_only_where_it_can_help(reason, helps):
+    finding = analyze(f"OSError: [Errno 1] {reason}: '/home/user/.cache/jittor/x'").headline
+    assert any("chown" in remedy.command for remedy in finding.remedies) == helps

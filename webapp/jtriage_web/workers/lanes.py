@@ -1,5 +1,6 @@
 """A set of worker processes, and the requests that wait for them."""
 
+import logging
 import threading
 from collections.abc import Mapping
 from contextlib import suppress
@@ -95,5 +96,6 @@ class Lane:
     def _start_worker(self) -> None:
         try:
             self._idle.put(_warm_worker(self._limits, self._environment))
-        except (OSError, WorkerLostError):
+        except (OSError, WorkerLostError) as error:
+            logging.getLogger("jtriage_web").error("a worker could not start: %r", error.__cause__ or error)
             self._idle.put(None)

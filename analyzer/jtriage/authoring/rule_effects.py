@@ -142,14 +142,11 @@ def _examples_in(path: Path, _modified: int) -> Sequence[Example]:
 
 def _findings(observed: Observed, rulebook: Rulebook, cause: str) -> list[Finding]:
     """The confident answers, and whatever this rule says."""
-    findings = pipeline.diagnose(
-        observed, pipeline.Options("en", rulebook=rulebook, use_plans=False)
-    ).findings
-    return [
-        one
-        for one in findings
-        if one.basis != "similar" and (one.cause == cause or (one.confident and one.severity == "error"))
-    ]
+    options = pipeline.Options(
+        "en", rulebook=rulebook, use_similar=False, use_plans=False, use_questions=False
+    )
+    findings = pipeline.diagnose(observed, options).findings
+    return [one for one in findings if one.cause == cause or (one.confident and one.severity == "error")]
 
 
 def _effect(

@@ -97,9 +97,10 @@ class _Record(msgspec.Struct):
 def showings(cause: str, release: str, lang: Lang) -> list[Showing]:
     """People's logs lead, from that release if there are any. Recorded trials supply programs."""
     forms: dict[str | None, list[_Scanned]] = {}
+    options = pipeline.Options(lang, use_similar=False, use_plans=False, use_questions=False)
     for log in (*_reported(cause, release), *_recorded(cause)):
         observed = pipeline.observe(log.text)
-        report = masked_report(pipeline.diagnose(observed, pipeline.Options(lang, use_plans=False)))
+        report = masked_report(pipeline.diagnose(observed, options))
         finding = next((each for each in report.findings if each.cause == cause), None)
         if finding and finding.confident:
             scanned = _Scanned(log, observed, finding, report.runs[finding.run].environment)

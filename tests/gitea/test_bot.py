@@ -4,9 +4,9 @@ import threading
 
 import pytest
 
-from jtriage.kb.reports import own_reports
 from tests.gitea.project import BITWISE, CAUSES, SHAPE, WORKER, answers
 from tests.gitea.relay import command_of
+from tests.kb.samples import own_reports
 
 
 def test_check_names_what_is_wrong(community, project, relay, monkeypatch):

@@ -3,7 +3,8 @@ from datetime import UTC, datetime
 
 from jtriage.forums import gitea
 from jtriage.forums.http import Patience
-from jtriage.kb.reports import get_report, own_reports
+from jtriage.kb.reports import get_report
+from tests.kb.samples import own_reports
 
 
 def stored():

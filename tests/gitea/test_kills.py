@@ -4,10 +4,11 @@ import json
 import random
 from collections import Counter
 
-from jtriage.kb.reports import get_report, own_reports
+from jtriage.kb.reports import get_report
 from tests.gitea.crowd import ROUNDS, Crowd, tell
 from tests.gitea.project import SHAPE, answers
 from tests.gitea.relay import Kill
+from tests.kb.samples import own_reports
 
 
 def kills_of_a_bot(chance):

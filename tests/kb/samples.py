@@ -1,11 +1,17 @@
 """Made-up failures, and rules for them, so that these tests do not depend on the bundled rules."""
 
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
 from jtriage import paths
 from jtriage.forums.threads import Post, Thread
+from jtriage.kb.derived import listings
+from jtriage.kb.derived.catching_up import catch_up
 from jtriage.kb.saving import save_thread
+from jtriage.similar.corpus import merged
+from jtriage.store.database import reading
+from jtriage.store.file import StoreError
 
 RULE = """
 fault = "{fault}"
@@ -59,3 +65,16 @@ def thread(*posts, state="open", days_ago=0, accepted=None):
 
 def stored_bytes():
     return b"".join(path.read_bytes() for path in paths.home().rglob("*") if path.is_file())
+
+
+def own_reports():
+    """All that the user imported or labelled."""
+    with suppress(StoreError):
+        catch_up()
+    with reading() as db:
+        found = db.execute("SELECT content FROM listings ORDER BY id")
+        return [listings.with_log(db, listings.decoded(content)) for (content,) in found]
+
+
+def all_reports():
+    return merged(own_reports())

@@ -23,7 +23,7 @@ from jtriage.kb.saving import save_thread
 from jtriage.model.errors import JtriageError
 from jtriage.store import file, rows
 from jtriage.store.database import reading, writing
-from tests.kb.samples import add_rule, failure, stored_bytes, thread
+from tests.kb.samples import add_rule, failure, own_reports, stored_bytes, thread
 
 DERIVED = {
     "diagnoses": "*",
@@ -177,7 +177,7 @@ def test_after_any_changes_the_derived_data_equal_a_rebuild(first, later):
                 followed = {name: one for name, one in followed.items() if name not in ids}
                 followed |= changes.reports_of(ids)
         kept = derived()
-        assert followed == {report.id: report for report in reports.own_reports()}
+        assert followed == {report.id: report for report in own_reports()}
         # A period is counted from the entries, and all time from the totals that triggers keep.
         assert queue(None) == queue(timedelta(days=99_999))
         for case in cases():

@@ -8,11 +8,11 @@ from jtriage.kb.cases import cases
 from jtriage.kb.exchange import export
 from jtriage.kb.ids import bundled_by_id
 from jtriage.kb.labels import label
-from jtriage.kb.reports import get_report, own_reports
+from jtriage.kb.reports import get_report
 from jtriage.similar.corpus import load_corpus
 from jtriage.store import rows
 from jtriage.store.database import writing
-from tests.kb.samples import add_rule, failure, stored_bytes, thread
+from tests.kb.samples import add_rule, failure, own_reports, stored_bytes, thread
 
 RECORD = {
     "id": "mine-1",

@@ -6,10 +6,10 @@ import pytest
 from jtriage.forums.discourse import Discourse, DiscourseSettings
 from jtriage.kb.forum_import import import_discourse
 from jtriage.kb.ids import bundled_by_id, link_key
-from jtriage.kb.reports import all_reports, get_report, own_reports
+from jtriage.kb.reports import get_report
 from tests.fakes.discourse import ADDRESS_LIMIT, NOT_FOUND, WHISPER, FakeDiscourse, application_limit
 from tests.fakes.server import Response
-from tests.kb.samples import failure, stored_bytes
+from tests.kb.samples import all_reports, failure, own_reports, stored_bytes
 
 LONG_AGO = datetime(2022, 1, 1, tzinfo=UTC)
 

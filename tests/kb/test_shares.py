@@ -9,11 +9,11 @@ from jtriage.kb import decisions, shares
 from jtriage.kb.ids import UnknownNameError
 from jtriage.kb.labels import labelled_cases
 from jtriage.kb.queue import queue
-from jtriage.kb.reports import get_report, own_reports, search
+from jtriage.kb.reports import get_report, search
 from jtriage.kb.stats import stats
 from jtriage.store import rows
 from jtriage.store.database import reading, writing
-from tests.kb.samples import failure, stored_bytes
+from tests.kb.samples import failure, own_reports, stored_bytes
 
 LOG = failure("gadget broke near xylophone")
 

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from functools import cache
 from heapq import merge
 from itertools import islice
@@ -12,14 +11,13 @@ from sqlite_utils import Database
 
 from jtriage.kb.cases import Case, cases_in
 from jtriage.kb.derived import listings, text_index
-from jtriage.kb.derived.catching_up import catch_up, current
+from jtriage.kb.derived.catching_up import current
 from jtriage.kb.ids import bundled_by_id, present_id, report_of
 from jtriage.rules import load_rulebook
 from jtriage.similar import search as searching
 from jtriage.similar.corpus import PastReport, merged
 from jtriage.store import rows
 from jtriage.store.database import reading
-from jtriage.store.file import StoreError
 from jtriage.store.rows import LabelRow, PostRow, ReportRow
 
 #: The text index proposes at least this many of each sort, so the first pages are cut from one ranking.
@@ -31,19 +29,6 @@ class FullReport(NamedTuple):
     posts: Sequence[PostRow]  # none unless it was imported
     cases: Sequence[Case]
     note: str  # of its label
-
-
-def own_reports() -> list[PastReport]:
-    """All that the user imported or labelled, which costs as much as there is of it."""
-    with suppress(StoreError):
-        catch_up()
-    with reading() as db:
-        found = db.execute("SELECT content FROM listings ORDER BY id")
-        return [listings.with_log(db, listings.decoded(content)) for (content,) in found]
-
-
-def all_reports() -> list[PastReport]:
-    return merged(own_reports())
 
 
 def get_report(report_id: str, *, shares: bool = False) -> FullReport | None:

@@ -16,9 +16,8 @@ _LEAST_SHARE = 0.1
 
 @lru_cache(maxsize=1)
 def titles(rulebook: Rulebook) -> dict[str, Text]:
-    """By id, without the parts that only a log can fill in."""
     rules = sorted(rulebook.rules.items())
-    return {cause: Text(*(templates.fill(words, {}) for words in rule.title)) for cause, rule in rules}
+    return {cause: templates.without_log(rule.title) for cause, rule in rules}
 
 
 def cause_named(name: str, rulebook: Rulebook) -> str | None:

@@ -66,9 +66,9 @@ _AND = Text(" and ", "和")
 
 
 def title_of(cause: str) -> Text | None:
-    """Without the parts that only a log can fill in. None if the cause has no rule."""
+    """None if the cause has no rule."""
     rule = load_rulebook().resolve(cause)
-    return Text(*(templates.fill(words, {}) for words in rule.title)) if rule else None
+    return templates.without_log(rule.title) if rule else None
 
 
 def sentence(action: str, details: Mapping[str, Any]) -> Text:

@@ -1,7 +1,6 @@
 """The maintainer's queue: what needs a person, most pressing first."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
@@ -12,12 +11,11 @@ from jtriage.kb.derived import cases
 from jtriage.kb.derived.catching_up import current
 from jtriage.kb.derived.queue_entries import is_regression, last_affected
 from jtriage.kb.ids import present_id
-from jtriage.kb.shares import expire_shares
+from jtriage.kb.shares import expire_before_reading
 from jtriage.model import versions
 from jtriage.model.language import Text, verbatim
 from jtriage.rules import Rulebook, load_rulebook
 from jtriage.store import rows
-from jtriage.store.file import StoreError
 from jtriage.store.rows import DisputeRow
 
 WEEK = timedelta(days=7)
@@ -86,7 +84,7 @@ def queue(
 
     Each section has `limit` rows from `offset` on. With a `section`, the others have only their totals.
     """
-    _erase_expired()
+    expire_before_reading()
     with current() as db:
         view = _View(db, _start(since), load_rulebook())
         disputed = view.disputed()
@@ -104,7 +102,7 @@ def row_cases(
     section: str, key: str, since: timedelta | None = WEEK, *, limit: int | None = None, offset: int = 0
 ) -> list[Case]:
     """The cases of one row, newest first. Empty if the row is gone."""
-    _erase_expired()
+    expire_before_reading()
     with current() as db:
         view = _View(db, _start(since), load_rulebook())
         if section != "disputed":
@@ -117,11 +115,6 @@ def row_cases(
 
 def in_release_order(releases: Iterable[str | None]) -> list[str]:
     return sorted(set(filter(None, releases)), key=lambda one: (versions.span(one) or versions.ANY, one))
-
-
-def _erase_expired() -> None:
-    with suppress(StoreError):  # an expired share's case stays hidden even where it cannot be erased
-        expire_shares()
 
 
 def _start(since: timedelta | None) -> str:

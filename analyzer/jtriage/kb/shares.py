@@ -61,8 +61,7 @@ def create_share(log: str, lifetime: timedelta = LIFETIME, *, seed: bytes | None
 
 def open_share(share_id: str) -> Share | None:
     """None if it never existed, was deleted or has expired."""
-    with suppress(StoreError):  # an expired share stays hidden even where it cannot be erased
-        expire_shares()
+    expire_before_reading()
     with reading() as db:
         share = _live(db, share_id)
         post = rows.find(db, PostRow, report=share.report) if share else None
@@ -91,6 +90,12 @@ def expire_shares() -> int:
         return 0
     with writing(erasing=True) as db:
         return sum(_erase(db, report) for (report,) in due)
+
+
+def expire_before_reading() -> None:
+    """Readers hide an expired share even where it cannot be erased."""
+    with suppress(StoreError):
+        expire_shares()
 
 
 def record_feedback(

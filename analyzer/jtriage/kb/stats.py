@@ -1,17 +1,15 @@
 """The knowledge base in numbers."""
 
 from collections import Counter
-from contextlib import suppress
 from typing import NamedTuple
 
 from jtriage.kb.derived import cases, listings
 from jtriage.kb.derived.catching_up import current
 from jtriage.kb.ids import bundled_by_id, present_id
 from jtriage.kb.reports import cause_counts, tally
-from jtriage.kb.shares import expire_shares
+from jtriage.kb.shares import expire_before_reading
 from jtriage.rules import load_rulebook
 from jtriage.store import rows
-from jtriage.store.file import StoreError
 
 
 class Votes(NamedTuple):
@@ -60,8 +58,7 @@ def people_by_cause_and_release() -> dict[str, dict[str, int]]:
 
     Imports, shares and bundled reports count. Induced failures do not.
     """
-    with suppress(StoreError):
-        expire_shares()
+    expire_before_reading()
     rulebook = load_rulebook()
     with current() as db:
         met = Counter(

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Mapping
 
+from jtriage.model.language import Text
+
 _FIELD = re.compile(r"\{([a-z_][a-z0-9_]*)(:size)?\}")
 _OPTIONAL = re.compile(r"\[\?(.*?)\?\]", re.DOTALL)
 _SAFE_IN_COMMAND = re.compile(r"[A-Za-z0-9][A-Za-z0-9._+-]{0,63}")
@@ -54,6 +56,11 @@ def fill(template: str, values: Mapping[str, str]) -> str:
         return _contained(_short(_size(value) if field[2] else value), in_span=in_span)
 
     return _FIELD.sub(shown, kept).strip()
+
+
+def without_log(text: Text) -> Text:
+    """Without the parts that only a log can fill in."""
+    return Text(*(fill(words, {}) for words in text))
 
 
 def fill_command(template: str, values: Mapping[str, str]) -> str | None:

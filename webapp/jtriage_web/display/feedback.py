@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from hashlib import sha256
 from typing import NamedTuple
 
 from flask import session
 
+from jtriage.kb.ids import digest
 from jtriage.kb.shares import feedback_given
 from jtriage.model.report import Finding
 from jtriage.store.file import StoreError
@@ -19,7 +19,7 @@ class Question(NamedTuple):
 
 
 def questions(findings: Sequence[Finding]) -> list[Question]:
-    asked = [Question(each, _digest(str(each.run), *each.fingerprints), None) for each in findings]
+    asked = [Question(each, digest(each.run, *each.fingerprints), None) for each in findings]
     if asked and "csrf_token" in session:
         ids = [vote_id(each.finding.cause, each.about) for each in asked]
         with suppress(StoreError):
@@ -30,8 +30,4 @@ def questions(findings: Sequence[Finding]) -> list[Question]:
 
 def vote_id(cause: str, about: str) -> str:
     """The same for one browser and one failure, so a reload counts nothing twice. It reveals neither."""
-    return _digest(session["csrf_token"], cause, about)
-
-
-def _digest(*parts: str) -> str:
-    return sha256("\n".join(parts).encode(errors="replace")).hexdigest()[:16]
+    return digest(session["csrf_token"], cause, about)
